@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "base/numbers.h"
+#include "protocol/observer.h"
+
+namespace overpaint {
+
+/// Shows progress and notices on standard error, and turns Ctrl-C into a request to stop.
+/// There is one, made before any thread starts and kept to the end.
+class Console : public Observer {
+ public:
+  Console();
+
+  void progress(const Progress& progress) override;
+  /// A notice that has been shown is not shown again.
+  void notice(const std::string& text) override;
+  const std::vector<std::string>& notices() const { return notices_; }
+
+  /// Comes before each line of progress, such as "Picture 2 of 4: ".
+  void set_heading(std::string heading) { heading_ = std::move(heading); }
+  void print(const std::string& line);
+  void clear_progress();
+
+  /// While this is held, Ctrl-C does not end the process.
+  std::unique_lock<std::mutex> hold_off_exit() { return std::unique_lock(exit_mutex_); }
+
+ private:
+  explicit Console(const std::stop_source& source);
+
+  bool terminal_;
+  std::string heading_;
+  std::string shown_stage_;
+  Stopwatch since_shown_;
+  std::vector<std::string> notices_;
+  std::mutex exit_mutex_;
+};
+
+}  // namespace overpaint

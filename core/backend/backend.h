@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <stop_token>
+
+#include "backend/packed_weights.h"
+
+namespace overpaint {
+
+/// The plain ATen kernel that every op has. It allocates its result; all others are handed theirs.
+constexpr const char* kReferenceKernel = "reference";
+
+struct KernelCall {
+  /// Contiguous NHWC tensors.
+  std::span<const at::Tensor> inputs;
+  at::Tensor& output;
+  /// A long kernel may give up early when this asks it to, leaving the output undefined.
+  const std::stop_token& stop;
+};
+
+/// An op joined to its packed weights.
+using Kernel = std::function<void(const KernelCall&)>;
+
+/// The kernels of one device at one precision. This base has the reference kernels alone.
+class Backend {
+ public:
+  explicit Backend(const Target& target) : target_(target) {}
+  virtual ~Backend() = default;
+
+  const Target& target() const { return target_; }
+
+  /// The name of the best kernel for a node.
+  virtual std::string choose(const Node&) const { return kReferenceKernel; }
+  virtual Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const;
+
+ private:
+  Target target_;
+};
+
+std::unique_ptr<Backend> make_backend(const Target& target);
+
+}  // namespace overpaint

@@ -1,0 +1,64 @@
+#include <ATen/ops/empty.h>
+#include <omp.h>
+
+#include "backend/cpu/kernels.h"
+#include "base/numbers.h"
+
+namespace overpaint::cpu {
+namespace {
+
+/// What all heads have in common.
+AttentionHead layout(const op::Attention& attention, const KernelCall& call) {
+  const at::Tensor& queries = call.inputs[0];
+  const int64_t per_word = 4 / queries.element_size();
+  AttentionHead head{.query_count = queries.size(1) * queries.size(2),
+                     .key_count = call.inputs[1].size(1) * call.inputs[1].size(2),
+                     .width = queries.size(3) / attention.heads,
+                     .stride = queries.size(3),
+                     .causal = attention.causal};
+  head.key_words = divide_up(head.width, per_word);
+  head.padded_width = round_up(head.width, kTileRows);
+  head.block_words = kKeyBlock * head.key_words + head.padded_width * kKeyBlock / per_word;
+  return head;
+}
+
+void attend(const op::Attention& attention, const Routines& routines, const KernelCall& call) {
+  const AttentionHead shared = layout(attention, call);
+  std::vector heads(call.output.size(0) * attention.heads, shared);
+  const int64_t head_words = divide_up(shared.key_count, kKeyBlock) * shared.block_words;
+  const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines.panel_width;
+  const at::Tensor packed = at::empty({std::ssize(heads), head_words}, at::kInt);
+  const at::Tensor scratch = at::empty({omp_get_max_threads(), scratch_words}, at::kInt);
+
+  run_tasks(std::ssize(heads), call.stop, [&](int64_t index) {
+    const auto start = [&](const at::Tensor& tensor) {
+      const int64_t batch_elements = tensor.numel() / tensor.size(0);
+      return element_at(
+          tensor, index / attention.heads * batch_elements + index % attention.heads * shared.width);
+    };
+    AttentionHead& head = heads[index];
+    head.queries = start(call.inputs[0]);
+    head.keys = start(call.inputs[1]);
+    head.values = start(call.inputs[2]);
+    head.output = start(call.output);
+    head.packed = static_cast<Word*>(element_at(packed, index * head_words));
+    std::fill_n(head.packed, head_words, 0);
+    routines.pack_keys(head);
+  });
+
+  const int64_t blocks = divide_up(shared.query_count, routines.panel_width);
+  run_tasks(std::ssize(heads) * blocks, call.stop, [&](int64_t task) {
+    routines.attend(heads[task / blocks], task % blocks * routines.panel_width,
+                    static_cast<Word*>(element_at(scratch, omp_get_thread_num() * scratch_words)));
+  });
+}
+
+}  // namespace
+
+Kernel attention_kernel(const op::Attention& attention, const Binding& binding) {
+  return [attention, &routines = binding.routines](const KernelCall& call) {
+    attend(attention, routines, call);
+  };
+}
+
+}  // namespace overpaint::cpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+
+#include "backend/backend.h"
+#include "backend/cpu/instruction_sets.h"
+
+namespace overpaint::cpu {
+
+/// Our own kernels. Each is first checked against its reference twin on this processor; one that
+/// fails is left out, with a line on standard error.
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const Target& target, const InstructionSet& instructions);
+
+  std::string choose(const Node& node) const override;
+  Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
+
+ private:
+  const Routines& routines_;
+  std::set<std::string> rejected_;
+};
+
+}  // namespace overpaint::cpu

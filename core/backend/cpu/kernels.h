@@ -1,0 +1,34 @@
+// The CPU's fast kernels: each packs its weights, and shares its work among the threads.
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/cpu/simd/routines.h"
+
+namespace overpaint::cpu {
+
+struct Binding {
+  const Routines& routines;
+  at::ScalarType type;
+  PackedWeights& weights;
+};
+
+Kernel conv_kernel(const op::Conv& conv, const Binding& binding);
+Kernel attention_kernel(const op::Attention& attention, const Binding& binding);
+Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
+Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
+Kernel concat_kernel();
+
+inline void* element_at(const at::Tensor& tensor, int64_t index) {
+  return static_cast<char*>(tensor.data_ptr()) + index * tensor.element_size();
+}
+
+/// Runs `task(0)` to `task(count - 1)`, each on whichever thread is free, until `stop` says no.
+template <class Task>
+void run_tasks(int64_t count, const std::stop_token& stop, const Task& task) {
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+  for (int64_t index = 0; index < count; ++index) {
+    if (!stop.stop_requested()) task(index);
+  }
+}
+
+}  // namespace overpaint::cpu

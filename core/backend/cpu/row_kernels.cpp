@@ -1,0 +1,126 @@
+// The kernels that pass over their rows once or twice, and are bound by memory.
+#include "backend/cpu/kernels.h"
+#include "base/numbers.h"
+
+namespace overpaint::cpu {
+namespace {
+
+using at::Tensor;
+
+Tensor load_fp32(const Weight& weight, const Binding& binding) {
+  return binding.weights.get(weight, {"fp32", [](const Tensor& source) { return source; }});
+}
+
+/// Cuts a call's pixels into blocks that fit the cache, none of which spans two batch entries.
+struct Blocks {
+  explicit Blocks(const KernelCall& kernel_call)
+      : call(kernel_call),
+        channels(call.output.size(3)),
+        pixels(call.output.size(1) * call.output.size(2)),
+        rows(std::clamp<int64_t>(32768 / channels, 16, 1024)),
+        per_batch(divide_up(pixels, rows)),
+        count(per_batch * call.output.size(0)) {}
+
+  Range range(int64_t block) const {
+    const int64_t batch_start = block / per_batch * pixels;
+    const int64_t begin = batch_start + block % per_batch * rows;
+    return {begin, std::min(begin + rows, batch_start + pixels)};
+  }
+
+  Rows operator[](int64_t block) const {
+    const auto [begin, end] = range(block);
+    return {element_at(call.inputs[0], begin * channels), element_at(call.output, begin * channels),
+            end - begin, channels};
+  }
+
+  const KernelCall& call;
+  int64_t channels;
+  int64_t pixels;
+  int64_t rows;
+  int64_t per_batch;
+  int64_t count;
+};
+
+struct GroupNormKernel {
+  op::GroupNorm norm;
+  const Routines* routines;
+  Tensor scale;
+  Tensor bias;
+
+  void operator()(const KernelCall& call) const {
+    const Blocks blocks(call);
+    const int64_t channels = blocks.channels;
+    std::vector<float> means(blocks.count * channels);
+    std::vector<float> squares(means.size());
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      routines->moments(blocks[block], &means[block * channels], &squares[block * channels]);
+    });
+
+    std::vector<float> factors(call.output.size(0) * channels);
+    std::vector<float> shifts(factors.size());
+    const int64_t group_size = channels / norm.groups;
+    run_tasks(call.output.size(0) * norm.groups, call.stop, [&](int64_t task) {
+      const int64_t batch = task / norm.groups;
+      const Range group{task % norm.groups * group_size, (task % norm.groups + 1) * group_size};
+      const auto [mean, variance] = pool(blocks, batch, group, means, squares);
+      for (int64_t at = group.begin; at < group.end; ++at) {
+        const double factor = scale.const_data_ptr<float>()[at] / std::sqrt(variance + norm.epsilon);
+        factors[batch * channels + at] = static_cast<float>(factor);
+        shifts[batch * channels + at] =
+            static_cast<float>(bias.const_data_ptr<float>()[at] - mean * factor);
+      }
+    });
+
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      const int64_t first = block / blocks.per_batch * channels;
+      routines->scale_and_shift(blocks[block], &factors[first], &shifts[first], norm.silu);
+    });
+  }
+
+  /// A group's mean and variance, from the moments of its channels in each block.
+  static std::pair<double, double> pool(const Blocks& blocks, int64_t batch, Range group,
+                                        std::span<const float> means,
+                                        std::span<const float> squares) {
+    double sum = 0;
+    double square_sum = 0;
+    for (int64_t block = batch * blocks.per_batch; block < (batch + 1) * blocks.per_batch; ++block) {
+      const auto rows = static_cast<double>(blocks.range(block).end - blocks.range(block).begin);
+      for (int64_t at = group.begin; at < group.end; ++at) {
+        const double mean = means[block * blocks.channels + at];
+        sum += rows * mean;
+        square_sum += rows * mean * mean + squares[block * blocks.channels + at];
+      }
+    }
+    const auto count = static_cast<double>(blocks.pixels * (group.end - group.begin));
+    return {sum / count, std::max(square_sum / count - std::pow(sum / count, 2), 0.0)};
+  }
+};
+
+}  // namespace
+
+Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding) {
+  return GroupNormKernel{norm, &binding.routines, load_fp32(norm.scale, binding),
+                         load_fp32(norm.bias, binding)};
+}
+
+Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding) {
+  return [&routines = binding.routines, epsilon = static_cast<float>(norm.epsilon),
+          scale = load_fp32(norm.scale, binding),
+          bias = load_fp32(norm.bias, binding)](const KernelCall& call) {
+    const Blocks blocks(call);
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      routines.layer_norm(blocks[block], scale.const_data_ptr<float>(),
+                          bias.const_data_ptr<float>(), epsilon);
+    });
+  };
+}
+
+Kernel concat_kernel() {
+  return [](const KernelCall& call) {
+    const int64_t split = call.inputs[0].size(3);
+    call.output.slice(3, 0, split).copy_(call.inputs[0]);
+    call.output.slice(3, split).copy_(call.inputs[1]);
+  };
+}
+
+}  // namespace overpaint::cpu

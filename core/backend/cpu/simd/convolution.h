@@ -1,0 +1,143 @@
+// Convolution as an implicit matrix product: rows are read where they lie, through pointers.
+#pragma once
+
+#include "backend/cpu/simd/functions.h"
+#include "backend/cpu/simd/product.h"
+
+namespace overpaint::cpu {
+namespace {
+
+/// The weights that all of a block's rows pass over before the next are fetched. Two such chunks
+/// stay in the second-level cache.
+constexpr int64_t kChunkWords = int64_t{128} * 1024 / (kPanelWidth * 4);
+
+template <class T>
+class ConvolutionBlock {
+ public:
+  ConvolutionBlock(const Convolution& conv, Range rows)
+      : conv_(conv), rows_(rows.end - rows.begin), tiles_((rows_ + kTileRows - 1) / kTileRows) {
+    for (int64_t row = 0; row < tiles_ * kTileRows; ++row) {
+      locate(row, rows.begin + std::min(row, rows_ - 1));
+    }
+  }
+
+  template <int64_t Vectors>
+  void compute_panel(int64_t panel) {
+    const int64_t depth = conv_.kernel * conv_.kernel * conv_.input_words;
+    const int64_t chunks = (depth + kChunkWords - 1) / kChunkWords;
+    const Word* weights = conv_.weights + panel * depth * kPanelWidth;
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+      const Range words{depth * chunk / chunks, depth * (chunk + 1) / chunks};
+      Prefetcher ahead{reinterpret_cast<const char*>(weights + words.end * kPanelWidth),
+                       (kPanelWidth * 4 + tiles_ - 1) / tiles_};
+      for (int64_t tile = 0; tile < tiles_; ++tile) {
+        accumulate<Vectors>(tile, panel, weights, words, ahead);
+        if (words.end == depth) finish(tile, panel);
+      }
+    }
+  }
+
+ private:
+  void locate(int64_t row, int64_t point) {
+    const int64_t x = point % conv_.grid_width;
+    const int64_t y = point / conv_.grid_width % conv_.grid_height;
+    const int64_t batch = point / conv_.grid_width / conv_.grid_height;
+    int64_t tap = 0;
+    for (int64_t down = 0; down < conv_.kernel; ++down) {
+      for (int64_t across = 0; across < conv_.kernel; ++across) {
+        const int64_t from_y = y * conv_.stride + down - conv_.top;
+        const int64_t from_x = x * conv_.stride + across - conv_.left;
+        const bool inside =
+            from_y >= 0 && from_y < conv_.input_height && from_x >= 0 && from_x < conv_.input_width;
+        const int64_t pixel = (batch * conv_.input_height + from_y) * conv_.input_width + from_x;
+        sources_[row / kTileRows][tap++][row % kTileRows] =
+            inside ? conv_.input + pixel * conv_.input_words : conv_.zeros;
+      }
+    }
+    const int64_t to_y = (batch * conv_.grid_height + y) * conv_.spread + conv_.first_y;
+    const int64_t pixel = (to_y * conv_.grid_width + x) * conv_.spread + conv_.first_x;
+    destinations_[row] = pixel * conv_.channels;
+    addends_[row] = (conv_.addend_per_batch ? batch : pixel) * conv_.channels;
+  }
+
+  template <int64_t Vectors>
+  [[gnu::noinline]] void accumulate(int64_t tile, int64_t panel, const Word* weights, Range words,
+                                    Prefetcher& shared_ahead) {
+    Prefetcher ahead = shared_ahead;
+    PanelRow* partial = &partial_[tile * kTileRows];
+    Tile<T, Vectors> sums;
+    if (words.begin == 0) {
+      const float* bias = conv_.bias + panel * kPanelWidth;
+      sums.for_each([&](Floats& sum, int64_t, int64_t at) { sum = load(bias + at * kLanes); });
+    } else {
+      sums.for_each([&](Floats& sum, int64_t row, int64_t at) { sum = partial[row][at]; });
+    }
+    int64_t offset = words.begin % conv_.input_words;
+    for (int64_t word = words.begin, tap = word / conv_.input_words; word < words.end; ++tap) {
+      const int64_t count = std::min(conv_.input_words - offset, words.end - word);
+      RowPointers rows = sources_[tile][tap];
+      for (const Word*& row : rows) row += offset;
+      sums.template multiply<true>(rows, weights + word * kPanelWidth, count, &ahead);
+      word += count;
+      offset = 0;
+    }
+    sums.for_each([&](Floats& sum, int64_t row, int64_t at) { partial[row][at] = sum; });
+    shared_ahead = ahead;
+  }
+
+  void finish(int64_t tile, int64_t panel) {
+    using Sums = const Floats*;
+    switch (conv_.activation) {
+      case Activation::None: return write(tile, panel, 1, [](Sums x) { return *x; });
+      case Activation::Silu: return write(tile, panel, 1, [](Sums x) { return swish<T>(*x, 1); });
+      case Activation::Gelu: return write(tile, panel, 1, [](Sums x) { return gelu<T>(*x); });
+      case Activation::QuickGelu:
+        return write(tile, panel, 1, [](Sums x) { return swish<T>(*x, 1.702F); });
+      case Activation::Geglu:
+        return write(tile, panel, 2, [](Sums x) { return *x * gelu<T>(x[kPanelVectors / 2]); });
+    }
+  }
+
+  /// Each result is made from `sums_each` of the panel's columns.
+  template <class Activate>
+  void write(int64_t tile, int64_t panel, int64_t sums_each, Activate activate) {
+    const int64_t first = panel * kPanelWidth / sums_each;
+    const int64_t count = std::min(kPanelWidth / sums_each, conv_.channels - first);
+    const auto* addend = static_cast<const T*>(conv_.addend);
+    for (int64_t row = tile * kTileRows; row < std::min(rows_, (tile + 1) * kTileRows); ++row) {
+      T* output = static_cast<T*>(conv_.output) + destinations_[row] + first;
+      for (int64_t at = 0; at < count; at += kLanes) {
+        Floats result = activate(&partial_[row][at / kLanes]);
+        if (addend) result += load(addend + addends_[row] + first + at, count - at);
+        store(output + at, result, count - at);
+      }
+    }
+  }
+
+  const Convolution& conv_;
+  int64_t rows_;
+  int64_t tiles_;
+  std::array<std::array<RowPointers, kMaxTaps>, kMaxBlockRows / kTileRows> sources_;
+  std::array<int64_t, kMaxBlockRows> destinations_;
+  std::array<int64_t, kMaxBlockRows> addends_;
+  std::array<PanelRow, kMaxBlockRows> partial_;
+};
+
+template <class T>
+void convolve(const Convolution& conv, Range rows, Range panels) {
+  ConvolutionBlock<T> block(conv, rows);
+  for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+    const int64_t columns =
+        conv.activation == Activation::Geglu ? kPanelWidth : conv.channels - panel * kPanelWidth;
+    if (columns <= kLanes) {
+      block.template compute_panel<1>(panel);
+    } else if (columns <= 2 * kLanes) {
+      block.template compute_panel<2>(panel);
+    } else {
+      block.template compute_panel<kPanelVectors>(panel);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace overpaint::cpu

@@ -1,0 +1,57 @@
+// The inner loop of convolutions, linear layers and both halves of attention.
+#pragma once
+
+#include "backend/cpu/simd/vector.h"
+
+namespace overpaint::cpu {
+namespace {
+
+using PanelRow = std::array<Floats, kPanelVectors>;
+using RowPointers = std::array<const Word*, kTileRows>;
+
+/// Walks through memory that will be needed next, a little for each word of a product.
+struct Prefetcher {
+  const char* next = nullptr;
+  int64_t stride = 0;
+};
+
+/// Sums for kTileRows rows and the first `Vectors` vectors of a panel, which live in registers.
+template <class T, int64_t Vectors = kPanelVectors>
+struct Tile {
+  std::array<std::array<Floats, Vectors>, kTileRows> sums;
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) {
+#pragma GCC unroll 8
+    for (int64_t row = 0; row < kTileRows; ++row) {
+#pragma GCC unroll 8
+      for (int64_t vector = 0; vector < Vectors; ++vector) visit(sums[row][vector], row, vector);
+    }
+  }
+
+  /// Adds the product of `words` words of each row with as many rows of the panel.
+  template <bool Prefetch = false>
+  [[gnu::always_inline]] void multiply(const RowPointers& rows, const Word* panel, int64_t words,
+                                       Prefetcher* ahead = nullptr) {
+    for (int64_t word = 0; word < words; ++word, panel += kPanelWidth) {
+      if constexpr (Prefetch) {
+        __builtin_prefetch(ahead->next, 0, 2);
+        ahead->next += ahead->stride;
+      }
+      for_each([&](Floats& sum, int64_t row, int64_t vector) {
+        Words columns;
+        std::memcpy(&columns, panel + vector * kLanes, sizeof columns);
+        sum = dot<T>(sum, Words{} + rows[row][word], columns);
+      });
+    }
+  }
+};
+
+inline RowPointers strided_rows(const Word* first, int64_t stride) {
+  RowPointers rows;
+  for (int64_t row = 0; row < kTileRows; ++row) rows[row] = first + row * stride;
+  return rows;
+}
+
+}  // namespace
+}  // namespace overpaint::cpu

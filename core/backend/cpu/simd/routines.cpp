@@ -1,0 +1,20 @@
+// Compiled once for each instruction set. Nothing here may have external linkage but the table:
+// of an inline function's copies the linker keeps one, and it might be the AVX-512 one.
+#include "backend/cpu/simd/routines.h"
+
+#include "backend/cpu/simd/attention.h"
+#include "backend/cpu/simd/convolution.h"
+#include "backend/cpu/simd/norms.h"
+
+namespace overpaint::cpu {
+namespace {
+
+template <class T>
+constexpr Routines kRoutines{kPanelWidth, convolve<T>,        pack_keys<T>, attend<T>,
+                             moments<T>,  scale_and_shift<T>, layer_norm<T>};
+
+}  // namespace
+
+const RoutineTables OVERPAINT_ROUTINES{kRoutines<float>, kRoutines<Bf16>};
+
+}  // namespace overpaint::cpu

@@ -1,0 +1,135 @@
+// The small vector type that the routines are written over, and all that differs between
+// instruction sets.
+#pragma once
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "backend/cpu/simd/routines.h"
+
+namespace overpaint::cpu {
+namespace {
+
+// A tile of kTileRows by kPanelVectors sums fills three quarters of the registers.
+#if defined(__AVX512F__)
+constexpr int64_t kLanes = 16;
+constexpr int64_t kPanelVectors = 4;
+#elif defined(__AVX2__)
+constexpr int64_t kLanes = 8;
+constexpr int64_t kPanelVectors = 2;
+#else
+constexpr int64_t kLanes = 4;
+constexpr int64_t kPanelVectors = 2;
+#endif
+constexpr int64_t kPanelWidth = kLanes * kPanelVectors;
+
+enum class Bf16 : uint16_t {};
+using Floats [[gnu::vector_size(4 * kLanes)]] = float;
+using Words [[gnu::vector_size(4 * kLanes)]] = Word;
+using Halves [[gnu::vector_size(2 * kLanes)]] = uint16_t;
+
+template <class T>
+constexpr bool kIsBf16 = std::is_same_v<T, Bf16>;
+template <class T>
+constexpr int64_t kPerWord = kIsBf16<T> ? 2 : 1;
+
+inline Floats as_floats(Words words) { return __builtin_bit_cast(Floats, words); }
+inline Words as_words(Floats floats) { return __builtin_bit_cast(Words, floats); }
+inline Floats splat(float value) { return value - Floats{}; }
+
+/// These pass on a NaN in `x`, so that a failure stays visible.
+inline Floats at_least(Floats x, Floats least) { return least > x ? least : x; }
+inline Floats at_most(Floats x, Floats most) { return most < x ? most : x; }
+
+inline Floats widen(Halves halves) {
+#if defined(__AVX512F__)
+  const auto words = _mm512_maskz_cvtepu16_epi32(0xFFFF, __builtin_bit_cast(__m256i, halves));
+#elif defined(__AVX2__)
+  const auto words = _mm256_cvtepu16_epi32(__builtin_bit_cast(__m128i, halves));
+#else
+  const auto words = __builtin_convertvector(halves, Words);
+#endif
+  return as_floats(__builtin_bit_cast(Words, words) << 16);
+}
+
+/// Rounds to the nearest bf16, halves to even.
+inline Halves narrow(Floats x) {
+#if defined(__AVX512BF16__)
+  return __builtin_bit_cast(Halves, _mm512_cvtneps_pbh(x));
+#else
+  const Words bits = as_words(x);
+  const Words rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  const auto is_nan = (bits & 0x7FFFFFFF) > 0x7F800000;
+  return __builtin_convertvector(is_nan ? Words{} + 0x7FC0 : rounded, Halves);
+#endif
+}
+
+/// Rounds two vectors to bf16, and puts each lane's pair into one word.
+inline Words interleave(Floats low, Floats high) {
+  return (as_words(low) + 0x8000) >> 16 | ((as_words(high) + 0x8000) & 0xFFFF0000);
+}
+
+/// `sum` plus, in each lane, the products of the elements of T in a word of `a` and of `b`.
+template <class T>
+inline Floats dot(Floats sum, Words a, Words b) {
+  if constexpr (!kIsBf16<T>) {
+    return sum + as_floats(a) * as_floats(b);
+  } else {
+#if defined(__AVX512BF16__)
+    return _mm512_dpbf16_ps(sum, __builtin_bit_cast(__m512bh, a), __builtin_bit_cast(__m512bh, b));
+#else
+    return sum + as_floats(a << 16) * as_floats(b << 16) +
+           as_floats(a & 0xFFFF0000) * as_floats(b & 0xFFFF0000);
+#endif
+  }
+}
+
+/// Reads `count` elements, at most a vector's; the other lanes are zero.
+template <class T>
+inline Floats load(const T* source, int64_t count = kLanes) {
+  std::conditional_t<kIsBf16<T>, Halves, Floats> stored;
+  if (count >= kLanes) [[likely]] {
+    std::memcpy(&stored, source, sizeof stored);
+  } else {
+    decltype(stored) part{};
+    std::memcpy(&part, source, count * sizeof(T));
+    stored = part;
+  }
+  if constexpr (kIsBf16<T>) {
+    return widen(stored);
+  } else {
+    return stored;
+  }
+}
+
+template <class T>
+inline void store(T* destination, Floats x, int64_t count = kLanes) {
+  const auto write = [&](auto stored) {
+    if (count >= kLanes) [[likely]] {
+      std::memcpy(destination, &stored, sizeof stored);
+    } else {
+      const auto part = stored;
+      std::memcpy(destination, &part, count * sizeof(T));
+    }
+  };
+  if constexpr (kIsBf16<T>) {
+    write(narrow(x));
+  } else {
+    write(x);
+  }
+}
+
+inline float sum_of_lanes(Floats x) {
+  float sum = 0;
+  for (int64_t lane = 0; lane < kLanes; ++lane) sum += x[lane];
+  return sum;
+}
+
+}  // namespace
+}  // namespace overpaint::cpu

@@ -1,0 +1,55 @@
+#include "backend/kernel_check.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/randn.h>
+
+#include "backend/reference/reference.h"
+#include "graph/builder.h"
+#include "graph/rewrites.h"
+
+namespace overpaint {
+
+double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
+  const at::Tensor truth = expected.to(at::kCPU, at::kDouble);
+  const auto error = actual.to(truth).sub(truth).norm().div(truth.norm()).item<double>();
+  return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
+}
+
+Graph trial_graph() {
+  Graph graph;
+  const Builder net(graph);
+  Value x = (net / "conv").conv(net.input({"x"}, {2, 5, 7, 3}), 36);
+  x = net.silu((net / "group_norm").group_norm(x, 3, 1e-5));
+  x = (net / "upsampler").conv(net.upsample(x, 10, 14), 34);
+  const Value h = (net / "layer_norm").layer_norm(net.concat(x, x), 1e-5);
+  const Value gated = net.activate((net / "gate").linear(h, 68), Activation::Geglu);
+  net.output("y", net.attention(net.add(gated, x), x, x, {.heads = 2}));
+  return fuse(graph);
+}
+
+double kernel_error(const Graph& graph, const Node& node, const Target& target,
+                    const std::function<Kernel(PackedWeights&)>& bind) {
+  const at::TensorOptions options = tensor_options(target);
+  const at::Generator generator = at::detail::createCPUGenerator(1);
+  std::vector<at::Tensor> inputs;
+  std::vector<at::Tensor> fp32_inputs;
+  for (const NodeId input : node.inputs) {
+    inputs.push_back(at::randn(graph.nodes[input].shape.sizes(), generator).add(0.5).to(options));
+    fp32_inputs.push_back(inputs.back().to(at::kCPU, at::kFloat));
+  }
+
+  const WeightSource source = seeded_weights(graph.weights(), 1);
+  PackedWeights weights(source);
+  at::Tensor actual = at::full(node.shape.sizes(), NAN, options);
+  bind(weights)({inputs, actual, {}});
+
+  PackedWeights fp32_weights(source);
+  at::Tensor expected;
+  reference_kernel(node, at::kFloat, fp32_weights)({fp32_inputs, expected, {}});
+  return relative_error(actual, expected);
+}
+
+double kernel_tolerance(Precision precision) { return precision == Precision::Fp32 ? 1e-5 : 6e-3; }
+
+}  // namespace overpaint

@@ -1,0 +1,156 @@
+#include "backend/reference/reference.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/conv2d.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/group_norm.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/upsample_nearest2d.h>
+
+namespace overpaint {
+namespace {
+
+using at::Tensor;
+using Inputs = std::span<const Tensor>;
+using Function = std::function<Tensor(Inputs)>;
+
+Tensor to_nchw(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
+Tensor to_nhwc(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
+
+Tensor activate(const Tensor& x, Activation activation) {
+  switch (activation) {
+    case Activation::Silu: return at::silu(x);
+    case Activation::Gelu: return at::gelu(x);
+    case Activation::QuickGelu: return x.mul(x.mul(1.702).sigmoid());
+    case Activation::Geglu: return x.chunk(2, -1)[0].mul(at::gelu(x.chunk(2, -1)[1]));
+    case Activation::None: break;
+  }
+  return x;
+}
+
+Tensor enlarge(const Tensor& x, const Shape& shape) {
+  return to_nhwc(at::upsample_nearest2d(to_nchw(x), {shape.height, shape.width}));
+}
+
+Tensor convolve(Tensor x, const Tensor& weight, const Tensor& bias, const op::Conv& conv,
+                const Shape& shape) {
+  if (conv.kernel == 1 && conv.stride == 1) return at::linear(x, weight.flatten(1), bias);
+  x = to_nchw(conv.upsample ? enlarge(x, shape) : x);
+  const auto excess = [&](int64_t output, int64_t input) {
+    return std::max<int64_t>(0, (output - 1) * conv.stride + conv.kernel - 2L * conv.padding - input);
+  };
+  const int64_t right = excess(shape.width, x.size(3));
+  const int64_t below = excess(shape.height, x.size(2));
+  if (right > 0 || below > 0) x = at::constant_pad_nd(x, {0, right, 0, below});
+  return to_nhwc(at::conv2d(x, weight, bias, conv.stride, conv.padding));
+}
+
+struct Binder {
+  Shape shape;
+  at::TensorOptions options;
+  PackedWeights& weights;
+
+  Tensor load(const Weight& weight) const {
+    return weights.get(weight, {"plain", [&](const Tensor& source) {
+                                  const bool window = source.dim() == 4;
+                                  const Tensor stored = window ? to_nhwc(source) : source;
+                                  const Tensor copy = allocate(stored.sizes(), options).copy_(stored);
+                                  return window ? to_nchw(copy) : copy;
+                                }});
+  }
+
+  Function operator()(const op::Input&) const { return {}; }
+
+  Function operator()(const op::Conv& conv) const {
+    return [conv, shape = shape, weight = load(conv.weight),
+            bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
+      const Tensor y = activate(convolve(in[0], weight, bias, conv, shape), conv.activation);
+      return in.size() > 1 ? y.add(in[1]) : y;
+    };
+  }
+
+  Function operator()(const op::GroupNorm& norm) const {
+    return [norm, scale = load(norm.scale), bias = load(norm.bias)](Inputs in) {
+      // The channels-last kernel takes the variance from a sum of squares, which cancels badly.
+      const Tensor x = to_nchw(in[0]).contiguous();
+      const Tensor y = to_nhwc(at::group_norm(x, norm.groups, scale, bias, norm.epsilon));
+      return norm.silu ? at::silu(y) : y;
+    };
+  }
+
+  Function operator()(const op::LayerNorm& norm) const {
+    return [epsilon = norm.epsilon, scale = load(norm.scale), bias = load(norm.bias)](Inputs in) {
+      return at::layer_norm(in[0], scale.sizes(), scale, bias, epsilon);
+    };
+  }
+
+  Function operator()(const op::Attention& attention) const {
+    return [attention](Inputs in) {
+      const auto by_head = [&](const Tensor& x) {
+        return x.flatten(1, 2).unflatten(2, {attention.heads, -1}).transpose(1, 2);
+      };
+      return at::scaled_dot_product_attention(by_head(in[0]), by_head(in[1]), by_head(in[2]), {}, 0,
+                                              attention.causal)
+          .transpose(1, 2)
+          .reshape(in[0].sizes());
+    };
+  }
+
+  Function operator()(const op::Activate& op) const {
+    return [op](Inputs in) { return activate(in[0], op.activation); };
+  }
+
+  Function operator()(const op::Add&) const {
+    return [](Inputs in) { return in[0].add(in[1]); };
+  }
+
+  Function operator()(const op::Concat&) const {
+    return [](Inputs in) { return at::cat({in[0], in[1]}, -1); };
+  }
+
+  Function operator()(const op::Upsample&) const {
+    return [shape = shape](Inputs in) { return enlarge(in[0], shape); };
+  }
+
+  Function operator()(const op::Embed& embed) const {
+    return [tokens = load(embed.tokens), positions = load(embed.positions)](Inputs in) {
+      return at::embedding(tokens, in[0].squeeze(-1).to(at::kLong)).add(positions);
+    };
+  }
+
+  Function operator()(const op::Sinusoid& sinusoid) const {
+    const int half = sinusoid.width / 2;
+    const Tensor frequencies = at::arange(half, options.dtype(at::kFloat))
+                                   .mul(-std::log(10000.0))
+                                   .div(half - sinusoid.frequency_shift)
+                                   .exp();
+    return [frequencies, cosines_first = sinusoid.cosines_first, options = options](Inputs in) {
+      const Tensor angles = in[0].unsqueeze(-1).mul(frequencies);
+      const Tensor waves = cosines_first ? at::cat({angles.cos(), angles.sin()}, -1)
+                                         : at::cat({angles.sin(), angles.cos()}, -1);
+      return waves.flatten(3).to(options);
+    };
+  }
+
+  Function operator()(const op::Pick&) const {
+    return [shape = shape](Inputs in) {
+      return in[0].gather(2, in[1].to(at::kLong).expand(shape.sizes()));
+    };
+  }
+};
+
+}  // namespace
+
+Kernel reference_kernel(const Node& node, const at::TensorOptions& options,
+                        PackedWeights& weights) {
+  return [function = std::visit(Binder{node.shape, options, weights}, node.op)](
+             const KernelCall& call) { call.output = function(call.inputs).contiguous(); };
+}
+
+}  // namespace overpaint

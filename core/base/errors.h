@@ -1,0 +1,41 @@
+#pragma once
+
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+
+#include "base/strings.h"
+
+namespace overpaint {
+
+/// Work could not be done. The parts form one sentence that names the cause.
+class Error : public std::runtime_error {
+ public:
+  template <class... Parts>
+  explicit Error(const char* opening, const Parts&... parts)
+      : std::runtime_error(str(opening, parts...)) {}
+};
+
+/// A failure that the user can mend by changing the call or a file.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("The work was cancelled.") {}
+};
+
+inline void throw_if_cancelled(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Cancelled();
+}
+
+/// The sentence to show for an exception: LibTorch appends a backtrace to its own.
+inline std::string explain(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error)) return "There is not enough memory.";
+  const std::string message = error.what();
+  return message.substr(0, message.find('\n'));
+}
+
+}  // namespace overpaint

@@ -1,0 +1,93 @@
+// The calls that are particular to Linux.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+namespace overpaint {
+
+std::filesystem::path executable_folder();
+
+int64_t resident_bytes();
+int64_t peak_resident_bytes();
+int64_t total_memory_bytes();
+
+/// Zeroed memory straight from the system, to which `free_pages` returns it at once.
+void* allocate_pages(int64_t bytes);
+void free_pages(void* pages, int64_t bytes);
+
+/// Gives the heap's unused memory back to the system.
+void trim_heap();
+
+/// Loads a shared library for good. Returns the reason if it cannot.
+std::optional<std::string> load_library(const std::string& name);
+
+/// Calls `handler` on a thread of its own at Ctrl-C or SIGTERM. Call it before any thread starts.
+void on_interrupt(std::function<void()> handler);
+
+bool standard_error_is_terminal();
+
+/// Renames a finished file, once its bytes are on the disk.
+void move_into_place(const std::filesystem::path& file, const std::filesystem::path& destination);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Reads at any offset, from any thread. Unlike a mapping, it costs no resident memory, and a
+/// file that shrinks gives an error rather than a crash.
+class ReadOnlyFile {
+ public:
+  explicit ReadOnlyFile(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  int64_t size() const { return size_; }
+  void read(int64_t offset, void* destination, int64_t bytes) const;
+
+ private:
+  std::filesystem::path path_;
+  Descriptor descriptor_;
+  int64_t size_ = 0;
+};
+
+/// An exclusive flock, the kind of lock that huggingface_hub takes. Waits until it is free.
+class FileLock {
+ public:
+  FileLock(const std::filesystem::path& path, const std::stop_token& stop);
+
+ private:
+  Descriptor descriptor_;
+};
+
+/// Standard input and output, kept for one conversation: whatever else the process prints goes
+/// to standard error from here on.
+class PrivateStreams {
+ public:
+  PrivateStreams();
+
+  /// The bytes that arrive within `patience`, perhaps none; nothing once the input has closed.
+  static std::optional<std::string> read(std::chrono::milliseconds patience);
+
+  /// Bytes for a reader that has left are dropped.
+  void write(std::string_view bytes) const;
+
+ private:
+  Descriptor output_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,139 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "base/errors.h"
+#include "base/numbers.h"
+#include "base/system.h"
+
+namespace overpaint {
+namespace {
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+int64_t kilobyte_field(const char* file, std::string_view label) {
+  std::ifstream stream(file);
+  for (std::string line; std::getline(stream, line);) {
+    if (line.starts_with(label)) return std::stoll(line.substr(label.size())) * 1024;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::filesystem::path executable_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+int64_t resident_bytes() { return kilobyte_field("/proc/self/status", "VmRSS:"); }
+int64_t peak_resident_bytes() { return kilobyte_field("/proc/self/status", "VmHWM:"); }
+int64_t total_memory_bytes() { return kilobyte_field("/proc/meminfo", "MemTotal:"); }
+
+void* allocate_pages(int64_t bytes) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) {
+    throw Error("There is not enough memory for another ", bytes_text(bytes), ".");
+  }
+  madvise(pages, bytes, MADV_HUGEPAGE);
+  return pages;
+}
+
+void free_pages(void* pages, int64_t bytes) { munmap(pages, bytes); }
+
+void trim_heap() { malloc_trim(0); }
+
+std::optional<std::string> load_library(const std::string& name) {
+  if (dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) return std::nullopt;
+  return dlerror();
+}
+
+void on_interrupt(std::function<void()> handler) {
+  sigset_t interrupts;
+  sigemptyset(&interrupts);
+  sigaddset(&interrupts, SIGINT);
+  sigaddset(&interrupts, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
+  std::thread([interrupts, handler = std::move(handler)] {
+    int received = 0;
+    sigwait(&interrupts, &received);
+    handler();
+  }).detach();
+}
+
+bool standard_error_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+void move_into_place(const std::filesystem::path& file, const std::filesystem::path& destination) {
+  if (fsync(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)).number()) != 0) {
+    throw Error("Cannot write ", file, ": ", last_error(), ".");
+  }
+  std::filesystem::rename(file, destination);
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+ReadOnlyFile::ReadOnlyFile(const std::filesystem::path& path)
+    : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status = {};
+  if (descriptor_.number() < 0 || fstat(descriptor_.number(), &status) != 0) {
+    throw InputError("Cannot read ", path, ": ", last_error(), ".");
+  }
+  if (!S_ISREG(status.st_mode)) throw InputError("Cannot read ", path, ": it is not a file.");
+  size_ = status.st_size;
+}
+
+void ReadOnlyFile::read(int64_t offset, void* destination, int64_t bytes) const {
+  for (int64_t done = 0; done < bytes;) {
+    const ssize_t count = pread(descriptor_.number(), static_cast<char*>(destination) + done,
+                                bytes - done, offset + done);
+    if (count < 0) throw Error("Cannot read ", path_, ": ", last_error(), ".");
+    if (count == 0) throw InputError("The file ", path_, " ends too early.");
+    done += count;
+  }
+}
+
+FileLock::FileLock(const std::filesystem::path& path, const std::stop_token& stop)
+    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0664)) {
+  if (descriptor_.number() < 0) throw Error("Cannot lock ", path, ": ", last_error(), ".");
+  // Any other failure means a file system without locks, where the hash is the only guard.
+  while (flock(descriptor_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw_if_cancelled(stop);
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+PrivateStreams::PrivateStreams() : output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+std::optional<std::string> PrivateStreams::read(std::chrono::milliseconds patience) {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  if (poll(&input, 1, static_cast<int>(patience.count())) <= 0) return "";
+  std::string bytes(kMebibyte / 16, '\0');
+  const ssize_t count = ::read(STDIN_FILENO, bytes.data(), bytes.size());
+  if (count <= 0) return std::nullopt;
+  bytes.resize(count);
+  return bytes;
+}
+
+void PrivateStreams::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(output_.number(), bytes.data(), bytes.size());
+    if (count < 0) return;
+    bytes.remove_prefix(count);
+  }
+}
+
+}  // namespace overpaint

@@ -1,0 +1,111 @@
+#include "graph/rewrites.h"
+
+#include <algorithm>
+
+namespace overpaint {
+namespace {
+
+/// A fused op takes the place of the later of its parts, where all of its inputs exist. The
+/// earlier part is left without a reader, for `prune`.
+class Fuser {
+ public:
+  explicit Fuser(Graph& graph) : graph_(graph), readers_(graph.nodes.size()) {
+    for (const Node& node : graph.nodes) {
+      for (const NodeId input : node.inputs) ++readers_[input];
+    }
+    for (const auto& [name, id] : graph.outputs) ++readers_[id];
+  }
+
+  void fuse(Node& node) const {
+    if (node.as<op::Conv>()) {
+      absorb_upsampling(node);
+    } else if (const auto* activate = node.as<op::Activate>()) {
+      fold_activation(node, activate->activation);
+    } else if (node.as<op::Add>()) {
+      fold_addition(node);
+    }
+  }
+
+ private:
+  /// The op that makes `id`, if it is of that kind and has no other reader.
+  template <class Kind>
+  const Kind* private_producer(NodeId id) const {
+    const Node& node = graph_.nodes[id];
+    return readers_[id] == 1 && node.inputs.size() == 1 ? node.as<Kind>() : nullptr;
+  }
+
+  void absorb_upsampling(Node& node) const {
+    auto& conv = std::get<op::Conv>(node.op);
+    if (!private_producer<op::Upsample>(node.inputs[0])) return;
+    const NodeId small = graph_.nodes[node.inputs[0]].inputs[0];
+    const Shape& shape = graph_.nodes[small].shape;
+    if (conv.kernel == 3 && conv.stride == 1 && conv.padding == 1 &&
+        node.shape.height == 2 * shape.height && node.shape.width == 2 * shape.width) {
+      conv.upsample = true;
+      node.inputs[0] = small;
+    }
+  }
+
+  void fold_activation(Node& node, Activation activation) const {
+    const NodeId source = node.inputs[0];
+    if (const auto* conv = private_producer<op::Conv>(source);
+        conv && conv->activation == Activation::None) {
+      take_over(node, source);
+      std::get<op::Conv>(node.op).activation = activation;
+    } else if (const auto* norm = private_producer<op::GroupNorm>(source);
+               norm && !norm->silu && activation == Activation::Silu) {
+      take_over(node, source);
+      std::get<op::GroupNorm>(node.op).silu = true;
+    }
+  }
+
+  void fold_addition(Node& node) const {
+    for (const size_t side : {0, 1}) {
+      const NodeId source = node.inputs[side];
+      const NodeId addend = node.inputs[1 - side];
+      if (private_producer<op::Conv>(source) && graph_.nodes[source].shape == node.shape) {
+        take_over(node, source);
+        node.inputs.push_back(addend);
+        return;
+      }
+    }
+  }
+
+  void take_over(Node& node, NodeId source) const {
+    const Shape shape = node.shape;
+    node = graph_.nodes[source];
+    node.shape = shape;
+  }
+
+  Graph& graph_;
+  std::vector<int> readers_;
+};
+
+}  // namespace
+
+Graph fuse(Graph graph) {
+  const Fuser fuser(graph);
+  for (Node& node : graph.nodes) fuser.fuse(node);
+  return prune(graph);
+}
+
+Graph prune(const Graph& graph) {
+  std::vector<bool> needed(graph.nodes.size());
+  for (const auto& [name, id] : graph.outputs) needed[id] = true;
+  for (NodeId id = graph.nodes.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    for (const NodeId input : graph.nodes[id].inputs) needed[input] = true;
+  }
+
+  Graph pruned;
+  std::vector<NodeId> new_ids(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    if (!needed[id]) continue;
+    new_ids[id] = pruned.nodes.size();
+    for (NodeId& input : pruned.nodes.emplace_back(graph.nodes[id]).inputs) input = new_ids[input];
+  }
+  for (const auto& [name, id] : graph.outputs) pruned.outputs[name] = new_ids[id];
+  return pruned;
+}
+
+}  // namespace overpaint

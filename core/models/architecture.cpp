@@ -1,0 +1,70 @@
+#include "models/architecture.h"
+
+#include "base/errors.h"
+
+namespace overpaint {
+
+std::string name_of(Family family) {
+  switch (family) {
+    case Family::Sd1: return "SD 1.x";
+    case Family::Sd2: return "SD 2.x";
+    case Family::Sdxl: return "SDXL";
+    case Family::SdxlRefiner: break;
+  }
+  return "SDXL refiner";
+}
+
+ClipReadout Architecture::readout(size_t encoder, int clip_skip) const {
+  if (!is_xl()) return {.layer_from_end = clip_skip};
+  // SDXL was trained on the second-last layer, and its last gives blank pictures.
+  return {std::max(clip_skip, 2), false, encoder + 1 == text_encoders.size()};
+}
+
+UNetShape Architecture::unet_shape(int64_t batch, int64_t height, int64_t width) const {
+  return {batch, height, width, text_encoders.front().positions,
+          family == Family::SdxlRefiner ? 5 : 6};
+}
+
+std::vector<Weight> Architecture::text_weights(size_t encoder) const {
+  return clip_graph(text_encoders[encoder], readout(encoder, 1)).weights();
+}
+
+std::vector<Weight> Architecture::unet_weights() const {
+  return unet_graph(unet, unet_shape(1, 1, 1)).weights();
+}
+
+std::vector<Weight> Architecture::vae_weights() const {
+  std::vector<Weight> weights = vae_encoder_graph(vae, vae.reduction(), vae.reduction()).weights();
+  for (Weight& weight : vae_decoder_graph(vae, 1, 1).weights()) weights.push_back(std::move(weight));
+  return weights;
+}
+
+void Architecture::validate() const {
+  if (unet.in_channels != vae.latent_channels || unet.out_channels != vae.latent_channels) {
+    static const std::map<int, const char*> kinds = {
+        {5, "a depth"}, {7, "an upscaling"}, {8, "a pix2pix"}, {9, "an inpainting"}};
+    const auto kind = kinds.find(unet.in_channels);
+    throw InputError("This is ", kind != kinds.end() ? kind->second : "an unknown kind of",
+                     " model, with ", unet.in_channels, " input channels for latents of ",
+                     vae.latent_channels, ", which Overpaint does not run.");
+  }
+  int context_width = 0;
+  for (const ClipConfig& encoder : text_encoders) {
+    context_width += encoder.width;
+    if (encoder.positions != text_encoders.front().positions) {
+      throw InputError("The model's text encoders take different numbers of tokens.");
+    }
+  }
+  if (context_width != unet.context_width) {
+    throw InputError("The model's text encoders give ", context_width,
+                     " channels, but its UNet takes ", unet.context_width, ".");
+  }
+  const int64_t added_width =
+      text_encoders.back().projection_width + unet_shape(1, 1, 1).size_numbers * unet.size_width;
+  if (is_xl() && added_width != unet.added_width) {
+    throw InputError("The model's pooled text and sizes give ", added_width,
+                     " channels, but its UNet takes ", unet.added_width, ".");
+  }
+}
+
+}  // namespace overpaint

@@ -1,0 +1,45 @@
+#include "models/catalogue.h"
+
+#include <algorithm>
+
+#include "models/hub/cache.h"
+
+namespace overpaint {
+namespace {
+
+/// The UNet is fetched last, so a model that has it is whole.
+bool is_cached(const std::string& name) {
+  const hub::Cache cache(hub::Environment::read().cache, name);
+  return cache.find("unet/diffusion_pytorch_model.fp16.safetensors") ||
+         cache.find("unet/diffusion_pytorch_model.safetensors");
+}
+
+}  // namespace
+
+fs::path starter_folder() { return resource_folder() / "starter"; }
+
+std::vector<CatalogueEntry> catalogue(Device device) {
+  static const std::vector<std::pair<Device, CatalogueEntry>> published = {
+      {Device::Cpu, {"stabilityai/sd-turbo", "SD-Turbo", "Stability AI Community License", 2'600'000'000}},
+      {Device::Cuda,
+       {"stable-diffusion-v1-5/stable-diffusion-v1-5", "Stable Diffusion 1.5",
+        "CreativeML OpenRAIL-M", 2'100'000'000}},
+      {Device::Cuda,
+       {"stabilityai/stable-diffusion-xl-base-1.0", "SDXL 1.0", "CreativeML OpenRAIL++-M",
+        6'900'000'000}},
+  };
+  std::vector<CatalogueEntry> entries;
+  for (auto [suits, entry] : published) {
+    entry.installed = is_cached(entry.name);
+    if (entry.installed || suits == device) entries.push_back(entry);
+  }
+  entries.push_back({kStarterModel, "Starter (a small demonstration)", "MIT", 14'000'000, true});
+  return entries;
+}
+
+std::string default_model(Device device) {
+  const std::vector<CatalogueEntry> entries = catalogue(device);
+  return std::ranges::find(entries, true, &CatalogueEntry::installed)->name;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/target.h"
+#include "base/files.h"
+
+namespace overpaint {
+
+constexpr const char* kStarterModel = "starter";
+
+fs::path starter_folder();
+
+struct CatalogueEntry {
+  /// What `open_model` takes.
+  std::string name;
+  std::string title;
+  std::string licence;
+  /// Roughly, of the files that we download.
+  int64_t bytes = 0;
+  bool installed = false;
+};
+
+/// The published models that suit the device or are in the hub's cache, and then the built-in one.
+std::vector<CatalogueEntry> catalogue(Device device);
+
+/// The first of the catalogue that is installed.
+std::string default_model(Device device);
+
+}  // namespace overpaint

@@ -1,0 +1,135 @@
+#include "models/diffusers_folder.h"
+
+#include <set>
+
+#include "base/errors.h"
+#include "settings/settings.h"
+#include "weights/dialects.h"
+#include "weights/safetensors.h"
+
+namespace overpaint {
+namespace {
+
+/// The endings of the text_encoder and tokenizer folders that the model has.
+std::vector<std::string> text_suffixes(const Config& index) {
+  std::vector<std::string> suffixes;
+  for (const std::string suffix : {"", "_2"}) {
+    if (index["text_encoder" + suffix].spread(2).front().is_set()) suffixes.push_back(suffix);
+  }
+  if (suffixes.empty()) index["text_encoder"].reject("a Stable Diffusion model has one");
+  return suffixes;
+}
+
+Config read_index(ModelFiles& files) {
+  Config index = Config::read(files.require({"model_index.json"}));
+  if (!index["unet"].is_set()) {
+    index["_class_name"].reject("Overpaint runs only SD 1.x, SD 2.x and SDXL");
+  }
+  return index;
+}
+
+std::string read_pad_token(ModelFiles& files, const std::string& folder) {
+  // Where the two disagree, as SD2's do, the first wins.
+  for (const char* name : {"/special_tokens_map.json", "/tokenizer_config.json"}) {
+    const auto path = files.find({folder + name});
+    if (!path) continue;
+    const Config token = Config::read(*path)["pad_token"];
+    if (token.is_set()) return (token.is_object() ? token["content"] : token).text();
+  }
+  return "";
+}
+
+Tokenizer read_tokenizer(ModelFiles& files, const std::string& folder, const ClipConfig& encoder) {
+  const fs::path path = files.require({folder + "/vocab.json", folder + "/tokenizer.json"});
+  Tokenizer tokenizer(path.filename() == "vocab.json"
+                          ? Vocabulary::read(path, files.require({folder + "/merges.txt"}))
+                          : Vocabulary::read(path),
+                      read_pad_token(files, folder));
+  if (tokenizer.largest_id() >= encoder.vocabulary) {
+    throw InputError("The vocabulary in ", path, " is larger than its text encoder's ",
+                     encoder.vocabulary, " tokens.");
+  }
+  return tokenizer;
+}
+
+WeightSource read_weights(ModelFiles& files, const std::string& folder, const std::string& stem) {
+  const std::string base = folder + "/" + stem;
+  std::vector<std::string> names{base + ".safetensors", base + ".safetensors.index.json"};
+  names.insert(files.is_remote() ? names.begin() : names.end(),
+               {base + ".fp16.safetensors", base + ".safetensors.index.fp16.json",
+                base + ".safetensors.fp16.index.json"});
+  const fs::path path = files.require(names);
+  if (path.extension() != ".json") return open_safetensors(path);
+
+  const Config shard_of = Config::read(path)["weight_map"];
+  std::set<std::string> shards;
+  for (const std::string& tensor : shard_of.keys()) shards.insert(shard_of[tensor].text());
+  WeightSource source{str(path), {}};
+  for (const std::string& shard : shards) {
+    source.tensors.merge(open_safetensors(files.require({str(folder, "/", shard)})).tensors);
+  }
+  return source;
+}
+
+/// overpaint.json lets a model describe itself and recommend settings.
+void read_card(ModelFiles& files, Model& model) {
+  const auto path = files.find({"overpaint.json"});
+  if (!path) return;
+  const Config card = Config::read(*path);
+  if (card["version"].integer() > kModelCardVersion) {
+    card["version"].reject(str("this Overpaint reads only up to version ", kModelCardVersion));
+  }
+  model.description = card["description"].text("");
+  if (card["defaults"].is_set()) model.defaults = settings_from_config(card["defaults"]);
+}
+
+}  // namespace
+
+Architecture read_architecture(ModelFiles& files) {
+  const Config index = read_index(files);
+  Architecture architecture;
+  architecture.unet = UNetConfig::read(Config::read(files.require({"unet/config.json"})));
+  architecture.vae = VaeConfig::read(Config::read(files.require({"vae/config.json"})));
+  for (const std::string& suffix : text_suffixes(index)) {
+    architecture.text_encoders.push_back(
+        ClipConfig::read(Config::read(files.require({"text_encoder" + suffix + "/config.json"}))));
+  }
+  if (architecture.unet.size_width > 0) {
+    architecture.family =
+        index["requires_aesthetics_score"].flag(false) ? Family::SdxlRefiner : Family::Sdxl;
+  } else if (architecture.text_encoders.front().activation == Activation::Gelu) {
+    architecture.family = Family::Sd2;
+  }
+  return architecture;
+}
+
+Model read_diffusers_folder(ModelFiles& files) {
+  Model model;
+  model.architecture = read_architecture(files);
+  const Architecture& architecture = model.architecture;
+  architecture.validate();
+
+  const Config index = read_index(files);
+  model.zero_missing_negative = architecture.is_xl() && index["force_zeros_for_empty_prompt"].flag(true);
+  model.diffusion = Diffusion::read(Config::read(files.require({"scheduler/scheduler_config.json"})));
+  // diffusers' SD1 and SD2 pipelines overrule old configs in this.
+  if (!architecture.is_xl()) model.diffusion.steps_offset = 1;
+  read_card(files, model);
+
+  for (size_t encoder = 0; const std::string& suffix : text_suffixes(index)) {
+    model.tokenizers.push_back(
+        read_tokenizer(files, "tokenizer" + suffix, architecture.text_encoders[encoder]));
+    WeightSource& weights =
+        model.text_weights.emplace_back(read_weights(files, "text_encoder" + suffix, "model"));
+    weights.rename(standard_clip_name);
+    weights.require(architecture.text_weights(encoder++));
+  }
+  model.vae_weights = read_weights(files, "vae", "diffusion_pytorch_model");
+  model.vae_weights.rename(standard_vae_name);
+  model.vae_weights.require(architecture.vae_weights());
+  model.unet_weights = read_weights(files, "unet", "diffusion_pytorch_model");
+  model.unet_weights.require(architecture.unet_weights());
+  return model;
+}
+
+}  // namespace overpaint

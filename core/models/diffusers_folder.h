@@ -1,0 +1,17 @@
+#pragma once
+
+#include "models/model.h"
+#include "models/model_files.h"
+
+namespace overpaint {
+
+/// The newest "version" of a folder's overpaint.json that can be read.
+constexpr int kModelCardVersion = 1;
+
+/// Reads the configs alone, and does not ask whether we run such a model.
+Architecture read_architecture(ModelFiles& files);
+
+/// The small files are read first, so that a model which we cannot run costs no large download.
+Model read_diffusers_folder(ModelFiles& files);
+
+}  // namespace overpaint

@@ -1,0 +1,100 @@
+#include "models/hub/cache.h"
+
+#include <QDir>
+#include <QRegularExpression>
+
+namespace overpaint::hub {
+namespace {
+
+QString first_set(std::initializer_list<const char*> variables, const QString& fallback = {}) {
+  for (const char* variable : variables) {
+    QString value = qEnvironmentVariable(variable).trimmed();
+    if (value.startsWith("~/")) value.replace(0, 1, QDir::homePath());
+    if (!value.isEmpty()) return value;
+  }
+  return fallback;
+}
+
+std::string first_line(const fs::path& path) {
+  QFile file(path);
+  return file.open(QIODevice::ReadOnly) ? file.readLine(4096).trimmed().toStdString() : "";
+}
+
+fs::path with_parents(fs::path path) {
+  fs::create_directories(path.parent_path());
+  return path;
+}
+
+}  // namespace
+
+Environment Environment::read() {
+  const QString home = first_set(
+      {"HF_HOME"}, first_set({"XDG_CACHE_HOME"}, QDir::homePath() + "/.cache") + "/huggingface");
+  const std::string saved_token =
+      first_line(first_set({"HF_TOKEN_PATH"}, home + "/token").toStdString());
+  return {first_set({"HF_ENDPOINT"}, "https://huggingface.co")
+              .remove(QRegularExpression("/+$"))
+              .toStdString(),
+          first_set({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home + "/hub").toStdString(),
+          first_set({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, saved_token.c_str()).toStdString(),
+          QStringList{"1", "ON", "YES", "TRUE"}.contains(
+              first_set({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}).toUpper())};
+}
+
+bool is_repository_name(const std::string& name) {
+  static const QRegularExpression form(R"(\A(?!.*(--|\.\.))\w[\w.-]{0,95}/\w[\w.-]{0,95}\z)");
+  return form.match(QString::fromStdString(name)).hasMatch();
+}
+
+bool is_digest(const std::string& text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+Cache::Cache(const fs::path& root, const std::string& repository)
+    : folder_(root / ("models--" + QString::fromStdString(repository).replace("/", "--").toStdString())) {
+  if (std::string saved = first_line(folder_ / "refs/main"); is_digest(saved)) commit_ = saved;
+}
+
+void Cache::pin(const std::string& commit) {
+  write_file(with_parents(folder_ / "refs/main"), commit);
+  commit_ = commit;
+}
+
+std::optional<fs::path> Cache::find(const std::string& name) const {
+  if (!commit_ || !fs::exists(in_commit("snapshots", name))) return std::nullopt;
+  return in_commit("snapshots", name);
+}
+
+bool Cache::is_known_absent(const std::string& name) const {
+  return commit_ && fs::exists(in_commit(".no_exist", name));
+}
+
+void Cache::mark_absent(const std::string& name) const {
+  // A cache that others filled may be read-only, and the mark only saves a request.
+  const fs::path mark = in_commit(".no_exist", name);
+  if (commit_ && QDir().mkpath(mark.parent_path().c_str())) QFile(mark).open(QIODevice::WriteOnly);
+}
+
+fs::path Cache::blob(const std::string& digest) const {
+  return with_parents(folder_ / "blobs" / digest);
+}
+
+fs::path Cache::lock(const std::string& digest) const {
+  return with_parents(folder_.parent_path() / ".locks" / folder_.filename() / (digest + ".lock"));
+}
+
+fs::path Cache::link(const std::string& name, const std::string& digest) const {
+  fs::path entry = with_parents(in_commit("snapshots", name));
+  if (!fs::exists(entry)) {
+    fs::remove(entry);  // A link whose blob was deleted.
+    fs::create_symlink(blob(digest).lexically_relative(entry.parent_path()), entry);
+  }
+  return entry;
+}
+
+fs::path Cache::in_commit(const char* area, const std::string& name) const {
+  return (folder_ / area / commit_.value_or("") / name).lexically_normal();
+}
+
+}  // namespace overpaint::hub

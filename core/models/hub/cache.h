@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "base/files.h"
+
+namespace overpaint::hub {
+
+/// What the standard HF_* variables say.
+struct Environment {
+  std::string endpoint;
+  fs::path cache;
+  std::string token;
+  bool offline = false;
+
+  static Environment read();
+};
+
+/// Whether `name` has the form "owner/model".
+bool is_repository_name(const std::string& name);
+
+/// Whether it is a commit or a file's hash, and so safe as a part of a path.
+bool is_digest(const std::string& text);
+
+/// One repository's folder in the cache that we share with huggingface_hub.
+class Cache {
+ public:
+  Cache(const fs::path& root, const std::string& repository);
+
+  /// The commit that "main" stood at when the repository was first fetched.
+  const std::optional<std::string>& commit() const { return commit_; }
+  void pin(const std::string& commit);
+
+  std::optional<fs::path> find(const std::string& name) const;
+  bool is_known_absent(const std::string& name) const;
+  void mark_absent(const std::string& name) const;
+
+  fs::path blob(const std::string& digest) const;
+  fs::path lock(const std::string& digest) const;
+  /// Enters a finished blob in the snapshot.
+  fs::path link(const std::string& name, const std::string& digest) const;
+
+ private:
+  fs::path in_commit(const char* area, const std::string& name) const;
+
+  fs::path folder_;
+  std::optional<std::string> commit_;
+};
+
+}  // namespace overpaint::hub

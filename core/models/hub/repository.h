@@ -1,0 +1,43 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+
+#include "models/hub/cache.h"
+#include "models/model_files.h"
+#include "protocol/observer.h"
+
+namespace overpaint::hub {
+
+class Http;
+struct Response;
+
+/// A model on the Hugging Face hub. Files come from the cache where it has them, and all from the
+/// one commit that the cache is at, so a model that has been used once needs no network.
+class Repository : public ModelFiles {
+ public:
+  Repository(std::string name, Environment environment, Observer& observer);
+  ~Repository() override;
+
+  std::optional<fs::path> find(const std::vector<std::string>& names) override;
+  bool is_remote() const override { return true; }
+
+ protected:
+  [[noreturn]] void report_missing(const std::string& name) const override;
+
+ private:
+  std::optional<fs::path> fetch(const std::string& name);
+  Response describe(const std::string& name);
+  std::exception_ptr obstacle_in(const Response& response) const;
+  std::string url(const std::string& name) const;
+
+  std::string name_;
+  Environment environment_;
+  Observer& observer_;
+  Cache cache_;
+  std::unique_ptr<Http> http_;
+  /// Why the hub cannot be asked. It is thrown only if the cache then lacks a file that is needed.
+  std::exception_ptr obstacle_;
+};
+
+}  // namespace overpaint::hub

@@ -1,0 +1,22 @@
+// The denoising UNet of Rombach et al., "High-Resolution Image Synthesis with Latent Diffusion
+// Models", as diffusers' UNet2DConditionModel names it.
+#pragma once
+
+#include "nets/unet_config.h"
+
+namespace overpaint {
+
+struct UNetShape {
+  int64_t batch = 1;
+  int64_t height = 8;
+  int64_t width = 8;
+  int64_t tokens = 77;
+  /// SDXL: how many size numbers come with the pooled text.
+  int64_t size_numbers = 6;
+};
+
+/// Inputs: latents, timestep, context; pooled and sizes for SDXL; guidance for LCM.
+/// Output: prediction.
+Graph unet_graph(const UNetConfig& config, const UNetShape& shape);
+
+}  // namespace overpaint

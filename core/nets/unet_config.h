@@ -1,0 +1,38 @@
+#pragma once
+
+#include "nets/blocks.h"
+
+namespace overpaint {
+
+struct UNetConfig {
+  /// A down, middle or up block: for each resnet, the depth of the transformer after it, or 0.
+  struct Block {
+    int channels = 0;
+    int heads = 0;
+    std::vector<int> depths;
+  };
+
+  std::vector<Block> down;
+  /// Distilled models may have no middle block, or one whose single resnet has nothing after it.
+  std::optional<Block> middle;
+  std::vector<Block> up;
+
+  int in_channels = 4;
+  int out_channels = 4;
+  /// The side of the latents that it was trained on.
+  int sample_size = 64;
+  int context_width = 768;
+  Norm norm;
+  bool linear_projection = false;
+  op::Sinusoid timestep;
+  int time_width = 1280;
+  /// LCM: the width of the guidance embedding, or 0.
+  int guidance_width = 0;
+  /// SDXL: the width of each embedded size number, or 0; and of all of them with the pooled text.
+  int size_width = 0;
+  int added_width = 0;
+
+  static UNetConfig read(const Config& config);
+};
+
+}  // namespace overpaint

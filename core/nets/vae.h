@@ -1,0 +1,31 @@
+// The autoencoder between pixels and latents, as diffusers' AutoencoderKL names it.
+#pragma once
+
+#include "nets/blocks.h"
+
+namespace overpaint {
+
+struct VaeConfig {
+  std::vector<int> widths;
+  int layers = 2;
+  int latent_channels = 4;
+  Norm norm{.groups = 32, .epsilon = 1e-6};
+  bool middle_attention = true;
+  bool quant_conv = true;
+  bool post_quant_conv = true;
+  /// The UNet works on latents times this.
+  double scaling_factor = 0.18215;
+
+  /// Pixels along the side of one latent.
+  int reduction() const { return 1 << (widths.size() - 1); }
+
+  static VaeConfig read(const Config& config);
+};
+
+/// Input: pixels from -1 to 1. Output: moments, the posterior's mean and then its log variance.
+Graph vae_encoder_graph(const VaeConfig& config, int64_t height, int64_t width);
+
+/// Input: latents of that size, not scaled. Output: pixels.
+Graph vae_decoder_graph(const VaeConfig& config, int64_t height, int64_t width);
+
+}  // namespace overpaint

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "media/picture.h"
+
+namespace overpaint {
+
+/// [1, height, width, 3], from -1 to 1.
+at::Tensor to_tensor(const Picture& picture);
+
+/// Values beyond -1 and 1 are clipped.
+Picture to_picture(const at::Tensor& pixels);
+
+}  // namespace overpaint

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "pipelines/loaded_model.h"
+
+namespace overpaint {
+
+/// Shows latents as a small picture at almost no cost, by a linear map to colours. The map is
+/// fitted to the model's own decoder, so it needs no table for each VAE.
+class Previewer {
+ public:
+  Previewer(LoadedModel& model, const Work& work);
+
+  Picture operator()(const at::Tensor& latents) const;
+
+ private:
+  /// [latent channels + 1, 3]: the last row is the offset.
+  at::Tensor map_;
+};
+
+}  // namespace overpaint

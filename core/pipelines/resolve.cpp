@@ -1,0 +1,106 @@
+#include "pipelines/resolve.h"
+
+#include <cmath>
+
+#include "base/errors.h"
+#include "pipelines/conditioning.h"
+#include "settings/settings.h"
+
+namespace overpaint {
+namespace {
+
+/// Beyond this many times its native area, a model is slow and repeats its subjects.
+constexpr double kLargestUnscaledArea = 2.25;
+
+Size choose_size(std::optional<Size> asked, std::optional<Size> input,
+                 const Architecture& architecture, Observer& observer) {
+  const int side = architecture.native_side();
+  const int multiple = std::max(8, architecture.vae.reduction());
+  const auto most = static_cast<int>(find_setting("size").most);
+  const auto fit = [&](double length) {
+    return std::clamp(static_cast<int>(length) / multiple * multiple, multiple, most);
+  };
+
+  const Size wanted = asked.value_or(input.value_or(Size{side, side}));
+  const double excess = static_cast<double>(wanted.area()) / side / side;
+  if (!asked && excess > kLargestUnscaledArea) {
+    const double scale = 1 / std::sqrt(excess);
+    const Size size{fit(wanted.width * scale + multiple / 2.0),
+                    fit(wanted.height * scale + multiple / 2.0)};
+    observer.notice(str("The ", wanted.text(), " picture is scaled to ", size.text(),
+                        ", the area that this model was trained on; set a size to choose another."));
+    return size;
+  }
+  const Size size{fit(wanted.width), fit(wanted.height)};
+  if (size != wanted) {
+    observer.notice(str("The size ", wanted.text(), " is adjusted to ", size.text(),
+                        ", as sides must be multiples of ", multiple, "."));
+  }
+  if (asked && input &&
+      int64_t{asked->width} * input->height != int64_t{asked->height} * input->width) {
+    observer.notice(str("The ", input->text(), " picture is cropped to the shape of ", size.text(), "."));
+  }
+  return size;
+}
+
+/// The fewest steps of which img2img runs one.
+int fewest_steps(double strength) {
+  const auto most = static_cast<int>(find_setting("steps").most);
+  for (int steps = 1; steps <= most; ++steps) {
+    if (steps_at_strength(steps, strength) > 0) return steps;
+  }
+  throw InputError("A strength of ", strength, " would run no step and change nothing.");
+}
+
+void tell_of_unused(const Request& asked, const Resolved& resolved, const Model& model,
+                    Observer& observer) {
+  const Request& request = resolved.request;
+  const std::string& sampler = request.sampler.value();
+  if (asked.schedule && asked.schedule != request.schedule) {
+    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule, " schedule, so it keeps ",
+                        request.schedule.value_or("its own"), " timesteps."));
+  }
+  if (asked.strength && !request.strength) observer.notice("Strength has no effect without a picture.");
+  if (asked.eta > 0 && !request.eta) observer.notice("Eta has an effect only with the ddim sampler.");
+  if (!asked.negative.value_or("").empty() &&
+      !uses_negative_prompt(model.architecture, request.guidance.value())) {
+    observer.notice("The negative prompt has no effect with this model at this guidance.");
+  }
+  if (sampler == "heun" && model.diffusion.zero_terminal_snr) {
+    observer.notice("The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
+  }
+}
+
+}  // namespace
+
+Resolved resolve(Request request, const Model& model, std::optional<Size> input, Observer& observer) {
+  const Request asked = request;
+  // A recommended size is for pictures made from nothing.
+  request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,
+                             model.architecture, observer);
+  request.prompt = asked.prompt.value_or("");
+  fill_unset(request, model.defaults);
+  request.clip_skip = request.clip_skip.value_or(1);
+  if (!request.seed) request.seed = random_seed();
+  if (request.sampler != "ddim") request.eta.reset();
+  if (!input) request.strength.reset();
+
+  const double strength = request.strength.value_or(1);
+  const int needed = fewest_steps(strength);
+  if (asked.steps && *asked.steps < needed) {
+    throw InputError("A strength of ", strength, " runs none of ", *asked.steps,
+                     " steps: raise it, or use at least ", needed, " steps.");
+  }
+  const int steps = std::max(request.steps.value(), needed);
+  request.steps = steps;
+
+  Resolved resolved{request, make_schedule(model.diffusion, request.sampler.value(),
+                                           request.schedule.value_or(""), steps)};
+  Schedule& schedule = resolved.schedule;
+  schedule.steps.erase(schedule.steps.begin(), schedule.steps.end() - steps_at_strength(steps, strength));
+  resolved.request.schedule = schedule.name.empty() ? std::nullopt : std::optional(schedule.name);
+  tell_of_unused(asked, resolved, model, observer);
+  return resolved;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/numbers.h"
+#include "protocol/progress.h"
+#include "settings/request.h"
+
+namespace overpaint {
+
+constexpr int kProtocolVersion = 1;
+constexpr int64_t kMaxHeaderBytes = 16 * kMebibyte;
+constexpr int64_t kMaxAttachmentBytes = kGibibyte;
+
+/// What the studio and the engine say to each other; docs/protocol.md lists the types.
+struct Message {
+  std::string type;
+  int64_t job = 0;
+  Json body = Json::object();
+  std::vector<std::string> attachments = {};
+};
+
+std::string frame(const Message& message);
+
+/// Reassembles messages from a stream that arrives in pieces of any size.
+class MessageReader {
+ public:
+  void feed(std::string_view bytes) { pending_ += bytes; }
+
+  /// The next whole message, if one has arrived. Throws InputError if the stream is not ours.
+  std::optional<Message> next();
+
+ private:
+  std::string pending_;
+};
+
+Message request_message(std::string type, int64_t job, Request request);
+Request read_request(const Message& message);
+
+Message progress_message(int64_t job, const Progress& progress);
+Progress read_progress(const Message& message);
+
+}  // namespace overpaint

@@ -1,0 +1,19 @@
+#include "protocol/progress.h"
+
+#include "base/strings.h"
+
+namespace overpaint {
+
+std::string Progress::text() const {
+  const std::string left = seconds_left ? str(", ", duration_text(*seconds_left), " left") : "";
+  if (stage == "download") {
+    return str("Downloading ", subject, ": ", bytes_text(done), " of ", bytes_text(total), left);
+  }
+  if (stage == "load") return "Loading " + subject;
+  if (stage == "text") return "Reading the prompt";
+  if (stage == "encode") return "Encoding the picture";
+  if (stage == "decode") return "Decoding the result";
+  return str("Step ", done, " of ", total, left);
+}
+
+}  // namespace overpaint

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace overpaint {
+
+struct Progress {
+  /// download, load, text, encode, denoise or decode.
+  std::string stage;
+  /// The file or component concerned, if any.
+  std::string subject = {};
+  /// Bytes of a download, or steps of denoising; no total means that it is not known.
+  int64_t done = 0;
+  int64_t total = 0;
+  std::optional<double> seconds_left = {};
+
+  /// "Step 3 of 20, 8 s left".
+  std::string text() const;
+};
+
+}  // namespace overpaint

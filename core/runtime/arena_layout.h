@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace overpaint {
+
+/// Memory that is in use from the op that writes it to the last that reads it, both included.
+struct Lifetime {
+  int64_t bytes = 0;
+  size_t first = 0;
+  size_t last = 0;
+};
+
+struct ArenaLayout {
+  std::vector<int64_t> offsets;
+  int64_t bytes = 0;
+};
+
+/// Gives each an offset, so that those in use together do not overlap.
+ArenaLayout lay_out_arena(std::span<const Lifetime> lifetimes);
+
+}  // namespace overpaint

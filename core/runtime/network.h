@@ -1,0 +1,46 @@
+#pragma once
+
+#include "backend/backend.h"
+#include "runtime/plan.h"
+
+namespace overpaint {
+
+using Tensors = std::map<std::string, at::Tensor>;
+
+/// The memory that networks compute in, one at a time. Nothing in it outlives a run.
+class Arena {
+ public:
+  /// At least `bytes` of memory, as elements of that kind.
+  at::Tensor reserve(int64_t bytes, const at::TensorOptions& options);
+
+ private:
+  at::Tensor memory_;
+};
+
+/// A plan bound to its weights. All of the arguments must outlive it.
+class Network {
+ public:
+  Network(Plan plan, const Backend& backend, PackedWeights& weights, Arena& arena,
+          const std::stop_token& stop);
+
+  /// Inputs are NHWC tensors of any kind, of which those that the graph lacks are ignored. A
+  /// steady one counts as unchanged while it is the same tensor. Outputs are fp32, on the CPU.
+  Tensors run(const Tensors& inputs, const std::stop_token& stop);
+
+  const Plan& plan() const { return plan_; }
+
+ private:
+  bool steady_inputs_changed(const Tensors& inputs) const;
+  at::Tensor take_input(const Node& node, const Tensors& inputs) const;
+  void compute(NodeId id, const at::Tensor& arena, const std::stop_token& stop);
+
+  Plan plan_;
+  at::TensorOptions options_;
+  Arena& arena_;
+  std::vector<Kernel> kernels_;
+  std::vector<at::Tensor> values_;
+  /// Those of the last run that finished.
+  Tensors last_inputs_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace overpaint {
+
+class Backend;
+
+/// A graph made ready to run. It holds no weights and no pointers.
+struct Plan {
+  struct Entry {
+    std::string kernel;
+    /// Where in the arena the value lies; none if it has memory of its own.
+    std::optional<int64_t> offset;
+    /// Depends on steady inputs alone, so it is computed again only when one of them changes.
+    bool hoisted = false;
+    /// The values that nothing needs once this node has run.
+    std::vector<NodeId> releases;
+  };
+
+  Graph graph;
+  /// One for each node.
+  std::vector<Entry> entries;
+  int64_t arena_bytes = 0;
+};
+
+/// Fuses ops, chooses kernels, hoists steady work and lays out the arena. For an eager target it
+/// does none of that, and the plan runs the graph as it was written.
+Plan compile(Graph graph, const Backend& backend);
+
+}  // namespace overpaint

@@ -1,0 +1,57 @@
+#include "runtime/stages.h"
+
+#include <condition_variable>
+#include <nlohmann/json.hpp>
+
+#include "backend/target.h"
+#include "base/system.h"
+
+namespace overpaint {
+
+Json stages_to_json(const Stages& stages) {
+  const auto memory = [](const MemoryUse& use) {
+    return Json{{"before", use.before}, {"after", use.after}, {"peak", use.peak}};
+  };
+  Json object = Json::object();
+  for (const auto& [name, use] : stages) {
+    object[name] = {
+        {"seconds", use.seconds}, {"host_memory", memory(use.host)}, {"gpu_memory", memory(use.gpu)}};
+  }
+  return object;
+}
+
+StageMeter::StageMeter(Stages& stages, const std::string& name)
+    : first_entry_(!stages.contains(name)),
+      use_(stages[name]),
+      process_peak_before_(peak_resident_bytes()),
+      sampled_peak_(resident_bytes()) {
+  const GpuMemory gpu = take_gpu_memory();
+  if (first_entry_) {
+    use_.host.before = sampled_peak_;
+    use_.gpu.before = gpu.now;
+  }
+  // The system keeps only the whole process's peak, so a lower one has to be watched for.
+  sampler_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any wake;
+    while (!wake.wait_for(lock, stop, std::chrono::milliseconds(25),
+                          [&] { return stop.stop_requested(); })) {
+      sampled_peak_ = std::max(sampled_peak_.load(), resident_bytes());
+    }
+  });
+}
+
+StageMeter::~StageMeter() {
+  use_.seconds += stopwatch_.seconds();
+  sampler_ = {};
+  const int64_t process_peak = peak_resident_bytes();
+  use_.host.after = resident_bytes();
+  use_.host.peak = std::max({use_.host.peak, use_.host.after, sampled_peak_.load(),
+                             process_peak > process_peak_before_ ? process_peak : 0});
+  const GpuMemory gpu = take_gpu_memory();
+  use_.gpu.after = gpu.now;
+  use_.gpu.peak = std::max(use_.gpu.peak, gpu.peak);
+}
+
+}  // namespace overpaint

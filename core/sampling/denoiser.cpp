@@ -1,0 +1,24 @@
+#include "sampling/denoiser.h"
+
+namespace overpaint {
+
+Denoiser make_denoiser(Predictor predictor, Prediction prediction) {
+  return [predictor = std::move(predictor), prediction](const at::Tensor& x, const Step& step) {
+    const double deviation = std::hypot(step.sigma, 1);
+    const at::Tensor latents = x.div(deviation);
+    const at::Tensor output = predictor(latents, step.timestep);
+    return prediction == Prediction::Epsilon ? x.sub(output, step.sigma)
+                                             : latents.sub(output, step.sigma).div(deviation);
+  };
+}
+
+Predictor guided(Predictor both, double guidance, double rescale) {
+  return [both = std::move(both), guidance, rescale](const at::Tensor& latents, double timestep) {
+    const std::vector<at::Tensor> halves = both(latents, timestep).chunk(2);
+    at::Tensor result = halves[0].add(halves[1].sub(halves[0]), guidance);
+    if (rescale == 0) return result;
+    return result.lerp(result.mul(halves[1].std().div(result.std())), rescale);
+  };
+}
+
+}  // namespace overpaint

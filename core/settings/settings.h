@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include "base/config.h"
+#include "settings/request.h"
+
+namespace overpaint {
+
+template <class T>
+using Field = std::optional<T> Request::*;
+
+/// The one declaration of a setting, from which come its flag, its protocol field, its tooltip
+/// and its validation.
+struct Setting {
+  std::string_view name;
+  std::variant<Field<std::string>, Field<double>, Field<int>, Field<uint64_t>, Field<bool>,
+               Field<Size>, Field<PictureFile>>
+      field;
+  std::string_view help;
+  /// The range of a number, of a size's sides or of a text's length in bytes.
+  double least = 0;
+  double most = 0;
+  std::vector<std::string_view> choices = {};
+
+  template <class T>
+  bool holds() const {
+    return std::holds_alternative<Field<T>>(field);
+  }
+
+  /// Sets the field from what a user typed: for a picture, its path. Throws InputError.
+  void assign(Request& request, const std::string& text) const;
+};
+
+std::span<const Setting> all_settings();
+const Setting& find_setting(std::string_view name);
+
+/// The settings that are set, by name. A picture gives only its name.
+Json settings_to_json(const Request& request);
+
+/// Reads and validates an object of settings. Pictures are not allowed: they come as bytes.
+Request settings_from_config(const Config& settings);
+
+/// Sets whatever `request` leaves unset and `defaults` does not.
+void fill_unset(Request& request, const Request& defaults);
+
+}  // namespace overpaint

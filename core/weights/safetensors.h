@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/files.h"
+#include "weights/source.h"
+
+namespace overpaint {
+
+constexpr int64_t kMaxSafetensorsHeaderBytes = 100'000'000;
+
+/// Reads and checks the header, and keeps the file open for the tensors. Throws InputError.
+WeightSource open_safetensors(const fs::path& path);
+
+/// Saves the tensors in fp32, atomically.
+void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors);
+
+}  // namespace overpaint

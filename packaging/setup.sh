@@ -1,0 +1,84 @@
+# Installs what ./dev needs. Downloads live outside the checkout, and a folder gets its final name
+# or its stamp only once it is whole, so an interrupted step is simply done again.
+
+cache=${OVERPAINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/overpaint}
+oracle=$cache/oracle
+torch_version=2.11.0
+want_cuda=false
+
+build_packages=(
+  g++ cmake ninja-build ccache python3-pip python3-venv unzip ca-certificates
+  qt6-base-dev qt6-qpa-plugins qt6-wayland qt6-image-formats-plugins libgl-dev fonts-dejavu-core
+  nlohmann-json3-dev libcli11-dev libssl-dev
+)
+test_packages=(librapidcheck-dev)
+lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with apt: ${missing[*]}" >&2
+  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  # After an interruption, apt does nothing until dpkg has finished what it began.
+  [[ -z $(ls /var/lib/dpkg/updates) ]] || "${sudo[@]}" dpkg --configure -a >&2
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# The wheels are wanted for their C++ libraries, so the Python version that they name is arbitrary.
+pip_for_libtorch() {
+  python3 -m pip "$@" --disable-pip-version-check --only-binary :all: --python-version 3.11 \
+    $(printf -- '--platform manylinux_2_%s_x86_64 ' {17..28}) --platform manylinux2014_x86_64 \
+    --platform manylinux2010_x86_64 >&2
+}
+
+# Sets $libtorch. The wheels' layout is kept, since their libraries find each other by it.
+install_libtorch() {
+  local folder=$cache/libtorch-$torch_version-cuda
+  if [[ $want_cuda == false && ! -d $folder && ! -e /proc/driver/nvidia/version && ! -e /usr/lib/wsl/lib/libcuda.so.1 ]]; then
+    folder=$cache/libtorch-$torch_version-cpu
+  fi
+  libtorch=$folder/torch
+  mkdir -p "$cache"
+  (
+    flock 9
+    [[ ! -d $folder ]] || exit 0
+    echo "Fetching LibTorch $torch_version into $folder" >&2
+    rm -rf "$folder.partial"
+    pip_for_libtorch download --no-cache-dir --no-deps --require-hashes \
+      -r "$root/packaging/libtorch.txt" --dest "$cache/wheels"
+    if [[ $folder == *-cuda ]]; then
+      pip_for_libtorch install --no-compile --find-links "$cache/wheels" --target "$folder.partial" \
+        "torch==$torch_version"
+    else
+      unzip -q "$cache/wheels/torch-$torch_version"-*.whl -d "$folder.partial" 'torch/include/*' \
+        torch/lib/{libtorch_cpu.so,libc10.so,libgomp.so.1}
+      unzip -qq "$cache/wheels/nvidia_cuda_runtime-*.whl" -d "$folder.partial" '*/libcudart.so.13'
+      unzip -qq "$cache/wheels/nvidia_cuda_cupti-*.whl" -d "$folder.partial" '*/libcupti.so.13'
+    fi
+    mv "$folder.partial" "$folder"
+  ) 9>"$cache/libtorch.lock"
+}
+
+install_oracle() {
+  local requirements=$root/tests/reference/requirements.txt
+  install_packages python3-venv ca-certificates
+  mkdir -p "$cache"
+  (
+    flock 9
+    ! cmp -s "$requirements" "$oracle/installed.txt" || exit 0
+    echo "Installing diffusers, which the tests compare with, into $oracle" >&2
+    python3 -m venv --clear "$oracle"
+    "$oracle/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
+    cp "$requirements" "$oracle/installed.txt"
+  ) 9>"$cache/oracle.lock"
+}

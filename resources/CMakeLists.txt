@@ -1,0 +1,5 @@
+# The programs look for these in ../share/overpaint, in the build tree as in an installation.
+set(share ${PROJECT_BINARY_DIR}/share/overpaint)
+file(MAKE_DIRECTORY ${share})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starter/model ${share}/starter SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starter/sketch.png ${share}/sketch.png SYMBOLIC)
