@@ -1,4 +1,4 @@
-"""Muon for matrices and kernels, AdamW for the rest, over a budget of minutes."""
+"""Muon for matrices and kernels, AdamW for the rest, over a budget of processor time."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -24,7 +24,7 @@ def minimise(
     loss_at: Callable[[float], torch.Tensor],
     named_parameters: Iterable[tuple[str, torch.nn.Parameter]],
     rate: float,
-    minutes: float,
+    core_minutes: float,
 ) -> None:
     """Calls `loss_at(share of the time spent)` and descends until the time is up."""
     momenta: dict[torch.nn.Parameter, torch.Tensor] = {}
@@ -35,8 +35,8 @@ def minimise(
         else:
             others.append(parameter)
     adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True)
-    start, step, recent = time.monotonic(), 0, 0.0
-    while (spent := (time.monotonic() - start) / (60 * minutes)) < 1:
+    start, step, recent = time.process_time(), 0, 0.0
+    while (spent := (time.process_time() - start) / (60 * core_minutes)) < 1:
         step += 1
         current_rate = rate * min(step / 40, 1, (1 - spent) / 0.6)
         with torch.autocast("cpu", enabled=HAS_BF16):
