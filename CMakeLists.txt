@@ -18,7 +18,6 @@ find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Network Widgets Concurrent)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
-find_package(OpenMP REQUIRED)
 find_package(LibTorch REQUIRED)
 
 add_compile_definitions(QT_NO_KEYWORDS OVERPAINT_VERSION="${PROJECT_VERSION}")

@@ -58,7 +58,8 @@ void add_bench(CLI::App& app, Arguments& arguments, Console& console) {
   for (const char* name : {"model", "size", "device", "dtype", "eager", "threads"}) {
     add_setting(command, find_setting(name), options.request);
   }
-  command.add_option("--architecture", options.architecture, "A full-size model with seeded weights")
+  command
+      .add_option("--architecture", options.architecture, "A full-size model with seeded weights")
       ->type_name("sd15|sd21|sdxl")
       ->excludes("--model");
   command.add_option("--repeats", options.repeats, "How many timed runs to take the median of")

@@ -14,18 +14,18 @@ namespace {
 
 /// "out.png" alone, or "out-1.png", "out-2.png" and so on. Each is checked before any work.
 std::vector<fs::path> output_paths(const fs::path& output, const Request& request) {
-  if (output.extension() != ".png" && output.extension() != ".PNG") {
-    throw InputError("The output must be a .png file, not ", output, ".");
-  }
   const int count = request.count.value_or(1);
   std::vector<fs::path> paths(count, output);
   for (int number = 1; fs::path & path : paths) {
     if (count > 1) {
-      path.replace_filename(str(output.stem().string(), "-", number++, output.extension().string()));
+      path.replace_filename(
+          str(output.stem().string(), "-", number++, output.extension().string()));
     }
-    check_writable(path);
-    if (std::error_code ignored; request.image && fs::equivalent(path, request.image->name, ignored)) {
-      throw InputError("The output ", path, " would overwrite the picture that is being repainted.");
+    check_png_destination(path);
+    if (std::error_code ignored;
+        request.image && fs::equivalent(path, request.image->name, ignored)) {
+      throw InputError("The output ", path,
+                       " would overwrite the picture that is being repainted.");
     }
   }
   return paths;
@@ -86,11 +86,11 @@ void bench_command(const BenchOptions& options, bool json, Console& console) {
   const auto text = [&](const char* key) { return report[key].get<std::string>(); };
   std::cout << str(text("model"), " at ", text("size"), ", ", text("device"), ", ", text("dtype"),
                    report["eager"] ? ", eager, " : ", compiled, ", report["threads"], " threads\n",
-                   std::fixed, std::setprecision(3),
-                   "load         ", report["load_seconds"].get<double>(), " s\n",
-                   "guided step  ", report["step"]["seconds"].get<double>(), " s\n",
-                   "VAE decode   ", report["decode"]["seconds"].get<double>(), " s\n",
-                   "peak memory  ", bytes_text(report["peak_host_memory"]), "\n");
+                   std::fixed, std::setprecision(3), "load         ",
+                   report["load_seconds"].get<double>(), " s\n", "guided step  ",
+                   report["step"]["seconds"].get<double>(), " s\n", "VAE decode   ",
+                   report["decode"]["seconds"].get<double>(), " s\n", "peak memory  ",
+                   bytes_text(report["peak_host_memory"]), "\n");
 }
 
 void list_models_command(bool json) {
@@ -106,7 +106,8 @@ void list_models_command(bool json) {
   }
 }
 
-void pull_command(const std::string& name, const std::vector<std::string>& files, Console& console) {
+void pull_command(const std::string& name, const std::vector<std::string>& files,
+                  Console& console) {
   if (files.empty()) {
     const std::string family = Workshop().describe(name, console)["family"];
     console.print(str("The ", family, " model ", name, " is ready."));

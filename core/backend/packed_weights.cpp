@@ -15,7 +15,8 @@ at::TensorOptions tensor_options(const Target& target) {
 }
 
 at::Tensor allocate(at::IntArrayRef sizes, const at::TensorOptions& options) {
-  const auto bytes = c10::multiply_integers(sizes) * static_cast<int64_t>(options.dtype().itemsize());
+  const auto bytes =
+      c10::multiply_integers(sizes) * static_cast<int64_t>(options.dtype().itemsize());
   if (!options.device().is_cpu() || bytes < kMebibyte / 8) return at::empty(sizes, options);
   return at::from_blob(
       allocate_pages(bytes), sizes, [bytes](void* pages) { free_pages(pages, bytes); }, options);

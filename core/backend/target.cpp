@@ -17,7 +17,8 @@ Precision choose_precision(const std::string& asked, Device device, Observer& ob
   if (asked == "fp32") return Precision::Fp32;
   if (asked == "bf16") return Precision::Bf16;
   if (device == Device::Cuda) return Precision::Fp16;
-  const Precision best = cpu::best_instruction_set().native_bf16 ? Precision::Bf16 : Precision::Fp32;
+  const Precision best =
+      cpu::best_instruction_set().native_bf16 ? Precision::Bf16 : Precision::Fp32;
   if (asked == "fp16") {
     observer.notice(str("fp16 is very slow on a CPU, so ", name_of(best), " is used instead."));
   }
@@ -48,7 +49,8 @@ const std::optional<std::string>& cuda_obstacle() {
 
 Target choose_target(const Request& request, Observer& observer) {
   const std::optional<std::string>& obstacle = cuda_obstacle();
-  if (request.device == "cuda" && obstacle) throw InputError("CUDA cannot be used: ", *obstacle, ".");
+  if (request.device == "cuda" && obstacle)
+    throw InputError("CUDA cannot be used: ", *obstacle, ".");
   const Device device = request.device == "cpu" || obstacle ? Device::Cpu : Device::Cuda;
 
   static const int default_threads = at::get_num_threads();

@@ -24,10 +24,10 @@ Value Builder::conv(Value x, int64_t channels, Window window) const {
     if (padded < window.kernel) throw InputError("The picture is too small for ", path_, ".");
     return (padded - window.kernel) / window.stride + 1;
   };
-  return emit(op::Conv{weight("weight", {channels, x.channels(), window.kernel, window.kernel}),
-                       weight("bias", {channels}), window.kernel, window.stride,
-                       window.padding_before},
-              {x.id}, {x.shape.batch, side(x.shape.height), side(x.shape.width), channels});
+  return emit(
+      op::Conv{weight("weight", {channels, x.channels(), window.kernel, window.kernel}),
+               weight("bias", {channels}), window.kernel, window.stride, window.padding_before},
+      {x.id}, {x.shape.batch, side(x.shape.height), side(x.shape.width), channels});
 }
 
 Value Builder::linear(Value x, int64_t channels, Bias bias) const {

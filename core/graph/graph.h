@@ -109,9 +109,9 @@ struct Pick {};
 
 }  // namespace op
 
-using Op = std::variant<op::Input, op::Conv, op::GroupNorm, op::LayerNorm, op::Attention,
-                        op::Activate, op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid,
-                        op::Pick>;
+using Op =
+    std::variant<op::Input, op::Conv, op::GroupNorm, op::LayerNorm, op::Attention, op::Activate,
+                 op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid, op::Pick>;
 
 using NodeId = size_t;
 

@@ -52,9 +52,10 @@ Json bench(const BenchOptions& options, Observer& observer) {
   const bool seeded = !options.architecture.empty();
   const std::string name =
       seeded ? options.architecture : options.request.model.value_or(default_model(target.device));
-  LoadedModel model(std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
-                                                         : open_model(name, observer)),
-                    target);
+  LoadedModel model(
+      std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
+                                           : open_model(name, observer)),
+      target);
   const int side = model.architecture().native_side();
   const int reduction = model.architecture().vae.reduction();
   const Size asked = options.request.size.value_or(Size{side, side});
@@ -63,7 +64,8 @@ Json bench(const BenchOptions& options, Observer& observer) {
   Stages stages;
   const Work work{observer, stages};
   Tensors record;
-  const Json step = time_runs(model.unet(2, size, work), "step", options.repeats, record, work.stop());
+  const Json step =
+      time_runs(model.unet(2, size, work), "step", options.repeats, record, work.stop());
   const Json decode =
       time_runs(model.vae_decoder(size, work), "decode", options.repeats, record, work.stop());
   if (!options.tensors.empty()) save_safetensors(options.tensors, record);

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <mutex>
 
 #include "backend/target.h"
 #include "base/errors.h"
@@ -33,8 +34,12 @@ class JobObserver : public Observer {
   JobObserver(Outbox& outbox, int64_t job, std::stop_token stop)
       : Observer(std::move(stop)), outbox_(outbox), job_(job) {}
 
-  void progress(const Progress& progress) override { outbox_.send(progress_message(job_, progress)); }
-  void notice(const std::string& text) override { outbox_.send({"notice", job_, {{"text", text}}}); }
+  void progress(const Progress& progress) override {
+    outbox_.send(progress_message(job_, progress));
+  }
+  void notice(const std::string& text) override {
+    outbox_.send({"notice", job_, {{"text", text}}});
+  }
   bool wants_previews() const override { return true; }
   void preview(const Picture& picture) override {
     outbox_.send({"preview", job_, Json::object(), {encode_png(picture)}});

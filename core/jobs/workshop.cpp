@@ -18,7 +18,8 @@ Result Workshop::generate(Request request, Observer& observer, Stages& stages) {
   {
     const StageMeter meter(stages, "load");
     open(*request.model, observer);
-    if (!painter_ || painter_->target() != target) painter_ = std::make_unique<Painter>(model_, target);
+    if (!painter_ || painter_->target() != target)
+      painter_ = std::make_unique<Painter>(model_, target);
   }
   const Painting painting = painter_->paint(request, {observer, stages});
   return {encode_png(painting.picture, parameters_text(painting.request)), painting.request};

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "base/errors.h"
-#include "base/files.h"
 
 namespace overpaint {
 namespace {
@@ -60,6 +59,13 @@ std::string encode_png(const Picture& picture, const std::string& parameters) {
   QBuffer buffer;
   if (!image.save(&buffer, "png")) throw Error("The picture could not be encoded as PNG.");
   return buffer.data().toStdString();
+}
+
+void check_png_destination(const fs::path& path) {
+  if (path.extension() != ".png" && path.extension() != ".PNG") {
+    throw InputError("The output must be a .png file, not ", path, ".");
+  }
+  check_writable(path);
 }
 
 Picture cover(const Picture& picture, Size size) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "settings/request.h"
 
 class QImage;
@@ -26,6 +27,9 @@ Picture decode_picture(const PictureFile& file);
 
 /// A PNG that carries `parameters`, if any, where A1111 looks for them.
 std::string encode_png(const Picture& picture, const std::string& parameters = {});
+
+/// Throws InputError unless a PNG can be saved at `path`, under a name that says what it is.
+void check_png_destination(const fs::path& path);
 
 /// Scales the picture until it covers `size`, and cuts what is left over from both sides.
 /// A picture that is less than 8 pixels too large is only cut, which keeps it sharp.

@@ -35,7 +35,8 @@ std::vector<Weight> Architecture::unet_weights() const {
 
 std::vector<Weight> Architecture::vae_weights() const {
   std::vector<Weight> weights = vae_encoder_graph(vae, vae.reduction(), vae.reduction()).weights();
-  for (Weight& weight : vae_decoder_graph(vae, 1, 1).weights()) weights.push_back(std::move(weight));
+  for (Weight& weight : vae_decoder_graph(vae, 1, 1).weights())
+    weights.push_back(std::move(weight));
   return weights;
 }
 

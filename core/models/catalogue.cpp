@@ -20,7 +20,8 @@ fs::path starter_folder() { return resource_folder() / "starter"; }
 
 std::vector<CatalogueEntry> catalogue(Device device) {
   static const std::vector<std::pair<Device, CatalogueEntry>> published = {
-      {Device::Cpu, {"stabilityai/sd-turbo", "SD-Turbo", "Stability AI Community License", 2'600'000'000}},
+      {Device::Cpu,
+       {"stabilityai/sd-turbo", "SD-Turbo", "Stability AI Community License", 2'600'000'000}},
       {Device::Cuda,
        {"stable-diffusion-v1-5/stable-diffusion-v1-5", "Stable Diffusion 1.5",
         "CreativeML OpenRAIL-M", 2'100'000'000}},

@@ -7,8 +7,6 @@
 
 namespace overpaint {
 
-constexpr const char* kStarterModel = "starter";
-
 fs::path starter_folder();
 
 struct CatalogueEntry {

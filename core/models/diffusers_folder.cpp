@@ -110,8 +110,10 @@ Model read_diffusers_folder(ModelFiles& files) {
   architecture.validate();
 
   const Config index = read_index(files);
-  model.zero_missing_negative = architecture.is_xl() && index["force_zeros_for_empty_prompt"].flag(true);
-  model.diffusion = Diffusion::read(Config::read(files.require({"scheduler/scheduler_config.json"})));
+  model.zero_missing_negative =
+      architecture.is_xl() && index["force_zeros_for_empty_prompt"].flag(true);
+  model.diffusion =
+      Diffusion::read(Config::read(files.require({"scheduler/scheduler_config.json"})));
   // diffusers' SD1 and SD2 pipelines overrule old configs in this.
   if (!architecture.is_xl()) model.diffusion.steps_offset = 1;
   read_card(files, model);

@@ -36,7 +36,8 @@ bool is_adversarially_distilled(const Model& model, std::string name) {
   };
   return is_named("turbo") || is_named("lightning") ||
          (model.architecture.family != Family::Sd1 && model.architecture.native_side() == 512 &&
-          model.diffusion.spacing == "trailing" && model.diffusion.prediction == Prediction::Epsilon);
+          model.diffusion.spacing == "trailing" &&
+          model.diffusion.prediction == Prediction::Epsilon);
 }
 
 Request usual_defaults(const Model& model, const std::string& name) {

@@ -15,12 +15,14 @@ std::optional<fs::path> FolderFiles::find(const std::vector<std::string>& names)
 }
 
 void FolderFiles::report_missing(const std::string& name) const {
-  throw InputError("The folder ", folder_, " is not a whole diffusers model: it has no ", name, ".");
+  throw InputError("The folder ", folder_, " is not a whole diffusers model: it has no ", name,
+                   ".");
 }
 
 void check_stays_inside(const std::string& name) {
   const fs::path path = name;
-  if (name.empty() || path.is_absolute() || std::find(path.begin(), path.end(), "..") != path.end()) {
+  if (name.empty() || path.is_absolute() ||
+      std::find(path.begin(), path.end(), "..") != path.end()) {
     throw InputError("The file name ", path, " leads outside the model's folder.");
   }
 }

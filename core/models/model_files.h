@@ -20,8 +20,9 @@ class ModelFiles {
 
   /// Like `find`, but throws if there is none.
   fs::path require(const std::vector<std::string>& names) {
-    if (const auto path = find(names)) return *path;
-    report_missing(names.front());
+    const std::optional<fs::path> path = find(names);
+    if (!path) report_missing(names.front());
+    return *path;
   }
 
  protected:

@@ -39,8 +39,8 @@ ClipConfig ClipConfig::read(const Config& config) {
 
 Graph clip_graph(const ClipConfig& config, const ClipReadout& readout) {
   if (readout.layer_from_end > config.layers + 1) {
-    throw InputError("Clip skip ", readout.layer_from_end,
-                     " is too large for a text encoder of ", config.layers, " layers.");
+    throw InputError("Clip skip ", readout.layer_from_end, " is too large for a text encoder of ",
+                     config.layers, " layers.");
   }
   Graph graph;
   const Builder net(graph);

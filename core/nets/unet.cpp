@@ -9,11 +9,12 @@ Value perceptron(const Builder& block, Value x, int64_t width) {
 
 Value time_embedding(const Builder& net, const UNetConfig& config, const UNetShape& shape) {
   const Shape scalar{.batch = shape.batch};
-  Value time = net.sinusoid(net.input({.name = "timestep", .exact = true}, scalar), config.timestep);
+  Value time =
+      net.sinusoid(net.input({.name = "timestep", .exact = true}, scalar), config.timestep);
   if (config.guidance_width > 0) {
-    const Value guidance =
-        net.sinusoid(net.input({.name = "guidance", .exact = true, .steady = true}, scalar),
-                     {.width = config.guidance_width, .cosines_first = false, .frequency_shift = 1});
+    const Value guidance = net.sinusoid(
+        net.input({.name = "guidance", .exact = true, .steady = true}, scalar),
+        {.width = config.guidance_width, .cosines_first = false, .frequency_shift = 1});
     time = net.add(
         time, (net / "time_embedding.cond_proj").linear(guidance, time.channels(), Bias::Without));
   }
@@ -102,7 +103,8 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
       skips.pop_back();
     }
     // Aiming at the skip's size, rather than doubling, lets odd sizes through.
-    if (!skips.empty()) x = upsampler(block, x, skips.back().shape.height, skips.back().shape.width);
+    if (!skips.empty())
+      x = upsampler(block, x, skips.back().shape.height, skips.back().shape.width);
   }
 
   x = net.silu((net / "conv_norm_out").group_norm(x, config.norm.groups, config.norm.epsilon));

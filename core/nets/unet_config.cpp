@@ -73,10 +73,10 @@ void read_blocks(const Config& config, UNetConfig& unet) {
   for (size_t index = 0; index < levels; ++index) {
     const size_t level = levels - 1 - index;
     const UNetConfig::Block& mirror = unet.down[level];
-    unet.up.push_back(read_block(up_types[index], "UpBlock2D", mirror.channels, mirror.heads,
-                                 static_cast<int>(mirror.depths.size()) + 1,
-                                 up_depths.is_set() ? up_depths.spread(levels)[index]
-                                                    : depths[level]));
+    unet.up.push_back(
+        read_block(up_types[index], "UpBlock2D", mirror.channels, mirror.heads,
+                   static_cast<int>(mirror.depths.size()) + 1,
+                   up_depths.is_set() ? up_depths.spread(levels)[index] : depths[level]));
   }
 }
 

@@ -31,8 +31,9 @@ Tensors Conditioner::inputs(const Request& resolved, const Work& work) {
   const auto batch_entry = [&](Encoding& encoding, const std::string& text, bool negative) {
     update(encoding, text, resolved.clip_skip.value(), work);
     if (encoding.dropped_tokens > 0) {
-      work.observer.notice(str("The ", negative ? "negative " : "", "prompt is too long, so its last ",
-                               encoding.dropped_tokens, " tokens are left out."));
+      work.observer.notice(str("The ", negative ? "negative " : "",
+                               "prompt is too long, so its last ", encoding.dropped_tokens,
+                               " tokens are left out."));
     }
     Tensors entry{{"context", encoding.context}};
     if (architecture.is_xl()) {

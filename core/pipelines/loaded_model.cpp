@@ -27,7 +27,8 @@ Network& LoadedModel::vae_encoder(Size size, const Work& work) {
   const int64_t reduction = vae.reduction();
   return prepare(
       "VAE encoder", model_->vae_weights, size.text(),
-      [&] { return vae_encoder_graph(vae, size.height * reduction, size.width * reduction); }, work);
+      [&] { return vae_encoder_graph(vae, size.height * reduction, size.width * reduction); },
+      work);
 }
 
 Network& LoadedModel::vae_decoder(Size size, const Work& work) {

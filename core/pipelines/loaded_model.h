@@ -30,8 +30,8 @@ class LoadedModel {
   Network& vae_decoder(Size size, const Work& work);
 
  private:
-  Network& prepare(const std::string& component, const WeightSource& weights, const std::string& key,
-                   const std::function<Graph()>& build, const Work& work);
+  Network& prepare(const std::string& component, const WeightSource& weights,
+                   const std::string& key, const std::function<Graph()>& build, const Work& work);
 
   std::shared_ptr<const Model> model_;
   Target target_;

@@ -11,7 +11,8 @@ namespace overpaint {
 namespace {
 
 Predictor unet_predictor(Network& unet, Tensors inputs, const std::stop_token& stop) {
-  return [&unet, inputs = std::move(inputs), stop](const at::Tensor& latents, double timestep) mutable {
+  return [&unet, inputs = std::move(inputs), stop](const at::Tensor& latents,
+                                                   double timestep) mutable {
     const int64_t batch = inputs.at("context").size(0);
     inputs["latents"] = latents.expand({batch, -1, -1, -1});
     inputs["timestep"] = at::full({batch, 1, 1, 1}, timestep);
@@ -27,8 +28,9 @@ Painter::Painter(std::shared_ptr<const Model> model, const Target& target)
 Painting Painter::paint(const Request& request, const Work& work) {
   const c10::InferenceMode inference;
   Input* input = request.image ? &read_input(*request.image, work) : nullptr;
-  Resolved resolved = resolve(request, model_.model(),
-                              input ? std::optional(input->picture.size) : std::nullopt, work.observer);
+  Resolved resolved =
+      resolve(request, model_.model(), input ? std::optional(input->picture.size) : std::nullopt,
+              work.observer);
   resolved.request.device = name_of(target().device);
   resolved.request.dtype = name_of(target().precision);
   const Size size = resolved.request.size.value();

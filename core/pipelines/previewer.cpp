@@ -18,7 +18,8 @@ Previewer::Previewer(LoadedModel& model, const Work& work) {
   constexpr int kPatchSide = 3;
   const VaeConfig& vae = model.architecture().vae;
   const at::Tensor patches = Noise(0, {1, kPatches, kPatches, vae.latent_channels}).draw();
-  const at::Tensor chart = patches.repeat_interleave(kPatchSide, 1).repeat_interleave(kPatchSide, 2);
+  const at::Tensor chart =
+      patches.repeat_interleave(kPatchSide, 1).repeat_interleave(kPatchSide, 2);
   Network& decoder = model.vae_decoder({kPatches * kPatchSide, kPatches * kPatchSide}, work);
 
   const StageMeter meter(work.stages, "load");

@@ -27,8 +27,9 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
     const double scale = 1 / std::sqrt(excess);
     const Size size{fit(wanted.width * scale + multiple / 2.0),
                     fit(wanted.height * scale + multiple / 2.0)};
-    observer.notice(str("The ", wanted.text(), " picture is scaled to ", size.text(),
-                        ", the area that this model was trained on; set a size to choose another."));
+    observer.notice(
+        str("The ", wanted.text(), " picture is scaled to ", size.text(),
+            ", the area that this model was trained on; set a size to choose another."));
     return size;
   }
   const Size size{fit(wanted.width), fit(wanted.height)};
@@ -38,7 +39,8 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
   }
   if (asked && input &&
       int64_t{asked->width} * input->height != int64_t{asked->height} * input->width) {
-    observer.notice(str("The ", input->text(), " picture is cropped to the shape of ", size.text(), "."));
+    observer.notice(
+        str("The ", input->text(), " picture is cropped to the shape of ", size.text(), "."));
   }
   return size;
 }
@@ -57,23 +59,28 @@ void tell_of_unused(const Request& asked, const Resolved& resolved, const Model&
   const Request& request = resolved.request;
   const std::string& sampler = request.sampler.value();
   if (asked.schedule && asked.schedule != request.schedule) {
-    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule, " schedule, so it keeps ",
-                        request.schedule.value_or("its own"), " timesteps."));
+    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule,
+                        " schedule, so it keeps ", request.schedule.value_or("its own"),
+                        " timesteps."));
   }
-  if (asked.strength && !request.strength) observer.notice("Strength has no effect without a picture.");
-  if (asked.eta > 0 && !request.eta) observer.notice("Eta has an effect only with the ddim sampler.");
+  if (asked.strength && !request.strength)
+    observer.notice("Strength has no effect without a picture.");
+  if (asked.eta > 0 && !request.eta)
+    observer.notice("Eta has an effect only with the ddim sampler.");
   if (!asked.negative.value_or("").empty() &&
       !uses_negative_prompt(model.architecture, request.guidance.value())) {
     observer.notice("The negative prompt has no effect with this model at this guidance.");
   }
   if (sampler == "heun" && model.diffusion.zero_terminal_snr) {
-    observer.notice("The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
+    observer.notice(
+        "The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
   }
 }
 
 }  // namespace
 
-Resolved resolve(Request request, const Model& model, std::optional<Size> input, Observer& observer) {
+Resolved resolve(Request request, const Model& model, std::optional<Size> input,
+                 Observer& observer) {
   const Request asked = request;
   // A recommended size is for pictures made from nothing.
   request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,
@@ -97,7 +104,8 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   Resolved resolved{request, make_schedule(model.diffusion, request.sampler.value(),
                                            request.schedule.value_or(""), steps)};
   Schedule& schedule = resolved.schedule;
-  schedule.steps.erase(schedule.steps.begin(), schedule.steps.end() - steps_at_strength(steps, strength));
+  schedule.steps.erase(schedule.steps.begin(),
+                       schedule.steps.end() - steps_at_strength(steps, strength));
   resolved.request.schedule = schedule.name.empty() ? std::nullopt : std::optional(schedule.name);
   tell_of_unused(asked, resolved, model, observer);
   return resolved;

@@ -14,6 +14,7 @@ struct Resolved {
 
 /// Fills in the model's defaults and adjusts what cannot be had, telling the observer of each
 /// adjustment. `input` is the size of the picture to repaint, if there is one.
-Resolved resolve(Request request, const Model& model, std::optional<Size> input, Observer& observer);
+Resolved resolve(Request request, const Model& model, std::optional<Size> input,
+                 Observer& observer);
 
 }  // namespace overpaint

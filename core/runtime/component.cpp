@@ -15,7 +15,8 @@ Network& Component::prepare(const std::string& key, const std::function<Graph()>
   if (found != networks_.end()) {
     networks_.splice(networks_.begin(), networks_, found);
   } else {
-    networks_.emplace_front(key, Network(compile(build(), *backend_), *backend_, weights_, arena_, stop));
+    networks_.emplace_front(
+        key, Network(compile(build(), *backend_), *backend_, weights_, arena_, stop));
     if (networks_.size() > kMaxNetworks) networks_.pop_back();
     trim_heap();
   }

@@ -9,7 +9,8 @@
 namespace overpaint {
 
 at::Tensor Arena::reserve(int64_t bytes, const at::TensorOptions& options) {
-  if (!memory_.defined() || memory_.numel() < bytes || memory_.device().type() != options.device().type()) {
+  if (!memory_.defined() || memory_.numel() < bytes ||
+      memory_.device().type() != options.device().type()) {
     if (options.device().is_cpu() && bytes > total_memory_bytes()) {
       throw InputError("A picture of this size needs ", bytes_text(bytes),
                        " to work in, and this machine has ", bytes_text(total_memory_bytes()), ".");
@@ -90,7 +91,8 @@ void Network::compute(NodeId id, const at::Tensor& arena, const std::stop_token&
     values_[id] = allocate(node.shape.sizes(), options_);
   }
   std::vector<at::Tensor> operands(node.inputs.size());
-  std::ranges::transform(node.inputs, operands.begin(), [&](NodeId input) { return values_[input]; });
+  std::ranges::transform(node.inputs, operands.begin(),
+                         [&](NodeId input) { return values_[input]; });
   kernels_[id]({operands, values_[id], stop});
   throw_if_cancelled(stop);
 }

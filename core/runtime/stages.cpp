@@ -14,8 +14,9 @@ Json stages_to_json(const Stages& stages) {
   };
   Json object = Json::object();
   for (const auto& [name, use] : stages) {
-    object[name] = {
-        {"seconds", use.seconds}, {"host_memory", memory(use.host)}, {"gpu_memory", memory(use.gpu)}};
+    object[name] = {{"seconds", use.seconds},
+                    {"host_memory", memory(use.host)},
+                    {"gpu_memory", memory(use.gpu)}};
   }
   return object;
 }

@@ -12,9 +12,12 @@ namespace {
 
 std::string nearest_sampler(const Config& config) {
   static const std::map<std::string, std::string> samplers = {
-      {"EulerDiscreteScheduler", "euler"},  {"EulerAncestralDiscreteScheduler", "euler_a"},
-      {"DDIMScheduler", "ddim"},            {"HeunDiscreteScheduler", "heun"},
-      {"UniPCMultistepScheduler", "unipc"}, {"LCMScheduler", "lcm"}};
+      {"EulerDiscreteScheduler", "euler"},
+      {"EulerAncestralDiscreteScheduler", "euler_a"},
+      {"DDIMScheduler", "ddim"},
+      {"HeunDiscreteScheduler", "heun"},
+      {"UniPCMultistepScheduler", "unipc"},
+      {"LCMScheduler", "lcm"}};
   const auto found = samplers.find(config["_class_name"].text(""));
   if (found != samplers.end()) return found->second;
   return config["algorithm_type"].text("").starts_with("sde") ? "dpmpp_2m_sde" : "dpmpp_2m";

@@ -77,8 +77,9 @@ void follow_curve(std::vector<Step>& steps, bool karras, Kind kind, const SigmaT
   for (double index = 0; Step & step : steps) {
     const double share = index++ / last;
     step.sigma =
-        karras ? std::pow(std::lerp(std::pow(most, 1 / kRho), std::pow(least, 1 / kRho), share), kRho)
-               : std::exp(std::lerp(std::log(most), std::log(least), share));
+        karras
+            ? std::pow(std::lerp(std::pow(most, 1 / kRho), std::pow(least, 1 / kRho), share), kRho)
+            : std::exp(std::lerp(std::log(most), std::log(least), share));
     step.timestep = table.timestep_of(step.sigma);
     if (kind == Kind::Multistep) {
       step.timestep = karras ? std::nearbyint(step.timestep) : std::floor(step.timestep);
@@ -111,12 +112,14 @@ Schedule make_schedule(Diffusion diffusion, const std::string& sampler, const st
   }
   if (diffusion.spacing.empty()) diffusion.spacing = kind == Kind::Ddim ? "leading" : "linspace";
   // What these schedulers do not have, they ignore.
-  if (kind == Kind::Ddim || kind == Kind::Lcm || sampler == "euler_a") diffusion.sigma_curve.clear();
+  if (kind == Kind::Ddim || kind == Kind::Lcm || sampler == "euler_a")
+    diffusion.sigma_curve.clear();
   if (kind == Kind::Lcm) diffusion.spacing.clear();
   if (sampler == "heun") diffusion.zero_terminal_snr = false;
 
-  const int most_steps = kind == Kind::Lcm ? diffusion.lcm_trained_steps
-                                           : diffusion.timesteps - (kind == Kind::Multistep ? 1 : 0);
+  const int most_steps = kind == Kind::Lcm
+                             ? diffusion.lcm_trained_steps
+                             : diffusion.timesteps - (kind == Kind::Multistep ? 1 : 0);
   if (steps > most_steps) {
     throw InputError("The ", sampler, " sampler takes at most ", most_steps,
                      " steps with this model, not ", steps, ".");

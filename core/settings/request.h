@@ -8,6 +8,8 @@
 
 namespace overpaint {
 
+constexpr const char* kStarterModel = "starter";
+
 struct Size {
   int width = 0;
   int height = 0;

@@ -141,7 +141,8 @@ Json settings_to_json(const Request& request) {
   for (const Setting& setting : all_settings()) {
     std::visit(
         [&](auto member) {
-          if (const auto& value = request.*member) object[std::string(setting.name)] = as_json(*value);
+          if (const auto& value = request.*member)
+            object[std::string(setting.name)] = as_json(*value);
         },
         setting.field);
   }

@@ -53,13 +53,18 @@ std::string read_header(const ReadOnlyFile& file) {
 }
 
 Entry read_entry(const fs::path& path, const std::string& name, const Json& fields) try {
-  static const std::map<std::string, at::ScalarType> types = {
-      {"F64", at::kDouble},    {"F32", at::kFloat},
-      {"F16", at::kHalf},      {"BF16", at::kBFloat16},
-      {"I64", at::kLong},      {"I32", at::kInt},
-      {"I16", at::kShort},     {"I8", at::kChar},
-      {"U8", at::kByte},       {"BOOL", at::kBool},
-      {"F8_E5M2", at::kFloat8_e5m2}, {"F8_E4M3", at::kFloat8_e4m3fn}};
+  static const std::map<std::string, at::ScalarType> types = {{"F64", at::kDouble},
+                                                              {"F32", at::kFloat},
+                                                              {"F16", at::kHalf},
+                                                              {"BF16", at::kBFloat16},
+                                                              {"I64", at::kLong},
+                                                              {"I32", at::kInt},
+                                                              {"I16", at::kShort},
+                                                              {"I8", at::kChar},
+                                                              {"U8", at::kByte},
+                                                              {"BOOL", at::kBool},
+                                                              {"F8_E5M2", at::kFloat8_e5m2},
+                                                              {"F8_E4M3", at::kFloat8_e4m3fn}};
   const auto type = types.find(fields.at("dtype"));
   if (type == types.end()) {
     damaged(path, str(name, " has the unknown type ", json_text(fields.at("dtype"))));
@@ -77,9 +82,11 @@ Entry read_entry(const fs::path& path, const std::string& name, const Json& fiel
   constexpr int64_t kMaxBytes = 1024 * kGibibyte;
   auto bytes = static_cast<int64_t>(c10::elementSize(entry.type));
   for (const int64_t size : entry.shape) {
-    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) damaged(path, name + " is too large");
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
+      damaged(path, name + " is too large");
   }
-  if (entry.begin < 0 || entry.end < 0 || entry.end > kMaxBytes || entry.end - entry.begin != bytes) {
+  if (entry.begin < 0 || entry.end < 0 || entry.end > kMaxBytes ||
+      entry.end - entry.begin != bytes) {
     damaged(path, "the offsets of " + name + " do not fit its shape");
   }
   return entry;

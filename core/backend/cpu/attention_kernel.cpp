@@ -33,8 +33,8 @@ void attend(const op::Attention& attention, const Routines& routines, const Kern
   run_tasks(std::ssize(heads), call.stop, [&](int64_t index) {
     const auto start = [&](const at::Tensor& tensor) {
       const int64_t batch_elements = tensor.numel() / tensor.size(0);
-      return element_at(
-          tensor, index / attention.heads * batch_elements + index % attention.heads * shared.width);
+      return element_at(tensor, index / attention.heads * batch_elements +
+                                    index % attention.heads * shared.width);
     };
     AttentionHead& head = heads[index];
     head.queries = start(call.inputs[0]);

@@ -23,7 +23,8 @@ Tensor pad_to_multiple(const Tensor& x, int64_t axis, int64_t multiple) {
 Tensor in_panels(const Tensor& x, int64_t width, bool gated) {
   if (!gated) return pad_to_multiple(x, 0, width).unflatten(0, {-1, width});
   const std::vector<Tensor> halves = x.chunk(2);
-  return at::cat({in_panels(halves[0], width / 2, false), in_panels(halves[1], width / 2, false)}, 1);
+  return at::cat({in_panels(halves[0], width / 2, false), in_panels(halves[1], width / 2, false)},
+                 1);
 }
 
 /// Where pixels are doubled, two of a 3x3 window's rows (or columns) fall on the same one: the
@@ -36,13 +37,15 @@ Tensor merge_taps(const Tensor& window, int64_t axis, bool odd) {
 
 /// [phase][panel][tap][word][column]. Upsampling and a 3x3 window are exactly four 2x2 windows,
 /// one for each phase of the output, and take 2.25 times fewer multiplications.
-Tensor pack_windows(const Tensor& source, const op::Conv& conv, int64_t width, at::ScalarType type) {
+Tensor pack_windows(const Tensor& source, const op::Conv& conv, int64_t width,
+                    at::ScalarType type) {
   const Tensor window = source.reshape({source.size(0), source.size(1), conv.kernel, conv.kernel});
   const int64_t phases = conv.upsample ? 4 : 1;
   Tensor packed;
   for (int64_t phase = 0; phase < phases; ++phase) {
-    const Tensor taps =
-        conv.upsample ? merge_taps(merge_taps(window, 2, phase / 2 == 1), 3, phase % 2 == 1) : window;
+    const Tensor taps = conv.upsample
+                            ? merge_taps(merge_taps(window, 2, phase / 2 == 1), 3, phase % 2 == 1)
+                            : window;
     const Tensor rows = pad_to_multiple(taps, 1, type == at::kFloat ? 1 : 2)
                             .permute({0, 2, 3, 1})
                             .to(type, false, false, at::MemoryFormat::Contiguous)
@@ -66,10 +69,9 @@ class ConvKernel {
     weights_ = binding.weights.get(
         conv.weight, {layout + (conv.upsample ? ", phases" : ""),
                       [&](const Tensor& x) { return pack_windows(x, conv, width, binding.type); }});
-    bias_ = conv.bias ? binding.weights.get(*conv.bias, {layout,
-                                                         [&](const Tensor& x) {
-                                                           return in_panels(x, width, gated);
-                                                         }})
+    bias_ = conv.bias ? binding.weights.get(
+                            *conv.bias,
+                            {layout, [&](const Tensor& x) { return in_panels(x, width, gated); }})
                       : at::zeros({weights_.size(1), width});
     zeros_ = at::zeros({conv.weight.shape[1]}, at::kInt);
   }

@@ -47,7 +47,8 @@ Kernel CpuBackend::bind(const Node& node, const std::string& kernel, PackedWeigh
   if (kernel == kReferenceKernel) return Backend::bind(node, kernel, weights);
   const Binding binding{routines_, tensor_options(target()).dtype().toScalarType(), weights};
   if (const auto* conv = node.as<op::Conv>()) return conv_kernel(*conv, binding);
-  if (const auto* attention = node.as<op::Attention>()) return attention_kernel(*attention, binding);
+  if (const auto* attention = node.as<op::Attention>())
+    return attention_kernel(*attention, binding);
   if (const auto* norm = node.as<op::GroupNorm>()) return group_norm_kernel(*norm, binding);
   if (const auto* norm = node.as<op::LayerNorm>()) return layer_norm_kernel(*norm, binding);
   return concat_kernel();

@@ -9,14 +9,15 @@ namespace overpaint::cpu {
 
 std::span<const InstructionSet> instruction_sets() {
   static const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  static const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
-                             __builtin_cpu_supports("avx512bw") &&
-                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  static const bool avx512 =
+      avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   static const bool bf16 = avx512 && __builtin_cpu_supports("avx512bf16");
-  static const std::array<InstructionSet, 4> sets{{{"avx512_bf16", &kAvx512Bf16Routines, bf16, true},
-                                                   {"avx512", &kAvx512Routines, avx512},
-                                                   {"avx2", &kAvx2Routines, avx2},
-                                                   {"portable", &kPortableRoutines, true}}};
+  static const std::array<InstructionSet, 4> sets{
+      {{"avx512_bf16", &kAvx512Bf16Routines, bf16, true},
+       {"avx512", &kAvx512Routines, avx512},
+       {"avx2", &kAvx2Routines, avx2},
+       {"portable", &kPortableRoutines, true}}};
   return sets;
 }
 

@@ -64,7 +64,8 @@ struct GroupNormKernel {
       const Range group{task % norm.groups * group_size, (task % norm.groups + 1) * group_size};
       const auto [mean, variance] = pool(blocks, batch, group, means, squares);
       for (int64_t at = group.begin; at < group.end; ++at) {
-        const double factor = scale.const_data_ptr<float>()[at] / std::sqrt(variance + norm.epsilon);
+        const double factor =
+            scale.const_data_ptr<float>()[at] / std::sqrt(variance + norm.epsilon);
         factors[batch * channels + at] = static_cast<float>(factor);
         shifts[batch * channels + at] =
             static_cast<float>(bias.const_data_ptr<float>()[at] - mean * factor);
@@ -83,7 +84,8 @@ struct GroupNormKernel {
                                         std::span<const float> squares) {
     double sum = 0;
     double square_sum = 0;
-    for (int64_t block = batch * blocks.per_batch; block < (batch + 1) * blocks.per_batch; ++block) {
+    for (int64_t block = batch * blocks.per_batch; block < (batch + 1) * blocks.per_batch;
+         ++block) {
       const auto rows = static_cast<double>(blocks.range(block).end - blocks.range(block).begin);
       for (int64_t at = group.begin; at < group.end; ++at) {
         const double mean = means[block * blocks.channels + at];

@@ -43,7 +43,8 @@ Tensor convolve(Tensor x, const Tensor& weight, const Tensor& bias, const op::Co
   if (conv.kernel == 1 && conv.stride == 1) return at::linear(x, weight.flatten(1), bias);
   x = to_nchw(conv.upsample ? enlarge(x, shape) : x);
   const auto excess = [&](int64_t output, int64_t input) {
-    return std::max<int64_t>(0, (output - 1) * conv.stride + conv.kernel - 2L * conv.padding - input);
+    return std::max<int64_t>(0,
+                             (output - 1) * conv.stride + conv.kernel - 2L * conv.padding - input);
   };
   const int64_t right = excess(shape.width, x.size(3));
   const int64_t below = excess(shape.height, x.size(2));
@@ -60,7 +61,8 @@ struct Binder {
     return weights.get(weight, {"plain", [&](const Tensor& source) {
                                   const bool window = source.dim() == 4;
                                   const Tensor stored = window ? to_nhwc(source) : source;
-                                  const Tensor copy = allocate(stored.sizes(), options).copy_(stored);
+                                  const Tensor copy =
+                                      allocate(stored.sizes(), options).copy_(stored);
                                   return window ? to_nchw(copy) : copy;
                                 }});
   }

@@ -52,7 +52,8 @@ bool is_digest(const std::string& text) {
 }
 
 Cache::Cache(const fs::path& root, const std::string& repository)
-    : folder_(root / ("models--" + QString::fromStdString(repository).replace("/", "--").toStdString())) {
+    : folder_(root /
+              ("models--" + QString::fromStdString(repository).replace("/", "--").toStdString())) {
   if (std::string saved = first_line(folder_ / "refs/main"); is_digest(saved)) commit_ = saved;
 }
 

@@ -71,7 +71,8 @@ Response Http::exchange(const QUrl& url, int64_t offset, const Receiver& receive
   request.setTransferTimeout(
       timeout_milliseconds(receive ? "HF_HUB_DOWNLOAD_TIMEOUT" : "HF_HUB_ETAG_TIMEOUT"));
 
-  const std::unique_ptr<QNetworkReply> reply(receive ? network_.get(request) : network_.head(request));
+  const std::unique_ptr<QNetworkReply> reply(receive ? network_.get(request)
+                                                     : network_.head(request));
   reply->setReadBufferSize(16 * kMebibyte);
   // The loop only waits. The work is done outside it, where an exception may pass.
   QEventLoop loop;
@@ -89,7 +90,8 @@ Response Http::exchange(const QUrl& url, int64_t offset, const Receiver& receive
   }
 
   Response response{status_of(*reply), {}, {}};
-  for (const auto& [name, value] : reply->rawHeaderPairs()) response.headers[name.toLower()] = value;
+  for (const auto& [name, value] : reply->rawHeaderPairs())
+    response.headers[name.toLower()] = value;
   if (reply->error() == QNetworkReply::OperationCanceledError) {
     response.failure = "the connection timed out";
   } else if (reply->error() != QNetworkReply::NoError && response.status < 400) {

@@ -60,8 +60,8 @@ std::optional<fs::path> Repository::fetch(const std::string& name) {
       headers.value("x-linked-size", response.is_redirect() ? "" : headers["content-length"])
           .toLongLong(&has_size);
   if (!is_digest(commit) || !is_digest(digest) || !has_size || size < 0) {
-    throw Error("The server at ", environment_.endpoint, " gave no commit, hash and size for ", name,
-                ", so it is probably not a model hub.");
+    throw Error("The server at ", environment_.endpoint, " gave no commit, hash and size for ",
+                name, ", so it is probably not a model hub.");
   }
   if (!cache_.commit()) cache_.pin(commit);
 
@@ -88,12 +88,13 @@ std::exception_ptr Repository::obstacle_in(const Response& response) const {
   const QByteArray code = response.headers["x-error-code"];
   if (response.status == 0) {
     return std::make_exception_ptr(Error("The hub at ", environment_.endpoint,
-                                         " cannot be reached for ", name_, ": ", response.failure, "."));
+                                         " cannot be reached for ", name_, ": ", response.failure,
+                                         "."));
   }
   if (code == "GatedRepo") {
     return std::make_exception_ptr(
-        InputError("The model ", name_, " is gated: accept its terms at ", environment_.endpoint, "/",
-                   name_, " and set HF_TOKEN to your access token."));
+        InputError("The model ", name_, " is gated: accept its terms at ", environment_.endpoint,
+                   "/", name_, " and set HF_TOKEN to your access token."));
   }
   if (code == "RepoNotFound" || response.status == 401) {
     return std::make_exception_ptr(InputError(

@@ -23,8 +23,8 @@ from optimiser import HAS_BF16, minimise
 from torch.nn.functional import l1_loss, mse_loss
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
-PICTURES = 6000
-DOODLES = 600
+PICTURES = 4000
+DOODLES = 400
 TEXT_WIDTH = 32
 
 
@@ -131,8 +131,8 @@ def main() -> None:
     parser.add_argument("--vocabulary", type=Path, required=True, help="CLIP's tokenizer folder")
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--vae-minutes", type=float, default=34, help="summed over cores")
-    parser.add_argument("--unet-minutes", type=float, default=100, help="summed over cores")
+    parser.add_argument("--vae-minutes", type=float, default=24, help="summed over cores")
+    parser.add_argument("--unet-minutes", type=float, default=72, help="summed over cores")
     options = parser.parse_args()
     torch.manual_seed(0)
     random.seed(0)

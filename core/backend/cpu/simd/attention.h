@@ -119,7 +119,8 @@ class QueryBlock {
     for (int64_t first = 0; first < head_.width; first += kTileRows) {
       PanelRow* mixed = mixed_ + first;
       Tile<T> tile;
-      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * shrink[at]; });
+      tile.for_each(
+          [&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * shrink[at]; });
       tile.multiply(strided_rows(values + first * kRowWords, kRowWords),
                     reinterpret_cast<const Word*>(scores_.data()), keys / kPerWord<T>);
       tile.for_each([&](Floats& sum, int64_t row, int64_t at) { mixed[row][at] = sum; });

@@ -45,7 +45,8 @@ void layer_norm(const Rows& rows, const float* scale, const float* bias, float e
     const T* input = static_cast<const T*>(rows.input) + row * rows.channels;
     T* output = static_cast<T*>(rows.output) + row * rows.channels;
     Floats sum{};
-    for (int64_t at = 0; at < rows.channels; at += kLanes) sum += load(input + at, rows.channels - at);
+    for (int64_t at = 0; at < rows.channels; at += kLanes)
+      sum += load(input + at, rows.channels - at);
     const float mean = sum_of_lanes(sum) / channels;
 
     Floats squares{};

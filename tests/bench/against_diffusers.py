@@ -1,0 +1,121 @@
+"""Times Overpaint and diffusers in turn, each in its own process, on the same weights and inputs."""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path += [str(TESTS), str(TESTS / "reference")]
+
+import diffusers  # noqa: E402
+import oracle  # noqa: E402
+import seeded  # noqa: E402
+import torch  # noqa: E402
+from places import OVERPAINT, STARTER  # noqa: E402
+from safetensors.torch import load_file  # noqa: E402
+
+PARTS = {"step": "prediction", "decode": "pixels"}
+DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
+
+
+def in_own_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def save_seeded(architecture, folder):
+    seeded.full_size(architecture).to(torch.float16).save_pretrained(folder)
+
+
+@torch.inference_mode()
+def run_diffusers(folder, tensors, dtype, repeats):
+    """Like `overpaint bench`: one untimed run of each part, whose output is kept, then timed ones."""
+
+    def load(network_class, name):
+        network = network_class.from_pretrained(folder / name, dtype=DTYPES[dtype])
+        return network.to(memory_format=torch.channels_last)
+
+    unet, vae = load(diffusers.UNet2DConditionModel, "unet"), load(diffusers.AutoencoderKL, "vae")
+    exact = ("step.timestep", "step.sizes")
+    inputs = {
+        name.removeprefix("step."): x if name in exact else x.to(DTYPES[dtype])
+        for name, x in load_file(tensors).items()
+    }
+    calls = {
+        "step": lambda: unet(**oracle.unet_arguments(inputs)).sample,
+        "decode": lambda: vae.decode(oracle.nchw(inputs["decode.latents"])).sample,
+    }
+    report = {}
+    for part, call in calls.items():
+        report[part] = {"output": oracle.nhwc(call()).float().numpy(), "runs": []}
+        for _ in range(repeats):
+            start = time.perf_counter()
+            call()
+            report[part]["runs"].append(time.perf_counter() - start)
+    return report | {"peak_host_memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
+
+
+def run_overpaint(folder, tensors, options):
+    command = [OVERPAINT, "bench", "--json", "--device", "cpu", "--model", folder]
+    command += ["--tensors", tensors, "--size", options.size, "--repeats", str(options.repeats)]
+    command += ["--dtype", options.dtype] if options.dtype else []
+    report = json.loads(subprocess.check_output(command))
+    for part, output in PARTS.items():
+        report[part]["output"] = load_file(tensors)[f"{part}.{output}"].numpy().copy()
+    return report
+
+
+def print_table(reports, truth):
+    def row(title, ours, theirs, form):
+        print(f"{title:22}{ours:>12{form}}{theirs:>12{form}}{theirs / (ours or 1e-30):>22.2f}")
+
+    print(f"{'':22}{'Overpaint':>12}{'diffusers':>12}{'diffusers / Overpaint':>22}")
+    for part in PARTS:
+        runs = [[run for report in side for run in report[part]["runs"]] for side in reports]
+        row(f"{part}, seconds", *map(statistics.median, runs), ".3f")
+    for part in PARTS:
+        expected = torch.from_numpy(truth[part]["output"])
+        outputs = [torch.from_numpy(side[0][part]["output"]) for side in reports]
+        row(f"{part}, error to fp32", *(oracle.relative_error(x, expected) for x in outputs), ".2e")
+    peaks = [max(report["peak_host_memory"] for report in side) / 1e9 for side in reports]
+    row("peak memory, GB", *peaks, ".2f")
+
+
+def main(options, scratch):
+    os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    folder, tensors = STARTER if options.model == "starter" else Path(options.model), scratch / "io"
+    if options.model in ("sd15", "sd21", "sdxl"):
+        folder = scratch / "model"
+        in_own_process(save_seeded, options.model, folder)
+    ours, theirs = [], []
+    for _ in range(options.rounds):
+        ours.append(run_overpaint(folder, tensors, options))
+        dtype = ours[0]["dtype"]
+        theirs.append(in_own_process(run_diffusers, folder, tensors, dtype, options.repeats))
+    truth = theirs[0] if dtype == "fp32" else in_own_process(run_diffusers, folder, tensors, "fp32", 0)
+    print(
+        f"{options.model} at {ours[0]['size']}, {dtype}, {ours[0]['instruction_set']}, "
+        f"{options.threads} threads, median of {options.rounds * options.repeats} runs"
+    )
+    print_table((ours, theirs), truth)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--model", default="sd15", help="a folder, or a seeded sd15, sd21 or sdxl")
+    parser.add_argument("--size", default="512x512")
+    parser.add_argument("--dtype", choices=DTYPES, help="bf16 where the CPU has it, else fp32")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=2, help="how often each side takes its turn")
+    parser.add_argument("--repeats", type=int, default=2, help="timed runs in each turn")
+    with tempfile.TemporaryDirectory() as directory:
+        main(parser.parse_args(), Path(directory))

@@ -1,0 +1,90 @@
+#include <ATen/ops/randn.h>
+#include <rapidcheck.h>
+
+#include "backend/kernel_check.h"
+#include "base/errors.h"
+#include "graph/builder.h"
+#include "runtime/arena_layout.h"
+#include "runtime/component.h"
+#include "suites.h"
+
+namespace overpaint {
+namespace {
+
+constexpr Shape kTokens{1, 1, 5, 8};
+
+Graph cross_attention() {
+  Graph graph;
+  const Builder net(graph);
+  const Value context =
+      (net / "k").linear(net.input({.name = "context", .steady = true}, kTokens), 8);
+  const Value x = (net / "q").linear(net.input({"x"}, kTokens), 8);
+  net.output("y", net.add((net / "out").linear(net.attention(x, context, context, {}), 8), x));
+  return graph;
+}
+
+class Runtime : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void values_in_use_together_never_share_memory() {
+    QVERIFY(rc::check([](const std::vector<std::array<uint8_t, 3>>& drawn) {
+      std::vector<Lifetime> values;
+      values.reserve(drawn.size());
+      for (const auto& [size, first, span] : drawn) {
+        values.push_back({int64_t{size} * 100 + 1, first, size_t{first} + span / 4});
+      }
+      const ArenaLayout layout = lay_out_arena(values);
+      for (size_t a = 0; a < values.size(); ++a) {
+        RC_ASSERT(layout.offsets[a] + values[a].bytes <= layout.bytes);
+        for (size_t b = 0; b < a; ++b) {
+          RC_ASSERT(values[a].last < values[b].first || values[b].last < values[a].first ||
+                    layout.offsets[a] + values[a].bytes <= layout.offsets[b] ||
+                    layout.offsets[b] + values[b].bytes <= layout.offsets[a]);
+        }
+      }
+    }));
+  }
+
+  void a_chain_needs_room_for_two_values() {
+    const std::vector<Lifetime> chain{{1024, 0, 1}, {1024, 1, 2}, {1024, 2, 3}, {1024, 3, 4}};
+    QCOMPARE(lay_out_arena(chain).bytes, 2048);
+  }
+
+  void hoisted_work_follows_its_input() {
+    Arena arena;
+    const WeightSource weights = seeded_weights(cross_attention().weights(), 0);
+    Component compiled(weights, {}, arena);
+    Component eager(weights, {.eager = true}, arena);
+    Network& network = compiled.prepare("", cross_attention, {});
+    QCOMPARE(std::ranges::count(network.plan().entries, true, &Plan::Entry::hoisted), 2);
+
+    Tensors inputs;
+    for (int run = 0; run < 4; ++run) {
+      if (run % 2 == 0) inputs["context"] = at::randn(kTokens.sizes());
+      inputs["x"] = at::randn(kTokens.sizes());
+      const at::Tensor expected = eager.prepare("", cross_attention, {}).run(inputs, {})["y"];
+      QVERIFY(relative_error(network.run(inputs, {})["y"], expected) < 1e-5);
+    }
+  }
+
+  void a_cancelled_run_leaves_the_network_usable() {
+    Arena arena;
+    Component component(seeded_weights(cross_attention().weights(), 0), {}, arena);
+    Network& network = component.prepare("", cross_attention, {});
+    const Tensors inputs{{"context", at::randn(kTokens.sizes())},
+                         {"x", at::randn(kTokens.sizes())}};
+    const at::Tensor before = network.run(inputs, {})["y"];
+    const std::stop_source stop;
+    stop.request_stop();
+    QVERIFY_THROWS_EXCEPTION(Cancelled, network.run(inputs, stop.get_token()));
+    QVERIFY(network.run(inputs, {})["y"].equal(before));
+  }
+};
+
+const Registered<Runtime> registered;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "runtime_test.moc"

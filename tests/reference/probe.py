@@ -1,0 +1,42 @@
+"""The Python side of probe.cpp. Pictures and latents are NCHW here, as in diffusers."""
+
+import json
+import subprocess
+
+from places import BUILD
+from safetensors.torch import load_file, save_file
+
+
+class RefusedError(Exception):
+    pass
+
+
+class Probe(subprocess.Popen):
+    def __init__(self, scratch):
+        super().__init__(
+            [BUILD / "bin" / "overpaint-probe"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.input = scratch / "input.safetensors"
+        self.output = scratch / "output.safetensors"
+
+    def ask(self, action, **call):
+        print(json.dumps({"action": action, **call}, default=str), file=self.stdin, flush=True)
+        answer = json.loads(self.stdout.readline())
+        if "error" in answer:
+            raise RefusedError(answer["error"])
+        return answer["result"]
+
+    def network(self, settings, inputs, **call):
+        """Runs one network on NHWC inputs."""
+        save_file({name: x.float().contiguous().clone() for name, x in inputs.items()}, self.input)
+        settings = {"device": "cpu", "dtype": "fp32"} | settings
+        self.ask("network", settings=settings, input=self.input, output=self.output, **call)
+        return {name: x.clone() for name, x in load_file(self.output).items()}
+
+    def latents(self, settings, image=None):
+        settings = {"device": "cpu", "dtype": "fp32"} | settings
+        self.ask("paint", settings=settings, image=image, output=self.output)
+        return load_file(self.output)["latents"].permute(0, 3, 1, 2).clone()

@@ -1,0 +1,80 @@
+"""The built-in model is really trained, so its pictures mean something."""
+
+import diffusers
+import numpy as np
+import oracle
+import pytest
+import torch
+from PIL import Image
+from places import SKETCH, STARTER
+
+SETTINGS = {"prompt": "autumn mountains, at sunset, lake", "steps": 20, "guidance": 3, "seed": 5}
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return diffusers.DiffusionPipeline.from_pretrained(STARTER, dtype=torch.float32)
+
+
+@pytest.fixture
+def paint(generate, tmp_path):
+    def run(*flags, **settings):
+        generate(*flags, model="starter", device="cpu", **settings)
+        return np.asarray(Image.open(tmp_path / "out.png"), float)
+
+    return run
+
+
+def test_it_is_under_16_mb():
+    assert sum(path.stat().st_size for path in STARTER.rglob("*") if path.is_file()) < 16e6
+
+
+@pytest.mark.parametrize("flags", [(), ("--eager",)])
+@pytest.mark.parametrize("extra", [{"image": SKETCH, "strength": 0.75}, {"size": "256x256"}])
+def test_pictures_equal_diffusers(paint, pipeline, flags, extra):
+    [expected] = oracle.paint(pipeline, SETTINGS | extra, extra.get("image"), "pil")
+    difference = abs(paint(*flags, dtype="fp32", **SETTINGS, **extra) - np.asarray(expected))
+    assert difference.max() <= 1
+    assert difference.mean() < 0.01
+
+
+def test_bf16_is_as_close_to_fp32_as_diffusers_bf16(probe, pipeline):
+    cases = [case for case in oracle.network_cases(pipeline, 32, 32) if "latents" in case[1]]
+    ours = oracle.network_errors(probe, {"model": "starter", "dtype": "bf16"}, cases)
+    low = diffusers.DiffusionPipeline.from_pretrained(STARTER, dtype=torch.bfloat16)
+    (_, inputs, step), (_, latents, decoded) = cases
+    inputs = {name: x if name == "timestep" else x.bfloat16() for name, x in inputs.items()}
+    with torch.no_grad():
+        prediction = low.unet(**oracle.unet_arguments(inputs)).sample
+        pixels = low.vae.decode(oracle.nchw(latents["latents"]).bfloat16()).sample
+    assert ours["unet"] < 1.25 * oracle.relative_error(oracle.nhwc(prediction), step["prediction"])
+    assert ours["decoder"] < 1.25 * oracle.relative_error(oracle.nhwc(pixels), decoded["pixels"])
+
+
+def test_a_sketch_keeps_its_layout(paint):
+    def coarse(pixels):
+        return pixels.reshape(16, 16, 16, 16, 3).mean((1, 3)).ravel()
+
+    sketch = np.asarray(Image.open(SKETCH), float)
+    settings = {"prompt": "green mountains, sunny day, lake", "seed": 1}
+    likeness = [
+        np.corrcoef(coarse(sketch), coarse(paint(**settings, **extra)))[0, 1]
+        for extra in ({"image": SKETCH, "strength": 0.5}, {})
+    ]
+    assert likeness[0] > 0.9
+    assert likeness[0] > likeness[1]
+
+
+def test_more_strength_moves_further(paint):
+    sketch = np.asarray(Image.open(SKETCH), float)
+    distances = [
+        abs(paint(image=SKETCH, strength=strength, **SETTINGS) - sketch).mean()
+        for strength in (0.2, 0.6, 0.95)
+    ]
+    assert 1.3 * distances[0] < distances[1] < distances[2] / 1.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_night_is_darker_than_day(paint, seed):
+    night, day = (paint(prompt=f"green hills, {sky}", seed=seed) for sky in ("at night", "sunny day"))
+    assert night.mean() < day.mean() / 2

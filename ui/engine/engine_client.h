@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QProcess>
+#include <QTimer>
+#include <map>
+
+#include "engine/job.h"
+
+namespace overpaint {
+
+/// The studio's side of the protocol. The engine is started for the first job. If it dies or falls
+/// silent, its jobs fail with the reason, and the next job starts another.
+class EngineClient : public QObject {
+  Q_OBJECT
+
+ public:
+  /// `patience` is how long the engine, which sends a heartbeat each second, may say nothing.
+  explicit EngineClient(QStringList command,
+                        std::chrono::milliseconds patience = std::chrono::seconds(60));
+  ~EngineClient() override;
+
+  /// The job emits nothing before the event loop next runs.
+  Job* submit(const std::string& type, const Request& request = {});
+
+  /// 0 while no engine runs.
+  qint64 process_id() const { return process_ ? process_->processId() : 0; }
+
+ private:
+  void start();
+  void send(const Message& message);
+  void read_messages();
+  void dispatch(const Message& message);
+  void end(int64_t id);
+  QString cause_of_exit(int code, QProcess::ExitStatus status) const;
+  void abandon(const QString& cause);
+
+  QStringList command_;
+  QProcess* process_ = nullptr;
+  MessageReader reader_;
+  QByteArray last_errors_;
+  QTimer watchdog_;
+  std::map<int64_t, Job*> jobs_;
+  int64_t last_id_ = 0;
+};
+
+}  // namespace overpaint

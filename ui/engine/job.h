@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QImage>
+#include <QObject>
+
+#include "protocol/message.h"
+
+namespace overpaint {
+
+inline QString text_at(const Json& object, const char* key) {
+  return QString::fromStdString(object.at(key).get<std::string>());
+}
+
+/// A piece of work that was handed to the engine. It ends with one of `done`, `failed` and
+/// `cancelled`, then emits `ended`, and deletes itself.
+class Job : public QObject {
+  Q_OBJECT
+
+ public:
+  using QObject::QObject;
+
+  void cancel() { Q_EMIT cancel_requested(); }
+
+ Q_SIGNALS:
+  void progress(const overpaint::Progress& progress);
+  void notice(const QString& text);
+  void preview(const QImage& picture);
+  void done(const overpaint::Message& result);
+  void failed(const QString& cause);
+  void cancelled();
+  void ended();
+  void cancel_requested();
+};
+
+}  // namespace overpaint

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <QWidget>
+
+#include "base/json.h"
+
+class QComboBox;
+class QLabel;
+
+namespace overpaint {
+
+/// Chooses a model from the engine's catalogue, by any hub name or as a folder.
+class ModelPicker : public QWidget {
+  Q_OBJECT
+
+ public:
+  ModelPicker();
+
+  /// The name as the engine takes it; empty leaves the choice to the engine.
+  QString name() const;
+  bool has_unentered_name() const { return !name().isEmpty() && name() != entered_; }
+
+  /// The "models" of the engine's catalogue.
+  void set_catalogue(const Json& models);
+  void choose(const QString& name);
+  /// Shows what the engine says of a model, and lists it from now on.
+  void show_description(const Json& description);
+  /// Shows a model that the engine has been asked about. If no description has come by the end,
+  /// the last model that had one returns.
+  void set_pending(const QString& name);
+  void end_pending(const QString& name);
+  void start_typing();
+
+ Q_SIGNALS:
+  void chosen(const QString& name);
+
+ private:
+  void choose_folder();
+
+  QComboBox* names_;
+  QLabel* description_;
+  QString entered_;
+  QString described_;
+};
+
+/// "SD-Turbo (2.6 GB, Stability AI Community License)" for a catalogue's entry.
+QString offer_text(const Json& model);
+
+}  // namespace overpaint

@@ -1,0 +1,191 @@
+#include "paint/paint_page.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QPushButton>
+#include <QScrollArea>
+
+#include "base/errors.h"
+#include "engine/engine_client.h"
+#include "paint/controls.h"
+#include "paint/input_panel.h"
+#include "paint/job_bar.h"
+#include "paint/model_picker.h"
+#include "paint/result_panel.h"
+#include "settings/settings.h"
+#include "widgets/banner.h"
+#include "window/preferences.h"
+
+namespace overpaint {
+namespace {
+
+constexpr const char* kSamplePrompt = "autumn mountains, at sunset, lake, clouds";
+
+Request settings_at(const Json& body, const char* key) {
+  return settings_from_config(Config::parse(json_text(body.at(key)), "the engine's answer"));
+}
+
+}  // namespace
+
+PaintPage::PaintPage(EngineClient& engine, Preferences& preferences)
+    : input(new InputPanel),
+      result(new ResultPanel),
+      job_bar(new JobBar),
+      engine_(engine),
+      preferences_(preferences),
+      controls_(new Controls),
+      offer_(new Banner(Banner::Tone::Offer, "offer")),
+      notices_(new Banner(Banner::Tone::Notice, "notices")),
+      errors_(new Banner(Banner::Tone::Error, "errors")) {
+  lay_out();
+  setAcceptDrops(true);
+  connect(input, &InputPanel::changed, this, &PaintPage::update_actions);
+  connect(input, &InputPanel::reading_started, errors_, &Banner::clear);
+  connect(input, &InputPanel::failed, errors_, &Banner::say);
+  connect(result, &ResultPanel::failed, errors_, &Banner::say);
+  connect(result, &ResultPanel::reuse_requested, input,
+          qOverload<const PictureFile&>(&InputPanel::take));
+  connect(result, &ResultPanel::saved, this,
+          [this](const QString& path) { job_bar->set_status(tr("Saved %1").arg(path)); });
+  connect(controls_->model, &ModelPicker::chosen, this, &PaintPage::switch_model);
+  connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
+  connect(offer_, &Banner::dismissed, this, [this] { preferences_.decline_models(); });
+
+  controls_->set_prompt(kSamplePrompt);
+  input->open(QString::fromStdString(resource_folder() / "sketch.png"));
+  connect(follow(engine_.submit("catalogue")), &Job::done, this,
+          [this](const Message& answer) { take_catalogue(answer.body); });
+}
+
+void PaintPage::lay_out() {
+  auto* scroller = new QScrollArea;
+  scroller->setWidget(controls_);
+  scroller->setWidgetResizable(true);
+  scroller->setFrameShape(QFrame::NoFrame);
+  scroller->setFixedWidth(fontMetrics().averageCharWidth() * 52);
+  auto* sidebar = new QVBoxLayout;
+  sidebar->addWidget(scroller, 1);
+  sidebar->addWidget(job_bar);
+  job_bar->setFixedWidth(scroller->width());
+
+  auto* pictures = new QHBoxLayout;
+  pictures->addWidget(input, 1);
+  pictures->addWidget(result, 1);
+  auto* stage = new QVBoxLayout;
+  for (Banner* banner : {offer_, errors_, notices_}) stage->addWidget(banner);
+  stage->addLayout(pictures, 1);
+
+  auto* layout = new QHBoxLayout(this);
+  layout->setContentsMargins(14, 10, 14, 12);
+  layout->addLayout(sidebar);
+  layout->addSpacing(10);
+  layout->addLayout(stage, 1);
+}
+
+void PaintPage::dragEnterEvent(QDragEnterEvent* event) {
+  if (!InputPanel::can_take(*event->mimeData())) return;
+  // Accepting a proposed move would let the file manager delete the original.
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+void PaintPage::dropEvent(QDropEvent* event) {
+  input->take(*event->mimeData());
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+void PaintPage::update_actions() {
+  controls_->set_has_picture(input->file().has_value());
+  job_bar->generate_action->setEnabled(!generating_ && !input->is_reading());
+}
+
+void PaintPage::take_catalogue(const Json& catalogue) {
+  const QString default_model = text_at(catalogue, "default");
+  controls_->model->set_catalogue(catalogue.at("models"));
+  const QString last_used = preferences_.model();
+  if (!controls_->model->name().isEmpty()) return;
+  Job* first = describe(last_used.isEmpty() ? default_model : last_used);
+  if (!last_used.isEmpty()) {
+    connect(first, &Job::failed, this, [this, default_model] { describe(default_model); });
+  }
+  const bool only_starter =
+      default_model == kStarterModel && (last_used.isEmpty() || last_used == kStarterModel);
+  if (only_starter && !preferences_.declined_models()) {
+    offer_published_models(catalogue.at("models"));
+  }
+}
+
+void PaintPage::offer_published_models(const Json& models) {
+  offer_->say(
+      tr("The built-in model is a small demonstration. For real work, get a published one:"));
+  for (const Json& model : models) {
+    if (model.at("installed")) continue;
+    offer_->say(offer_text(model));
+    QPushButton* download = offer_->add_button(tr("Get %1").arg(text_at(model, "title")));
+    download->setObjectName("download");
+    connect(download, &QPushButton::clicked, this,
+            [this, name = text_at(model, "name")] { controls_->model->choose(name); });
+  }
+  QPushButton* other = offer_->add_button(tr("Another model…"));
+  other->setObjectName("another_model");
+  other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
+  connect(other, &QPushButton::clicked, controls_->model, &ModelPicker::start_typing);
+}
+
+void PaintPage::switch_model(const QString& model) {
+  errors_->clear();
+  connect(describe(model), &Job::done, this, [this, model] {
+    preferences_.set_model(model);
+    if (model != kStarterModel) offer_->clear();
+  });
+}
+
+Job* PaintPage::describe(const QString& model) {
+  controls_->model->set_pending(model);
+  Request request;
+  request.model = model.toStdString();
+  Job* job = follow(engine_.submit("describe", request));
+  connect(job, &Job::done, this, [this](const Message& answer) {
+    controls_->model->show_description(answer.body);
+    controls_->set_defaults(settings_at(answer.body, "defaults"));
+  });
+  connect(job, &Job::ended, this, [this, model] { controls_->model->end_pending(model); });
+  return job;
+}
+
+void PaintPage::generate() try {
+  errors_->clear();
+  notices_->clear();
+  if (controls_->model->has_unentered_name()) switch_model(controls_->model->name());
+  Request request = controls_->request();
+  request.image = input->file();
+
+  Job* job = follow(engine_.submit("generate", request));
+  generating_ = true;
+  update_actions();
+  connect(job, &Job::notice, notices_, &Banner::say);
+  connect(job, &Job::preview, result, &ResultPanel::set_preview);
+  connect(job, &Job::cancelled, result, &ResultPanel::drop_preview);
+  connect(job, &Job::failed, result, &ResultPanel::drop_preview);
+  connect(job, &Job::done, this, [this, stopwatch = Stopwatch()](const Message& answer) {
+    const Request resolved = settings_at(answer.body, "settings");
+    result->set_result(answer.attachments.at(0), resolved, stopwatch.seconds());
+    controls_->set_last_seed(resolved.seed.value());
+  });
+  connect(job, &Job::ended, this, [this] {
+    generating_ = false;
+    update_actions();
+  });
+} catch (const InputError& error) {
+  errors_->say(error.what());
+}
+
+Job* PaintPage::follow(Job* job) {
+  job_bar->follow(job);
+  connect(job, &Job::failed, errors_, &Banner::say);
+  return job;
+}
+
+}  // namespace overpaint

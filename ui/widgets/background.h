@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QFutureWatcher>
+#include <QtConcurrentRun>
+#include <optional>
+
+#include "base/errors.h"
+
+namespace overpaint {
+
+/// Runs `work` on another thread, and then on this one `done(result)` or `failed(cause)`, unless
+/// `receiver` is gone by then.
+template <class Work, class Done, class Failed>
+void in_background(QObject* receiver, Work work, Done done, Failed failed) {
+  struct Outcome {
+    std::optional<std::invoke_result_t<Work>> result;
+    std::string cause;
+  };
+  auto* watcher = new QFutureWatcher<Outcome>(receiver);
+  QObject::connect(watcher, &QFutureWatcherBase::finished, receiver, [=] {
+    const Outcome outcome = watcher->result();
+    watcher->deleteLater();
+    outcome.result ? done(*outcome.result) : failed(QString::fromStdString(outcome.cause));
+  });
+  watcher->setFuture(QtConcurrent::run([work = std::move(work)]() -> Outcome {
+    try {
+      return {work(), {}};
+    } catch (const std::exception& error) {
+      return {std::nullopt, explain(error)};
+    }
+  }));
+}
+
+}  // namespace overpaint

@@ -1,0 +1,24 @@
+// Labels for text from files, models and users, which Qt would otherwise take for HTML.
+#pragma once
+
+#include <QLabel>
+
+namespace overpaint {
+
+inline QLabel* paragraph() {
+  auto* label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setWordWrap(true);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return label;
+}
+
+/// A paragraph in a quieter colour.
+inline QLabel* aside(const QString& name) {
+  QLabel* label = paragraph();
+  label->setObjectName(name);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  return label;
+}
+
+}  // namespace overpaint
