@@ -1,21 +1,12 @@
 #pragma once
 
+#include "backend/arena.h"
 #include "backend/backend.h"
 #include "runtime/plan.h"
 
 namespace overpaint {
 
 using Tensors = std::map<std::string, at::Tensor>;
-
-/// The memory that networks compute in, one at a time. Nothing in it outlives a run.
-class Arena {
- public:
-  /// At least `bytes` of memory, as elements of that kind.
-  at::Tensor reserve(int64_t bytes, const at::TensorOptions& options);
-
- private:
-  at::Tensor memory_;
-};
 
 /// A plan bound to its weights. All of the arguments must outlive it.
 class Network {

@@ -101,7 +101,9 @@ def main(options, scratch):
         ours.append(run_overpaint(folder, tensors, options))
         dtype = ours[0]["dtype"]
         theirs.append(in_own_process(run_diffusers, folder, tensors, dtype, options.repeats))
-    truth = theirs[0] if dtype == "fp32" else in_own_process(run_diffusers, folder, tensors, "fp32", 0)
+    truth = (
+        theirs[0] if dtype == "fp32" else in_own_process(run_diffusers, folder, tensors, "fp32", 0)
+    )
     print(
         f"{options.model} at {ours[0]['size']}, {dtype}, {ours[0]['instruction_set']}, "
         f"{options.threads} threads, median of {options.rounds * options.repeats} runs"

@@ -63,7 +63,9 @@ class Handler(BaseHTTPRequestHandler):
         data = hub.files[name][start:]
         self.answer(206 if ranged else 200, headers | {"Content-Length": len(data)})
         if self.command == "GET":
-            self.wfile.write({"drop": data[: len(data) // 2], "corrupt": data[::-1]}.get(fault, data))
+            self.wfile.write(
+                {"drop": data[: len(data) // 2], "corrupt": data[::-1]}.get(fault, data)
+            )
 
 
 @contextmanager

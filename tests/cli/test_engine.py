@@ -42,7 +42,10 @@ def test_a_picture_travels_as_bytes_and_a_failure_ends_only_its_job(engine):
     engine.send("generate", 3, {"settings": {"steps": 2}}, [SKETCH.read_bytes()])
     outcomes = [engine.outcome() for _ in range(3)]
     assert [(m["job"], m["type"]) for m in outcomes] == [(1, "failed"), (2, "failed"), (3, "done")]
-    assert "Denoising strength" in Image.open(io.BytesIO(outcomes[2]["attachments"][0])).info["parameters"]
+    assert (
+        "Denoising strength"
+        in Image.open(io.BytesIO(outcomes[2]["attachments"][0])).info["parameters"]
+    )
 
 
 def test_status_heartbeats_and_cancel_work_during_a_job(engine):

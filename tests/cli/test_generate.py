@@ -46,10 +46,14 @@ def test_the_png_carries_its_settings(generate, tmp_path):
         schedule="karras",
         clip_skip=2,
     )
-    assert Image.open(tmp_path / "out.png").info["parameters"].startswith(
-        "猫, two\nlines\nNegative prompt: blurry\n"
-        "Steps: 4, Sampler: DPM++ 2M, Schedule type: Karras, CFG scale: 2.5, "
-        f"Seed: {2**64 - 1}, Size: 256x256, Model: starter, Denoising strength: 0.55, Clip skip: 2"
+    assert (
+        Image.open(tmp_path / "out.png")
+        .info["parameters"]
+        .startswith(
+            "猫, two\nlines\nNegative prompt: blurry\n"
+            "Steps: 4, Sampler: DPM++ 2M, Schedule type: Karras, CFG scale: 2.5, "
+            f"Seed: {2**64 - 1}, Size: 256x256, Model: starter, Denoising strength: 0.55, Clip skip: 2"
+        )
     )
 
 
@@ -85,7 +89,9 @@ def test_sizes_are_adjusted_aloud(generate, tmp_path, picture, asked, result, no
     if picture:
         Image.new("RGB", picture, "teal").save(tmp_path / "in.png")
         settings["image"] = "in.png"
-    notices = [text for text in generate(steps=2, **settings)["notices"] if "demonstration" not in text]
+    notices = [
+        text for text in generate(steps=2, **settings)["notices"] if "demonstration" not in text
+    ]
     assert Image.open(tmp_path / "out.png").size == result
     assert [notice in text for text in notices] == ([True] if notice else [])
 
@@ -158,9 +164,13 @@ def test_no_vector_code_can_leak_into_another_instruction_set():
     objects = list(BUILD.glob("core/CMakeFiles/*/backend/cpu/simd/routines.cpp.o"))
     assert len(objects) == 4
     for path in objects:
-        symbols = subprocess.check_output(["nm", "--defined-only", "--extern-only", path], text=True)
+        symbols = subprocess.check_output(
+            ["nm", "--defined-only", "--extern-only", path], text=True
+        )
         assert [line for line in symbols.splitlines() if line.split()[1] in "TW"] == []
 
 
 def test_the_studio_links_no_libtorch():
-    assert "torch" not in subprocess.check_output(["ldd", BUILD / "bin/overpaint-studio"], text=True)
+    assert "torch" not in subprocess.check_output(
+        ["ldd", BUILD / "bin/overpaint-studio"], text=True
+    )

@@ -77,7 +77,9 @@ def test_a_download_outlasts_faults(hub, overpaint, cached, faults):
 
 def test_a_later_run_resumes(hub, overpaint, cached):
     hub.faults = ["drop", 403]
-    assert "will go on from there" in overpaint("models", "pull", "test/model", UNET, status=1).stderr
+    assert (
+        "will go on from there" in overpaint("models", "pull", "test/model", UNET, status=1).stderr
+    )
     with pytest.raises(FileNotFoundError):
         cached("test/model", UNET)
     overpaint("models", "pull", "test/model", UNET)

@@ -48,7 +48,10 @@ def test_colour_hidden_under_alpha_becomes_white(difference, sketch, tmp_path):
     alpha = Image.new("L", sketch.size, 255)
     alpha.paste(0, (0, 0, 30, 48))
     Image.merge("RGBA", (*sketch.split(), alpha)).save(tmp_path / "in.png")
-    assert difference("in.png", Image.composite(sketch, Image.new("RGB", (64, 48), "white"), alpha)) == 0
+    assert (
+        difference("in.png", Image.composite(sketch, Image.new("RGB", (64, 48), "white"), alpha))
+        == 0
+    )
 
 
 @pytest.mark.parametrize(("dtype", "stored", "level"), [("u2", 32768, 128), ("u1", 255, 255)])
@@ -92,7 +95,9 @@ def display_p3():
 
 def test_display_p3_is_converted(difference, sketch, tmp_path):
     sketch.save(tmp_path / "in.png", icc_profile=display_p3())
-    srgb = ImageCms.profileToProfile(sketch, io.BytesIO(display_p3()), ImageCms.createProfile("sRGB"))
+    srgb = ImageCms.profileToProfile(
+        sketch, io.BytesIO(display_p3()), ImageCms.createProfile("sRGB")
+    )
     assert difference("in.png", srgb) < 0.5 < difference("in.png", sketch)
 
 

@@ -1,6 +1,6 @@
-#include "base/strings.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/kernel_check.h"
+#include "base/strings.h"
 #include "graph/builder.h"
 #include "graph/rewrites.h"
 #include "suites.h"
@@ -39,6 +39,13 @@ std::map<std::string, Emit> cases() {
     for (const Shape addend : {shape, Shape{2, 1, 1, shape.channels}}) {
       all[str("addend ", join(addend.sizes(), "x"))] = [=](const Builder& net) {
         return net.add(net.conv(net.input({"x"}, shape), shape.channels), net.input({"y"}, addend));
+      };
+    }
+  }
+  for (const Shape shape : {Shape{1, 1, 1, 3}, Shape{2, 5, 7, 65}, Shape{3, 26, 37, 130}}) {
+    for (const Shape addend : {shape.with_channels(70), Shape{shape.batch, 1, 1, 70}}) {
+      all[str("winograd ", join(addend.sizes(), "x"))] = [=](const Builder& net) {
+        return net.add(net.conv(net.input({"x"}, shape), 70), net.input({"y"}, addend));
       };
     }
   }
@@ -99,8 +106,8 @@ class Kernels : public QObject {
       net.output("y", emit(net));
       graph = fuse(graph);
       const Node& node = graph.nodes.back();
-      const std::string kernel = backend.choose(node);
-      QVERIFY2(kernel != kReferenceKernel, name.c_str());
+      QVERIFY2(backend.choose(node) != kReferenceKernel, name.c_str());
+      const std::string kernel = name.starts_with("winograd") ? "winograd" : backend.choose(node);
       const double error = kernel_error(graph, node, target, [&](PackedWeights& weights) {
         return backend.bind(node, kernel, weights);
       });

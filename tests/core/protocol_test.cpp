@@ -60,7 +60,7 @@ class Protocol : public QObject {
     const Request received = read_request(reader.next().value());
     QCOMPARE(received.seed, request.seed);
     QVERIFY(received.strength == request.strength);
-    QCOMPARE(settings_to_json(received), settings_to_json(request));
+    QCOMPARE(settings_to_json(received).dump(), settings_to_json(request).dump());
     QCOMPARE(*received.image.value().bytes, *request.image->bytes);
   }
 

@@ -38,9 +38,13 @@ def load(name, scratch):
     variants = [None, "fp16"] if Path(source).is_dir() else ["fp16", None]
     options = {"dtype": torch.float32, "safety_checker": None, "use_safetensors": True}
     try:
-        pipeline = diffusers.DiffusionPipeline.from_pretrained(source, variant=variants[0], **options)
+        pipeline = diffusers.DiffusionPipeline.from_pretrained(
+            source, variant=variants[0], **options
+        )
     except (OSError, ValueError):
-        pipeline = diffusers.DiffusionPipeline.from_pretrained(source, variant=variants[1], **options)
+        pipeline = diffusers.DiffusionPipeline.from_pretrained(
+            source, variant=variants[1], **options
+        )
     return pipeline, name
 
 

@@ -193,7 +193,9 @@ def full_size(name):
     }
     if name != "sdxl":
         parts |= {"safety_checker": None, "feature_extractor": None}
-        return assemble(diffusers.StableDiffusionPipeline, parts | {"requires_safety_checker": False})
+        return assemble(
+            diffusers.StableDiffusionPipeline, parts | {"requires_safety_checker": False}
+        )
     second = encoder(transformers.CLIPTextModelWithProjection, 1280, 32, "gelu")
     parts |= {"text_encoder_2": second, "tokenizer_2": tokenizer("!")}
     return assemble(diffusers.StableDiffusionXLPipeline, parts)

@@ -49,8 +49,12 @@ def test_published_configs(probe, name):
     folder = shared(name)
     ours = probe.ask("weights", folder=folder)
     assert ours["family"] == PUBLISHED[name]
-    assert_same_unet(ours, without_weights(diffusers.UNet2DConditionModel, folder / "unet/config.json"))
-    assert ours["vae"] == shapes(without_weights(diffusers.AutoencoderKL, folder / "vae/config.json"))
+    assert_same_unet(
+        ours, without_weights(diffusers.UNet2DConditionModel, folder / "unet/config.json")
+    )
+    assert ours["vae"] == shapes(
+        without_weights(diffusers.AutoencoderKL, folder / "vae/config.json")
+    )
 
     index = json.loads((folder / "model_index.json").read_text())
     encoders = [key for key in ("text_encoder", "text_encoder_2") if index.get(key, [None])[0]]

@@ -76,5 +76,7 @@ def test_more_strength_moves_further(paint):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_night_is_darker_than_day(paint, seed):
-    night, day = (paint(prompt=f"green hills, {sky}", seed=seed) for sky in ("at night", "sunny day"))
+    night, day = (
+        paint(prompt=f"green hills, {sky}", seed=seed) for sky in ("at night", "sunny day")
+    )
     assert night.mean() < day.mean() / 2

@@ -23,7 +23,9 @@ AWKWARD = [
 def assert_same_ids(probe, small_model, kind, texts):
     pipeline, folder = small_model(kind)
     for length in (77, 400):
-        expected = pipeline.tokenizer(texts, padding="max_length", max_length=length, truncation=True)
+        expected = pipeline.tokenizer(
+            texts, padding="max_length", max_length=length, truncation=True
+        )
         actual = probe.ask("tokenize", settings={"model": folder}, texts=texts, length=length)
         for text, ours, theirs in zip(texts, actual, expected.input_ids, strict=True):
             assert ours == theirs, text

@@ -1,4 +1,3 @@
-#include <ATen/ops/empty.h>
 #include <omp.h>
 
 #include "backend/cpu/kernels.h"
@@ -22,13 +21,15 @@ AttentionHead layout(const op::Attention& attention, const KernelCall& call) {
   return head;
 }
 
-void attend(const op::Attention& attention, const Routines& routines, const KernelCall& call) {
+void attend(const op::Attention& attention, const Routines& routines, Arena& arena,
+            const KernelCall& call) {
   const AttentionHead shared = layout(attention, call);
   std::vector heads(call.output.size(0) * attention.heads, shared);
   const int64_t head_words = divide_up(shared.key_count, kKeyBlock) * shared.block_words;
   const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines.panel_width;
-  const at::Tensor packed = at::empty({std::ssize(heads), head_words}, at::kInt);
-  const at::Tensor scratch = at::empty({omp_get_max_threads(), scratch_words}, at::kInt);
+  const int64_t all_scratch = omp_get_max_threads() * scratch_words;
+  const at::Tensor scratch =
+      arena.reserve(4 * (all_scratch + std::ssize(heads) * head_words), at::kInt);
 
   run_tasks(std::ssize(heads), call.stop, [&](int64_t index) {
     const auto start = [&](const at::Tensor& tensor) {
@@ -41,7 +42,7 @@ void attend(const op::Attention& attention, const Routines& routines, const Kern
     head.keys = start(call.inputs[1]);
     head.values = start(call.inputs[2]);
     head.output = start(call.output);
-    head.packed = static_cast<Word*>(element_at(packed, index * head_words));
+    head.packed = static_cast<Word*>(element_at(scratch, all_scratch + index * head_words));
     std::fill_n(head.packed, head_words, 0);
     routines.pack_keys(head);
   });
@@ -56,9 +57,8 @@ void attend(const op::Attention& attention, const Routines& routines, const Kern
 }  // namespace
 
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding) {
-  return [attention, &routines = binding.routines](const KernelCall& call) {
-    attend(attention, routines, call);
-  };
+  return [attention, &routines = binding.routines, &scratch = binding.scratch](
+             const KernelCall& call) { attend(attention, routines, scratch, call); };
 }
 
 }  // namespace overpaint::cpu

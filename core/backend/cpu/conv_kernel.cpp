@@ -4,6 +4,8 @@
 #include <ATen/ops/zeros.h>
 #include <omp.h>
 
+#include <numeric>
+
 #include "backend/cpu/kernels.h"
 #include "base/numbers.h"
 #include "base/strings.h"
@@ -61,8 +63,8 @@ Tensor pack_windows(const Tensor& source, const op::Conv& conv, int64_t width,
 
 class ConvKernel {
  public:
-  ConvKernel(const op::Conv& conv, const Binding& binding)
-      : conv_(conv), routines_(&binding.routines) {
+  ConvKernel(const op::Conv& conv, ConvMethod method, const Binding& binding)
+      : conv_(conv), method_(method), routines_(&binding.routines), scratch_(&binding.scratch) {
     const int64_t width = routines_->panel_width;
     const bool gated = conv.activation == Activation::Geglu;
     const std::string layout = str("panels of ", width, gated ? ", gated" : "");
@@ -78,6 +80,15 @@ class ConvKernel {
 
   void operator()(const KernelCall& call) const {
     const Tensor input = pad_to_multiple(call.inputs[0], 3, 4 / call.inputs[0].element_size());
+    if (method_ == ConvMethod::Winograd) {
+      run_winograd(input, call);
+    } else {
+      run_direct(input, call);
+    }
+  }
+
+ private:
+  void run_direct(const Tensor& input, const KernelCall& call) const {
     std::vector<Convolution> phases;
     for (int64_t phase = 0; phase < weights_.size(0); ++phase) {
       phases.push_back(describe(input, call, phase));
@@ -99,7 +110,32 @@ class ConvKernel {
     });
   }
 
- private:
+  void run_winograd(const Tensor& input, const KernelCall& call) const {
+    // More patches would share each transformed weight, but their sums would leave the cache.
+    constexpr int64_t kMaxPatches = 16 * kTileRows;
+    const Convolution conv = describe(input, call, 0);
+    const int64_t patches = input.size(0) * divide_up(conv.grid_height, kPatchSide) *
+                            divide_up(conv.grid_width, kPatchSide);
+    const int64_t block_patches =
+        round_up(divide_up(patches, divide_up(patches, kMaxPatches)), kTileRows);
+    const int64_t blocks = divide_up(patches, block_patches);
+    // Each group of panels transforms its block's inputs anew, so there are as few as will do.
+    const int64_t threads = omp_get_max_threads();
+    const int64_t panels = weights_.size(1);
+    const int64_t groups =
+        blocks >= 4 * threads ? 1 : std::min(panels, threads / std::gcd(blocks, threads));
+    const WinogradScratch layout(block_patches, input.size(3), routines_->panel_width);
+    const int64_t floats = layout.inputs(layout.chunks, 0);
+    float* scratch = scratch_->reserve(threads * floats * 4, at::kFloat).data_ptr<float>();
+    run_tasks(groups * blocks, call.stop, [&](int64_t task) {
+      const int64_t first = task % blocks * block_patches;
+      const int64_t group = task / blocks;
+      routines_->winograd(conv, {first, std::min(patches, first + block_patches)},
+                          {panels * group / groups, panels * (group + 1) / groups},
+                          scratch + omp_get_thread_num() * floats);
+    });
+  }
+
   Convolution describe(const Tensor& input, const KernelCall& call, int64_t phase) const {
     const int64_t spread = conv_.upsample ? 2 : 1;
     const bool adds = call.inputs.size() > 1;
@@ -127,7 +163,9 @@ class ConvKernel {
   }
 
   op::Conv conv_;
+  ConvMethod method_;
   const Routines* routines_;
+  Arena* scratch_;
   Tensor weights_;
   Tensor bias_;
   Tensor zeros_;
@@ -135,8 +173,8 @@ class ConvKernel {
 
 }  // namespace
 
-Kernel conv_kernel(const op::Conv& conv, const Binding& binding) {
-  return ConvKernel(conv, binding);
+Kernel conv_kernel(const op::Conv& conv, ConvMethod method, const Binding& binding) {
+  return ConvKernel(conv, method, binding);
 }
 
 }  // namespace overpaint::cpu

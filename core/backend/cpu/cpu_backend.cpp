@@ -8,8 +8,22 @@
 namespace overpaint::cpu {
 namespace {
 
-std::string fast_kernel(const Node& node) {
+bool winograd_can_run(const op::Conv& conv) {
+  return conv.kernel == 3 && conv.stride == 1 && !conv.upsample &&
+         conv.activation == Activation::None;
+}
+
+/// Its transforms cost more than they save unless many patches and channels share them. It
+/// multiplies in fp32, so it needs still more to beat the direct kernel in bf16, at twice the rate.
+bool winograd_pays(const op::Conv& conv, const Shape& shape, Precision precision) {
+  const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
+  return precision == Precision::Fp32 ? channels >= 64 && shape.rows() >= 128
+                                      : channels >= 512 && shape.rows() >= 2048;
+}
+
+std::string fast_kernel(const Node& node, Precision precision) {
   if (const auto* conv = node.as<op::Conv>()) {
+    if (winograd_can_run(*conv) && winograd_pays(*conv, node.shape, precision)) return "winograd";
     return int64_t{conv->kernel} * conv->kernel <= kMaxTaps ? "direct" : kReferenceKernel;
   }
   if (node.as<op::Attention>()) return "blocked_attention";
@@ -25,28 +39,37 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
       routines_(target.precision == Precision::Bf16 ? instructions.routines->bf16
                                                     : instructions.routines->fp32) {
   const Graph trial = trial_graph();
-  for (const Node& node : trial.nodes) {
-    const std::string kernel = CpuBackend::choose(node);
-    if (kernel == kReferenceKernel) continue;
+  const auto check = [&](const Node& node, const std::string& kernel) {
     const double error = kernel_error(trial, node, target, [&](PackedWeights& weights) {
       return CpuBackend::bind(node, kernel, weights);
     });
-    if (error <= kernel_tolerance(target.precision)) continue;
+    if (error <= kernel_tolerance(target.precision)) return;
     rejected_.insert(kernel);
     std::cerr << "The " << instructions.name << " kernel " << kernel << " is off by " << error
               << " on this processor, so LibTorch's is used instead.\n";
+  };
+  for (const Node& node : trial.nodes) {
+    const std::string kernel = CpuBackend::choose(node);
+    if (kernel != kReferenceKernel) check(node, kernel);
+    if (const auto* conv = node.as<op::Conv>(); conv && winograd_can_run(*conv)) {
+      check(node, "winograd");
+    }
   }
 }
 
 std::string CpuBackend::choose(const Node& node) const {
-  const std::string kernel = fast_kernel(node);
+  const std::string kernel = fast_kernel(node, target().precision);
   return rejected_.contains(kernel) ? kReferenceKernel : kernel;
 }
 
 Kernel CpuBackend::bind(const Node& node, const std::string& kernel, PackedWeights& weights) const {
   if (kernel == kReferenceKernel) return Backend::bind(node, kernel, weights);
-  const Binding binding{routines_, tensor_options(target()).dtype().toScalarType(), weights};
-  if (const auto* conv = node.as<op::Conv>()) return conv_kernel(*conv, binding);
+  const Binding binding{routines_, tensor_options(target()).dtype().toScalarType(), weights,
+                        scratch_};
+  if (const auto* conv = node.as<op::Conv>()) {
+    return conv_kernel(*conv, kernel == "winograd" ? ConvMethod::Winograd : ConvMethod::Direct,
+                       binding);
+  }
   if (const auto* attention = node.as<op::Attention>())
     return attention_kernel(*attention, binding);
   if (const auto* norm = node.as<op::GroupNorm>()) return group_norm_kernel(*norm, binding);

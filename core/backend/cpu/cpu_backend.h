@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "backend/arena.h"
 #include "backend/backend.h"
 #include "backend/cpu/instruction_sets.h"
 
@@ -19,6 +20,7 @@ class CpuBackend : public Backend {
  private:
   const Routines& routines_;
   std::set<std::string> rejected_;
+  mutable Arena scratch_;
 };
 
 }  // namespace overpaint::cpu

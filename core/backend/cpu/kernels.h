@@ -1,6 +1,7 @@
 // The CPU's fast kernels: each packs its weights, and shares its work among the threads.
 #pragma once
 
+#include "backend/arena.h"
 #include "backend/backend.h"
 #include "backend/cpu/simd/routines.h"
 
@@ -10,9 +11,12 @@ struct Binding {
   const Routines& routines;
   at::ScalarType type;
   PackedWeights& weights;
+  Arena& scratch;
 };
 
-Kernel conv_kernel(const op::Conv& conv, const Binding& binding);
+enum class ConvMethod : uint8_t { Direct, Winograd };
+
+Kernel conv_kernel(const op::Conv& conv, ConvMethod method, const Binding& binding);
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);

@@ -114,7 +114,12 @@ def paint_pines(picture: Array, line: Array, size: float, hue: Array, rng: rando
 
 
 def paint_land(
-    picture: Array, land: str, ground: Array, sky: Sky, span: tuple[float, float], rng: random.Random
+    picture: Array,
+    land: str,
+    ground: Array,
+    sky: Sky,
+    span: tuple[float, float],
+    rng: random.Random,
 ) -> Array:
     light, haze = tint(sky.light, rng), tint(sky.horizon, rng)
     for depth in range(3):

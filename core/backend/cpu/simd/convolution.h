@@ -45,13 +45,8 @@ class ConvolutionBlock {
     int64_t tap = 0;
     for (int64_t down = 0; down < conv_.kernel; ++down) {
       for (int64_t across = 0; across < conv_.kernel; ++across) {
-        const int64_t from_y = y * conv_.stride + down - conv_.top;
-        const int64_t from_x = x * conv_.stride + across - conv_.left;
-        const bool inside =
-            from_y >= 0 && from_y < conv_.input_height && from_x >= 0 && from_x < conv_.input_width;
-        const int64_t pixel = (batch * conv_.input_height + from_y) * conv_.input_width + from_x;
-        sources_[row / kTileRows][tap++][row % kTileRows] =
-            inside ? conv_.input + pixel * conv_.input_words : conv_.zeros;
+        sources_[row / kTileRows][tap++][row % kTileRows] = conv_.pixel_at(
+            batch, y * conv_.stride + down - conv_.top, x * conv_.stride + across - conv_.left);
       }
     }
     const int64_t to_y = (batch * conv_.grid_height + y) * conv_.spread + conv_.first_y;
@@ -77,7 +72,7 @@ class ConvolutionBlock {
       const int64_t count = std::min(conv_.input_words - offset, words.end - word);
       RowPointers rows = sources_[tile][tap];
       for (const Word*& row : rows) row += offset;
-      sums.template multiply<true>(rows, weights + word * kPanelWidth, count, &ahead);
+      sums.multiply(rows, weights + word * kPanelWidth, count, ahead);
       word += count;
       offset = 0;
     }

@@ -13,6 +13,11 @@ using RowPointers = std::array<const Word*, kTileRows>;
 struct Prefetcher {
   const char* next = nullptr;
   int64_t stride = 0;
+
+  void advance() {
+    __builtin_prefetch(next, 0, 2);
+    next += stride;
+  }
 };
 
 /// Sums for kTileRows rows and the first `Vectors` vectors of a panel, which live in registers.
@@ -30,14 +35,10 @@ struct Tile {
   }
 
   /// Adds the product of `words` words of each row with as many rows of the panel.
-  template <bool Prefetch = false>
   [[gnu::always_inline]] void multiply(const RowPointers& rows, const Word* panel, int64_t words,
-                                       Prefetcher* ahead = nullptr) {
+                                       std::same_as<Prefetcher> auto&... ahead) {
     for (int64_t word = 0; word < words; ++word, panel += kPanelWidth) {
-      if constexpr (Prefetch) {
-        __builtin_prefetch(ahead->next, 0, 2);
-        ahead->next += ahead->stride;
-      }
+      (ahead.advance(), ...);
       for_each([&](Floats& sum, int64_t row, int64_t vector) {
         Words columns;
         std::memcpy(&columns, panel + vector * kLanes, sizeof columns);

@@ -5,13 +5,14 @@
 #include "backend/cpu/simd/attention.h"
 #include "backend/cpu/simd/convolution.h"
 #include "backend/cpu/simd/norms.h"
+#include "backend/cpu/simd/winograd.h"
 
 namespace overpaint::cpu {
 namespace {
 
 template <class T>
-constexpr Routines kRoutines{kPanelWidth, convolve<T>,        pack_keys<T>, attend<T>,
-                             moments<T>,  scale_and_shift<T>, layer_norm<T>};
+constexpr Routines kRoutines{kPanelWidth, convolve<T>, winograd<T>,        pack_keys<T>,
+                             attend<T>,   moments<T>,  scale_and_shift<T>, layer_norm<T>};
 
 }  // namespace
 

@@ -54,6 +54,44 @@ struct Convolution {
   int64_t first_x = 0;
   const void* addend = nullptr;
   bool addend_per_batch = false;
+
+  [[gnu::always_inline]] const Word* pixel_at(int64_t batch, int64_t y, int64_t x) const {
+    if (y < 0 || y >= input_height || x < 0 || x >= input_width) return zeros;
+    return input + ((batch * input_height + y) * input_width + x) * input_words;
+  }
+};
+
+/// Winograd's kernel makes a patch of outputs from a square of kPoints by kPoints products.
+constexpr int64_t kPatchSide = 4;
+constexpr int64_t kPoints = 6;
+/// The input channels whose weights it transforms at a time.
+constexpr int64_t kChunkChannels = 64;
+
+/// Where a thread keeps its transformed values, in floats. Each point has a plane of each kind.
+struct WinogradScratch {
+  /// Keeps the planes from falling on the same sets of the cache.
+  static constexpr int64_t kGap = 16;
+
+  [[gnu::always_inline]] WinogradScratch(int64_t patches, int64_t channels, int64_t panel_width)
+      : rows((patches + kTileRows - 1) / kTileRows * kTileRows),
+        chunks((channels + kChunkChannels - 1) / kChunkChannels),
+        weight_plane(kChunkChannels * panel_width + kGap),
+        sum_plane(rows * panel_width + kGap),
+        input_plane(rows * kChunkChannels + kGap) {}
+
+  [[gnu::always_inline]] int64_t weights(int64_t x) const { return x * weight_plane; }
+  [[gnu::always_inline]] int64_t sums(int64_t point) const {
+    return weights(kPoints) + point * sum_plane;
+  }
+  [[gnu::always_inline]] int64_t inputs(int64_t chunk, int64_t point) const {
+    return sums(kPoints * kPoints) + (chunk * kPoints * kPoints + point) * input_plane;
+  }
+
+  int64_t rows;
+  int64_t chunks;
+  int64_t weight_plane;
+  int64_t sum_plane;
+  int64_t input_plane;
 };
 
 /// One head of one batch entry.
@@ -89,6 +127,8 @@ struct Routines {
   int64_t panel_width;
 
   void (*convolve)(const Convolution&, Range rows, Range panels);
+  /// For a 3x3 window with stride 1 and no activation. See WinogradScratch.
+  void (*winograd)(const Convolution&, Range patches, Range panels, float* scratch);
   void (*pack_keys)(const AttentionHead&);
   /// `scratch` has room for `(key_words + padded_width) * panel_width` words.
   void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);

@@ -90,6 +90,15 @@ inline Floats dot(Floats sum, Words a, Words b) {
   }
 }
 
+/// One of the elements of T in each of a vector of words.
+template <class T>
+inline Floats unpack(const Word* source, int64_t element) {
+  Words words;
+  std::memcpy(&words, source, sizeof words);
+  if constexpr (kIsBf16<T>) words = element == 0 ? words << 16 : words & 0xFFFF0000;
+  return as_floats(words);
+}
+
 /// Reads `count` elements, at most a vector's; the other lanes are zero.
 template <class T>
 inline Floats load(const T* source, int64_t count = kLanes) {
