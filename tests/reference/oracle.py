@@ -65,6 +65,9 @@ def prompt_arguments(pipeline, settings):
         return {"prompt": prompt, "negative_prompt": negative}
     # diffusers counts from the model's usual layer, and skips none for the negative prompt.
     skip = max(settings["clip-skip"] - (2 if is_xl(pipeline) else 1), 0) or None
+    if not is_xl(pipeline):
+        # diffusers looks for the final norm where transformers 4 kept it.
+        vars(pipeline.text_encoder)["text_model"] = pipeline.text_encoder
     arguments = {}
     for prefix, text in (("", prompt), ("negative_", negative)):
         encoded = pipeline.encode_prompt(

@@ -22,6 +22,8 @@ def randomise(network, generator):
             parameter.uniform_(centre - 0.3, centre + 0.3, generator=generator)
         else:
             bound = (3 / parameter[0].numel()) ** 0.5
+            # Real CLIP embeddings are small enough for the first norm's epsilon to matter.
+            bound /= 10 if name.endswith("_embedding.weight") else 1
             parameter.uniform_(-bound, bound, generator=generator)
     return network.eval().requires_grad_(False)
 

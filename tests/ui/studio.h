@@ -47,6 +47,7 @@ class Studio {
 
   void answer_dialog(const QString& path) const {
     auto* dialog = window.findChild<QFileDialog*>();
+    if (!dialog) qFatal("No file dialog is open.");
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
     static_cast<QDialog*>(dialog)->accept();
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);

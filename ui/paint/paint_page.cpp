@@ -23,7 +23,9 @@ namespace {
 constexpr const char* kSamplePrompt = "autumn mountains, at sunset, lake, clouds";
 
 Request settings_at(const Json& body, const char* key) {
-  return settings_from_config(Config::parse(json_text(body.at(key)), "the engine's answer"));
+  Json settings = body.at(key);
+  settings.erase("image");  // Only its name comes back.
+  return settings_from_config(Config::parse(json_text(settings), "the engine's answer"));
 }
 
 }  // namespace
