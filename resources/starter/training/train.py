@@ -122,7 +122,8 @@ def save(pipeline: Any, vocabulary: Path, output: Path) -> None:
         shutil.copyfile(vocabulary / name, output / "tokenizer" / name)
     for path in output.rglob("*config.json"):
         config = json.loads(path.read_text())
-        config.pop("_name_or_path", None)
+        for local_detail in ("_name_or_path", "is_local", "local_files_only"):
+            config.pop(local_detail, None)
         path.write_text(json.dumps(config, indent=2) + "\n")
 
 
