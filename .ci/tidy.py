@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each of our source files, but not again on one that passed as it stands."""
+"""Runs clang-tidy on each batch of our sources, but not again on one that passed as it stands."""
 
 import hashlib
 import json
@@ -43,14 +43,14 @@ def main(build: Path, cache: Path) -> int:
     inputs_of = dependencies(build)
     units: dict[str, tuple[list[str], set[Path]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if Path(entry["file"]).is_relative_to(build):
+        if "_autogen/" in entry["file"]:
             continue
         commands, inputs = units.setdefault(entry["file"], ([], set()))
         commands.append(entry["command"])
         inputs.update(inputs_of[entry["command"].split(" -o ")[1].split()[0]])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda name: passes(name, *units[name], build, cache), units))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files pass")
+    print(f"clang-tidy: {sum(results)} of {len(results)} batches pass")
     return 0 if all(results) else 1
 
 

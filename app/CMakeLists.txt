@@ -1,6 +1,10 @@
-add_executable(overpaint cli/arguments.cpp cli/commands.cpp cli/console.cpp cli/main.cpp)
-target_include_directories(overpaint PRIVATE .)
-target_link_libraries(overpaint PRIVATE overpaint_jobs CLI11::CLI11 Qt6::Core)
+file(GLOB files CONFIGURE_DEPENDS cli/*.cpp)
+add_library(overpaint_cli OBJECT ${files})
+target_include_directories(overpaint_cli PRIVATE .)
+target_link_libraries(overpaint_cli PUBLIC overpaint_jobs CLI11::CLI11 Qt6::Core)
+target_compile_options(overpaint_cli PRIVATE -O1)
+add_executable(overpaint)
+target_link_libraries(overpaint PRIVATE overpaint_cli)
 
 add_executable(overpaint-studio studio/main.cpp)
 target_link_libraries(overpaint-studio PRIVATE overpaint_ui)

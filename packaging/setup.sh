@@ -9,9 +9,10 @@ want_cuda=false
 build_packages=(
   g++ cmake ninja-build ccache python3-pip python3-venv unzip ca-certificates
   qt6-base-dev qt6-qpa-plugins qt6-wayland qt6-image-formats-plugins libgl-dev fonts-dejavu-core
-  nlohmann-json3-dev libcli11-dev libssl-dev
+  nlohmann-json3-dev libcli11-dev libssl-dev libzip-dev libyaml-cpp-dev libqcustomplot-dev pkgconf
 )
-test_packages=(librapidcheck-dev)
+test_packages=(librapidcheck-dev locales)
+fuzz_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 
 install_packages() {
@@ -71,14 +72,16 @@ install_libtorch() {
 
 install_oracle() {
   local requirements=$root/tests/reference/requirements.txt
+  local alone=$root/tests/reference/requirements-alone.txt
   install_packages python3-venv ca-certificates
   mkdir -p "$cache"
   (
     flock 9
-    ! cmp -s "$requirements" "$oracle/installed.txt" || exit 0
+    ! cat "$requirements" "$alone" | cmp -s - "$oracle/installed.txt" || exit 0
     echo "Installing diffusers, which the tests compare with, into $oracle" >&2
     python3 -m venv --clear "$oracle"
     "$oracle/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
-    cp "$requirements" "$oracle/installed.txt"
+    "$oracle/bin/pip" install --quiet --disable-pip-version-check --no-deps -r "$alone" >&2
+    cat "$requirements" "$alone" >"$oracle/installed.txt"
   ) 9>"$cache/oracle.lock"
 }

@@ -6,18 +6,31 @@ set(OVERPAINT_PYTHON python3 CACHE STRING "A Python that has reference/requireme
 add_compile_options(-O0)
 include_directories(.)
 
+# The command line with a simulated GPU. The stand-in has NVML's name, and a folder of its own.
+add_library(nvidia-ml SHARED simulated/nvml.cpp)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY simulated)
+add_library(simulated_gpu OBJECT simulated/gpu.cpp)
+target_link_libraries(simulated_gpu PUBLIC overpaint_backend nvidia-ml)
+add_executable(overpaint-simulated)
+target_link_libraries(overpaint-simulated PRIVATE overpaint_cli simulated_gpu)
+
 # One Qt Test program from the .cpp files of a folder.
 function(overpaint_qt_tests folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   add_executable(test-${folder} ${files} suites.cpp)
   set_target_properties(test-${folder} PROPERTIES AUTOMOC ON)
   target_link_libraries(test-${folder} PRIVATE Qt6::Test ${ARGN})
-  add_dependencies(test-${folder} overpaint)
+  add_dependencies(test-${folder} overpaint overpaint-simulated)
   add_test(NAME ${folder} COMMAND test-${folder})
 endfunction()
 
-overpaint_qt_tests(core overpaint_jobs ${RAPIDCHECK_LIBRARY})
-overpaint_qt_tests(ui overpaint_ui)
+overpaint_qt_tests(core overpaint_jobs simulated_gpu ${RAPIDCHECK_LIBRARY})
+overpaint_qt_tests(ui overpaint_ui Qt6::Network)
+
+# ./dev fuzz builds these with libFuzzer. Here they are only kept compiling.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_targets OBJECT ${fuzzers})
+target_link_libraries(fuzz_targets PRIVATE overpaint_jobs)
 
 add_executable(overpaint-probe reference/probe.cpp)
 target_link_libraries(overpaint-probe PRIVATE overpaint_jobs Qt6::Core)

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("OVERPAINT_BUILD", ROOT / "build"))
 OVERPAINT = BUILD / "bin" / "overpaint"
+SIMULATED = BUILD / "bin" / "overpaint-simulated"
 STARTER = ROOT / "resources" / "starter" / "model"
 SKETCH = ROOT / "resources" / "starter" / "sketch.png"
 

@@ -1,6 +1,7 @@
 #include "suites.h"
 
 #include <QTemporaryDir>
+#include <csignal>
 
 #ifdef QT_WIDGETS_LIB
 #include <QApplication>
@@ -16,8 +17,11 @@ std::vector<overpaint::SuiteMaker>& overpaint::suites() {
 
 /// With a suite's name as the first argument, runs that suite alone and passes the rest to Qt Test.
 int main(int argc, char** argv) {
+  // As QProcess does in the studio. Qt Test would otherwise put its own handler in its place.
+  std::signal(SIGPIPE, SIG_IGN);
   const QTemporaryDir home;
   qputenv("XDG_CONFIG_HOME", home.filePath("config").toUtf8());
+  qputenv("XDG_CACHE_HOME", home.filePath("cache").toUtf8());
   qputenv("XDG_RUNTIME_DIR", home.path().toUtf8());
   qputenv("HF_HUB_CACHE", home.filePath("hub").toUtf8());
   qputenv("HF_HUB_OFFLINE", "1");

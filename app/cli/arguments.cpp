@@ -14,96 +14,164 @@ std::string placeholder(const Setting& setting) {
   if (!setting.choices.empty()) return join(setting.choices, "|");
   if (setting.holds<PictureFile>()) return "FILE";
   if (setting.holds<Size>()) return "WxH";
-  if (setting.holds<std::string>()) return "TEXT";
+  if (setting.holds<Bytes>()) return "SIZE";
+  if (setting.holds<std::string>() || setting.holds<Texts>()) return "TEXT";
   return setting.holds<uint64_t>() ? "N" : str(setting.least, "..", setting.most);
 }
 
-void add_setting(CLI::App& command, const Setting& setting, Request& request) {
-  const std::string flag = str("--", setting.name);
-  const std::string help(setting.help);
-  const auto assign = [&](const std::string& text) { setting.assign(request, text); };
-  if (setting.holds<bool>()) {
-    command.add_flag_callback(flag, [assign] { assign("true"); }, help);
-  } else {
-    command.add_option_function<std::string>(flag, assign, help)
-        ->type_name(placeholder(setting))
-        ->take_last();
+class CommandLine {
+ public:
+  explicit CommandLine(Console& console) : console_(console) {
+    app.set_version_flag("--version", "Overpaint " OVERPAINT_VERSION);
+    app.require_subcommand(0, 1);
+    add_generate();
+    add_bench();
+    add_models();
+    add_graph();
+    CLI::App& engine = add(app, "engine", "Serve the studio over standard input and output",
+                           [](const Arguments& given, Console&) { serve_engine(given.request); });
+    add_settings(engine,
+                 {"device", "dtype", "threads", "memory-limit", "idle-unload", "graph-cache"});
   }
-}
 
-struct Arguments {
-  Request request;
-  BenchOptions bench;
-  std::string output;
-  std::string name;
-  std::vector<std::string> files;
-  bool json = false;
+  CLI::App app{"Overpaint: Stable Diffusion without Python", "overpaint"};
+
+ private:
+  CLI::App& add(CLI::App& parent, const char* name, const char* help, Command run) {
+    return *parent.add_subcommand(name, help)->callback([this, run] { run(arguments_, console_); });
+  }
+
+  /// An option or, without dashes before its name, a positional argument.
+  CLI::Option* add_setting(CLI::App& command, const Setting& setting, const std::string& name) {
+    const std::string help(setting.help);
+    const auto assign = [this, &setting](const std::string& text) {
+      setting.assign(arguments_.request, text);
+    };
+    if (setting.holds<bool>())
+      return command.add_flag_callback(name, [assign] { assign("true"); }, help);
+    CLI::Option* option =
+        command.add_option(name)->description(help)->type_name(placeholder(setting));
+    return option->take_all()->each(assign);
+  }
+
+  void add_settings(CLI::App& command, std::initializer_list<const char*> names) {
+    for (const char* name : names) add_setting(command, find_setting(name), str("--", name));
+  }
+
+  void add_json_flag(CLI::App& command) {
+    command.add_flag("--json", arguments_.json, "Print the result as JSON");
+  }
+
+  void add_output(CLI::App& command, const char* kind, const char* help) {
+    command.add_option("--output", arguments_.output, help)->type_name(kind)->required();
+  }
+
+  void add_generate() {
+    CLI::App& command =
+        add(app, "generate", "Repaint a picture, or paint one from text", generate_command);
+    for (const Setting& setting : all_settings()) {
+      if (setting.name != "idle-unload") add_setting(command, setting, str("--", setting.name));
+    }
+    command.get_option("--prompt")->required();
+    add_output(command, "FILE.png", "Where to save; several pictures are numbered");
+    add_json_flag(command);
+  }
+
+  void add_bench() {
+    CLI::App& command = add(app, "bench", "Time a guided step and a VAE decode", bench_command);
+    BenchOptions& options = arguments_.bench;
+    add_settings(command, {"model", "size", "device", "dtype", "eager", "threads"});
+    command
+        .add_option("--architecture", options.architecture, "A full-size model with seeded weights")
+        ->type_name("sd15|sd21|sdxl")
+        ->excludes("--model");
+    command.add_option("--repeats", options.repeats, "How many timed runs to take the median of")
+        ->check(CLI::Range(1, 1000));
+    command.add_option("--tensors", options.tensors, "Save the inputs and outputs as safetensors")
+        ->type_name("FILE");
+    add_json_flag(command);
+  }
+
+  void add_models() {
+    CLI::App& models = *app.add_subcommand("models", "List, inspect, download and export models");
+    models.require_subcommand(1);
+    add_json_flag(add(models, "list", "Show your models, and published ones that suit this machine",
+                      list_models_command));
+
+    CLI::App& inspect = add(models, "inspect", "Say what a model, a LoRA, an embedding or a VAE is",
+                            inspect_model_command);
+    CLI::App& save = add(models, "export", "Save a model as a diffusers folder", export_command);
+    for (CLI::App* command : {&inspect, &save}) {
+      add_setting(*command, find_setting("model"), "model")->required();
+      add_settings(*command, {"family", "prediction", "vae", "overlay", "overlay-ignore", "lora"});
+    }
+    add_json_flag(inspect);
+    add_settings(save, {"sampler", "schedule", "dtype"});
+    add_output(save, "DIR", "The folder to make");
+
+    CLI::App& pull =
+        add(models, "pull", "Download a model into the Hugging Face cache", pull_command);
+    pull.add_option("name", arguments_.name, "Its name, as owner/model")->required();
+    pull.add_option("files", arguments_.files, "Only these files, of any repository");
+
+    for (CLI::App* command :
+         {&add(models, "add-folder", "Use the models of a folder, an A1111 or a ComfyUI in place",
+               add_folder_command),
+          &add(models, "remove-folder", "Stop using a folder; nothing in it is deleted",
+               remove_folder_command)}) {
+      command->add_option("folder", arguments_.name)->required();
+    }
+  }
+
+  void add_graph() {
+    CLI::App& graph = *app.add_subcommand("graph", "Compile graphs, and look into saved ones");
+    graph.require_subcommand(1);
+    CLI::App& compile =
+        add(graph, "compile", "Compile and save a model's graphs", compile_graphs_command);
+    add_settings(compile, {"model", "family", "refiner", "batch", "guidance", "dtype", "vae-dtype",
+                           "device"});
+    const auto add_size = [this](const std::string& text) {
+      Request request;
+      find_setting("size").assign(request, text);
+      arguments_.compile.sizes.push_back(request.size.value());
+    };
+    compile.add_option("--size", "The pictures' sizes")
+        ->type_name("WxH")
+        ->expected(1, -1)
+        ->allow_extra_args()
+        ->take_all()
+        ->each(add_size);
+    compile.add_option("--tokens", arguments_.compile.tokens,
+                       "The prompts' length: 77, 154 and so on");
+    compile.add_flag("--vae", arguments_.compile.with_vae, "The VAE's graphs too");
+    add_output(compile, "DIR", "The folder to save in");
+    add_json_flag(compile);
+
+    for (CLI::App* command :
+         {&add(graph, "list", "Name the saved graphs", list_graphs_command),
+          &add(graph, "inspect", "Check and describe saved graphs", inspect_graphs_command)}) {
+      command->add_option("path", arguments_.name, "A folder of graphs, or one file")->required();
+      add_json_flag(*command);
+    }
+  }
+
+  Console& console_;
+  Arguments arguments_;
 };
-
-void add_generate(CLI::App& app, Arguments& arguments, Console& console) {
-  CLI::App& command = *app.add_subcommand("generate", "Repaint a picture, or paint one from text");
-  for (const Setting& setting : all_settings()) add_setting(command, setting, arguments.request);
-  command.get_option("--prompt")->required();
-  command.add_option("--output", arguments.output, "Where to save; several pictures are numbered")
-      ->type_name("FILE.png")
-      ->required();
-  command.add_flag("--json", arguments.json, "Print the outputs, settings and costs as JSON");
-  command.callback(
-      [&] { generate_command(arguments.request, arguments.output, arguments.json, console); });
-}
-
-void add_bench(CLI::App& app, Arguments& arguments, Console& console) {
-  CLI::App& command = *app.add_subcommand("bench", "Time a guided step and a VAE decode");
-  BenchOptions& options = arguments.bench;
-  for (const char* name : {"model", "size", "device", "dtype", "eager", "threads"}) {
-    add_setting(command, find_setting(name), options.request);
-  }
-  command
-      .add_option("--architecture", options.architecture, "A full-size model with seeded weights")
-      ->type_name("sd15|sd21|sdxl")
-      ->excludes("--model");
-  command.add_option("--repeats", options.repeats, "How many timed runs to take the median of")
-      ->check(CLI::Range(1, 1000));
-  command.add_option("--tensors", options.tensors, "Save the inputs and outputs as safetensors")
-      ->type_name("FILE");
-  command.add_flag("--json", arguments.json, "Print the result as JSON");
-  command.callback([&] { bench_command(arguments.bench, arguments.json, console); });
-}
-
-void add_models(CLI::App& app, Arguments& arguments, Console& console) {
-  CLI::App& models = *app.add_subcommand("models", "List and download models");
-  models.require_subcommand(1);
-  CLI::App& list = *models.add_subcommand("list", "Show the models that suit this machine");
-  list.add_flag("--json", arguments.json, "Print the list as JSON");
-  list.callback([&] { list_models_command(arguments.json); });
-
-  CLI::App& pull = *models.add_subcommand("pull", "Download a model into the Hugging Face cache");
-  pull.add_option("name", arguments.name, "Its name, as owner/model")->required();
-  pull.add_option("files", arguments.files, "Only these files, of any repository");
-  pull.callback([&] { pull_command(arguments.name, arguments.files, console); });
-}
 
 }  // namespace
 
 void run_command_line(int argc, char** argv, Console& console) {
-  CLI::App app("Overpaint: Stable Diffusion without Python", "overpaint");
-  app.set_version_flag("--version", "Overpaint " OVERPAINT_VERSION);
-  app.require_subcommand(0, 1);
-  Arguments arguments;
-  add_generate(app, arguments, console);
-  add_bench(app, arguments, console);
-  add_models(app, arguments, console);
-  app.add_subcommand("engine", "Serve the studio over standard input and output")
-      ->callback(serve_engine);
+  CommandLine line(console);
   try {
-    app.parse(argc, argv);
+    line.app.parse(argc, argv);
   } catch (const CLI::Success& success) {
-    app.exit(success);
+    line.app.exit(success);
     return;
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what(), "; --help lists what is allowed.");
   }
-  if (app.get_subcommands().empty()) {
+  if (line.app.get_subcommands().empty()) {
     throw InputError("A command is needed, such as generate; --help lists them.");
   }
 }

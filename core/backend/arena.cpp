@@ -10,9 +10,10 @@ namespace overpaint {
 at::Tensor Arena::reserve(int64_t bytes, const at::TensorOptions& options) {
   if (!memory_.defined() || memory_.numel() < bytes ||
       memory_.device().type() != options.device().type()) {
-    if (options.device().is_cpu() && bytes > total_memory_bytes()) {
+    if (options.device().is_cpu() && bytes > host_memory_space().total) {
       throw InputError("A picture of this size needs ", bytes_text(bytes),
-                       " to work in, and this machine has ", bytes_text(total_memory_bytes()), ".");
+                       " to work in, and this machine has ", bytes_text(host_memory_space().total),
+                       ".");
     }
     memory_.reset();
     memory_ = allocate({round_up(bytes + 1, 4)}, options.dtype(at::kByte));

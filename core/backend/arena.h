@@ -10,6 +10,9 @@ class Arena {
   /// At least `bytes` of memory, as elements of that kind. What it held before may be lost.
   at::Tensor reserve(int64_t bytes, const at::TensorOptions& options);
 
+  int64_t bytes() const { return memory_.defined() ? memory_.numel() : 0; }
+  void release() { memory_.reset(); }
+
  private:
   at::Tensor memory_;
 };

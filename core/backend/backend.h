@@ -16,6 +16,9 @@ struct KernelCall {
   at::Tensor& output;
   /// A long kernel may give up early when this asks it to, leaving the output undefined.
   const std::stop_token& stop;
+  /// For a group norm: [batch, groups, mean and variance] as doubles, to use in place of the
+  /// input's own or, while it is undefined, to fill with them.
+  at::Tensor* statistics = nullptr;
 };
 
 /// An op joined to its packed weights.
@@ -29,8 +32,17 @@ class Backend {
 
   const Target& target() const { return target_; }
 
+  /// What its choices of kernel hold for, such as "cpu avx2".
+  virtual std::string hardware() const { return name_of(target_.device); }
+
+  /// Frees the memory that its kernels keep between calls.
+  virtual void release_scratch() const {}
+
   /// The name of the best kernel for a node.
   virtual std::string choose(const Node&) const { return kReferenceKernel; }
+  virtual bool can_run(const Node&, const std::string& kernel) const {
+    return kernel == kReferenceKernel;
+  }
   virtual Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const;
 
  private:

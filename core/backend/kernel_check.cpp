@@ -40,7 +40,7 @@ double kernel_error(const Graph& graph, const Node& node, const Target& target,
   }
 
   const WeightSource source = seeded_weights(graph.weights(), 1);
-  PackedWeights weights(source);
+  PackedWeights weights(source, target.device);
   at::Tensor actual = at::full(node.shape.sizes(), NAN, options);
   bind(weights)({inputs, actual, {}});
 

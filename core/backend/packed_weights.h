@@ -16,7 +16,7 @@ at::Tensor allocate(at::IntArrayRef sizes, const at::TensorOptions& options);
 struct Packing {
   /// Equal names mean equal results.
   std::string name;
-  /// From the fp32 source to what the kernel reads.
+  /// From the fp32 source to what the kernel reads, on the CPU.
   std::function<at::Tensor(const at::Tensor&)> apply;
 };
 
@@ -24,15 +24,35 @@ struct Packing {
 /// then serves the graphs of every size.
 class PackedWeights {
  public:
-  explicit PackedWeights(WeightSource source) : source_(std::move(source)) {}
+  explicit PackedWeights(WeightSource source, Device device = Device::Cpu)
+      : source_(std::move(source)), device_(device) {}
 
   at::Tensor get(const Weight& weight, const Packing& packing);
+
+  /// Takes other values for the same tensors. Each that differs is repacked in place, when it is
+  /// next asked for.
+  void set_source(WeightSource source) { source_ = std::move(source); }
+  const WeightSource& source() const { return source_; }
+
+  /// Tensors that were handed out stay where they were. If this fails, some have moved, and the
+  /// rest move when they are asked for.
+  void move_to(Device device);
+  void clear() { packed_.clear(); }
 
   int64_t bytes() const;
 
  private:
+  struct Packed {
+    at::Tensor tensor;
+    size_t version = 0;
+    Device device = Device::Cpu;
+  };
+
+  void place(Packed& packed) const;
+
   WeightSource source_;
-  std::map<std::pair<std::string, std::string>, at::Tensor> packed_;
+  Device device_;
+  std::map<std::pair<std::string, std::string>, Packed> packed_;
 };
 
 }  // namespace overpaint

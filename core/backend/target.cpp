@@ -1,14 +1,10 @@
 #include "backend/target.h"
 
-#include <ATen/DeviceAccelerator.h>
 #include <ATen/Parallel.h>
-#include <ATen/detail/CUDAHooksInterface.h>
-
-#include <filesystem>
 
 #include "backend/cpu/instruction_sets.h"
+#include "backend/gpu.h"
 #include "base/errors.h"
-#include "base/system.h"
 
 namespace overpaint {
 namespace {
@@ -34,37 +30,31 @@ std::string name_of(Precision precision) {
   return precision == Precision::Bf16 ? "bf16" : "fp16";
 }
 
-const std::optional<std::string>& cuda_obstacle() {
-  static const auto obstacle = []() -> std::optional<std::string> {
-    if (load_library("libcuda.so.1")) return "no NVIDIA driver is installed";
-    if (const auto reason = load_library("libtorch_cuda.so")) {
-      return str("LibTorch's CUDA libraries are missing, which ./dev build --cuda installs (",
-                 *reason, ")");
-    }
-    if (!at::detail::getCUDAHooks().hasCUDA()) return "the driver offers no usable GPU";
-    return std::nullopt;
-  }();
-  return obstacle;
-}
+Device best_device() { return gpu() ? Device::Cuda : Device::Cpu; }
 
-Target choose_target(const Request& request, Observer& observer) {
-  const std::optional<std::string>& obstacle = cuda_obstacle();
-  if (request.device == "cuda" && obstacle)
-    throw InputError("CUDA cannot be used: ", *obstacle, ".");
-  const Device device = request.device == "cpu" || obstacle ? Device::Cpu : Device::Cuda;
+Targets choose_targets(const Request& request, Observer& observer) {
+  const Device best = best_device();
+  if (request.device == "cuda" && best != Device::Cuda) {
+    throw InputError("CUDA cannot be used: ", cuda_obstacle().value(), ".");
+  }
+  const Device device = request.device == "cpu" ? Device::Cpu : best;
 
   static const int default_threads = at::get_num_threads();
   const int threads = request.threads.value_or(default_threads);
   if (threads != at::get_num_threads()) at::set_num_threads(threads);
-  return {device, choose_precision(request.dtype.value_or(""), device, observer),
-          request.eager.value_or(false)};
-}
 
-GpuMemory take_gpu_memory() {
-  if (cuda_obstacle() || !at::getDeviceAllocator(at::kCUDA)->initialized()) return {};
-  const auto reserved = at::accelerator::getDeviceStats(0).reserved_bytes.front();
-  at::accelerator::resetPeakStats(0);
-  return {reserved.current, reserved.peak};
+  const auto target = [&](const std::optional<std::string>& dtype, std::optional<bool> eager) {
+    const std::string asked = dtype.value_or(request.dtype.value_or(""));
+    return Target{device, choose_precision(asked, device, observer),
+                  request.eager.value_or(false) || eager.value_or(false)};
+  };
+  Targets targets{target(request.text_dtype, {}), target({}, request.eager_unet),
+                  target(request.vae_dtype, request.eager_vae)};
+  // SDXL's VAE overflows in fp16, and its config cannot be trusted to say so.
+  if (!request.vae_dtype && targets.vae.precision == Precision::Fp16) {
+    targets.vae.precision = Precision::Fp32;
+  }
+  return targets;
 }
 
 }  // namespace overpaint

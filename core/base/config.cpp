@@ -20,6 +20,13 @@ Config Config::parse(std::string_view text, const std::string& origin) {
   return {std::move(root), origin, ""};
 }
 
+void Config::require_version(int newest) const {
+  const Config version = (*this)["version"];
+  if (version.integer() > newest) {
+    version.reject(str("this Overpaint reads only up to version ", newest));
+  }
+}
+
 Config Config::operator[](const std::string& key) const {
   std::shared_ptr<const Json> child;
   if (is_object() && value_->contains(key)) child = {value_, &value_->at(key)};

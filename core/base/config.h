@@ -17,6 +17,9 @@ class Config {
   static Config read(const fs::path& path);
   static Config parse(std::string_view text, const std::string& origin);
 
+  /// Refuses a file whose "version" is above `newest`.
+  void require_version(int newest) const;
+
   Config operator[](const std::string& key) const;
 
   /// Whether the key was written at all, even as null.

@@ -22,6 +22,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// An allocation failed, and the same work may succeed with less in memory.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
 class Cancelled : public std::runtime_error {
  public:
   Cancelled() : std::runtime_error("The work was cancelled.") {}

@@ -2,11 +2,19 @@
 
 #include <QFileInfo>
 #include <QSaveFile>
+#include <QStandardPaths>
 
 #include "base/errors.h"
 #include "base/system.h"
 
 namespace overpaint {
+namespace {
+
+fs::path own_folder_in(QStandardPaths::StandardLocation place) {
+  return fs::path(QStandardPaths::writableLocation(place).toStdString()) / "overpaint";
+}
+
+}  // namespace
 
 std::string read_file(const fs::path& path, int64_t limit) {
   const ReadOnlyFile file(path);
@@ -20,11 +28,32 @@ std::string read_file(const fs::path& path, int64_t limit) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
+  write_file(path, [&](const ByteSink& write) { write(bytes); });
+}
+
+void write_file(const fs::path& path, const std::function<void(const ByteSink&)>& produce) {
   QSaveFile file(QFile::decodeName(path.c_str()));
-  if (!file.open(QIODevice::WriteOnly) ||
-      file.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !file.commit()) {
-    throw Error("Cannot write ", path, ": ", file.errorString().toStdString(), ".");
-  }
+  const auto check = [&](bool succeeded) {
+    if (!succeeded) throw Error("Cannot write ", path, ": ", file.errorString().toStdString(), ".");
+  };
+  check(file.open(QIODevice::WriteOnly));
+  produce([&](std::string_view bytes) {
+    check(file.write(bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
+  });
+  check(file.commit());
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError("Cannot make the folder ", path, ": ", error.message(), ".");
+}
+
+std::string file_stamp(const fs::path& path) {
+  std::error_code error;
+  const auto changed = fs::last_write_time(path, error).time_since_epoch().count();
+  const uintmax_t size = fs::file_size(path, error);
+  return error ? "" : std::to_string(size) + "@" + std::to_string(changed);
 }
 
 void check_writable(const fs::path& path) {
@@ -40,5 +69,8 @@ void check_writable(const fs::path& path) {
 }
 
 fs::path resource_folder() { return executable_folder().parent_path() / "share" / "overpaint"; }
+
+fs::path config_folder() { return own_folder_in(QStandardPaths::GenericConfigLocation); }
+fs::path cache_folder() { return own_folder_in(QStandardPaths::GenericCacheLocation); }
 
 }  // namespace overpaint

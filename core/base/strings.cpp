@@ -1,11 +1,49 @@
 #include "base/strings.h"
 
+#include <QCryptographicHash>
+#include <QString>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <iomanip>
 
 namespace overpaint {
+
+bool remove_prefix(std::string& text, std::string_view prefix) {
+  return text.starts_with(prefix) && replace_first(text, prefix, "");
+}
+
+bool remove_suffix(std::string& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.resize(text.size() - suffix.size());
+  return true;
+}
+
+bool replace_first(std::string& text, std::string_view part, std::string_view replacement) {
+  const size_t at = text.find(part);
+  if (at != std::string::npos) text.replace(at, part.size(), replacement);
+  return at != std::string::npos;
+}
+
+std::string lower_case(std::string_view text) {
+  return QString::fromUtf8(text.data(), std::ssize(text)).toLower().toStdString();
+}
+
+std::string sha256_text(std::string_view bytes) {
+  return QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().toStdString();
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return str(count, " ", noun, count == 1 ? "" : "s");
+}
 
 std::string exact_text(double number) {
   std::array<char, 32> digits{};

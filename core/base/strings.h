@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <locale>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -27,6 +28,24 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   }
   return joined;
 }
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Each changes the text if it has the part, and says whether it had.
+bool remove_prefix(std::string& text, std::string_view prefix);
+bool remove_suffix(std::string& text, std::string_view suffix);
+bool replace_first(std::string& text, std::string_view part, std::string_view replacement);
+
+std::string lower_case(std::string_view text);
+std::string sha256_text(std::string_view bytes);
+
+/// The finite number that all of the text spells, with a decimal point in every locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// "1 tensor", "3 tensors".
+std::string counted(size_t count, std::string_view noun);
 
 /// The shortest text that reads back as the same number.
 std::string exact_text(double number);

@@ -13,10 +13,17 @@
 namespace overpaint {
 
 std::filesystem::path executable_folder();
+int process_id();
 
 int64_t resident_bytes();
 int64_t peak_resident_bytes();
-int64_t total_memory_bytes();
+
+struct MemorySpace {
+  int64_t total = 0;
+  int64_t available = 0;
+};
+
+MemorySpace host_memory_space();
 
 /// Zeroed memory straight from the system, to which `free_pages` returns it at once.
 void* allocate_pages(int64_t bytes);
@@ -27,6 +34,8 @@ void trim_heap();
 
 /// Loads a shared library for good. Returns the reason if it cannot.
 std::optional<std::string> load_library(const std::string& name);
+/// A function of a library that has been loaded, or null.
+void* find_symbol(const char* name);
 
 /// Calls `handler` on a thread of its own at Ctrl-C or SIGTERM. Call it before any thread starts.
 void on_interrupt(std::function<void()> handler);

@@ -34,14 +34,20 @@ std::filesystem::path executable_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
+int process_id() { return getpid(); }
+
 int64_t resident_bytes() { return kilobyte_field("/proc/self/status", "VmRSS:"); }
 int64_t peak_resident_bytes() { return kilobyte_field("/proc/self/status", "VmHWM:"); }
-int64_t total_memory_bytes() { return kilobyte_field("/proc/meminfo", "MemTotal:"); }
+
+MemorySpace host_memory_space() {
+  return {kilobyte_field("/proc/meminfo", "MemTotal:"),
+          kilobyte_field("/proc/meminfo", "MemAvailable:")};
+}
 
 void* allocate_pages(int64_t bytes) {
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) {
-    throw Error("There is not enough memory for another ", bytes_text(bytes), ".");
+    throw OutOfMemory("There is not enough memory for another ", bytes_text(bytes), ".");
   }
   madvise(pages, bytes, MADV_HUGEPAGE);
   return pages;
@@ -55,6 +61,8 @@ std::optional<std::string> load_library(const std::string& name) {
   if (dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) return std::nullopt;
   return dlerror();
 }
+
+void* find_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 void on_interrupt(std::function<void()> handler) {
   sigset_t interrupts;

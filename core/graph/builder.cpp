@@ -49,10 +49,12 @@ Value Builder::layer_norm(Value x, double epsilon) const {
       {x.id}, x.shape);
 }
 
-Value Builder::embed(Value ids, int64_t vocabulary, int64_t positions, int64_t channels) const {
+Value Builder::embed(Value ids, Value own_vectors, int64_t vocabulary) const {
+  const int64_t positions = ids.shape.width;
+  const int64_t channels = own_vectors.channels();
   return emit(op::Embed{weight("token_embedding.weight", {vocabulary, channels}),
                         weight("position_embedding.weight", {positions, channels})},
-              {ids.id}, ids.shape.with_channels(channels));
+              {ids.id, own_vectors.id}, own_vectors.shape);
 }
 
 Value Builder::attention(Value queries, Value keys, Value values, op::Attention attention) const {

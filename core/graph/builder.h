@@ -38,7 +38,7 @@ class Builder {
   Value linear(Value x, int64_t channels, Bias bias = Bias::With) const;
   Value group_norm(Value x, int groups, double epsilon) const;
   Value layer_norm(Value x, double epsilon) const;
-  Value embed(Value ids, int64_t vocabulary, int64_t positions, int64_t channels) const;
+  Value embed(Value ids, Value own_vectors, int64_t vocabulary) const;
 
   Value attention(Value queries, Value keys, Value values, op::Attention attention) const;
   Value activate(Value x, Activation activation) const;

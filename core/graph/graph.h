@@ -91,7 +91,8 @@ struct Concat {};
 /// Nearest-neighbour enlargement to the result's shape.
 struct Upsample {};
 
-/// Looks up token ids and adds each position's vector.
+/// Looks up token ids and adds each position's vector. A negative id stands for the second input's
+/// vector at its position.
 struct Embed {
   Weight tokens;
   Weight positions;

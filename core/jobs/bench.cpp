@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "models/catalogue.h"
 #include "pipelines/loaded_model.h"
+#include "pipelines/resolve.h"
 #include "sampling/noise.h"
 #include "weights/safetensors.h"
 
@@ -46,37 +47,41 @@ Json time_runs(Network& network, const std::string& name, int repeats, Tensors& 
 
 }  // namespace
 
-Json bench(const BenchOptions& options, Observer& observer) {
-  const Target target = choose_target(options.request, observer);
+Json bench(Request request, const BenchOptions& options, Observer& observer) {
+  const Targets targets = choose_targets(request, observer);
+  const Target& target = targets.unet;
   const c10::InferenceMode inference;
   const bool seeded = !options.architecture.empty();
   const std::string name =
-      seeded ? options.architecture : options.request.model.value_or(default_model(target.device));
-  LoadedModel model(
+      seeded ? options.architecture : request.model.value_or(default_model(target.device));
+  request.model = name;
+  Runtime runtime{Residency()};
+  const LoadedModel model(
       std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
-                                           : open_model(name, observer)),
-      target);
-  const int side = model.architecture().native_side();
-  const int reduction = model.architecture().vae.reduction();
-  const Size asked = options.request.size.value_or(Size{side, side});
-  const Size size{std::max(1, asked.width / reduction), std::max(1, asked.height / reduction)};
+                                           : open_model(request, observer)),
+      targets, runtime);
+  model.model().require_vae();
+  runtime.residency.declare(model.components());
+  const Size size = choose_size(request.size, std::nullopt, model.architecture(), observer);
+  const int tokens = model.architecture().text_encoders.front().positions;
 
   Stages stages;
   const Work work{observer, stages};
   Tensors record;
-  const Json step =
-      time_runs(model.unet(2, size, work), "step", options.repeats, record, work.stop());
-  const Json decode =
-      time_runs(model.vae_decoder(size, work), "decode", options.repeats, record, work.stop());
+  const Json step = time_runs(*model.network(model.unet_key(2, size, tokens), work), "step",
+                              options.repeats, record, work.stop());
+  const Json decode = time_runs(*model.network(model.vae_key("vae_decoder", size), work), "decode",
+                                options.repeats, record, work.stop());
   if (!options.tensors.empty()) save_safetensors(options.tensors, record);
   return {{"model", name},
-          {"size", Size{size.width * reduction, size.height * reduction}.text()},
+          {"size", size.text()},
           {"device", name_of(target.device)},
           {"dtype", name_of(target.precision)},
           {"eager", target.eager},
           {"instruction_set", cpu::best_instruction_set().name},
           {"threads", omp_get_max_threads()},
           {"load_seconds", stages["load"].seconds},
+          {"graphs", runtime.plans.take_uses()},
           {"step", step},
           {"decode", decode},
           {"peak_host_memory", peak_resident_bytes()}};

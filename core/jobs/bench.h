@@ -7,8 +7,6 @@
 namespace overpaint {
 
 struct BenchOptions {
-  /// Its model, size, device, dtype, eager and threads count.
-  Request request;
   /// A published architecture with seeded weights, in place of a model.
   std::string architecture;
   int repeats = 3;
@@ -17,6 +15,7 @@ struct BenchOptions {
 };
 
 /// Times a guided step (the UNet on a batch of two) and a VAE decode, each after one untimed run.
-Json bench(const BenchOptions& options, Observer& observer);
+/// Of the request, the model, size, device, dtype, eager and threads count.
+Json bench(Request request, const BenchOptions& options, Observer& observer);
 
 }  // namespace overpaint

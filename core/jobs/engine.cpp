@@ -5,11 +5,9 @@
 #include <mutex>
 
 #include "backend/target.h"
-#include "base/errors.h"
 #include "base/system.h"
-#include "jobs/workshop.h"
-#include "protocol/message.h"
-#include "settings/settings.h"
+#include "jobs/dispatch.h"
+#include "jobs/model_jobs.h"
 
 namespace overpaint {
 namespace {
@@ -50,33 +48,15 @@ class JobObserver : public Observer {
   int64_t job_;
 };
 
-Message perform(const Message& job, Workshop& workshop, Observer& observer) try {
-  throw_if_cancelled(observer.stop());
-  if (job.type == "catalogue") return {"done", job.job, describe_catalogue()};
-  if (job.type == "describe") {
-    const std::optional<std::string> model = read_request(job).model;
-    if (!model) throw InputError("The request names no model to describe.");
-    return {"done", job.job, workshop.describe(*model, observer)};
-  }
-  if (job.type != "generate") throw InputError("There is no kind of job named ", job.type, ".");
-  Stages stages;
-  Result result = workshop.generate(read_request(job), observer, stages);
-  return {"done",
-          job.job,
-          {{"settings", settings_to_json(result.request)}, {"stages", stages_to_json(stages)}},
-          {std::move(result.png)}};
-} catch (const Cancelled&) {
-  return {"cancelled", job.job};
-} catch (const std::exception& error) {
-  const bool wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;
-  return {"failed", job.job, {{"error", explain(error)}, {"wrong_input", wrong_input}}};
-}
-
 /// The jobs that have not ended, of which the first is running.
 class JobQueue {
  public:
-  explicit JobQueue(Outbox& outbox)
-      : outbox_(outbox), worker_([this](const std::stop_token& closing) { work(closing); }) {}
+  /// `tidy` is called after each job, before its end is told, and each second while there is none.
+  JobQueue(Outbox& outbox, Workshop& workshop, std::function<void()> tidy)
+      : outbox_(outbox),
+        workshop_(workshop),
+        tidy_(std::move(tidy)),
+        worker_([this](const std::stop_token& closing) { work(closing); }) {}
 
   void add(Message message) {
     const std::scoped_lock lock(mutex_);
@@ -104,23 +84,32 @@ class JobQueue {
     std::stop_source stop;
   };
 
-  void work(const std::stop_token& closing) {
-    Workshop workshop;
+  Job* wait_for_job(const std::stop_token& closing) {
     std::unique_lock lock(mutex_);
-    while (added_.wait(lock, closing, [&] { return !jobs_.empty(); })) {
-      Job& job = jobs_.front();
-      lock.unlock();
-      {
-        const std::stop_callback cancel_at_close(closing, [&] { job.stop.request_stop(); });
-        JobObserver observer(outbox_, job.message.job, job.stop.get_token());
-        outbox_.send(perform(job.message, workshop, observer));
-      }
-      lock.lock();
+    const bool found = added_.wait_for(lock, closing, kHeartbeat, [&] { return !jobs_.empty(); });
+    return found ? &jobs_.front() : nullptr;
+  }
+
+  void work(const std::stop_token& closing) {
+    for (Job* job = nullptr; (job = wait_for_job(closing)) || !closing.stop_requested();) {
+      const std::optional<Message> outcome = job ? std::optional(run(*job, closing)) : std::nullopt;
+      tidy_();
+      if (!outcome) continue;
+      outbox_.send(*outcome);
+      const std::scoped_lock lock(mutex_);
       jobs_.pop_front();
     }
   }
 
+  Message run(Job& job, const std::stop_token& closing) {
+    const std::stop_callback cancel_at_close(closing, [&] { job.stop.request_stop(); });
+    JobObserver observer(outbox_, job.message.job, job.stop.get_token());
+    return perform(job.message, workshop_, observer);
+  }
+
   Outbox& outbox_;
+  Workshop& workshop_;
+  std::function<void()> tidy_;
   std::mutex mutex_;
   std::condition_variable_any added_;
   std::deque<Job> jobs_;
@@ -129,11 +118,13 @@ class JobQueue {
 
 }  // namespace
 
-void serve_engine() {
+void serve_engine(const Request& defaults) {
   Outbox outbox;
   outbox.send({"hello", 0, {{"protocol", kProtocolVersion}, {"version", OVERPAINT_VERSION}}});
-  cuda_obstacle();
-  JobQueue jobs(outbox);
+  best_device();
+  Workshop workshop(defaults);
+  JobQueue jobs(outbox, workshop, [&] { workshop.tidy(); });
+  JobQueue library_jobs(outbox, workshop, [] {});
   MessageReader reader;
   Stopwatch since_heartbeat;
   while (const auto bytes = PrivateStreams::read(kHeartbeat)) {
@@ -141,10 +132,13 @@ void serve_engine() {
     while (auto message = reader.next()) {
       if (message->type == "cancel") {
         jobs.cancel(message->job);
+        library_jobs.cancel(message->job);
       } else if (message->type == "status") {
-        outbox.send({"status", 0, {{"jobs", jobs.ids()}, {"host_memory", resident_bytes()}}});
+        Json status = memory_status(workshop);
+        status["jobs"] = jobs.ids();
+        outbox.send({"status", 0, status});
       } else {
-        jobs.add(std::move(*message));
+        (is_library_job(*message) ? library_jobs : jobs).add(std::move(*message));
       }
     }
     if (std::chrono::duration<double>(since_heartbeat.seconds()) >= kHeartbeat) {

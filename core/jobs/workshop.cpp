@@ -2,58 +2,128 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/errors.h"
 #include "media/parameters.h"
 #include "models/catalogue.h"
 #include "pipelines/painter.h"
 #include "settings/settings.h"
 
 namespace overpaint {
+namespace {
 
-Workshop::Workshop() = default;
+/// A folder may hold graphs for several models, but must have some for each network that it has
+/// graphs of.
+void check_offered_graphs(const PlanCache& plans, const Ensemble& ensemble, Observer& observer) {
+  const auto is_ours = [&](const SavedGraph* graph) {
+    return std::ranges::any_of(ensemble.models(),
+                               [&](const LoadedModel* model) { return model->runs(graph->key); });
+  };
+  const std::vector<const SavedGraph*> graphs = plans.offered();
+  for (const SavedGraph* graph : graphs) {
+    if (is_ours(graph)) {
+      if (!ensemble.base.target_of(graph->key).eager) continue;
+      observer.notice(
+          str("Saved graphs are not used for the ", graph->key.network, " while it runs eagerly."));
+      continue;
+    }
+    const std::string complaint = str("The graph ", graph->origin, " is for another architecture (",
+                                      graph->family, ", ", graph->key.architecture, ") than this ",
+                                      name_of(ensemble.base.architecture().family), " model's");
+    const bool has_ours = std::ranges::any_of(graphs, [&](const SavedGraph* other) {
+      return other->key.network == graph->key.network && is_ours(other);
+    });
+    if (!has_ours) throw InputError("", complaint, ".");
+    observer.notice(complaint + ", and is passed over.");
+  }
+}
+
+Json reading_of(const Prompt& prompt) {
+  Json phrases = Json::array();
+  for (const auto& [text, weight, is_break] : prompt.phrases) {
+    phrases.push_back(is_break ? Json("BREAK") : Json{{"text", text}, {"weight", weight}});
+  }
+  return phrases;
+}
+
+}  // namespace
+
+struct Workshop::State {
+  Request defaults;
+  Runtime runtime;
+  EnsembleOpener opener{runtime};
+  Painter painter = {};
+  std::optional<int> idle_seconds = {};
+  Json reading = {};
+
+  std::mutex status_mutex = {};
+  Json status = {};
+};
+
+Workshop::Workshop(Request defaults)
+    : state_(new State{std::move(defaults), {Residency([this] { publish(); })}}) {
+  publish();
+}
+
 Workshop::~Workshop() = default;
 
-Result Workshop::generate(Request request, Observer& observer, Stages& stages) {
-  const Target target = choose_target(request, observer);
-  if (!request.model) request.model = default_model(target.device);
-  {
-    const StageMeter meter(stages, "load");
-    open(*request.model, observer);
-    if (!painter_ || painter_->target() != target)
-      painter_ = std::make_unique<Painter>(model_, target);
+Ensemble Workshop::take_up(Request& request, Observer& observer) {
+  fill_unset(request, state_->defaults);
+  if (!request.model)
+    request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
+  Ensemble ensemble = state_->opener.open(request, observer);
+  auto& [residency, plans] = state_->runtime;
+  plans.offer(request.graphs);
+  check_offered_graphs(plans, ensemble, observer);
+
+  ensemble.declare();
+  residency.set_limit(request.memory_limit ? std::optional(request.memory_limit->count)
+                                           : std::nullopt);
+  plans.set_capacity(request.graph_cache.value_or(PlanCache::kDefaultCapacity));
+  plans.take_uses();
+  state_->idle_seconds = request.idle_unload;
+  return ensemble;
+}
+
+std::vector<Result> Workshop::generate(Request request, Observer& observer, Stages& stages) {
+  std::optional<StageMeter> opening(std::in_place, stages, "load");
+  const Ensemble ensemble = take_up(request, observer);
+  opening.reset();
+  state_->reading = {{"prompt", reading_of(ensemble.prompt)},
+                     {"negative", reading_of(ensemble.negative)}};
+
+  const Painting painting = state_->painter.paint(ensemble, request, {observer, stages});
+  std::vector<Result> results;
+  for (const Picture& picture : painting.pictures) {
+    Request single = painting.request;
+    single.seed = single.seed.value() + results.size();
+    results.push_back({encode_png(picture, parameters_text(single)), single});
   }
-  const Painting painting = painter_->paint(request, {observer, stages});
-  return {encode_png(painting.picture, parameters_text(painting.request)), painting.request};
+  return results;
 }
 
-Json Workshop::describe(const std::string& name, Observer& observer) {
-  open(name, observer);
-  return {{"name", name},
-          {"family", name_of(model_->architecture.family)},
-          {"native_side", model_->architecture.native_side()},
-          {"description", model_->description},
-          {"defaults", settings_to_json(model_->defaults)}};
+Json Workshop::take_report() {
+  return {{"graphs", runtime().plans.take_uses()}, {"reading", state_->reading}};
 }
 
-void Workshop::open(const std::string& name, Observer& observer) {
-  if (name == name_) return;
-  // The model in memory goes only once the new one has proved sound.
-  model_ = std::make_shared<const Model>(open_model(name, observer));
-  painter_.reset();
-  name_ = name;
-  if (!model_->description.empty()) observer.notice(model_->description);
-}
+Runtime& Workshop::runtime() { return state_->runtime; }
 
-Json describe_catalogue() {
-  const Device device = cuda_obstacle() ? Device::Cpu : Device::Cuda;
-  Json models = Json::array();
-  for (const CatalogueEntry& entry : catalogue(device)) {
-    models.push_back({{"name", entry.name},
-                      {"title", entry.title},
-                      {"licence", entry.licence},
-                      {"bytes", entry.bytes},
-                      {"installed", entry.installed}});
+void Workshop::tidy() {
+  if (const std::optional<int> seconds = state_->idle_seconds) {
+    runtime().residency.unload_unused(*seconds, "Unused for " + duration_text(*seconds));
   }
-  return {{"device", name_of(device)}, {"default", default_model(device)}, {"models", models}};
+  publish();
+}
+
+Json Workshop::status() const {
+  const std::scoped_lock lock(state_->status_mutex);
+  return state_->status;
+}
+
+void Workshop::publish() {
+  Json status = runtime().residency.status();
+  status["graphs"] = runtime().plans.status();
+  const std::scoped_lock lock(state_->status_mutex);
+  state_->status = std::move(status);
 }
 
 }  // namespace overpaint

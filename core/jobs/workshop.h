@@ -1,44 +1,53 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "protocol/observer.h"
 #include "runtime/stages.h"
 
 namespace overpaint {
 
-struct Model;
-class Painter;
+struct Ensemble;
+struct Runtime;
 
 struct Result {
   /// A PNG that carries its settings.
   std::string png;
-  /// The request with all that was left to the engine filled in.
+  /// The request for this one picture, with all that was left to the engine filled in.
   Request request;
 };
 
-/// What the engine keeps between jobs: the model last used, with its weights in memory.
-/// It is for one thread.
+/// What the engine keeps between jobs: the components in memory, the plans, and the last model.
+/// It is for one thread, but for `status`.
 class Workshop {
  public:
-  Workshop();
+  /// `defaults` stand for the engine's settings that a request leaves unset.
+  explicit Workshop(Request defaults = {});
   ~Workshop();
 
-  /// Makes one picture, and adds what that cost to `stages`.
-  Result generate(Request request, Observer& observer, Stages& stages);
+  /// Opens and checks all that the request names, downloading what it must, and only then makes
+  /// it the current model, under the request's limits. No weights are read.
+  Ensemble take_up(Request& request, Observer& observer);
 
-  /// Downloads the model if need be, checks it, and gives its family, defaults and description.
-  Json describe(const std::string& name, Observer& observer);
+  /// Makes one batch of pictures, and adds what that cost to `stages`.
+  std::vector<Result> generate(Request request, Observer& observer, Stages& stages);
+  /// {"graphs", "reading"}: the graphs used since the last call, and how the last prompts were
+  /// read.
+  Json take_report();
+
+  Runtime& runtime();
+  /// Unloads what has been idle for too long, and brings `status` up to date.
+  void tidy();
+  /// The components and the cached graphs as they last were. Any thread may ask.
+  Json status() const;
 
  private:
-  void open(const std::string& name, Observer& observer);
+  struct State;
 
-  std::string name_;
-  std::shared_ptr<const Model> model_;
-  std::unique_ptr<Painter> painter_;
+  void publish();
+
+  std::unique_ptr<State> state_;
 };
-
-/// The device, the default model and the catalogue.
-Json describe_catalogue();
 
 }  // namespace overpaint

@@ -12,21 +12,37 @@ namespace {
 
 std::string a1111_label(const std::string& name) {
   static const std::map<std::string, std::string> labels = {
-      {"euler", "Euler"},       {"euler_a", "Euler a"},
-      {"ddim", "DDIM"},         {"dpmpp_2m", "DPM++ 2M"},
-      {"heun", "Heun"},         {"dpmpp_2m_sde", "DPM++ 2M SDE"},
-      {"unipc", "UniPC"},       {"lcm", "LCM"},
-      {"karras", "Karras"},     {"exponential", "Exponential"},
-      {"leading", "Leading"},   {"trailing", "Trailing"},
-      {"linspace", "Linspace"},
+      {"euler", "Euler"},         {"euler_a", "Euler a"},
+      {"ddim", "DDIM"},           {"dpmpp_2m", "DPM++ 2M"},
+      {"heun", "Heun"},           {"dpmpp_2m_sde", "DPM++ 2M SDE"},
+      {"unipc", "UniPC"},         {"lcm", "LCM"},
+      {"karras", "Karras"},       {"exponential", "Exponential"},
+      {"leading", "Leading"},     {"trailing", "Trailing"},
+      {"linspace", "Linspace"},   {"sgm_uniform", "SGM Uniform"},
+      {"dpmpp_sde", "DPM++ SDE"}, {"dpmpp_3m_sde", "DPM++ 3M SDE"},
   };
   return labels.at(name);
 }
 
-/// A folder is recorded by its own name, so that a shared picture does not show the user's paths.
+/// A file or a folder is recorded by its own name, so that a shared picture does not show the
+/// user's paths.
 std::string model_label(const std::string& model) {
   const fs::path path = (fs::path(model) / "").parent_path();
-  return path.is_absolute() || model.starts_with('.') ? path.filename().string() : model;
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) return path.stem();
+  return path.is_absolute() || fs::exists(path, ignored) ? path.filename().string() : model;
+}
+
+/// "ink: 0.7, paper" for files given as "loras/ink.safetensors:0.7" and "paper.safetensors".
+std::string labels_of(const Texts& files) {
+  Texts labels;
+  for (const std::string& file : files) {
+    const size_t colon = file.rfind(':');
+    const bool weighted = colon != std::string::npos && parse_number(file.substr(colon + 1));
+    labels.push_back(weighted ? model_label(file.substr(0, colon)) + ": " + file.substr(colon + 1)
+                              : model_label(file));
+  }
+  return join(labels);
 }
 
 }  // namespace
@@ -42,18 +58,29 @@ std::string parameters_text(const Request& request) {
   };
   if (request.steps) add("Steps", str(*request.steps));
   if (request.sampler) add("Sampler", a1111_label(*request.sampler));
-  if (request.schedule) add("Schedule type", a1111_label(*request.schedule));
+  const bool as_a1111 = request.profile == "a1111";
+  if (request.schedule) {
+    add("Schedule type",
+        as_a1111 && request.schedule == "linspace" ? "Uniform" : a1111_label(*request.schedule));
+  }
   if (request.guidance) add("CFG scale", exact_text(*request.guidance));
   if (request.seed) add("Seed", str(*request.seed));
   if (request.size) add("Size", request.size->text());
   if (request.model) add("Model", model_label(*request.model));
+  if (request.vae) add("VAE", model_label(*request.vae));
   add_unless_zero("Denoising strength", request.strength);
   if (request.clip_skip && *request.clip_skip > 1) add("Clip skip", str(*request.clip_skip));
-  add("RNG", "CPU");
+  add("RNG", as_a1111 ? "NV" : "CPU");
+  if (request.refiner) add("Refiner", model_label(*request.refiner));
+  if (request.refiner_start) add("Refiner switch at", exact_text(*request.refiner_start));
+  if (request.loras) add("Loras", labels_of(*request.loras));
+  if (request.embeddings) add("Embeddings", labels_of(*request.embeddings));
+  if (request.prediction) add("Prediction", *request.prediction);
+  if (request.prompt_syntax == "plain") add("Prompt syntax", "plain");
   add_unless_zero("Eta DDIM", request.eta);
   add_unless_zero("CFG rescale", request.guidance_rescale);
   if (request.dtype) add("Precision", *request.dtype);
-  add("Profile", "diffusers");
+  add("Profile", request.profile.value_or("diffusers"));
   add("Version", "Overpaint " OVERPAINT_VERSION);
 
   const std::string prompt = request.prompt.value_or("");

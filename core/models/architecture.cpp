@@ -14,14 +14,28 @@ std::string name_of(Family family) {
   return "SDXL refiner";
 }
 
+Family family_named(const std::string& setting) {
+  if (setting == "sd1") return Family::Sd1;
+  if (setting == "sd2") return Family::Sd2;
+  return setting == "sdxl" ? Family::Sdxl : Family::SdxlRefiner;
+}
+
+std::string family_of_context(int64_t width) {
+  static const std::map<int64_t, Family> families = {
+      {768, Family::Sd1}, {1024, Family::Sd2}, {2048, Family::Sdxl}, {1280, Family::SdxlRefiner}};
+  return families.contains(width) ? name_of(families.at(width))
+                                  : str("a model with ", width, " text channels");
+}
+
 ClipReadout Architecture::readout(size_t encoder, int clip_skip) const {
   if (!is_xl()) return {.layer_from_end = clip_skip};
   // SDXL was trained on the second-last layer, and its last gives blank pictures.
   return {std::max(clip_skip, 2), false, encoder + 1 == text_encoders.size()};
 }
 
-UNetShape Architecture::unet_shape(int64_t batch, int64_t height, int64_t width) const {
-  return {batch, height, width, text_encoders.front().positions,
+UNetShape Architecture::unet_shape(int64_t batch, int64_t height, int64_t width,
+                                   int64_t tokens) const {
+  return {batch, height, width, tokens > 0 ? tokens : text_encoders.front().positions,
           family == Family::SdxlRefiner ? 5 : 6};
 }
 
@@ -40,15 +54,21 @@ std::vector<Weight> Architecture::vae_weights() const {
   return weights;
 }
 
-void Architecture::validate() const {
-  if (unet.in_channels != vae.latent_channels || unet.out_channels != vae.latent_channels) {
-    static const std::map<int, const char*> kinds = {
-        {5, "a depth"}, {7, "an upscaling"}, {8, "a pix2pix"}, {9, "an inpainting"}};
-    const auto kind = kinds.find(unet.in_channels);
-    throw InputError("This is ", kind != kinds.end() ? kind->second : "an unknown kind of",
-                     " model, with ", unet.in_channels, " input channels for latents of ",
-                     vae.latent_channels, ", which Overpaint does not run.");
+void Architecture::refuse_other_kinds() const {
+  if ((unet.in_channels == vae.latent_channels || inpaints()) &&
+      unet.out_channels == vae.latent_channels) {
+    return;
   }
+  static const std::map<int, const char*> kinds = {
+      {5, "a depth"}, {7, "an upscaling"}, {8, "a pix2pix"}};
+  const auto kind = kinds.find(unet.in_channels);
+  throw InputError("This is ", kind != kinds.end() ? kind->second : "an unknown kind of",
+                   " model, with ", unet.in_channels, " input channels for latents of ",
+                   vae.latent_channels, ", which Overpaint does not run.");
+}
+
+void Architecture::validate() const {
+  refuse_other_kinds();
   int context_width = 0;
   for (const ClipConfig& encoder : text_encoders) {
     context_width += encoder.width;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/hub/cache.h"
+#include "models/library/library.h"
 
 namespace overpaint {
 namespace {
@@ -40,7 +41,8 @@ std::vector<CatalogueEntry> catalogue(Device device) {
 
 std::string default_model(Device device) {
   const std::vector<CatalogueEntry> entries = catalogue(device);
-  return std::ranges::find(entries, true, &CatalogueEntry::installed)->name;
+  const std::string first = std::ranges::find(entries, true, &CatalogueEntry::installed)->name;
+  return first == kStarterModel ? first_known_checkpoint().value_or(first) : first;
 }
 
 }  // namespace overpaint

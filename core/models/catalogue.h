@@ -22,7 +22,7 @@ struct CatalogueEntry {
 /// The published models that suit the device or are in the hub's cache, and then the built-in one.
 std::vector<CatalogueEntry> catalogue(Device device);
 
-/// The first of the catalogue that is installed.
+/// The first published model that is installed, else one of the user's, else the built-in one.
 std::string default_model(Device device);
 
 }  // namespace overpaint

@@ -5,7 +5,7 @@
 #include "base/errors.h"
 #include "settings/settings.h"
 #include "weights/dialects.h"
-#include "weights/safetensors.h"
+#include "weights/weights_file.h"
 
 namespace overpaint {
 namespace {
@@ -52,38 +52,39 @@ Tokenizer read_tokenizer(ModelFiles& files, const std::string& folder, const Cli
   return tokenizer;
 }
 
-WeightSource read_weights(ModelFiles& files, const std::string& folder, const std::string& stem) {
-  const std::string base = folder + "/" + stem;
-  std::vector<std::string> names{base + ".safetensors", base + ".safetensors.index.json"};
-  names.insert(files.is_remote() ? names.begin() : names.end(),
-               {base + ".fp16.safetensors", base + ".safetensors.index.fp16.json",
-                base + ".safetensors.fp16.index.json"});
-  const fs::path path = files.require(names);
-  if (path.extension() != ".json") return open_safetensors(path);
-
-  const Config shard_of = Config::read(path)["weight_map"];
-  std::set<std::string> shards;
-  for (const std::string& tensor : shard_of.keys()) shards.insert(shard_of[tensor].text());
-  WeightSource source{str(path), {}};
-  for (const std::string& shard : shards) {
-    source.tensors.merge(open_safetensors(files.require({str(folder, "/", shard)})).tensors);
-  }
-  return source;
-}
-
 /// overpaint.json lets a model describe itself and recommend settings.
 void read_card(ModelFiles& files, Model& model) {
   const auto path = files.find({"overpaint.json"});
   if (!path) return;
   const Config card = Config::read(*path);
-  if (card["version"].integer() > kModelCardVersion) {
-    card["version"].reject(str("this Overpaint reads only up to version ", kModelCardVersion));
-  }
+  card.require_version(kModelCardVersion);
   model.description = card["description"].text("");
-  if (card["defaults"].is_set()) model.defaults = settings_from_config(card["defaults"]);
+  if (!card["defaults"].is_set()) return;
+  model.defaults = settings_of(Scope::Picture, settings_from_config(card["defaults"]));
 }
 
 }  // namespace
+
+WeightSource read_weights(ModelFiles& files, const std::string& folder, bool is_text_encoder) {
+  const std::string base = folder + (is_text_encoder ? "model" : "diffusion_pytorch_model");
+  const std::string pickled = is_text_encoder ? folder + "pytorch_model" : base;
+  std::vector<std::string> names{base + ".safetensors", base + ".safetensors.index.json"};
+  names.insert(files.is_remote() ? names.begin() : names.end(),
+               {base + ".fp16.safetensors", base + ".safetensors.index.fp16.json",
+                base + ".safetensors.fp16.index.json"});
+  names.insert(names.end(), {pickled + ".bin", pickled + ".fp16.bin", pickled + ".bin.index.json"});
+  const fs::path path = files.require(names);
+  if (path.extension() != ".json") return open_weights_file(path);
+
+  const Config shard_of = Config::read(path)["weight_map"];
+  std::set<std::string> shards;
+  for (const std::string& tensor : shard_of.keys()) shards.insert(shard_of[tensor].text());
+  WeightSource source = WeightSource::of_file(path);
+  for (const std::string& shard : shards) {
+    source.absorb(open_weights_file(files.require({folder + shard})));
+  }
+  return source;
+}
 
 Architecture read_architecture(ModelFiles& files) {
   const Config index = read_index(files);
@@ -121,16 +122,14 @@ Model read_diffusers_folder(ModelFiles& files) {
   for (size_t encoder = 0; const std::string& suffix : text_suffixes(index)) {
     model.tokenizers.push_back(
         read_tokenizer(files, "tokenizer" + suffix, architecture.text_encoders[encoder]));
-    WeightSource& weights =
-        model.text_weights.emplace_back(read_weights(files, "text_encoder" + suffix, "model"));
-    weights.rename(standard_clip_name);
-    weights.require(architecture.text_weights(encoder++));
+    model.text_weights.push_back(
+        standard_clip(read_weights(files, "text_encoder" + suffix + "/", true)));
+    ++encoder;
   }
-  model.vae_weights = read_weights(files, "vae", "diffusion_pytorch_model");
-  model.vae_weights.rename(standard_vae_name);
-  model.vae_weights.require(architecture.vae_weights());
-  model.unet_weights = read_weights(files, "unet", "diffusion_pytorch_model");
-  model.unet_weights.require(architecture.unet_weights());
+  model.vae_weights = standard_vae(read_weights(files, "vae/"));
+  model.unet_weights = read_weights(files, "unet/");
+  model.family_basis = "its configuration";
+  model.prediction_basis = "its scheduler's configuration";
   return model;
 }
 

@@ -1,40 +1,42 @@
 #include "models/model.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.h"
-#include "models/catalogue.h"
+#include "graph/graph_json.h"
+#include "models/checkpoint/checkpoint.h"
 #include "models/diffusers_folder.h"
-#include "models/hub/repository.h"
+#include "models/locate.h"
+#include "models/replacements.h"
 #include "settings/settings.h"
 
 namespace overpaint {
 namespace {
 
-std::unique_ptr<ModelFiles> locate(const std::string& name, Observer& observer) {
-  if (name == kStarterModel) return std::make_unique<FolderFiles>(starter_folder());
-  std::error_code ignored;
-  if (fs::is_directory(name, ignored)) return std::make_unique<FolderFiles>(name);
-  if (fs::exists(name, ignored)) {
-    throw InputError("The model ", fs::path(name),
-                     " is a single file, and Overpaint reads only diffusers folders.");
+void apply_overrides(Model& model, const Request& request) {
+  Architecture& architecture = model.architecture;
+  if (request.family) {
+    const Family detected = std::exchange(architecture.family, family_named(*request.family));
+    if (architecture.is_xl() != (architecture.unet.size_width > 0)) {
+      throw InputError("The model cannot be run as ", name_of(architecture.family),
+                       ": it has the layers of ", name_of(detected), ".");
+    }
+    model.family_basis = "your choice";
   }
-  if (!hub::is_repository_name(name)) {
-    throw InputError("The model ", fs::path(name),
-                     " is neither a folder nor a hub name of the form owner/model.");
+  if (request.prediction) {
+    model.diffusion.prediction =
+        request.prediction == "epsilon" ? Prediction::Epsilon : Prediction::Velocity;
+    model.diffusion.zero_terminal_snr = request.prediction == "v_zero_snr";
+    if (model.diffusion.zero_terminal_snr) model.diffusion.spacing = "trailing";
+    model.prediction_basis = "your choice";
   }
-  return std::make_unique<hub::Repository>(name, hub::Environment::read(), observer);
 }
 
 /// Nothing in a Turbo or Lightning model's shapes tells it from its parent. Its name may, and so
 /// may trailing timesteps with epsilon prediction at 512 pixels, which no other SD2 or SDXL has.
-bool is_adversarially_distilled(const Model& model, std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  const fs::path last_part = (fs::path(name) / "").parent_path().filename();
-  const auto is_named = [&](const char* word) {
-    return last_part.string().find(word) != std::string::npos;
-  };
-  return is_named("turbo") || is_named("lightning") ||
+bool is_adversarially_distilled(const Model& model, const std::string& name) {
+  return model.is_turbo || contains(name, "turbo") || contains(name, "lightning") ||
          (model.architecture.family != Family::Sd1 && model.architecture.native_side() == 512 &&
           model.diffusion.spacing == "trailing" &&
           model.diffusion.prediction == Prediction::Epsilon);
@@ -42,22 +44,80 @@ bool is_adversarially_distilled(const Model& model, std::string name) {
 
 Request usual_defaults(const Model& model, const std::string& name) {
   const bool embeds_guidance = model.architecture.unet.guidance_width > 0;
+  const std::string last_part = lower_case((fs::path(name) / "").parent_path().filename().string());
   Request defaults;
-  defaults.sampler = embeds_guidance ? "lcm" : model.diffusion.sampler;
+  defaults.sampler = model.diffusion.sampler;
   defaults.strength = 0.75;
   defaults.steps = 25;
   defaults.guidance = model.architecture.is_xl() ? 5 : 7.5;
-  if (defaults.sampler == "lcm" || is_adversarially_distilled(model, name)) {
+  if (embeds_guidance || defaults.sampler == "lcm" ||
+      is_adversarially_distilled(model, last_part)) {
     defaults.steps = 4;
     defaults.guidance = embeds_guidance ? 8 : 1;
   }
   return defaults;
 }
 
+void check_weights(Model& model) {
+  const Architecture& architecture = model.architecture;
+  architecture.validate();
+  for (size_t encoder = 0; const WeightSource& weights : model.text_weights) {
+    weights.require(architecture.text_weights(encoder++));
+  }
+  if (!model.vae_weights.tensors.empty()) model.vae_weights.require(architecture.vae_weights());
+  model.unet_weights.require(architecture.unet_weights());
+  for (const auto& [name, weights] : model.networks()) {
+    std::ranges::copy(weights->warnings, std::back_inserter(model.remarks));
+  }
+}
+
+void take_fingerprints(Model& model) {
+  const Architecture& architecture = model.architecture;
+  const int side = architecture.vae.reduction();
+  model.unet_fingerprint =
+      fingerprint(unet_graph(architecture.unet, architecture.unet_shape(1, 1, 1)));
+  model.vae_fingerprint = fingerprint(vae_decoder_graph(architecture.vae, 1, 1)).substr(0, 8) +
+                          fingerprint(vae_encoder_graph(architecture.vae, side, side)).substr(0, 8);
+}
+
 }  // namespace
 
-Model open_model(const std::string& name, Observer& observer) {
-  Model model = read_diffusers_folder(*locate(name, observer));
+std::map<std::string, const WeightSource*> Model::networks() const {
+  std::map<std::string, const WeightSource*> all{{"unet", &unet_weights}, {"vae", &vae_weights}};
+  if (architecture.is_xl() && !text_weights.empty()) all["text_encoder_2"] = &text_weights.back();
+  if (text_weights.size() > (architecture.is_xl() ? 1 : 0)) all["text_encoder"] = &text_weights[0];
+  return all;
+}
+
+WeightSource& Model::network(const std::string& name) {
+  if (name.starts_with("text"))
+    return name == "text_encoder" ? text_weights.front() : text_weights.back();
+  return name == "vae" ? vae_weights : unet_weights;
+}
+
+bool Model::files_are_unchanged() const {
+  return std::ranges::all_of(networks(),
+                             [](const auto& entry) { return entry.second->files_are_unchanged(); });
+}
+
+void Model::require_vae() const {
+  if (!vae_weights.tensors.empty()) return;
+  throw InputError("The checkpoint ", unet_weights.origin,
+                   " has no VAE, so choose one with --vae or on the Models page.");
+}
+
+Model open_model(const Request& request, Observer& observer) {
+  const std::string& name = request.model.value();
+  const Location location = locate(name, FileKind::Checkpoint, observer);
+  Model model = location.folder ? read_diffusers_folder(*location.folder)
+                                : read_checkpoint(location.file, request, observer);
+  apply_overrides(model, request);
+  if (request.vae) replace_vae(model, *request.vae, observer);
+  for (const std::string& overlay : request.overlays.value_or(Texts())) {
+    apply_overlay(model, overlay, request.overlay_ignore.value_or(Texts()), observer);
+  }
+  check_weights(model);
+  take_fingerprints(model);
   fill_unset(model.defaults, usual_defaults(model, name));
   return model;
 }
@@ -67,6 +127,7 @@ Model seeded_model(const Architecture& architecture) {
   model.architecture = architecture;
   model.unet_weights = seeded_weights(architecture.unet_weights(), 0);
   model.vae_weights = seeded_weights(architecture.vae_weights(), 0);
+  take_fingerprints(model);
   return model;
 }
 

@@ -16,7 +16,11 @@ struct Model {
   std::vector<Tokenizer> tokenizers;
   std::vector<WeightSource> text_weights;
   WeightSource unet_weights;
+  /// Empty for a checkpoint that was saved without a VAE.
   WeightSource vae_weights;
+  /// Equal for all models that one graph serves.
+  std::string unet_fingerprint;
+  std::string vae_fingerprint;
 
   /// Whether no negative prompt means zeros, rather than the empty prompt's encoding.
   bool zero_missing_negative = false;
@@ -24,10 +28,26 @@ struct Model {
   Request defaults;
   /// What its makers want every user to be told.
   std::string description;
+
+  /// What decided each, such as "the v_pred marker".
+  std::string family_basis;
+  std::string prediction_basis;
+  /// Sentences on what was left out of its files, or laid over them.
+  std::vector<std::string> remarks;
+  /// Whether it shows itself to be made for a few steps without guidance.
+  bool is_turbo = false;
+
+  /// Each network's weights, by the names of diffusers' folders.
+  std::map<std::string, const WeightSource*> networks() const;
+  /// `name` is one of those.
+  WeightSource& network(const std::string& name);
+  bool files_are_unchanged() const;
+  /// Throws InputError, asking for one, if it has no VAE.
+  void require_vae() const;
 };
 
-/// `name` is a built-in model, a folder or a name on the hub, from which it is then downloaded.
-Model open_model(const std::string& name, Observer& observer);
+/// Opens the request's model with its other settings of Scope::Model, downloading what it must.
+Model open_model(const Request& request, Observer& observer);
 
 /// A UNet and a VAE with random weights, for timing. It has no text encoders' weights.
 Model seeded_model(const Architecture& architecture);

@@ -46,8 +46,8 @@ Graph clip_graph(const ClipConfig& config, const ClipReadout& readout) {
   const Builder net(graph);
   const Builder final_norm = net / "final_layer_norm";
   const Value ids = net.input({.name = "ids", .exact = true}, {.width = config.positions});
-  std::vector states{
-      (net / "embeddings").embed(ids, config.vocabulary, config.positions, config.width)};
+  const Value vectors = net.input({"vectors"}, ids.shape.with_channels(config.width));
+  std::vector states{(net / "embeddings").embed(ids, vectors, config.vocabulary)};
   for (int layer = 0; layer < config.layers; ++layer) {
     states.push_back(encoder_layer(net / "encoder.layers" / layer, states.back(), config));
   }

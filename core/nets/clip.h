@@ -28,7 +28,8 @@ struct ClipReadout {
   bool pooled = false;
 };
 
-/// Inputs: ids; for the pooled vector also end, the position of the first end token.
+/// Inputs: ids, and vectors for the positions whose id is negative; for the pooled vector also
+/// end, the position of the first end token.
 /// Outputs: states, and pooled if it is asked for.
 Graph clip_graph(const ClipConfig& config, const ClipReadout& readout);
 

@@ -3,9 +3,10 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
-#include <ATen/ops/zeros_like.h>
+#include <ATen/ops/zeros.h>
 
 #include "base/strings.h"
+#include "text/chunks.h"
 
 namespace overpaint {
 namespace {
@@ -20,63 +21,138 @@ at::Tensor size_numbers(Family family, Size size, bool negative) {
   return numbers.view({1, 1, 1, -1});
 }
 
+/// The embeddings as one text encoder takes them: id -n stands for row n of `vectors`.
+struct LearnedWords {
+  std::vector<Trigger> triggers;
+  at::Tensor vectors;
+
+  LearnedWords(const std::vector<Embedding>& embeddings, const Model& model, size_t encoder) {
+    const std::vector<ClipConfig>& encoders = model.architecture.text_encoders;
+    vectors = at::zeros({1, encoders[encoder].width});
+    for (const Embedding& embedding : embeddings) {
+      const StoredTensor& matrix =
+          encoder + 1 == encoders.size() ? embedding.matrices.back() : embedding.matrices.front();
+      if (matrix.shape[1] != vectors.size(1)) continue;
+      std::vector<int> ids(matrix.shape[0]);
+      for (auto next = static_cast<int>(vectors.size(0)); int& id : ids) id = -next++;
+      vectors = at::cat({vectors, matrix.read().reshape(matrix.shape)});
+      for (const std::string& word : embedding.triggers) {
+        // The second is ComfyUI's way to write it.
+        for (const std::string& spelling : {word, "embedding:" + word}) {
+          triggers.push_back({model.tokenizers[encoder].encode(spelling), ids});
+        }
+      }
+    }
+  }
+};
+
+/// A1111's "original" emphasis: scale each token's states, and then restore the chunk's mean.
+at::Tensor emphasise(const at::Tensor& states, std::vector<double> weights) {
+  if (std::ranges::count(weights, 1.0) == std::ssize(weights)) return states;
+  weights.insert(weights.begin(), 1);
+  weights.resize(states.size(2), 1);
+  const at::Tensor scaled = states.mul(at::tensor(weights).to(at::kFloat).unsqueeze(1));
+  return scaled.mul(states.mean().div(scaled.mean()));
+}
+
+std::string key_of(const Prompt& prompt, const LoadedModel& model, const Ensemble& ensemble,
+                   int clip_skip) {
+  const Target& target = model.targets().text;
+  std::string key = str(clip_skip, ensemble.plain_syntax, name_of(model.architecture().family),
+                        name_of(target.device), name_of(target.precision), target.eager);
+  for (const WeightSource& weights : model.model().text_weights) key += str(" ", weights.version());
+  for (const Embedding& embedding : ensemble.embeddings) {
+    key += str(" ", embedding.matrices.front().version);
+  }
+  for (const auto& [text, weight, is_break] : prompt.phrases) {
+    key += str("\n", is_break, " ", exact_text(weight), " ", text.size(), " ", text);
+  }
+  return key;
+}
+
 }  // namespace
 
 bool uses_negative_prompt(const Architecture& architecture, double guidance) {
   return guidance > 1 && architecture.unet.guidance_width == 0;
 }
 
-Tensors Conditioner::inputs(const Request& resolved, const Work& work) {
-  const Architecture& architecture = model_.architecture();
-  const auto batch_entry = [&](Encoding& encoding, const std::string& text, bool negative) {
-    update(encoding, text, resolved.clip_skip.value(), work);
+std::vector<Tensors> Conditioner::passes(const LoadedModel& model, const Ensemble& ensemble,
+                                         const Request& resolved, const Work& work) {
+  const Architecture& architecture = model.architecture();
+  const auto inputs_of = [&](const Encoding& encoding, bool negative) {
     if (encoding.dropped_tokens > 0) {
       work.observer.notice(str("The ", negative ? "negative " : "",
                                "prompt is too long, so its last ", encoding.dropped_tokens,
                                " tokens are left out."));
     }
-    Tensors entry{{"context", encoding.context}};
+    Tensors inputs{{"context", encoding.context}};
     if (architecture.is_xl()) {
-      entry["pooled"] = encoding.pooled;
-      entry["sizes"] = size_numbers(architecture.family, resolved.size.value(), negative);
+      inputs["pooled"] = encoding.pooled;
+      inputs["sizes"] = size_numbers(architecture.family, resolved.size.value(), negative);
     }
-    return entry;
+    if (architecture.unet.guidance_width > 0) {
+      inputs["guidance"] = at::full({1, 1, 1, 1}, (resolved.guidance.value() - 1) * 1000);
+    }
+    for (auto& [name, tensor] : inputs)
+      tensor = tensor.repeat({resolved.batch.value_or(1), 1, 1, 1});
+    return inputs;
   };
 
-  Tensors inputs = batch_entry(prompt_, resolved.prompt.value(), false);
-  if (architecture.unet.guidance_width > 0) {
-    inputs["guidance"] = at::full({1, 1, 1, 1}, (resolved.guidance.value() - 1) * 1000);
-  }
-  if (!uses_negative_prompt(architecture, resolved.guidance.value())) return inputs;
+  update(prompt_, ensemble.prompt, model, ensemble, resolved.clip_skip.value(), work);
+  Tensors inputs = inputs_of(prompt_, false);
+  if (!uses_negative_prompt(architecture, resolved.guidance.value())) return {inputs};
 
-  const Tensors negative =
-      !resolved.negative && model_.model().zero_missing_negative
-          ? Tensors{{"context", at::zeros_like(prompt_.context)},
-                    {"pooled", at::zeros_like(prompt_.pooled)},
-                    {"sizes", size_numbers(architecture.family, resolved.size.value(), true)}}
-          : batch_entry(negative_, resolved.negative.value_or(""), true);
+  const bool is_missing =
+      !resolved.negative || (resolved.negative == "" && resolved.profile == "a1111");
+  if (is_missing && model.model().zero_missing_negative) {
+    const int64_t positions = architecture.text_encoders.front().positions;
+    negative_ = {"", at::zeros({1, 1, positions, architecture.unet.context_width}),
+                 at::zeros(prompt_.pooled.sizes())};
+  } else {
+    update(negative_, ensemble.negative, model, ensemble, resolved.clip_skip.value(), work);
+  }
+  const Tensors negative = inputs_of(negative_, true);
+  if (negative_.context.sizes() != prompt_.context.sizes()) return {negative, inputs};
   for (auto& [name, tensor] : inputs) tensor = at::cat({negative.at(name), tensor});
-  return inputs;
+  return {inputs};
 }
 
-void Conditioner::update(Encoding& encoding, const std::string& text, int clip_skip,
-                         const Work& work) {
-  if (encoding.text_and_clip_skip == std::pair(text, clip_skip)) return;
-  Encoding fresh{std::pair(text, clip_skip), {}, {}};
-  std::vector<at::Tensor> states;
-  for (size_t index = 0; const ClipConfig& config : model_.architecture().text_encoders) {
-    Network& encoder = model_.text_encoder(index, clip_skip, work);
+void Conditioner::update(Encoding& encoding, const Prompt& prompt, const LoadedModel& model,
+                         const Ensemble& ensemble, int clip_skip, const Work& work) {
+  Encoding fresh{key_of(prompt, model, ensemble, clip_skip), {}, {}};
+  if (fresh.key == encoding.key) return;
+  std::vector<at::Tensor> by_encoder;
+  for (size_t index = 0; const ClipConfig& config : model.architecture().text_encoders) {
+    const Tokenizer& tokenizer = model.model().tokenizers[index];
+    const LearnedWords learned(ensemble.embeddings, model.model(), index);
+    const std::vector<Chunk> chunks =
+        ensemble.plain_syntax
+            ? std::vector<Chunk>{{expand_triggers(
+                                      tokenizer.encode_as_transformers(prompt.phrases[0].text),
+                                      learned.triggers),
+                                  {}}}
+            : cut_into_chunks(prompt.phrases, tokenizer, learned.triggers, config.positions - 2);
+
+    const auto encoder = model.text_encoder(index++, clip_skip, work);
     const StageMeter meter(work.stages, "text");
     work.observer.progress({"text"});
-    const TokenWindow window = model_.model().tokenizers[index++].window(text, config.positions);
-    Tensors outputs = encoder.run({{"ids", at::tensor(window.ids).view({1, 1, -1, 1})},
-                                   {"end", at::full({1, 1, 1, 1}, window.end_position)}},
-                                  work.stop());
-    require_finite(states.emplace_back(outputs["states"]), "text encoder", model_.target());
-    fresh.pooled = outputs["pooled"];
-    fresh.dropped_tokens = std::max(fresh.dropped_tokens, window.dropped);
+    std::vector<at::Tensor> by_chunk;
+    for (const Chunk& chunk : chunks) {
+      const TokenWindow window = tokenizer.window(chunk.ids, config.positions);
+      const at::Tensor ids = at::tensor(window.ids);
+      const at::Tensor vectors = learned.vectors.index_select(0, ids.neg().clamp_min(0));
+      Tensors outputs = encoder->run({{"ids", ids.view({1, 1, -1, 1})},
+                                      {"vectors", vectors.view({1, 1, -1, config.width})},
+                                      {"end", at::full({1, 1, 1, 1}, window.end_position)}},
+                                     work.stop());
+      if (by_chunk.empty()) fresh.pooled = outputs["pooled"];
+      by_chunk.push_back(emphasise(outputs["states"], chunk.weights));
+      fresh.dropped_tokens = std::max(fresh.dropped_tokens, window.dropped);
+    }
+    require_finite(by_encoder.emplace_back(at::cat(by_chunk, 2)), "text encoder",
+                   model.targets().text);
   }
-  fresh.context = at::cat(states, -1);
+  fresh.context = at::cat(by_encoder, -1);
   encoding = std::move(fresh);
 }
 

@@ -1,28 +1,29 @@
 #pragma once
 
-#include "pipelines/loaded_model.h"
+#include "pipelines/ensemble.h"
 
 namespace overpaint {
 
-/// Turns a request's prompts into the UNet's steady inputs, and remembers the latest of them.
+/// Turns a request's prompts into a UNet's steady inputs, and remembers the latest of them.
 class Conditioner {
  public:
-  explicit Conditioner(LoadedModel& model) : model_(model) {}
-
-  /// A batch of one or, for classifier-free guidance, of two with the negative prompt first.
-  Tensors inputs(const Request& resolved, const Work& work);
+  /// The inputs of each run of the UNet that a step takes. With guidance the negative prompt's
+  /// come first: in the same batch if both prompts are of one length, and else in a run before.
+  std::vector<Tensors> passes(const LoadedModel& model, const Ensemble& ensemble,
+                              const Request& resolved, const Work& work);
 
  private:
   struct Encoding {
-    std::optional<std::pair<std::string, int>> text_and_clip_skip;
+    /// All that it depends on.
+    std::string key;
     at::Tensor context;
     at::Tensor pooled;
     int dropped_tokens = 0;
   };
 
-  void update(Encoding& encoding, const std::string& text, int clip_skip, const Work& work);
+  static void update(Encoding& encoding, const Prompt& prompt, const LoadedModel& model,
+                     const Ensemble& ensemble, int clip_skip, const Work& work);
 
-  LoadedModel& model_;
   Encoding prompt_;
   Encoding negative_;
 };

@@ -1,48 +1,76 @@
 #include "pipelines/painter.h"
 
-#include <ATen/ops/full.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/zeros.h>
 #include <c10/core/InferenceMode.h>
 
+#include "base/strings.h"
 #include "pipelines/pixels.h"
+#include "pipelines/tiled_vae.h"
+#include "pipelines/unet_denoiser.h"
 #include "sampling/noise.h"
 #include "sampling/samplers.h"
 
 namespace overpaint {
 namespace {
 
-Predictor unet_predictor(Network& unet, Tensors inputs, const std::stop_token& stop) {
-  return [&unet, inputs = std::move(inputs), stop](const at::Tensor& latents,
-                                                   double timestep) mutable {
-    const int64_t batch = inputs.at("context").size(0);
-    inputs["latents"] = latents.expand({batch, -1, -1, -1});
-    inputs["timestep"] = at::full({batch, 1, 1, 1}, timestep);
-    return unet.run(inputs, stop).at("prediction");
-  };
+bool needs_mask(const Ensemble& ensemble) {
+  return std::ranges::any_of(
+      ensemble.models(), [](const LoadedModel* model) { return model->architecture().inpaints(); });
 }
 
 }  // namespace
 
-Painter::Painter(std::shared_ptr<const Model> model, const Target& target)
-    : model_(std::move(model), target), conditioner_(model_) {}
-
-Painting Painter::paint(const Request& request, const Work& work) {
+Painting Painter::paint(const Ensemble& ensemble, const Request& request, const Work& work) {
   const c10::InferenceMode inference;
+  const LoadedModel& model = ensemble.base;
+  model.model().require_vae();
   Input* input = request.image ? &read_input(*request.image, work) : nullptr;
   Resolved resolved =
-      resolve(request, model_.model(), input ? std::optional(input->picture.size) : std::nullopt,
+      resolve(request, model.model(), input ? std::optional(input->picture.size) : std::nullopt,
               work.observer);
-  resolved.request.device = name_of(target().device);
-  resolved.request.dtype = name_of(target().precision);
+  resolved.request.device = name_of(model.targets().unet.device);
+  resolved.request.dtype = name_of(model.targets().unet.precision);
   const Size size = resolved.request.size.value();
 
-  const Tensors conditioning = conditioner_.inputs(resolved.request, work);
-  if (input && input->encoded_size != size) encode(*input, size, work);
+  std::vector<std::vector<Tensors>> conditioning;
+  for (const LoadedModel* each : ensemble.models()) {
+    Conditioner& conditioner = conditioners_.at(conditioning.size());
+    conditioning.push_back(conditioner.passes(*each, ensemble, resolved.request, work));
+  }
+  if (input) {
+    const auto pixels = [&] { return to_tensor(cover(input->picture, size)); };
+    input->posterior.update(model, resolved.request, pixels, work);
+  }
+  if (needs_mask(ensemble)) {
+    const auto grey = [&] { return at::zeros({1, size.height, size.width, 3}); };
+    blank_.update(model, resolved.request, grey, work);
+  }
   // Stages with nothing to do are reported too.
   for (const char* stage : {"text", "encode"}) {
     if (!work.stages.contains(stage)) const StageMeter idle(work.stages, stage);
   }
-  const at::Tensor latents = denoise(resolved, input, conditioning, work);
-  return {decode(latents, size, work), latents, resolved.request};
+
+  Painting painting{{}, denoise(ensemble, resolved, input, conditioning, work), resolved.request};
+  for (const at::Tensor& latents : painting.latents.split(1)) {
+    const at::Tensor unscaled = latents.div(model.architecture().vae.scaling_factor);
+    painting.pictures.push_back(
+        to_picture(run_vae(model, "vae_decoder", unscaled, size, resolved.request.vae_tile, work)));
+  }
+  return painting;
+}
+
+void Painter::Posterior::update(const LoadedModel& model, const Request& resolved,
+                                const std::function<at::Tensor()>& pixels, const Work& work) {
+  const Target& target = model.targets().vae;
+  const Size size = resolved.size.value();
+  const std::string wanted =
+      str(model.model().vae_weights.version(), " ", size.text(), " ", resolved.vae_tile.value_or(0),
+          name_of(target.device), name_of(target.precision), target.eager);
+  if (key == wanted) return;
+  const std::vector<at::Tensor> moments =
+      run_vae(model, "vae_encoder", pixels(), size, resolved.vae_tile, work).chunk(2, -1);
+  *this = {wanted, moments[0], moments[1].clamp(-30, 20).div(2).exp()};
 }
 
 Painter::Input& Painter::read_input(const PictureFile& file, const Work& work) {
@@ -51,69 +79,46 @@ Painter::Input& Painter::read_input(const PictureFile& file, const Work& work) {
   return input_.emplace(Input{file.bytes, decode_picture(file)});
 }
 
-void Painter::encode(Input& input, Size size, const Work& work) {
-  Network& encoder = model_.vae_encoder(latent_size(size), work);
-  const StageMeter meter(work.stages, "encode");
-  work.observer.progress({"encode"});
-  const at::Tensor moments =
-      encoder.run({{"pixels", to_tensor(cover(input.picture, size))}}, work.stop()).at("moments");
-  require_finite(moments, "VAE encoder", target());
-  input.mean = moments.chunk(2, -1)[0];
-  input.deviation = moments.chunk(2, -1)[1].clamp(-30, 20).div(2).exp();
-  input.encoded_size = size;
-}
+at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved, const Input* input,
+                            const std::vector<std::vector<Tensors>>& conditioning,
+                            const Work& work) {
+  const Request& request = resolved.request;
+  const Schedule& schedule = resolved.schedule;
+  const VaeConfig& vae = ensemble.base.architecture().vae;
+  const Shape shape{request.batch.value_or(1), request.size.value().height / vae.reduction(),
+                    request.size.value().width / vae.reduction(), vae.latent_channels};
+  if (work.observer.wants_previews()) previewer_.fit(ensemble.base, work);
 
-at::Tensor Painter::denoise(const Resolved& resolved, const Input* input,
-                            const Tensors& conditioning, const Work& work) {
-  const auto& [request, schedule] = resolved;
-  const VaeConfig& vae = model_.architecture().vae;
-  const Size size = latent_size(request.size.value());
-  if (work.observer.wants_previews() && !previewer_) previewer_.emplace(model_, work);
-  const int64_t batch = conditioning.at("context").size(0);
-  Predictor predictor = unet_predictor(model_.unet(batch, size, work), conditioning, work.stop());
-  if (batch == 2) {
-    predictor = guided(predictor, request.guidance.value(), request.guidance_rescale.value_or(0));
-  }
+  // The draws come in diffusers' order: the picture's posterior, the start, the masked picture's
+  // posterior, and then each step's. A1111 samples a posterior with no seed, so its mean stands in.
+  Noise noise(request.seed.value(), shape, profile_of(request));
+  const auto latents_of = [&](const Posterior& posterior) {
+    const at::Tensor mean = posterior.mean.expand(shape.sizes());
+    const bool sampled = profile_of(request) == Profile::Diffusers;
+    return (sampled ? mean.addcmul(posterior.deviation, noise.draw()) : mean)
+        .mul(vae.scaling_factor);
+  };
+  at::Tensor x = input ? latents_of(input->posterior) : at::zeros(shape.sizes());
+  x.add_(noise.draw(), input ? schedule.steps.front().sigma : schedule.initial_deviation);
+  const at::Tensor mask_and_picture =
+      needs_mask(ensemble) ? at::constant_pad_nd(latents_of(blank_), {1, 0}, 1) : at::Tensor();
+  const Denoiser denoiser =
+      make_unet_denoiser(ensemble, request, conditioning, mask_and_picture, work);
 
   const StageMeter meter(work.stages, "denoise");
-  // The draws come in diffusers' order: the posterior's, the start's, and then each step's.
-  Noise noise(request.seed.value(), {1, size.height, size.width, vae.latent_channels});
-  at::Tensor x;
-  if (input) {
-    x = input->mean.addcmul(input->deviation, noise.draw()).mul(vae.scaling_factor);
-    x = x.add(noise.draw(), schedule.steps.front().sigma);
-  } else {
-    x = noise.draw().mul(schedule.initial_deviation);
-  }
-
   Progress progress{.stage = "denoise", .total = std::ssize(schedule.steps)};
   work.observer.progress(progress);
   const Stopwatch stopwatch;
   const auto step_done = [&](const at::Tensor& estimate) {
-    require_finite(estimate, "UNet", target());
-    if (work.observer.wants_previews()) work.observer.preview(previewer_.value()(estimate));
+    require_finite(estimate, "UNet", ensemble.base.targets().unet);
+    if (work.observer.wants_previews()) work.observer.preview(previewer_(estimate.slice(0, 0, 1)));
     const double seconds_each = stopwatch.seconds() / static_cast<double>(++progress.done);
     progress.seconds_left = seconds_each * static_cast<double>(progress.total - progress.done);
     work.observer.progress(progress);
   };
-  return sample(request.sampler.value(), x,
-                {schedule.steps, make_denoiser(predictor, model_.model().diffusion.prediction),
-                 [&] { return noise.draw(); }, step_done, request.eta.value_or(0)});
-}
-
-Picture Painter::decode(const at::Tensor& latents, Size size, const Work& work) {
-  Network& decoder = model_.vae_decoder(latent_size(size), work);
-  const StageMeter meter(work.stages, "decode");
-  work.observer.progress({"decode"});
-  const at::Tensor unscaled = latents.div(model_.architecture().vae.scaling_factor);
-  const at::Tensor pixels = decoder.run({{"latents", unscaled}}, work.stop()).at("pixels");
-  require_finite(pixels, "VAE decoder", target());
-  return to_picture(pixels);
-}
-
-Size Painter::latent_size(Size size) const {
-  const int reduction = model_.architecture().vae.reduction();
-  return {size.width / reduction, size.height / reduction};
+  return sample(
+      request.sampler.value(), x,
+      {schedule.steps, denoiser, [&] { return noise.draw(); }, step_done, request.eta.value_or(0)});
 }
 
 }  // namespace overpaint

@@ -3,50 +3,53 @@
 #include "pipelines/conditioning.h"
 #include "pipelines/previewer.h"
 #include "pipelines/resolve.h"
-#include "sampling/denoiser.h"
 
 namespace overpaint {
 
 struct Painting {
-  Picture picture;
+  /// One for each of the batch, at seed + index.
+  std::vector<Picture> pictures;
   /// The sampler's result, at the UNet's scale.
   at::Tensor latents;
   /// The request with all that was left to the engine filled in.
   Request request;
 };
 
-/// Text-to-image and img2img with one model. Between pictures it keeps the prompts' encodings and
-/// the input's, so a new seed only samples and decodes.
+/// Text-to-image and img2img. Between pictures it keeps the prompts' encodings and the input's,
+/// so a new seed only samples and decodes.
 class Painter {
  public:
-  Painter(std::shared_ptr<const Model> model, const Target& target);
-
-  const Target& target() const { return model_.target(); }
-
-  /// Makes one picture: `count` is for front ends to expand.
-  Painting paint(const Request& request, const Work& work);
+  /// Makes one batch: `count` is for front ends to expand. The ensemble has been declared.
+  Painting paint(const Ensemble& ensemble, const Request& request, const Work& work);
 
  private:
+  /// What the VAE makes of a picture.
+  struct Posterior {
+    /// All that it depends on but the picture.
+    std::string key;
+    at::Tensor mean;
+    at::Tensor deviation;
+
+    void update(const LoadedModel& model, const Request& resolved,
+                const std::function<at::Tensor()>& pixels, const Work& work);
+  };
+
   struct Input {
     std::shared_ptr<const std::string> file;
     Picture picture;
-    /// The VAE's posterior at the size last asked for.
-    Size encoded_size = {};
-    at::Tensor mean = {};
-    at::Tensor deviation = {};
+    Posterior posterior = {};
   };
 
   Input& read_input(const PictureFile& file, const Work& work);
-  void encode(Input& input, Size size, const Work& work);
-  at::Tensor denoise(const Resolved& resolved, const Input* input, const Tensors& conditioning,
-                     const Work& work);
-  Picture decode(const at::Tensor& latents, Size size, const Work& work);
-  Size latent_size(Size size) const;
+  at::Tensor denoise(const Ensemble& ensemble, const Resolved& resolved, const Input* input,
+                     const std::vector<std::vector<Tensors>>& conditioning, const Work& work);
 
-  LoadedModel model_;
-  Conditioner conditioner_;
+  /// The base's and the refiner's.
+  std::array<Conditioner, 2> conditioners_;
   std::optional<Input> input_;
-  std::optional<Previewer> previewer_;
+  /// Of a picture that is masked all over, for inpainting models.
+  Posterior blank_;
+  Previewer previewer_;
 };
 
 }  // namespace overpaint

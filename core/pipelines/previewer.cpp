@@ -12,7 +12,8 @@ at::Tensor with_ones(const at::Tensor& latents) { return at::constant_pad_nd(lat
 
 }  // namespace
 
-Previewer::Previewer(LoadedModel& model, const Work& work) {
+void Previewer::fit(const LoadedModel& model, const Work& work) {
+  if (vae_version_ == model.model().vae_weights.version()) return;
   // A chart of flat random patches is decoded, and their mean colours fitted by least squares.
   constexpr int kPatches = 5;
   constexpr int kPatchSide = 3;
@@ -20,15 +21,18 @@ Previewer::Previewer(LoadedModel& model, const Work& work) {
   const at::Tensor patches = Noise(0, {1, kPatches, kPatches, vae.latent_channels}).draw();
   const at::Tensor chart =
       patches.repeat_interleave(kPatchSide, 1).repeat_interleave(kPatchSide, 2);
-  Network& decoder = model.vae_decoder({kPatches * kPatchSide, kPatches * kPatchSide}, work);
 
+  const int side = kPatchSide * vae.reduction();
+  const auto decoder =
+      model.network(model.vae_key("vae_decoder", {kPatches * side, kPatches * side}), work,
+                    LoadedModel::Use::Once);
   const StageMeter meter(work.stages, "load");
-  const int64_t side = int64_t{kPatchSide} * vae.reduction();
-  const at::Tensor colours = decoder.run({{"latents", chart.div(vae.scaling_factor)}}, work.stop())
+  const at::Tensor colours = decoder->run({{"latents", chart.div(vae.scaling_factor)}}, work.stop())
                                  .at("pixels")
                                  .view({kPatches, side, kPatches, side, 3})
                                  .mean({1, 3});
   map_ = with_ones(patches).flatten(0, 2).pinverse().matmul(colours.flatten(0, 1));
+  vae_version_ = model.model().vae_weights.version();
 }
 
 Picture Previewer::operator()(const at::Tensor& latents) const {

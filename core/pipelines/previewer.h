@@ -8,11 +8,12 @@ namespace overpaint {
 /// fitted to the model's own decoder, so it needs no table for each VAE.
 class Previewer {
  public:
-  Previewer(LoadedModel& model, const Work& work);
-
+  /// Does nothing if it was last fitted to the same VAE.
+  void fit(const LoadedModel& model, const Work& work);
   Picture operator()(const at::Tensor& latents) const;
 
  private:
+  std::optional<size_t> vae_version_;
   /// [latent channels + 1, 3]: the last row is the offset.
   at::Tensor map_;
 };

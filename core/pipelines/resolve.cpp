@@ -12,6 +12,56 @@ namespace {
 /// Beyond this many times its native area, a model is slow and repeats its subjects.
 constexpr double kLargestUnscaledArea = 2.25;
 
+/// The fewest steps of which img2img runs one.
+int fewest_steps(double strength, Profile profile) {
+  const auto most = static_cast<int>(find_setting("steps").most);
+  for (int steps = 1; steps <= most; ++steps) {
+    if (steps_at_strength(steps, strength, profile) > 0) return steps;
+  }
+  throw InputError("A strength of ", strength, " would run no step and change nothing.");
+}
+
+/// What only A1111 has brings its profile with it.
+void choose_profile(Request& request, Observer& observer) {
+  const bool own_sampler = request.sampler == "dpmpp_sde" || request.sampler == "dpmpp_3m_sde";
+  if (own_sampler || request.schedule == "sgm_uniform") {
+    const std::string& name = (own_sampler ? request.sampler : request.schedule).value();
+    if (request.profile == "diffusers")
+      throw InputError("The diffusers profile has no ", name, ": use --profile a1111.");
+    if (!request.profile)
+      observer.notice(str("The a1111 profile is used, as only it has ", name, "."));
+    request.profile = "a1111";
+  }
+  request.profile = request.profile.value_or("diffusers");
+}
+
+void tell_of_unused(const Request& asked, const Resolved& resolved, const Model& model,
+                    Observer& observer) {
+  const Request& request = resolved.request;
+  const std::string& sampler = request.sampler.value();
+  if (asked.schedule && asked.schedule != request.schedule) {
+    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule,
+                        " schedule, so it keeps ", request.schedule.value_or("its own"),
+                        " timesteps."));
+  }
+  if (asked.strength && !request.strength)
+    observer.notice("Strength has no effect without a picture.");
+  if (asked.eta > 0 && !request.eta)
+    observer.notice("Eta has an effect only with the ddim sampler.");
+  if (!asked.negative.value_or("").empty() &&
+      !uses_negative_prompt(model.architecture, request.guidance.value())) {
+    observer.notice("The negative prompt has no effect with this model at this guidance.");
+  }
+  if (asked.refiner_start && !request.refiner)
+    observer.notice("The refiner's start has no effect without a refiner.");
+  if (sampler == "heun" && request.profile == "diffusers" && model.diffusion.zero_terminal_snr) {
+    observer.notice(
+        "The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
+  }
+}
+
+}  // namespace
+
 Size choose_size(std::optional<Size> asked, std::optional<Size> input,
                  const Architecture& architecture, Observer& observer) {
   const int side = architecture.native_side();
@@ -45,40 +95,6 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
   return size;
 }
 
-/// The fewest steps of which img2img runs one.
-int fewest_steps(double strength) {
-  const auto most = static_cast<int>(find_setting("steps").most);
-  for (int steps = 1; steps <= most; ++steps) {
-    if (steps_at_strength(steps, strength) > 0) return steps;
-  }
-  throw InputError("A strength of ", strength, " would run no step and change nothing.");
-}
-
-void tell_of_unused(const Request& asked, const Resolved& resolved, const Model& model,
-                    Observer& observer) {
-  const Request& request = resolved.request;
-  const std::string& sampler = request.sampler.value();
-  if (asked.schedule && asked.schedule != request.schedule) {
-    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule,
-                        " schedule, so it keeps ", request.schedule.value_or("its own"),
-                        " timesteps."));
-  }
-  if (asked.strength && !request.strength)
-    observer.notice("Strength has no effect without a picture.");
-  if (asked.eta > 0 && !request.eta)
-    observer.notice("Eta has an effect only with the ddim sampler.");
-  if (!asked.negative.value_or("").empty() &&
-      !uses_negative_prompt(model.architecture, request.guidance.value())) {
-    observer.notice("The negative prompt has no effect with this model at this guidance.");
-  }
-  if (sampler == "heun" && model.diffusion.zero_terminal_snr) {
-    observer.notice(
-        "The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
-  }
-}
-
-}  // namespace
-
 Resolved resolve(Request request, const Model& model, std::optional<Size> input,
                  Observer& observer) {
   const Request asked = request;
@@ -91,9 +107,13 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   if (!request.seed) request.seed = random_seed();
   if (request.sampler != "ddim") request.eta.reset();
   if (!input) request.strength.reset();
+  request.refiner_start =
+      request.refiner ? request.refiner_start.value_or(0.8) : std::optional<double>();
+  choose_profile(request, observer);
+  const Profile profile = profile_of(request);
 
   const double strength = request.strength.value_or(1);
-  const int needed = fewest_steps(strength);
+  const int needed = fewest_steps(strength, profile);
   if (asked.steps && *asked.steps < needed) {
     throw InputError("A strength of ", strength, " runs none of ", *asked.steps,
                      " steps: raise it, or use at least ", needed, " steps.");
@@ -101,11 +121,12 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   const int steps = std::max(request.steps.value(), needed);
   request.steps = steps;
 
-  Resolved resolved{request, make_schedule(model.diffusion, request.sampler.value(),
-                                           request.schedule.value_or(""), steps)};
+  const auto make = profile == Profile::A1111 ? make_a1111_schedule : make_schedule;
+  Resolved resolved{request, make(model.diffusion, request.sampler.value(),
+                                  request.schedule.value_or(""), steps)};
   Schedule& schedule = resolved.schedule;
   schedule.steps.erase(schedule.steps.begin(),
-                       schedule.steps.end() - steps_at_strength(steps, strength));
+                       schedule.steps.end() - steps_at_strength(steps, strength, profile));
   resolved.request.schedule = schedule.name.empty() ? std::nullopt : std::optional(schedule.name);
   tell_of_unused(asked, resolved, model, observer);
   return resolved;

@@ -12,6 +12,14 @@ struct Resolved {
   Schedule schedule;
 };
 
+inline Profile profile_of(const Request& resolved) {
+  return resolved.profile == "a1111" ? Profile::A1111 : Profile::Diffusers;
+}
+
+/// The size that is asked for, else the input's, else the model's own, as near as it can be had.
+Size choose_size(std::optional<Size> asked, std::optional<Size> input,
+                 const Architecture& architecture, Observer& observer);
+
 /// Fills in the model's defaults and adjusts what cannot be had, telling the observer of each
 /// adjustment. `input` is the size of the picture to repaint, if there is one.
 Resolved resolve(Request request, const Model& model, std::optional<Size> input,

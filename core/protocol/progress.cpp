@@ -9,6 +9,8 @@ std::string Progress::text() const {
   if (stage == "download") {
     return str("Downloading ", subject, ": ", bytes_text(done), " of ", bytes_text(total), left);
   }
+  if (stage == "scan") return str("Reading model ", done, " of ", total);
+  if (stage == "save") return "Saving " + subject;
   if (stage == "load") return "Loading " + subject;
   if (stage == "text") return "Reading the prompt";
   if (stage == "encode") return "Encoding the picture";

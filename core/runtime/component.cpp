@@ -1,26 +1,51 @@
 #include "runtime/component.h"
 
-#include <algorithm>
-
-#include "base/system.h"
-
 namespace overpaint {
 
-Component::Component(WeightSource source, const Target& target, Arena& arena)
-    : backend_(make_backend(target)), weights_(std::move(source)), arena_(arena) {}
+std::string name_of(Place place) {
+  if (place == Place::Offline) return "offline";
+  return place == Place::Host ? "host" : "device";
+}
 
-Network& Component::prepare(const std::string& key, const std::function<Graph()>& build,
-                            const std::stop_token& stop) {
-  const auto found = std::ranges::find(networks_, key, &std::pair<std::string, Network>::first);
-  if (found != networks_.end()) {
-    networks_.splice(networks_.begin(), networks_, found);
-  } else {
-    networks_.emplace_front(
-        key, Network(compile(build(), *backend_), *backend_, weights_, arena_, stop));
-    if (networks_.size() > kMaxNetworks) networks_.pop_back();
-    trim_heap();
+Component::Component(WeightSource source, const Target& target)
+    : target_(target), weights_(std::move(source)) {}
+
+void Component::configure(WeightSource source, const Target& target) {
+  const WeightSource& old = weights_.source();
+  if (source.origin != old.origin || source.files != old.files) {
+    drop("Its weights were replaced");
+  } else if (target != target_) {
+    drop("Its device, precision or path changed");
+  } else if (source.version() != old.version()) {
+    network_.reset();
   }
-  return networks_.front().second;
+  target_ = target;
+  weights_.set_source(std::move(source));
+}
+
+std::shared_ptr<Network> Component::bind(const std::shared_ptr<const Plan>& plan,
+                                         const Backend& backend, Arena& arena,
+                                         const std::stop_token& stop) {
+  since_use = {};
+  if (network_ && &network_->plan() == plan.get()) return network_;
+  network_.reset();
+  if (!is_resident()) reason_ = "A job needed it";
+  place_ = running_place();
+  weights_.move_to(target_.device);
+  return network_ = std::make_shared<Network>(plan, backend, weights_, arena, stop);
+}
+
+void Component::move_to_host(const std::string& reason) {
+  network_.reset();
+  weights_.move_to(Device::Cpu);
+  place_ = Place::Host;
+  reason_ = reason;
+}
+
+void Component::drop(const std::string& reason) {
+  network_.reset();
+  weights_.clear();
+  if (std::exchange(place_, Place::Offline) != Place::Offline) reason_ = reason;
 }
 
 }  // namespace overpaint

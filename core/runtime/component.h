@@ -1,29 +1,52 @@
 #pragma once
 
-#include <list>
-
+#include "base/numbers.h"
 #include "runtime/network.h"
 
 namespace overpaint {
 
-/// One of a model's networks in memory: its weights, and its graphs for the shapes last used.
+/// Where a component's weights are. One that runs on the CPU is never on the device.
+enum class Place : uint8_t { Offline, Host, Device };
+
+std::string name_of(Place place);
+
+/// One of a model's networks: its weights, and the plan that was last bound to them.
 class Component {
  public:
-  Component(WeightSource source, const Target& target, Arena& arena);
+  Component(WeightSource source, const Target& target);
 
-  /// The network that `key` names, which stays valid until the next call. If it is new, `build`
-  /// gives its graph, and those of its weights that are not yet in memory are read.
-  Network& prepare(const std::string& key, const std::function<Graph()>& build,
-                   const std::stop_token& stop);
+  /// Other values from the same files, as a LoRA gives, are repacked in place at the next `bind`.
+  /// Any other change drops the weights.
+  void configure(WeightSource source, const Target& target);
+
+  /// Reads or moves whatever weights the plan lacks. The result is for one stage's use.
+  std::shared_ptr<Network> bind(const std::shared_ptr<const Plan>& plan, const Backend& backend,
+                                Arena& arena, const std::stop_token& stop);
+  void move_to_host(const std::string& reason);
+  void drop(const std::string& reason);
+
+  const Target& target() const { return target_; }
+  Place place() const { return place_; }
+  /// Whether it is where it runs.
+  bool is_resident() const { return place_ == running_place(); }
+  int64_t bytes() const { return weights_.bytes(); }
+  /// Why it last moved.
+  const std::string& reason() const { return reason_; }
+  void set_reason(const std::string& reason) { reason_ = reason; }
+
+  bool pinned = false;
+  Stopwatch since_use;
 
  private:
-  static constexpr size_t kMaxNetworks = 9;
+  Place running_place() const {
+    return target_.device == Device::Cuda ? Place::Device : Place::Host;
+  }
 
-  std::unique_ptr<Backend> backend_;
+  Target target_;
   PackedWeights weights_;
-  Arena& arena_;
-  /// The most recently used comes first.
-  std::list<std::pair<std::string, Network>> networks_;
+  std::shared_ptr<Network> network_;
+  Place place_ = Place::Offline;
+  std::string reason_ = "Not needed yet";
 };
 
 }  // namespace overpaint

@@ -5,6 +5,7 @@
 namespace overpaint {
 
 class Backend;
+struct Target;
 
 /// A graph made ready to run. It holds no weights and no pointers.
 struct Plan {
@@ -22,10 +23,17 @@ struct Plan {
   /// One for each node.
   std::vector<Entry> entries;
   int64_t arena_bytes = 0;
+  /// The arena, and the most that values with memory of their own take at once.
+  int64_t working_bytes = 0;
+  /// Roughly what its weights take once they are packed.
+  int64_t weight_bytes = 0;
 };
 
 /// Fuses ops, chooses kernels, hoists steady work and lays out the arena. For an eager target it
 /// does none of that, and the plan runs the graph as it was written.
 Plan compile(Graph graph, const Backend& backend);
+
+/// The plan for ops that are fused already, and whose kernels have been chosen.
+Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target& target);
 
 }  // namespace overpaint

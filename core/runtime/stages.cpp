@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <nlohmann/json.hpp>
 
-#include "backend/target.h"
+#include "backend/gpu.h"
 #include "base/system.h"
 
 namespace overpaint {
@@ -26,10 +26,10 @@ StageMeter::StageMeter(Stages& stages, const std::string& name)
       use_(stages[name]),
       process_peak_before_(peak_resident_bytes()),
       sampled_peak_(resident_bytes()) {
-  const GpuMemory gpu = take_gpu_memory();
+  const GpuMemory card = gpu() ? gpu()->take_memory() : GpuMemory();
   if (first_entry_) {
     use_.host.before = sampled_peak_;
-    use_.gpu.before = gpu.now;
+    use_.gpu.before = card.now;
   }
   // The system keeps only the whole process's peak, so a lower one has to be watched for.
   sampler_ = std::jthread([this](const std::stop_token& stop) {
@@ -50,9 +50,9 @@ StageMeter::~StageMeter() {
   use_.host.after = resident_bytes();
   use_.host.peak = std::max({use_.host.peak, use_.host.after, sampled_peak_.load(),
                              process_peak > process_peak_before_ ? process_peak : 0});
-  const GpuMemory gpu = take_gpu_memory();
-  use_.gpu.after = gpu.now;
-  use_.gpu.peak = std::max(use_.gpu.peak, gpu.peak);
+  const GpuMemory card = gpu() ? gpu()->take_memory() : GpuMemory();
+  use_.gpu.after = card.now;
+  use_.gpu.peak = std::max(use_.gpu.peak, card.peak);
 }
 
 }  // namespace overpaint

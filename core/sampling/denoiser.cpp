@@ -17,7 +17,8 @@ Predictor guided(Predictor both, double guidance, double rescale) {
     const std::vector<at::Tensor> halves = both(latents, timestep).chunk(2);
     at::Tensor result = halves[0].add(halves[1].sub(halves[0]), guidance);
     if (rescale == 0) return result;
-    return result.lerp(result.mul(halves[1].std().div(result.std())), rescale);
+    const auto deviation = [](const at::Tensor& x) { return x.std({1, 2, 3}, true, true); };
+    return result.lerp(result.mul(deviation(halves[1]).div(deviation(result))), rescale);
   };
 }
 

@@ -16,7 +16,7 @@ using Predictor = std::function<at::Tensor(const at::Tensor& latents, double tim
 
 Denoiser make_denoiser(Predictor predictor, Prediction prediction);
 
-/// Classifier-free guidance. `both` gives a batch of two predictions, the negative prompt's first.
+/// Classifier-free guidance. `both` gives twice the batch, the negative prompt's predictions first.
 /// `rescale` pulls the result's deviation back towards the prompt's (Lin et al., section 3.4).
 Predictor guided(Predictor both, double guidance, double rescale);
 

@@ -6,20 +6,26 @@
 #include <ATen/ops/rsub.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 namespace overpaint {
 namespace {
 
+const std::map<std::string, std::string>& scheduler_classes() {
+  static const std::map<std::string, std::string> classes = {
+      {"euler", "EulerDiscreteScheduler"},
+      {"euler_a", "EulerAncestralDiscreteScheduler"},
+      {"ddim", "DDIMScheduler"},
+      {"heun", "HeunDiscreteScheduler"},
+      {"unipc", "UniPCMultistepScheduler"},
+      {"lcm", "LCMScheduler"}};
+  return classes;
+}
+
 std::string nearest_sampler(const Config& config) {
-  static const std::map<std::string, std::string> samplers = {
-      {"EulerDiscreteScheduler", "euler"},
-      {"EulerAncestralDiscreteScheduler", "euler_a"},
-      {"DDIMScheduler", "ddim"},
-      {"HeunDiscreteScheduler", "heun"},
-      {"UniPCMultistepScheduler", "unipc"},
-      {"LCMScheduler", "lcm"}};
-  const auto found = samplers.find(config["_class_name"].text(""));
-  if (found != samplers.end()) return found->second;
+  for (const auto& [sampler, name] : scheduler_classes()) {
+    if (name == config["_class_name"].text("")) return sampler;
+  }
   return config["algorithm_type"].text("").starts_with("sde") ? "dpmpp_2m_sde" : "dpmpp_2m";
 }
 
@@ -68,6 +74,36 @@ Diffusion Diffusion::read(const Config& config) {
   diffusion.lcm_trained_steps = config["original_inference_steps"].integer(
       std::min(50, diffusion.timesteps), 1, diffusion.timesteps);
   return diffusion;
+}
+
+Json Diffusion::config() const {
+  const auto own_class = scheduler_classes().find(sampler);
+  const bool is_dpm_solver = own_class == scheduler_classes().end();
+  Json config = {
+      {"_class_name", is_dpm_solver ? "DPMSolverMultistepScheduler" : own_class->second},
+      {"prediction_type", prediction == Prediction::Velocity ? "v_prediction" : "epsilon"},
+      {"num_train_timesteps", timesteps},
+      {"beta_start", beta_start},
+      {"beta_end", beta_end},
+      {"beta_schedule", linear_betas ? "linear" : "scaled_linear"},
+      {"rescale_betas_zero_snr", zero_terminal_snr},
+      {"steps_offset", steps_offset},
+      {"clip_sample", false},
+      {"set_alpha_to_one", ddim_ends_clean},
+      {"original_inference_steps", lcm_trained_steps}};
+  if (sampler.ends_with("sde")) config["algorithm_type"] = "sde-dpmsolver++";
+  if (!spacing.empty()) config["timestep_spacing"] = spacing;
+  if (!sigma_curve.empty()) config["use_" + sigma_curve + "_sigmas"] = true;
+  return config;
+}
+
+void Diffusion::use_schedule(const std::string& name) {
+  if (name == "karras" || name == "exponential") {
+    sigma_curve = name;
+  } else if (!name.empty()) {
+    spacing = name;
+    sigma_curve.clear();
+  }
 }
 
 // These are diffusers' own fp32 operations: some schedulers truncate a timestep that they find

@@ -9,6 +9,10 @@ namespace overpaint {
 
 enum class Prediction : uint8_t { Epsilon, Velocity };
 
+inline std::string name_of(Prediction prediction) {
+  return prediction == Prediction::Epsilon ? "epsilon" : "v";
+}
+
 /// How a model was trained to denoise, and how its makers suggest to sample it: what a
 /// scheduler_config.json says.
 struct Diffusion {
@@ -31,6 +35,11 @@ struct Diffusion {
   int lcm_trained_steps = 50;
 
   static Diffusion read(const Config& config);
+  /// The scheduler_config.json that `read` turns into this.
+  Json config() const;
+
+  /// Sets the spacing or the curve that a schedule's name stands for. An empty one sets neither.
+  void use_schedule(const std::string& name);
 
   /// The noise level of each timestep, rising.
   std::vector<float> sigmas() const;

@@ -1,18 +1,45 @@
 #include "sampling/noise.h"
 
 #include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/randn.h>
+#include <ATen/core/PhiloxRNGEngine.h>
+#include <ATen/ops/empty.h>
+
+#include <numbers>
 
 namespace overpaint {
+namespace {
 
-Noise::Noise(uint64_t seed, Shape shape)
-    : generator_(at::detail::createCPUGenerator(seed)), shape_(shape) {}
+/// On a card each element has a Philox stream of its own, and takes that stream's first normal.
+float nvidia_normal(uint64_t seed, uint32_t draw, int64_t element) {
+  at::Philox4_32 philox(seed, element, draw);
+  const double radius = std::sqrt(-2 * std::log((philox() + 0.5) * 0x1p-32));
+  return static_cast<float>(radius * std::sin(2 * std::numbers::pi * (philox() + 0.5) * 0x1p-32));
+}
+
+}  // namespace
+
+Noise::Noise(uint64_t seed, Shape shape, Profile profile) : seed_(seed), shape_(shape) {
+  for (int64_t index = 0; profile == Profile::Diffusers && index < shape.batch; ++index) {
+    generators_.push_back(at::detail::createCPUGenerator(seed + index));
+  }
+}
 
 at::Tensor Noise::draw() {
   // Other tools fill their tensors in NCHW order.
-  return at::randn({shape_.batch, shape_.channels, shape_.height, shape_.width}, generator_)
-      .permute({0, 2, 3, 1})
-      .contiguous();
+  const at::Tensor noise = at::empty({shape_.batch, shape_.channels, shape_.height, shape_.width});
+  for (int64_t index = 0; index < shape_.batch; ++index) {
+    const at::Tensor picture = noise[index];
+    if (!generators_.empty()) {
+      picture.normal_(0, 1, generators_[index]);
+      continue;
+    }
+    auto* values = picture.data_ptr<float>();
+    for (int64_t element = 0; element < picture.numel(); ++element) {
+      values[element] = nvidia_normal(seed_ + index, draws_, element);
+    }
+  }
+  ++draws_;
+  return noise.permute({0, 2, 3, 1}).contiguous();
 }
 
 }  // namespace overpaint

@@ -100,6 +100,56 @@ Tensor dpmpp_2m(Tensor x, const Sampling& run) {
   return x;
 }
 
+/// DPM-Solver++ in its stochastic two-stage form. Both stages take their noise from one Brownian
+/// path over sigma, so the second draw includes the first.
+Tensor dpmpp_sde(Tensor x, const Sampling& run) {
+  const auto jump = [&](const Step& step, const Tensor& estimate, const Tensor& noise) {
+    const double fresh = ancestral_noise(step);
+    return move_to(remainder_of(step.target, fresh), x, estimate, step) + noise * fresh;
+  };
+  for (const Step& step : run.steps) {
+    const Tensor estimate = run.denoise(x, step);
+    if (step.target == 0) {
+      x = estimate;
+    } else {
+      const double middle = std::sqrt(step.sigma * step.target);
+      const double share = (step.sigma - middle) / (step.sigma - step.target);
+      const Tensor early = run.noise();
+      const Tensor halfway = jump({step.sigma, step.timestep, middle}, estimate, early);
+      x = jump(step, run.denoise(halfway, {middle, step.middle_timestep}),
+               early * std::sqrt(share) + run.noise() * std::sqrt(1 - share));
+    }
+    run.step_done(estimate);
+  }
+  return x;
+}
+
+/// What the last estimates' slope and curvature add to step `index`. `history` ends with its own.
+Tensor third_order_term(const std::array<Tensor, 3>& history, std::span<const Step> steps,
+                        size_t index) {
+  const double h = length(steps[index]);
+  const double slope_weight = std::expm1(-2 * h) / (2 * h) + 1;
+  const double near = length(steps[index - 1]) / h;
+  const Tensor slope = (history[2] - history[1]) / near;
+  if (index == 1) return slope * slope_weight;
+  const double far = length(steps[index - 2]) / h;
+  const Tensor curvature = (slope - (history[1] - history[0]) / far) / (near + far);
+  return (slope + curvature * near) * slope_weight - curvature * (slope_weight / (2 * h) - 0.5);
+}
+
+Tensor dpmpp_3m_sde(Tensor x, const Sampling& run) {
+  std::array<Tensor, 3> history;
+  for (size_t index = 0; index < run.steps.size(); ++index) {
+    const Step& step = run.steps[index];
+    history = {history[1], history[2], run.denoise(x, step)};
+    const double fresh = ancestral_noise(step);
+    x = move_to(remainder_of(step.target, fresh), x, history[2], step) + run.noise() * fresh;
+    if (index > 0 && step.target > 0) x = x + third_order_term(history, run.steps, index);
+    run.step_done(history[2]);
+  }
+  return x;
+}
+
 /// UniPC's better estimate for step `index`, once the network has been asked at its end.
 /// `history` holds the estimates at the starts of the step before, of this one and of the next.
 Tensor corrected(const std::array<Tensor, 3>& history, std::span<const Step> steps, size_t index) {
@@ -155,6 +205,8 @@ Tensor sample(const std::string& sampler, const Tensor& x, const Sampling& sampl
       {"ddim", ddim},
       {"dpmpp_2m", dpmpp_2m<false>},
       {"dpmpp_2m_sde", dpmpp_2m<true>},
+      {"dpmpp_sde", dpmpp_sde},
+      {"dpmpp_3m_sde", dpmpp_3m_sde},
       {"unipc", unipc},
       {"lcm", lcm}};
   return samplers.at(sampler)(x, sampling);

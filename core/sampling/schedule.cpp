@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "sampling/sigma_table.h"
 
 namespace overpaint {
 namespace {
@@ -16,32 +17,6 @@ Kind kind_of(const std::string& sampler) {
   if (sampler == "lcm") return Kind::Lcm;
   return sampler.starts_with("dpmpp") || sampler == "unipc" ? Kind::Multistep : Kind::Euler;
 }
-
-class SigmaTable {
- public:
-  explicit SigmaTable(const Diffusion& diffusion) : sigmas_(diffusion.sigmas()) {}
-
-  double least() const { return sigmas_.front(); }
-  double most() const { return sigmas_.back(); }
-
-  double at(double timestep) const {
-    const auto last = static_cast<double>(sigmas_.size() - 1);
-    const double low = std::clamp(std::floor(timestep), 0.0, last - 1);
-    const auto index = static_cast<size_t>(low);
-    return std::lerp(sigmas_[index], sigmas_[index + 1], std::clamp(timestep - low, 0.0, 1.0));
-  }
-
-  double timestep_of(double sigma) const {
-    const auto log_of = [](float level) -> double { return std::log(level); };
-    const auto high = std::ranges::upper_bound(sigmas_.begin() + 1, sigmas_.end() - 1,
-                                               std::log(sigma), {}, log_of);
-    const double share = (std::log(sigma) - log_of(high[-1])) / (log_of(*high) - log_of(high[-1]));
-    return static_cast<double>(high - sigmas_.begin() - 1) + std::clamp(share, 0.0, 1.0);
-  }
-
- private:
-  std::vector<float> sigmas_;
-};
 
 double spaced_timestep(const Diffusion& diffusion, Kind kind, int steps, int index) {
   const int trained = diffusion.timesteps;
@@ -67,19 +42,11 @@ double spaced_timestep(const Diffusion& diffusion, Kind kind, int steps, int ind
   return kind == Kind::Euler ? timestep : std::nearbyint(timestep);
 }
 
-/// Karras et al., "Elucidating the Design Space of Diffusion-Based Generative Models", or equal
-/// steps in log sigma.
 void follow_curve(std::vector<Step>& steps, bool karras, Kind kind, const SigmaTable& table) {
-  constexpr double kRho = 7;
   const double most = kind == Kind::Euler ? steps.front().sigma : table.most();
   const double least = kind == Kind::Euler ? steps.back().sigma : table.least();
-  const auto last = static_cast<double>(std::max<size_t>(steps.size() - 1, 1));
-  for (double index = 0; Step & step : steps) {
-    const double share = index++ / last;
-    step.sigma =
-        karras
-            ? std::pow(std::lerp(std::pow(most, 1 / kRho), std::pow(least, 1 / kRho), share), kRho)
-            : std::exp(std::lerp(std::log(most), std::log(least), share));
+  for (size_t index = 0; Step & step : steps) {
+    step.sigma = sigma_on_curve(karras, most, least, index++, steps.size());
     step.timestep = table.timestep_of(step.sigma);
     if (kind == Kind::Multistep) {
       step.timestep = karras ? std::nearbyint(step.timestep) : std::floor(step.timestep);
@@ -101,15 +68,11 @@ void aim(std::vector<Step>& steps, const Diffusion& diffusion, Kind kind, const 
 
 }  // namespace
 
-Schedule make_schedule(Diffusion diffusion, const std::string& sampler, const std::string& name,
-                       int steps) {
+Schedule make_schedule(const Diffusion& trained, const std::string& sampler,
+                       const std::string& name, int steps) {
+  Diffusion diffusion = trained;
   const Kind kind = kind_of(sampler);
-  if (name == "karras" || name == "exponential") {
-    diffusion.sigma_curve = name;
-  } else if (!name.empty()) {
-    diffusion.spacing = name;
-    diffusion.sigma_curve.clear();
-  }
+  diffusion.use_schedule(name);
   if (diffusion.spacing.empty()) diffusion.spacing = kind == Kind::Ddim ? "leading" : "linspace";
   // What these schedulers do not have, they ignore.
   if (kind == Kind::Ddim || kind == Kind::Lcm || sampler == "euler_a")

@@ -10,6 +10,8 @@ struct Step {
   double timestep = 0;
   /// The level that it aims at: the next step's, or 0. Only DDIM's may differ.
   double target = 0;
+  /// The timestep halfway to the target in log sigma. Only A1111's schedules give it.
+  double middle_timestep = 0;
 };
 
 struct Schedule {
@@ -23,12 +25,21 @@ struct Schedule {
 
 /// The steps of the diffusers scheduler that `sampler` stands for, made by `from_config`.
 /// An empty `name` means the model's own schedule.
-Schedule make_schedule(Diffusion diffusion, const std::string& sampler, const std::string& name,
-                       int steps);
+Schedule make_schedule(const Diffusion& trained, const std::string& sampler,
+                       const std::string& name, int steps);
 
-/// How many steps img2img runs, by diffusers' rule.
-inline int steps_at_strength(int steps, double strength) {
-  return static_cast<int>(steps * strength);
+/// The steps that A1111 hands to a k-diffusion sampler; an empty `name` is its "Automatic". The
+/// samplers that it does not take from k-diffusion keep diffusers' steps.
+Schedule make_a1111_schedule(const Diffusion& diffusion, const std::string& sampler,
+                             const std::string& name, int steps);
+
+/// Which tool's noise, sigmas and strength rule are followed.
+enum class Profile : uint8_t { Diffusers, A1111 };
+
+/// How many steps img2img runs.
+inline int steps_at_strength(int steps, double strength, Profile profile) {
+  if (profile == Profile::Diffusers) return static_cast<int>(steps * strength);
+  return static_cast<int>(steps * std::min(strength, 0.999)) + 1;
 }
 
 }  // namespace overpaint

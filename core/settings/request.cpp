@@ -13,14 +13,18 @@ PictureFile read_picture_file(const std::string& path) {
 
 uint64_t random_seed() { return std::random_device()(); }
 
-std::vector<Request> single_picture_requests(const Request& request) {
-  std::vector<Request> singles(request.count.value_or(1), request);
-  uint64_t seed = request.seed ? *request.seed : random_seed();
-  for (Request& single : singles) {
-    single.seed = seed++;
-    single.count.reset();
+std::vector<Request> split_into_batches(const Request& request) {
+  const int batch = request.batch.value_or(1);
+  const int count = request.count.value_or(batch);
+  const uint64_t seed = request.seed ? *request.seed : random_seed();
+  std::vector<Request> batches;
+  for (int first = 0; first < count; first += batch) {
+    Request& next = batches.emplace_back(request);
+    next.seed = seed + first;
+    next.count.reset();
+    if (request.batch) next.batch = std::min(batch, count - first);
   }
-  return singles;
+  return batches;
 }
 
 }  // namespace overpaint

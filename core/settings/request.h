@@ -25,12 +25,30 @@ struct PictureFile {
   std::shared_ptr<const std::string> bytes;
 };
 
+struct Bytes {
+  int64_t count = 0;
+};
+
+using Texts = std::vector<std::string>;
+
 /// What every front end asks of the engine. A setting stays unset until the engine fills in the
-/// model's default; settings.cpp declares each one's name, range and help.
+/// model's default; declarations.cpp gives each one's name, range and help.
 struct Request {
   std::optional<std::string> model;
+  std::optional<std::string> family;
+  std::optional<std::string> prediction;
+  std::optional<std::string> vae;
+  std::optional<Texts> overlays;
+  std::optional<Texts> overlay_ignore;
+
+  std::optional<Texts> loras;
+  std::optional<Texts> embeddings;
+  std::optional<std::string> refiner;
+
   std::optional<std::string> prompt;
   std::optional<std::string> negative;
+  std::optional<std::string> prompt_syntax;
+  std::optional<std::string> profile;
   std::optional<PictureFile> image;
   std::optional<double> strength;
   std::optional<int> steps;
@@ -42,18 +60,31 @@ struct Request {
   std::optional<double> eta;
   std::optional<int> clip_skip;
   std::optional<Size> size;
+  std::optional<double> refiner_start;
+  std::optional<int> vae_tile;
+
   std::optional<int> count;
+  std::optional<int> batch;
   std::optional<std::string> device;
   std::optional<std::string> dtype;
+  std::optional<std::string> text_dtype;
+  std::optional<std::string> vae_dtype;
   std::optional<bool> eager;
+  std::optional<bool> eager_unet;
+  std::optional<bool> eager_vae;
   std::optional<int> threads;
+  std::optional<Bytes> memory_limit;
+  std::optional<int> idle_unload;
+  std::optional<std::string> graphs;
+  std::optional<int> graph_cache;
 };
 
 PictureFile read_picture_file(const std::string& path);
 
 uint64_t random_seed();
 
-/// One request for each of `count` pictures, at seed + index. An unset seed is drawn here.
-std::vector<Request> single_picture_requests(const Request& request);
+/// Splits `count` pictures, at seed + index, into requests of at most `batch`. An unset seed is
+/// drawn here, and an unset count is one batch.
+std::vector<Request> split_into_batches(const Request& request);
 
 }  // namespace overpaint

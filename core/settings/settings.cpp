@@ -7,43 +7,6 @@
 #include "base/errors.h"
 
 namespace overpaint {
-
-std::span<const Setting> all_settings() {
-  // clang-format off
-  static const std::vector<Setting> settings = {
-      {"model", &Request::model,
-       "A diffusers folder, a Hugging Face name, or starter for the built-in demonstration", 1, 4096},
-      {"prompt", &Request::prompt, "What the picture should show", 0, 20'000},
-      {"negative", &Request::negative, "What the picture should not show", 0, 20'000},
-      {"image", &Request::image, "The picture to repaint; without one, the prompt alone is painted"},
-      {"strength", &Request::strength,
-       "How much is repainted: a low value keeps the picture, 1 replaces it", 0, 1},
-      {"steps", &Request::steps,
-       "Denoising steps; with a picture, steps times strength of them run", 1, 1000},
-      {"guidance", &Request::guidance,
-       "How closely the prompt is followed; at 1 or less the negative prompt is not used", 0, 100},
-      {"guidance-rescale", &Request::guidance_rescale,
-       "How much of the contrast that guidance adds is taken back", 0, 1},
-      {"seed", &Request::seed, "The same seed and settings give the same picture; random if unset"},
-      {"sampler", &Request::sampler, "The method that takes each step", 0, 0,
-       {"euler", "euler_a", "ddim", "dpmpp_2m", "dpmpp_2m_sde", "heun", "unipc", "lcm"}},
-      {"schedule", &Request::schedule, "How the steps are spread over the noise levels", 0, 0,
-       {"leading", "trailing", "linspace", "karras", "exponential"}},
-      {"eta", &Request::eta, "How much fresh noise the ddim sampler adds at each step", 0, 1},
-      {"clip-skip", &Request::clip_skip,
-       "Which text encoder layer is read, counted from the end as in A1111", 1, 32},
-      {"size", &Request::size, "Width and height of the result, such as 512x768", 8, 8192},
-      {"count", &Request::count, "How many pictures to make, with consecutive seeds", 1, 10'000},
-      {"device", &Request::device, "Where the networks run", 0, 0, {"cpu", "cuda"}},
-      {"dtype", &Request::dtype, "The precision of weights and activations", 0, 0,
-       {"fp32", "bf16", "fp16"}},
-      {"eager", &Request::eager, "Run op by op on plain LibTorch instead of compiled"},
-      {"threads", &Request::threads, "How many CPU threads to use", 1, 1024},
-  };
-  // clang-format on
-  return settings;
-}
-
 namespace {
 
 [[noreturn]] void refuse(const Setting& setting, const std::string& expected,
@@ -114,8 +77,37 @@ void read(const Setting&, const std::string& text, PictureFile& value) {
   value = read_picture_file(text);
 }
 
+void read(const Setting& setting, const std::string& text, Bytes& value) {
+  for (const auto& [unit, factor] : {std::pair("gb", 1e9),
+                                     {"g", 1e9},
+                                     {"gib", 0x1p30},
+                                     {"mb", 1e6},
+                                     {"m", 1e6},
+                                     {"mib", 0x1p20}}) {
+    std::string digits = lower_case(text);
+    if (!remove_suffix(digits, unit)) continue;
+    remove_suffix(digits, " ");
+    const double count = parse_number(digits).value_or(0) * factor;
+    if (count < setting.least || count > setting.most) break;
+    value.count = std::llround(count);
+    return;
+  }
+  refuse(setting, "an amount such as 6GB or 750MB", text);
+}
+
+void read(const Setting& setting, const std::string& text, Texts& values) {
+  constexpr size_t kMaxEntries = 256;
+  if (values.size() == kMaxEntries) {
+    throw InputError("The setting ", setting.name, " takes at most ", kMaxEntries, " entries.");
+  }
+  read(setting, text, values.emplace_back());
+}
+
 Json as_json(const auto& value) { return value; }
 Json as_json(const Size& size) { return size.text(); }
+Json as_json(const Bytes& bytes) {
+  return exact_text(static_cast<double>(bytes.count) / 1e6) + "MB";
+}
 Json as_json(const PictureFile& picture) { return picture.name; }
 
 }  // namespace
@@ -123,7 +115,7 @@ Json as_json(const PictureFile& picture) { return picture.name; }
 void Setting::assign(Request& request, const std::string& text) const {
   std::visit(
       [&]<class T>(Field<T> member) {
-        T value{};
+        T value = (request.*member).value_or(T{});
         read(*this, text, value);
         request.*member = std::move(value);
       },
@@ -154,9 +146,22 @@ Request settings_from_config(const Config& settings) {
   for (const std::string& name : settings.keys()) {
     const Setting& setting = find_setting(name);
     if (setting.holds<PictureFile>()) settings[name].reject("a picture cannot be named here");
-    if (settings[name].is_set()) setting.assign(request, settings[name].spelling());
+    const Config value = settings[name];
+    for (const Config& entry :
+         setting.holds<Texts>() && value.is_list() ? value.items() : std::vector{value}) {
+      if (entry.is_set()) setting.assign(request, entry.spelling());
+    }
   }
   return request;
+}
+
+Request settings_of(Scope scope, const Request& request) {
+  Request part;
+  for (const Setting& setting : all_settings()) {
+    if (setting.scope != scope) continue;
+    std::visit([&](auto member) { part.*member = request.*member; }, setting.field);
+  }
+  return part;
 }
 
 void fill_unset(Request& request, const Request& defaults) {

@@ -12,13 +12,18 @@ namespace overpaint {
 template <class T>
 using Field = std::optional<T> Request::*;
 
-/// The one declaration of a setting, from which come its flag, its protocol field, its tooltip
-/// and its validation.
+/// What a setting decides: which weights make up the model, what is added to them, what is
+/// painted, or how the work is done.
+enum class Scope : uint8_t { Model, Addition, Picture, Engine };
+
+/// The one declaration of a setting (in declarations.cpp), from which come its flag, its protocol
+/// field, its tooltip and its validation.
 struct Setting {
   std::string_view name;
   std::variant<Field<std::string>, Field<double>, Field<int>, Field<uint64_t>, Field<bool>,
-               Field<Size>, Field<PictureFile>>
+               Field<Size>, Field<PictureFile>, Field<Bytes>, Field<Texts>>
       field;
+  Scope scope;
   std::string_view help;
   /// The range of a number, of a size's sides or of a text's length in bytes.
   double least = 0;
@@ -30,7 +35,8 @@ struct Setting {
     return std::holds_alternative<Field<T>>(field);
   }
 
-  /// Sets the field from what a user typed: for a picture, its path. Throws InputError.
+  /// Sets the field from what a user typed: for a picture, its path. A list gains an entry.
+  /// Throws InputError.
   void assign(Request& request, const std::string& text) const;
 };
 
@@ -42,6 +48,9 @@ Json settings_to_json(const Request& request);
 
 /// Reads and validates an object of settings. Pictures are not allowed: they come as bytes.
 Request settings_from_config(const Config& settings);
+
+/// The settings of `request` that are of that scope.
+Request settings_of(Scope scope, const Request& request);
 
 /// Sets whatever `request` leaves unset and `defaults` does not.
 void fill_unset(Request& request, const Request& defaults);

@@ -66,16 +66,39 @@ Vocabulary Vocabulary::read(const fs::path& tokenizer) {
 }
 
 Tokenizer::Tokenizer(Vocabulary vocabulary, const std::string& pad_token)
-    : ids_(std::move(vocabulary.ids)), pad_token_(pad_token.empty() ? kEnd : pad_token) {
+    : pad_token_(pad_token.empty() ? kEnd : pad_token) {
   for (const std::string& token : {std::string(kStart), std::string(kEnd), pad_token_}) {
-    if (!ids_.contains(token)) throw InputError("The tokenizer's vocabulary lacks ", token, ".");
+    if (!vocabulary.ids.contains(token)) {
+      throw InputError("The tokenizer's vocabulary lacks ", token, ".");
+    }
   }
-  for (size_t rank = 0; rank < vocabulary.merges.size(); ++rank) {
-    merge_ranks_.emplace(std::move(vocabulary.merges[rank]), rank);
+  const auto tables = std::make_shared<Tables>(Tables{std::move(vocabulary)});
+  for (size_t rank = 0; const std::string& merge : tables->vocabulary.merges) {
+    tables->merge_ranks.emplace(merge, rank++);
   }
+  tables_ = tables;
+}
+
+Tokenizer Tokenizer::padded_with(const std::string& pad_token) const {
+  Tokenizer copy = *this;
+  copy.pad_token_ = pad_token;
+  return copy;
 }
 
 std::vector<int> Tokenizer::encode(std::string_view text) const {
+  static const QRegularExpression words(
+      R"('s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\t-\r\x{85}\p{Z}\p{L}\p{N}]+)");
+  const QString cleaned = QString::fromUtf8(text.data(), std::ssize(text))
+                              .normalized(QString::NormalizationForm_C)
+                              .toLower();
+  std::vector<int> ids;
+  for (const QRegularExpressionMatch& match : words.globalMatch(cleaned)) {
+    encode_word(match.captured().toStdString(), ids);
+  }
+  return ids;
+}
+
+std::vector<int> Tokenizer::encode_as_transformers(std::string_view text) const {
   const std::array<std::string_view, 3> specials{kStart, kEnd, pad_token_};
   std::vector<int> ids;
   size_t plain_start = 0;
@@ -86,16 +109,15 @@ std::vector<int> Tokenizer::encode(std::string_view text) const {
       ++at;
       continue;
     }
-    encode_plain(text.substr(plain_start, at - plain_start), ids);
+    std::ranges::copy(encode(text.substr(plain_start, at - plain_start)), std::back_inserter(ids));
     ids.push_back(id_of(std::string(*special)));
     plain_start = at += special->size();
   }
-  encode_plain(text.substr(plain_start), ids);
+  std::ranges::copy(encode(text.substr(plain_start)), std::back_inserter(ids));
   return ids;
 }
 
-TokenWindow Tokenizer::window(std::string_view text, int length) const {
-  std::vector<int> ids = encode(text);
+TokenWindow Tokenizer::window(std::vector<int> ids, int length) const {
   const int dropped = std::max(0, static_cast<int>(ids.size()) - (length - 2));
   ids.resize(ids.size() - dropped);
   ids.insert(ids.begin(), id_of(kStart));
@@ -105,22 +127,13 @@ TokenWindow Tokenizer::window(std::string_view text, int length) const {
   return {std::move(ids), end_position, dropped};
 }
 
-int Tokenizer::largest_id() const { return std::ranges::max(ids_ | std::views::values); }
-
-int Tokenizer::id_of(const std::string& symbol) const {
-  const auto found = ids_.find(symbol);
-  return found != ids_.end() ? found->second : ids_.at(kEnd);
+int Tokenizer::largest_id() const {
+  return std::ranges::max(vocabulary().ids | std::views::values);
 }
 
-void Tokenizer::encode_plain(std::string_view text, std::vector<int>& ids) const {
-  static const QRegularExpression words(
-      R"('s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\t-\r\x{85}\p{Z}\p{L}\p{N}]+)");
-  const QString cleaned = QString::fromUtf8(text.data(), std::ssize(text))
-                              .normalized(QString::NormalizationForm_C)
-                              .toLower();
-  for (const QRegularExpressionMatch& word : words.globalMatch(cleaned)) {
-    encode_word(word.captured().toStdString(), ids);
-  }
+int Tokenizer::id_of(const std::string& symbol) const {
+  const auto found = vocabulary().ids.find(symbol);
+  return found != vocabulary().ids.end() ? found->second : vocabulary().ids.at(kEnd);
 }
 
 void Tokenizer::encode_word(std::string_view word, std::vector<int>& ids) const {
@@ -133,8 +146,8 @@ void Tokenizer::encode_word(std::string_view word, std::vector<int>& ids) const 
   std::vector<size_t> ranks(symbols.size());
   const auto rank = [&](size_t at) {
     if (at + 1 == symbols.size()) return kNever;
-    const auto found = merge_ranks_.find(symbols[at] + " " + symbols[at + 1]);
-    return found != merge_ranks_.end() ? found->second : kNever;
+    const auto found = tables_->merge_ranks.find(symbols[at] + " " + symbols[at + 1]);
+    return found != tables_->merge_ranks.end() ? found->second : kNever;
   };
   for (size_t at = 0; at < symbols.size(); ++at) ranks[at] = rank(at);
   for (auto best = std::ranges::min_element(ranks); *best != kNever;

@@ -28,25 +28,36 @@ struct TokenWindow {
   int dropped = 0;
 };
 
-/// CLIP's byte-pair encoding, equal to transformers' CLIPTokenizer. Like it, this turns the pad
-/// token into its id wherever it stands, so "!" is id 0 for SD2 and SDXL's second encoder.
+/// CLIP's byte-pair encoding. Copies share one vocabulary.
 class Tokenizer {
  public:
   Tokenizer(Vocabulary vocabulary, const std::string& pad_token);
 
-  /// The ids of UTF-8 text, without start and end tokens.
+  /// The same vocabulary with another pad token.
+  Tokenizer padded_with(const std::string& pad_token) const;
+
+  /// The ids of UTF-8 text, without start and end tokens, as CLIP's own tokenizer gives them.
   std::vector<int> encode(std::string_view text) const;
-  TokenWindow window(std::string_view text, int length) const;
+  /// The same as transformers gives them. It turns the pad token into its id wherever it stands,
+  /// so "!" is id 0 for SD2 and SDXL's second encoder.
+  std::vector<int> encode_as_transformers(std::string_view text) const;
+
+  TokenWindow window(std::vector<int> ids, int length) const;
 
   int largest_id() const;
+  const Vocabulary& vocabulary() const { return tables_->vocabulary; }
+  const std::string& pad_token() const { return pad_token_; }
 
  private:
   int id_of(const std::string& symbol) const;
-  void encode_plain(std::string_view text, std::vector<int>& ids) const;
   void encode_word(std::string_view word, std::vector<int>& ids) const;
 
-  std::unordered_map<std::string, int> ids_;
-  std::unordered_map<std::string, size_t> merge_ranks_;
+  struct Tables {
+    Vocabulary vocabulary;
+    std::unordered_map<std::string_view, size_t> merge_ranks = {};
+  };
+
+  std::shared_ptr<const Tables> tables_;
   std::string pad_token_;
 };
 

@@ -1,29 +1,194 @@
 #include "weights/dialects.h"
 
-#include <string_view>
+#include <ATen/core/Tensor.h>
+
+#include "base/strings.h"
 
 namespace overpaint {
 namespace {
 
-void replace_first(std::string& name, std::string_view old_part, std::string_view new_part) {
-  if (const size_t at = name.find(old_part); at != std::string::npos) {
-    name.replace(at, old_part.size(), new_part);
+/// Pairs of an original part of a name, and ours.
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+Pairs reversed(Pairs pairs) {
+  for (auto& [first, second] : pairs) std::swap(first, second);
+  return pairs;
+}
+
+/// Replaces the first of `prefixes` that the name has, and then each of `parts`.
+std::string translate(std::string name, const Pairs& prefixes, const Pairs& parts) {
+  for (const auto& [from, to] : prefixes) {
+    if (!remove_prefix(name, from)) continue;
+    name.insert(0, to);
+    break;
   }
+  for (const auto& [from, to] : parts) replace_first(name, from, to);
+  return name;
+}
+
+Pairs unet_ends() {
+  return {{"input_blocks.0.0.", "conv_in."},
+          {"time_embed.0.", "time_embedding.linear_1."},
+          {"time_embed.2.", "time_embedding.linear_2."},
+          {"time_embed.cond_proj.", "time_embedding.cond_proj."},
+          {"label_emb.0.0.", "add_embedding.linear_1."},
+          {"label_emb.0.2.", "add_embedding.linear_2."},
+          {"middle_block.0.", "mid_block.resnets.0."},
+          {"middle_block.1.", "mid_block.attentions.0."},
+          {"middle_block.2.", "mid_block.resnets.1."},
+          {"out.0.", "conv_norm_out."},
+          {"out.2.", "conv_out."}};
+}
+
+Pairs resnet_parts() {
+  return {{".in_layers.0.", ".norm1."},          {".in_layers.2.", ".conv1."},
+          {".out_layers.0.", ".norm2."},         {".out_layers.3.", ".conv2."},
+          {".emb_layers.1.", ".time_emb_proj."}, {".skip_connection.", ".conv_shortcut."}};
+}
+
+/// Original blocks are numbered through all levels, and distilled models leave gaps among them.
+void pair_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+  constexpr int kMaxBlocks = 128;
+  int level = 0;
+  int index = 0;
+  for (int number = 0; number < kMaxBlocks; ++number) {
+    const std::string block = str(down ? "input_blocks." : "output_blocks.", number, ".");
+    const std::string ours = str(down ? "down_blocks." : "up_blocks.", level, ".");
+    if (unet.has_prefix(block + "1.proj_in.")) {
+      pairs.emplace_back(block + "1.", str(ours, "attentions.", index, "."));
+    }
+    if (unet.has_prefix(block + "0.in_layers.")) {
+      pairs.emplace_back(block + "0.", str(ours, "resnets.", index++, "."));
+    }
+    for (const char* sampler : {"0.op.", "1.conv.", "2.conv."}) {
+      if (!unet.has_prefix(block + sampler)) continue;
+      pairs.emplace_back(block + sampler, str(ours, down ? "down" : "up", "samplers.0.conv."));
+      ++level;
+      index = 0;
+    }
+  }
+}
+
+/// The reverse of `pair_blocks`, for a UNet in our naming.
+void number_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+  const char* side = down ? "down_blocks." : "up_blocks.";
+  int number = 0;
+  const auto block = [&] { return str(down ? "input_blocks." : "output_blocks.", number - !down); };
+  for (int level = 0; level < unet.count_numbered(side); ++level) {
+    const std::string ours = str(side, level, ".");
+    for (int index = 0; index < unet.count_numbered(ours + "resnets."); ++index) {
+      ++number;
+      pairs.emplace_back(block() + ".0.", str(ours, "resnets.", index, "."));
+      pairs.emplace_back(block() + ".1.", str(ours, "attentions.", index, "."));
+    }
+    if (down) {
+      ++number;
+      pairs.emplace_back(block() + ".0.op.", ours + "downsamplers.0.conv.");
+    } else {
+      pairs.emplace_back(block() + (unet.has_prefix(ours + "attentions.") ? ".2." : ".1."),
+                         ours + "upsamplers.0.");
+    }
+  }
+}
+
+/// OpenCLIP stacks queries, keys and values in one tensor.
+void split_attention(WeightSource& source) {
+  WeightSource parts;
+  for (const auto& [name, stacked] : source.tensors) {
+    if (!contains(name, ".in_proj_") || stacked.shape.empty() || stacked.shape[0] % 3 != 0)
+      continue;
+    for (int64_t third = 0; const char* layer : {".q_proj.", ".k_proj.", ".v_proj."}) {
+      StoredTensor& part = parts.tensors[translate(name, {}, {{".in_proj_", layer}})] = stacked;
+      part.shape[0] /= 3;
+      part.version = next_version(part.version, layer);
+      part.read = [read = stacked.read, third = third++] { return read().chunk(3)[third].clone(); };
+    }
+  }
+  std::erase_if(source.tensors,
+                [](const auto& entry) { return contains(entry.first, ".in_proj_"); });
+  source.absorb(std::move(parts));
+}
+
+/// OpenCLIP's bare projection multiplies from the other side.
+void transpose_projection(WeightSource& source) {
+  auto entry = source.tensors.extract("text_projection");
+  if (!entry || entry.mapped().shape.size() != 2) return;
+  StoredTensor& projection = source.tensors["text_projection.weight"] = entry.mapped();
+  std::swap(projection.shape[0], projection.shape[1]);
+  projection.read = [read = projection.read] { return read().t().contiguous(); };
 }
 
 }  // namespace
 
-std::string standard_clip_name(std::string name) {
-  replace_first(name, "text_model.", "");
-  return name;
+WeightSource standard_unet(WeightSource source) {
+  Pairs prefixes = unet_ends();
+  pair_blocks(source, true, prefixes);
+  pair_blocks(source, false, prefixes);
+  const Pairs parts = resnet_parts();
+  source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
+  return source;
 }
 
-std::string standard_vae_name(std::string name) {
-  replace_first(name, ".query.", ".to_q.");
-  replace_first(name, ".key.", ".to_k.");
-  replace_first(name, ".value.", ".to_v.");
-  replace_first(name, ".proj_attn.", ".to_out.0.");
-  return name;
+std::map<std::string, std::string> original_unet_names(const WeightSource& unet) {
+  Pairs pairs = unet_ends();
+  number_blocks(unet, true, pairs);
+  number_blocks(unet, false, pairs);
+  const Pairs prefixes = reversed(pairs);
+  const Pairs parts = reversed(resnet_parts());
+  std::map<std::string, std::string> names;
+  for (const auto& [name, tensor] : unet.tensors) {
+    names[name] = translate(name, prefixes, contains(name, ".resnets.") ? parts : Pairs());
+  }
+  return names;
+}
+
+WeightSource standard_vae(WeightSource source) {
+  Pairs prefixes;
+  const int levels =
+      std::max(source.count_numbered("encoder.down."), source.count_numbered("decoder.up."));
+  for (int level = 0; level < std::min(levels, 64); ++level) {
+    prefixes.emplace_back(str("encoder.down.", level, "."),
+                          str("encoder.down_blocks.", level, "."));
+    prefixes.emplace_back(str("decoder.up.", level, "."),
+                          str("decoder.up_blocks.", levels - 1 - level, "."));
+  }
+  const Pairs parts{{".mid.block_1.", ".mid_block.resnets.0."},
+                    {".mid.block_2.", ".mid_block.resnets.1."},
+                    {".mid.attn_1.", ".mid_block.attentions.0."},
+                    {".block.", ".resnets."},
+                    {".nin_shortcut.", ".conv_shortcut."},
+                    {".downsample.", ".downsamplers.0."},
+                    {".upsample.", ".upsamplers.0."},
+                    {".norm_out.", ".conv_norm_out."},
+                    {".norm.", ".group_norm."},
+                    {".q.", ".to_q."},
+                    {".k.", ".to_k."},
+                    {".v.", ".to_v."},
+                    {".proj_out.", ".to_out.0."},
+                    // Older diffusers.
+                    {".query.", ".to_q."},
+                    {".key.", ".to_k."},
+                    {".value.", ".to_v."},
+                    {".proj_attn.", ".to_out.0."}};
+  source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
+  return source;
+}
+
+WeightSource standard_clip(WeightSource source) {
+  const Pairs prefixes{{"text_model.", ""},
+                       {"transformer.resblocks.", "encoder.layers."},
+                       {"token_embedding.", "embeddings.token_embedding."},
+                       {"positional_embedding", "embeddings.position_embedding.weight"},
+                       {"ln_final.", "final_layer_norm."}};
+  const Pairs parts{{".ln_1.", ".layer_norm1."},
+                    {".ln_2.", ".layer_norm2."},
+                    {".attn.", ".self_attn."},
+                    {".c_fc.", ".fc1."},
+                    {".c_proj.", ".fc2."}};
+  source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
+  split_attention(source);
+  transpose_projection(source);
+  return source;
 }
 
 }  // namespace overpaint

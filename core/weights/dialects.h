@@ -1,14 +1,17 @@
-// The other names that diffusers folders use for the tensors that our networks ask for.
+// The other names that files give to the tensors that our networks ask for. Ours are diffusers';
+// "original" ones are those of the latent-diffusion and OpenCLIP code, which checkpoints use.
 #pragma once
 
-#include <string>
+#include "weights/source.h"
 
 namespace overpaint {
 
-/// transformers 4 puts "text_model." before most names, and transformers 5 only sometimes.
-std::string standard_clip_name(std::string name);
+/// Each takes one network's tensors in any of its namings, and gives them in ours.
+WeightSource standard_unet(WeightSource source);
+WeightSource standard_vae(WeightSource source);
+WeightSource standard_clip(WeightSource source);
 
-/// Older VAEs call their attention's layers query, key, value and proj_attn.
-std::string standard_vae_name(std::string name);
+/// For each tensor of a UNet in our naming, its original name.
+std::map<std::string, std::string> original_unet_names(const WeightSource& unet);
 
 }  // namespace overpaint

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "weights/element_types.h"
 
 namespace overpaint {
 namespace {
@@ -18,7 +19,7 @@ constexpr int64_t kLengthBytes = 8;
 
 struct Entry {
   std::string name;
-  at::ScalarType type;
+  const ElementType* type;
   std::vector<int64_t> shape;
   int64_t begin = 0;
   int64_t end = 0;
@@ -34,12 +35,6 @@ struct Entry {
 }
 
 std::string read_header(const ReadOnlyFile& file) {
-  std::string opening(std::min<int64_t>(file.size(), 64), '\0');
-  file.read(0, opening.data(), std::ssize(opening));
-  if (opening.starts_with("version https://git-lfs")) {
-    throw InputError("The file ", file.path(), " is a Git LFS pointer of ", file.size(),
-                     " bytes, not the weights: fetch them with git lfs pull.");
-  }
   if (file.size() < kLengthBytes) cut_off(file, kLengthBytes);
   int64_t length = 0;
   file.read(0, &length, kLengthBytes);
@@ -53,20 +48,8 @@ std::string read_header(const ReadOnlyFile& file) {
 }
 
 Entry read_entry(const fs::path& path, const std::string& name, const Json& fields) try {
-  static const std::map<std::string, at::ScalarType> types = {{"F64", at::kDouble},
-                                                              {"F32", at::kFloat},
-                                                              {"F16", at::kHalf},
-                                                              {"BF16", at::kBFloat16},
-                                                              {"I64", at::kLong},
-                                                              {"I32", at::kInt},
-                                                              {"I16", at::kShort},
-                                                              {"I8", at::kChar},
-                                                              {"U8", at::kByte},
-                                                              {"BOOL", at::kBool},
-                                                              {"F8_E5M2", at::kFloat8_e5m2},
-                                                              {"F8_E4M3", at::kFloat8_e4m3fn}};
-  const auto type = types.find(fields.at("dtype"));
-  if (type == types.end()) {
+  const ElementType* type = find_element_type(fields.at("dtype").get<std::string>());
+  if (!type) {
     damaged(path, str(name, " has the unknown type ", json_text(fields.at("dtype"))));
   }
   const auto whole_numbers = [&](const Json& list) {
@@ -77,14 +60,16 @@ Entry read_entry(const fs::path& path, const std::string& name, const Json& fiel
   };
   const std::vector<int64_t> offsets = whole_numbers(fields.at("data_offsets"));
   if (offsets.size() != 2) damaged(path, name + " does not have two offsets");
-  Entry entry{name, type->second, whole_numbers(fields.at("shape")), offsets[0], offsets[1]};
+  Entry entry{name, type, whole_numbers(fields.at("shape")), offsets[0], offsets[1]};
 
   constexpr int64_t kMaxBytes = 1024 * kGibibyte;
-  auto bytes = static_cast<int64_t>(c10::elementSize(entry.type));
+  auto bytes = static_cast<int64_t>(c10::elementSize(type->type));
   for (const int64_t size : entry.shape) {
-    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
+    // An empty tensor's other sizes are bounded too, since they are multiplied elsewhere.
+    if (size < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes))
       damaged(path, name + " is too large");
   }
+  if (std::ranges::count(entry.shape, 0) > 0) bytes = 0;
   if (entry.begin < 0 || entry.end < 0 || entry.end > kMaxBytes ||
       entry.end - entry.begin != bytes) {
     damaged(path, "the offsets of " + name + " do not fit its shape");
@@ -97,6 +82,7 @@ Entry read_entry(const fs::path& path, const std::string& name, const Json& fiel
 }  // namespace
 
 WeightSource open_safetensors(const fs::path& path) {
+  WeightSource source = WeightSource::of_file(path);
   const auto file = std::make_shared<const ReadOnlyFile>(path);
   const std::string header_text = read_header(*file);
   const Json header = parse_json(header_text, str("the header of ", path));
@@ -104,41 +90,65 @@ WeightSource open_safetensors(const fs::path& path) {
 
   std::vector<Entry> entries;
   for (const auto& [name, fields] : header.items()) {
-    if (name != "__metadata__") entries.push_back(read_entry(path, name, fields));
+    if (name != "__metadata__") {
+      entries.push_back(read_entry(path, name, fields));
+      continue;
+    }
+    for (const auto& [key, text] : fields.items()) {
+      if (text.is_string()) source.metadata[key] = text;
+    }
   }
   std::ranges::sort(entries, {}, [](const Entry& e) { return std::pair(e.begin, e.end); });
 
   const int64_t data_start = kLengthBytes + std::ssize(header_text);
-  WeightSource source{str(path), {}};
   int64_t end = 0;
   for (const Entry& entry : entries) {
     if (entry.begin != end) damaged(path, "there is a gap or an overlap before " + entry.name);
     end = entry.end;
-    source.tensors[entry.name] = {entry.shape, [file, entry, data_start] {
-                                    const at::Tensor stored = at::empty(entry.shape, entry.type);
-                                    file->read(data_start + entry.begin, stored.data_ptr(),
-                                               entry.end - entry.begin);
-                                    return stored.to(at::kFloat);
-                                  }};
+    const auto read = [file, entry, data_start] {
+      const at::Tensor stored = at::empty(entry.shape, entry.type->type);
+      file->read(data_start + entry.begin, stored.data_ptr(), entry.end - entry.begin);
+      return stored.to(at::kFloat);
+    };
+    source.add(entry.name, {entry.shape, read, std::string(entry.type->safetensors_name)});
   }
   if (data_start + end > file->size()) cut_off(*file, data_start + end);
+  if (data_start + end < file->size()) {
+    source.warnings.push_back(str("The file ", path, " has ",
+                                  counted(file->size() - data_start - end, "byte"),
+                                  " after its last tensor, which are ignored."));
+  }
   return source;
 }
 
-void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors) {
-  Json header = Json::object();
-  std::string data;
+void save_safetensors(const fs::path& path, const std::map<std::string, StoredTensor>& tensors) {
+  Json header = {{"__metadata__", {{"format", "pt"}}}};
+  size_t end = 0;
   for (const auto& [name, tensor] : tensors) {
-    const at::Tensor plain = tensor.to(at::kCPU, at::kFloat).contiguous();
-    header[name] = {{"dtype", "F32"},
-                    {"shape", plain.sizes().vec()},
-                    {"data_offsets", {data.size(), data.size() + plain.nbytes()}}};
-    data.append(static_cast<const char*>(plain.const_data_ptr()), plain.nbytes());
+    const size_t begin = end;
+    end += tensor.elements() * c10::elementSize(find_element_type(tensor.type)->type);
+    header[name] = {
+        {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {begin, end}}};
   }
   std::string text = json_text(header);
   const int64_t length = round_up(std::ssize(text), kLengthBytes);
   text.resize(length, ' ');
-  write_file(path, std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + text + data);
+  write_file(path, [&](const ByteSink& write) {
+    write({reinterpret_cast<const char*>(&length), kLengthBytes});
+    write(text);
+    for (const auto& [name, tensor] : tensors) {
+      const at::Tensor values = tensor.read().to(find_element_type(tensor.type)->type).contiguous();
+      write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+    }
+  });
+}
+
+void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors) {
+  std::map<std::string, StoredTensor> listed;
+  for (const auto& [name, tensor] : tensors) {
+    listed[name] = {tensor.sizes().vec(), [kept = tensor] { return kept.cpu(); }};
+  }
+  save_safetensors(path, listed);
 }
 
 }  // namespace overpaint

@@ -10,7 +10,9 @@ constexpr int64_t kMaxSafetensorsHeaderBytes = 100'000'000;
 /// Reads and checks the header, and keeps the file open for the tensors. Throws InputError.
 WeightSource open_safetensors(const fs::path& path);
 
-/// Saves the tensors in fp32, atomically.
+/// Reads the tensors one at a time, and saves each in its `type`, atomically.
+void save_safetensors(const fs::path& path, const std::map<std::string, StoredTensor>& tensors);
+/// Saves the tensors in fp32.
 void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors);
 
 }  // namespace overpaint

@@ -9,12 +9,6 @@
 namespace overpaint {
 namespace {
 
-/// Files differ in whether a 1x1 convolution keeps its last two axes.
-std::vector<int64_t> without_unit_tail(std::vector<int64_t> shape) {
-  while (shape.size() > 1 && shape.back() == 1) shape.pop_back();
-  return shape;
-}
-
 at::Tensor seeded_tensor(const Weight& weight, uint64_t seed) {
   const at::Generator generator =
       at::detail::createCPUGenerator(seed + std::hash<std::string>()(weight.name));
@@ -29,13 +23,33 @@ at::Tensor seeded_tensor(const Weight& weight, uint64_t seed) {
 
 }  // namespace
 
+int64_t StoredTensor::elements() const { return c10::multiply_integers(shape); }
+
+size_t next_version(size_t version, const std::string& change) {
+  return std::hash<std::string>()(std::to_string(version) + change);
+}
+
+WeightSource WeightSource::of_file(const fs::path& path) {
+  return {.origin = str(path), .files = {{fs::absolute(path), file_stamp(path)}}};
+}
+
+void WeightSource::add(const std::string& name, StoredTensor tensor) {
+  if (tensors.size() == kMaxTensors) {
+    throw InputError("The file ", origin, " lists more tensors than the limit of ", kMaxTensors,
+                     ".");
+  }
+  const auto& [path, stamp] = *files.begin();
+  tensor.version = next_version(0, path.string() + stamp + name);
+  tensors[name] = std::move(tensor);
+}
+
 void WeightSource::require(const std::vector<Weight>& weights) const {
   std::vector<std::string> missing;
   for (const Weight& weight : weights) {
     const auto found = tensors.find(weight.name);
     if (found == tensors.end()) {
       missing.push_back(weight.name);
-    } else if (without_unit_tail(found->second.shape) != without_unit_tail(weight.shape)) {
+    } else if (!same_shape(found->second.shape, weight.shape)) {
       throw InputError("The tensor ", weight.name, " in ", origin, " has the shape [",
                        join(found->second.shape), "], but the model's configuration needs [",
                        join(weight.shape), "].");
@@ -50,7 +64,43 @@ void WeightSource::require(const std::vector<Weight>& weights) const {
 
 at::Tensor WeightSource::read(const Weight& weight) const {
   require({weight});
-  return tensors.at(weight.name).read().reshape(weight.shape);
+  return tensors.at(weight.name).read().reshape(weight.shape).contiguous();
+}
+
+bool WeightSource::has_prefix(const std::string& prefix) const {
+  const auto next = tensors.lower_bound(prefix);
+  return next != tensors.end() && next->first.starts_with(prefix);
+}
+
+int WeightSource::size(const std::string& name, size_t axis) const {
+  if (!has(name)) throw InputError("The weights in ", origin, " lack the tensor ", name, ".");
+  const Sizes& shape = tensors.at(name).shape;
+  if (axis >= shape.size() || shape[axis] < 1 || shape[axis] > 1 << 20) {
+    throw InputError("The tensor ", name, " in ", origin, " cannot have the shape [", join(shape),
+                     "].");
+  }
+  return static_cast<int>(shape[axis]);
+}
+
+int WeightSource::count_numbered(const std::string& prefix) const {
+  int count = 0;
+  while (has_prefix(str(prefix, count, "."))) ++count;
+  return count;
+}
+
+std::string WeightSource::note(const std::string& key) const {
+  return metadata.contains(key) ? metadata.at(key) : "";
+}
+
+size_t WeightSource::version() const {
+  size_t sum = 0;
+  for (const auto& [name, tensor] : tensors) sum += tensor.version;
+  return sum;
+}
+
+bool WeightSource::files_are_unchanged() const {
+  return std::ranges::all_of(
+      files, [](const auto& file) { return file_stamp(file.first) == file.second; });
 }
 
 void WeightSource::rename(const std::function<std::string(std::string)>& new_name) {
@@ -59,10 +109,36 @@ void WeightSource::rename(const std::function<std::string(std::string)>& new_nam
   tensors = std::move(renamed);
 }
 
+WeightSource WeightSource::take(const std::string& prefix) {
+  WeightSource part{.origin = origin, .files = files};
+  while (has_prefix(prefix)) {
+    auto entry = tensors.extract(tensors.lower_bound(prefix));
+    entry.key().erase(0, prefix.size());
+    part.tensors.insert(std::move(entry));
+  }
+  return part;
+}
+
+void WeightSource::absorb(WeightSource other) {
+  other.tensors.merge(tensors);
+  tensors = std::move(other.tensors);
+  files.merge(other.files);
+  warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
+}
+
+bool same_shape(Sizes first, Sizes second) {
+  for (Sizes* shape : {&first, &second}) {
+    while (shape->size() > 1 && shape->back() == 1) shape->pop_back();
+  }
+  return first == second;
+}
+
 WeightSource seeded_weights(const std::vector<Weight>& weights, uint64_t seed) {
-  WeightSource source{str("seed ", seed), {}};
+  WeightSource source{str("seed ", seed)};
   for (const Weight& weight : weights) {
-    source.tensors[weight.name] = {weight.shape, [=] { return seeded_tensor(weight, seed); }};
+    source.tensors[weight.name] = {.shape = weight.shape,
+                                   .read = [=] { return seeded_tensor(weight, seed); },
+                                   .version = next_version(seed, weight.name)};
   }
   return source;
 }

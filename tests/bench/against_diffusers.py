@@ -1,4 +1,4 @@
-"""Times Overpaint and diffusers in turn, each in its own process, on the same weights and inputs."""
+"""Times Overpaint and diffusers in turn, each in its own process, on the same work."""
 
 import argparse
 import json
@@ -38,7 +38,7 @@ def save_seeded(architecture, folder):
 
 @torch.inference_mode()
 def run_diffusers(folder, tensors, dtype, repeats):
-    """Like `overpaint bench`: one untimed run of each part, whose output is kept, then timed ones."""
+    """Like `overpaint bench`: an untimed run of each part, for its output, then timed ones."""
 
     def load(network_class, name):
         network = network_class.from_pretrained(folder / name, dtype=DTYPES[dtype])

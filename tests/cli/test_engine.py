@@ -1,39 +1,7 @@
-"""The protocol, spoken as docs/protocol.md describes it."""
-
 import io
-import json
-import struct
-import subprocess
 
-import pytest
 from PIL import Image
-from places import OVERPAINT, SKETCH
-
-
-class Engine(subprocess.Popen):
-    def send(self, kind, job=0, body=None, attachments=()):
-        sizes = [len(attachment) for attachment in attachments]
-        header = json.dumps({"type": kind, "job": job, "body": body or {}, "sizes": sizes}).encode()
-        self.stdin.write(b"".join([struct.pack("<I", len(header)), header, *attachments]))
-        self.stdin.flush()
-
-    def wait_for(self, *kinds):
-        while True:
-            message = json.loads(self.stdout.read(*struct.unpack("<I", self.stdout.read(4))))
-            message["attachments"] = [self.stdout.read(size) for size in message["sizes"]]
-            if message["type"] in kinds:
-                return message
-
-    def outcome(self):
-        return self.wait_for("done", "failed", "cancelled")
-
-
-@pytest.fixture
-def engine(environment):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with Engine([OVERPAINT, "engine"], env=environment, **pipes) as running:
-        assert running.wait_for("hello")["body"]["protocol"] == 1
-        yield running
+from places import SKETCH
 
 
 def test_a_picture_travels_as_bytes_and_a_failure_ends_only_its_job(engine):

@@ -52,7 +52,8 @@ def test_the_png_carries_its_settings(generate, tmp_path):
         .startswith(
             "猫, two\nlines\nNegative prompt: blurry\n"
             "Steps: 4, Sampler: DPM++ 2M, Schedule type: Karras, CFG scale: 2.5, "
-            f"Seed: {2**64 - 1}, Size: 256x256, Model: starter, Denoising strength: 0.55, Clip skip: 2"
+            f"Seed: {2**64 - 1}, Size: 256x256, Model: starter, "
+            "Denoising strength: 0.55, Clip skip: 2"
         )
     )
 
@@ -110,7 +111,7 @@ def test_sizes_are_adjusted_aloud(generate, tmp_path, picture, asked, result, no
         ({"size": "512"}, "WIDTHxHEIGHT"),
         ({"clip_skip": 9}, "Clip skip 9 is too large"),
         ({"image": "missing.png"}, '"missing.png": No such file'),
-        ({"model": "./missing"}, "neither a folder nor a hub name"),
+        ({"model": "./missing"}, "is not a checkpoint at that path"),
         ({"model": "."}, "has no model_index.json"),
         ({"output": "missing/out.png"}, "does not exist"),
         ({"output": "out.jpg"}, "must be a .png file"),

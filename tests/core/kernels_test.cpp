@@ -129,7 +129,7 @@ class Kernels : public QObject {
   }
 };
 
-const Registered<Kernels> registered;
+const Registered<Kernels> kernels_suite;
 
 }  // namespace
 }  // namespace overpaint

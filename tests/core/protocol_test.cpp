@@ -70,7 +70,7 @@ class Protocol : public QObject {
   }
 };
 
-const Registered<Protocol> registered;
+const Registered<Protocol> protocol_suite;
 
 }  // namespace
 }  // namespace overpaint

@@ -23,7 +23,17 @@ Graph cross_attention() {
   return graph;
 }
 
-class Runtime : public QObject {
+/// The cross-attention, ready to run.
+struct Bound {
+  Target target;
+  Arena arena = {};
+  std::unique_ptr<Backend> backend = make_backend(target);
+  Component component{seeded_weights(cross_attention().weights(), 0), target};
+  std::shared_ptr<Network> network = component.bind(
+      std::make_shared<Plan>(compile(cross_attention(), *backend)), *backend, arena, {});
+};
+
+class Plans : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
@@ -52,26 +62,23 @@ class Runtime : public QObject {
   }
 
   void hoisted_work_follows_its_input() {
-    Arena arena;
-    const WeightSource weights = seeded_weights(cross_attention().weights(), 0);
-    Component compiled(weights, {}, arena);
-    Component eager(weights, {.eager = true}, arena);
-    Network& network = compiled.prepare("", cross_attention, {});
+    Bound compiled{{}};
+    Bound eager{{.eager = true}};
+    Network& network = *compiled.network;
     QCOMPARE(std::ranges::count(network.plan().entries, true, &Plan::Entry::hoisted), 2);
 
     Tensors inputs;
     for (int run = 0; run < 4; ++run) {
       if (run % 2 == 0) inputs["context"] = at::randn(kTokens.sizes());
       inputs["x"] = at::randn(kTokens.sizes());
-      const at::Tensor expected = eager.prepare("", cross_attention, {}).run(inputs, {})["y"];
+      const at::Tensor expected = eager.network->run(inputs, {})["y"];
       QVERIFY(relative_error(network.run(inputs, {})["y"], expected) < 1e-5);
     }
   }
 
   void a_cancelled_run_leaves_the_network_usable() {
-    Arena arena;
-    Component component(seeded_weights(cross_attention().weights(), 0), {}, arena);
-    Network& network = component.prepare("", cross_attention, {});
+    Bound compiled{{}};
+    Network& network = *compiled.network;
     const Tensors inputs{{"context", at::randn(kTokens.sizes())},
                          {"x", at::randn(kTokens.sizes())}};
     const at::Tensor before = network.run(inputs, {})["y"];
@@ -82,7 +89,7 @@ class Runtime : public QObject {
   }
 };
 
-const Registered<Runtime> registered;
+const Registered<Plans> runtime_suite;
 
 }  // namespace
 }  // namespace overpaint

@@ -1,13 +1,20 @@
 // Shows the oracle's tests what the engine has inside: it answers each line of JSON with another.
+#include <c10/core/InferenceMode.h>
+
 #include <QCoreApplication>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "jobs/workshop.h"
+#include "models/checkpoint/inference.h"
 #include "models/diffusers_folder.h"
 #include "pipelines/painter.h"
+#include "pipelines/tiled_vae.h"
 #include "settings/settings.h"
+#include "weights/dialects.h"
 #include "weights/safetensors.h"
+#include "weights/weights_file.h"
 
 namespace overpaint {
 namespace {
@@ -18,11 +25,16 @@ Json shapes(const std::vector<Weight>& weights) {
   return object;
 }
 
+Architecture architecture_of(const Config& call) {
+  if (call["architecture"].is_set()) return published_architecture(call["architecture"].text());
+  if (call["file"].is_set())
+    return infer_architecture(CheckpointParts::split(open_weights_file(call["file"].text())));
+  FolderFiles files(call["folder"].text());
+  return read_architecture(files);
+}
+
 Json list_weights(const Config& call) {
-  FolderFiles files(call["folder"].text(""));
-  const Architecture architecture = call["folder"].is_set()
-                                        ? read_architecture(files)
-                                        : published_architecture(call["architecture"].text());
+  const Architecture architecture = architecture_of(call);
   Json text = Json::array();
   for (size_t index = 0; index < architecture.text_encoders.size(); ++index) {
     text.push_back(shapes(architecture.text_weights(index)));
@@ -39,63 +51,96 @@ Json list_weights(const Config& call) {
           {"vae", shapes(architecture.vae_weights())}};
 }
 
+/// A checkpoint's tensors in our naming, and the UNet's original names as we derive them again.
+Json convert(const Config& call) {
+  CheckpointParts parts = CheckpointParts::split(open_weights_file(call["file"].text()));
+  Json names = Json::object();
+  for (size_t index = 0; const WeightSource& text : parts.text_encoders) {
+    for (const auto& [name, tensor] : text.tensors)
+      names[str("text", index, ".", name)] = tensor.shape;
+    ++index;
+  }
+  for (const auto& [name, tensor] : parts.unet.tensors) names["unet." + name] = tensor.shape;
+  for (const auto& [name, tensor] : parts.vae.tensors) names["vae." + name] = tensor.shape;
+  return {{"shapes", names}, {"original", original_unet_names(parts.unet)}};
+}
+
 class Probe {
  public:
   Json answer(const Config& call) {
     const std::string action = call["action"].text();
     if (action == "weights") return list_weights(call);
-    Request request = settings_from_config(call["settings"]);
-    if (name_ != request.model)
-      model_ = std::make_shared<Model>(open_model(request.model.value(), observer_));
-    name_ = request.model;
-    if (action == "tokenize") return tokenize(call);
-
-    const Target target = choose_target(request, observer_);
-    if (action == "network") {
-      LoadedModel loaded(model_, target);
-      save_safetensors(call["output"].text(), run_network(loaded, call));
+    if (action == "convert") return convert(call);
+    const fs::path output = call["output"].text("");
+    if (action == "read") {
+      auto tensors = open_weights_file(call["file"].text()).tensors;
+      save_safetensors(output, tensors);
       return {};
     }
-    if (call["image"].is_set()) request.image = read_picture_file(call["image"].text());
-    const Painting painting = Painter(model_, target).paint(request, {observer_, stages_});
-    save_safetensors(call["output"].text(), {{"latents", painting.latents}});
-    return settings_to_json(painting.request);
+
+    Request request = settings_from_config(call["settings"]);
+    const Ensemble ensemble = workshop_.take_up(request, observer_);
+    const Model& model = ensemble.base.model();
+    if (action == "tokenize") return tokenize(model, call);
+    if (action == "paint") {
+      if (call["image"].is_set()) request.image = read_picture_file(call["image"].text());
+      save_safetensors(output,
+                       Tensors{{"latents", painter_.paint(ensemble, request, work_).latents}});
+    } else if (action == "condition") {
+      const Request resolved = resolve(request, model, {}, observer_).request;
+      save_safetensors(output,
+                       Conditioner().passes(ensemble.base, ensemble, resolved, work_).back());
+    } else if (action == "tensors") {
+      auto tensors = model.networks().at(call["network"].text())->tensors;
+      for (auto& [name, tensor] : tensors) tensor.type = "F32";
+      save_safetensors(output, tensors);
+    } else {
+      const c10::InferenceMode inference;
+      save_safetensors(output, run_network(ensemble.base, call));
+    }
+    return {};
   }
 
  private:
-  Json tokenize(const Config& call) const {
-    const Tokenizer& tokenizer = model_->tokenizers.at(call["encoder"].integer(0, 0));
+  static Json tokenize(const Model& model, const Config& call) {
+    const Tokenizer& tokenizer = model.tokenizers.at(call["encoder"].integer(0, 0));
     Json windows = Json::array();
     for (const Config& text : call["texts"].items()) {
-      windows.push_back(tokenizer.window(text.text(), call["length"].integer()).ids);
+      const std::vector<int> ids = tokenizer.encode_as_transformers(text.text());
+      windows.push_back(tokenizer.window(ids, call["length"].integer()).ids);
     }
     return windows;
   }
 
-  Tensors run_network(LoadedModel& loaded, const Config& call) {
+  Tensors run_network(const LoadedModel& loaded, const Config& call) {
     Tensors inputs;
     for (const auto& [name, stored] : open_safetensors(call["input"].text()).tensors) {
       inputs[name] = stored.read();
     }
     const std::string network = call["network"].text();
-    const Work work{observer_, stages_};
     if (network == "text") {
-      return loaded.text_encoder(call["encoder"].integer(0, 0), call["clip_skip"].integer(1), work)
-          .run(inputs, {});
+      const int index = call["encoder"].integer(0, 0);
+      inputs["vectors"] =
+          inputs["ids"].repeat({1, 1, 1, loaded.architecture().text_encoders[index].width});
+      return loaded.text_encoder(index, call["clip_skip"].integer(1), work_)->run(inputs, {});
     }
     const at::Tensor& x = inputs.at(network == "encoder" ? "pixels" : "latents");
-    const int reduction = network == "encoder" ? loaded.architecture().vae.reduction() : 1;
-    const Size size{static_cast<int>(x.size(2)) / reduction,
-                    static_cast<int>(x.size(1)) / reduction};
-    if (network == "unet") return loaded.unet(x.size(0), size, work).run(inputs, {});
-    return (network == "encoder" ? loaded.vae_encoder(size, work) : loaded.vae_decoder(size, work))
-        .run(inputs, {});
+    const int scale = network == "encoder" ? 1 : loaded.architecture().vae.reduction();
+    const Size size{static_cast<int>(x.size(2)) * scale, static_cast<int>(x.size(1)) * scale};
+    if (network == "unet") {
+      return loaded.network(loaded.unet_key(static_cast<int>(x.size(0)), size, 77), work_)
+          ->run(inputs, {});
+    }
+    const auto tile = call["tile"].is_set() ? std::optional(call["tile"].integer()) : std::nullopt;
+    return {{network == "encoder" ? "moments" : "pixels",
+             run_vae(loaded, "vae_" + network, x, size, tile, work_)}};
   }
 
   Observer observer_;
   Stages stages_;
-  std::optional<std::string> name_;
-  std::shared_ptr<const Model> model_;
+  Work work_{observer_, stages_};
+  Workshop workshop_;
+  Painter painter_;
 };
 
 }  // namespace
@@ -104,7 +149,7 @@ class Probe {
 int main(int argc, char** argv) {
   using namespace overpaint;
   const QCoreApplication application(argc, argv);
-  cuda_obstacle();
+  best_device();
   Probe probe;
   for (std::string line; std::getline(std::cin, line);) {
     try {

@@ -1,6 +1,7 @@
 """The Python side of probe.cpp. Pictures and latents are NCHW here, as in diffusers."""
 
 import json
+import os
 import subprocess
 
 from places import BUILD
@@ -18,6 +19,7 @@ class Probe(subprocess.Popen):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
+            env=os.environ | {"XDG_CONFIG_HOME": str(scratch)},
         )
         self.input = scratch / "input.safetensors"
         self.output = scratch / "output.safetensors"
@@ -36,7 +38,13 @@ class Probe(subprocess.Popen):
         self.ask("network", settings=settings, input=self.input, output=self.output, **call)
         return {name: x.clone() for name, x in load_file(self.output).items()}
 
+    def tensors(self, action, settings=None, **call):
+        settings = {"device": "cpu", "dtype": "fp32"} | (settings or {})
+        self.ask(action, settings=settings, output=self.output, **call)
+        return {name: x.clone() for name, x in load_file(self.output).items()}
+
     def latents(self, settings, image=None):
-        settings = {"device": "cpu", "dtype": "fp32"} | settings
+        """Prompts are read as diffusers reads them, unless the settings say otherwise."""
+        settings = {"device": "cpu", "dtype": "fp32", "prompt-syntax": "plain"} | settings
         self.ask("paint", settings=settings, image=image, output=self.output)
         return load_file(self.output)["latents"].permute(0, 3, 1, 2).clone()

@@ -32,11 +32,11 @@ def tokenizer(pad="<|endoftext|>"):
     return transformers.CLIPTokenizer.from_pretrained(STARTER / "tokenizer", pad_token=pad)
 
 
-def clip(width, heads, activation, projection=None):
+def clip(width, heads, activation, projection=None, layers=4):
     config = transformers.CLIPTextConfig(
         hidden_size=width,
         intermediate_size=2 * width + 3,
-        num_hidden_layers=4,
+        num_hidden_layers=layers,
         num_attention_heads=heads,
         hidden_act=activation,
         projection_dim=projection or width,
@@ -104,18 +104,19 @@ def small_parts(kind):
     }
 
 
-def scheduler(kind):
+def scheduler(kind, spacing="leading"):
     config = {
         "beta_start": 0.00085,
         "beta_end": 0.012,
         "beta_schedule": "scaled_linear",
         "steps_offset": 1,
+        "timestep_spacing": spacing,
         "prediction_type": "v_prediction" if kind in ("sd2_v", "sd2_zero_snr") else "epsilon",
     }
     if kind == "lcm":
         return diffusers.LCMScheduler(**config)
     if kind in ("sdxl", "refiner"):
-        return diffusers.EulerDiscreteScheduler(**config, timestep_spacing="leading")
+        return diffusers.EulerDiscreteScheduler(**config)
     if kind == "sd2_zero_snr":
         config |= {"rescale_betas_zero_snr": True, "timestep_spacing": "trailing"}
         return diffusers.EulerDiscreteScheduler(**config)

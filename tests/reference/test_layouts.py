@@ -97,7 +97,7 @@ def test_a_damaged_file_is_named(probe, folder, name, damage, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"in_channels": 9}, "inpainting"),
+        ({"in_channels": 8}, "pix2pix"),
         ({"act_fn": "mish"}, "act_fn"),
         ({"attention_head_dim": 7}, "7 heads"),
         ({"cross_attention_dim": 768}, "give 20 channels"),

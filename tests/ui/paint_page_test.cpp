@@ -1,3 +1,4 @@
+#include <QAction>
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
@@ -110,8 +111,8 @@ class PaintPageTest : public QObject {
     const Qt::DropActions actions = Qt::MoveAction | Qt::CopyAction;
     QDragEnterEvent enter({600, 300}, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
     QDropEvent drop({600, 300}, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
-    QApplication::sendEvent(studio.window.centralWidget(), &enter);
-    QApplication::sendEvent(studio.window.centralWidget(), &drop);
+    QApplication::sendEvent(studio.find<QTabWidget>("pages")->currentWidget(), &enter);
+    QApplication::sendEvent(studio.find<QTabWidget>("pages")->currentWidget(), &drop);
     QVERIFY(studio.settle());
     QCOMPARE(drop.dropAction(), Qt::CopyAction);
     QCOMPARE(studio.picture("input"), flat({16, 32}, Qt::blue));
@@ -203,7 +204,7 @@ class PaintPageTest : public QObject {
       studio.type("steps", "7");
       studio.press("another_model");
       QCOMPARE(studio.find<QComboBox>("model")->currentText(), "");
-      studio.press("model_folder");
+      studio.find<QAction>("model_folder")->trigger();
       studio.answer_dialog(starter_folder());
       QVERIFY(studio.settle());
       QCOMPARE(studio.find<QDoubleSpinBox>("steps")->value(), 20.0);
@@ -265,7 +266,7 @@ class PaintPageTest : public QObject {
   }
 };
 
-const Registered<PaintPageTest> registered;
+const Registered<PaintPageTest> paint_page_suite;
 
 }  // namespace
 }  // namespace overpaint

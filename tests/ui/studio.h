@@ -5,7 +5,9 @@
 #include <QFileDialog>
 #include <QFutureWatcher>
 #include <QLineEdit>
+#include <QTabWidget>
 #include <QTemporaryDir>
+#include <QTreeView>
 
 #include "suites.h"
 #include "widgets/banner.h"
@@ -37,12 +39,13 @@ class Studio {
 
   bool can_press(const QString& name) const { return find<QAbstractButton>(name)->isEnabled(); }
 
-  /// Replaces a field's text, key by key.
+  /// Replaces a field's text, key by key. A line break at the end presses Return.
   void type(const QString& name, const QString& text) const {
     auto* field = find<QWidget>(name);
     QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
     QTest::keyClick(field, Qt::Key_Delete);
-    QTest::keyClicks(field, text);
+    QTest::keyClicks(field, text.section('\n', 0, 0));
+    if (text.endsWith('\n')) QTest::keyClick(field, Qt::Key_Return);
   }
 
   void answer_dialog(const QString& path) const {
@@ -53,6 +56,23 @@ class Studio {
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
   }
 
+  void show_page(int index) const { find<QTabWidget>("pages")->setCurrentIndex(index); }
+
+  /// A table's column, as "first|second".
+  QString column(const QString& table, int index) const {
+    const QAbstractItemModel& rows = *find<QTreeView>(table)->model();
+    QStringList cells;
+    for (int row = 0; row < rows.rowCount(); ++row)
+      cells.append(rows.index(row, index).data().toString());
+    return cells.join('|');
+  }
+
+  void choose_row(const QString& table, const QString& first_cell) const {
+    auto* view = find<QTreeView>(table);
+    const auto row = static_cast<int>(column(table, 0).split('|').indexOf(first_cell));
+    view->setCurrentIndex(view->model()->index(row, 0));
+  }
+
   QImage picture(const QString& name) const { return find<PictureView>(name)->picture(); }
   QString errors() const { return find<Banner>("errors")->text(); }
 
@@ -60,8 +80,8 @@ class Studio {
   [[nodiscard]] bool settle() const {
     return QTest::qWaitFor(
         [this] {
-          return can_press("generate") && !can_press("cancel") &&
-                 !window.findChild<QFutureWatcherBase*>();
+          return can_press("generate") && !can_press("cancel") && !can_press("models_cancel") &&
+                 !can_press("graphs_cancel") && !window.findChild<QFutureWatcherBase*>();
         },
         kPatience);
   }

@@ -12,6 +12,8 @@ EngineClient::EngineClient(QStringList command, std::chrono::milliseconds patien
   watchdog_.setInterval(patience);
   connect(&watchdog_, &QTimer::timeout, this,
           [this] { abandon(tr("The engine stopped answering.")); });
+  connect(&status_timer_, &QTimer::timeout, this, [this] { send({"status"}); });
+  status_timer_.start(500);
 }
 
 EngineClient::~EngineClient() {
@@ -23,12 +25,15 @@ EngineClient::~EngineClient() {
   process_->waitForFinished();
 }
 
-Job* EngineClient::submit(const std::string& type, const Request& request) {
+Job* EngineClient::submit(const std::string& type, const Request& request, const Json& more) {
   const int64_t id = ++last_id_;
   Job* job = jobs_[id] = new Job(this);
   connect(job, &Job::cancel_requested, this, [this, id] { send({"cancel", id}); });
   if (!process_) start();
-  send(request_message(type, id, request));
+  Message message = request_message(type, id, request);
+  message.body.update(more);
+  send(message);
+  if (type != "thumbnail") connect(job, &Job::ended, this, [this] { send({"status"}); });
   return job;
 }
 
@@ -74,6 +79,7 @@ void EngineClient::dispatch(const Message& message) {
                 " of the protocol and this studio version ", kProtocolVersion,
                 ", so install the same Overpaint for both.");
   }
+  if (message.type == "status" && message.body.contains("components")) Q_EMIT status(message.body);
   const auto found = jobs_.find(message.job);
   if (found == jobs_.end()) return;
   Job& job = *found->second;
@@ -121,6 +127,7 @@ void EngineClient::abandon(const QString& cause) {
   process->kill();
   reader_ = {};
   last_errors_.clear();
+  Q_EMIT lost();
   // A failure's handler may submit more, which belongs to the next engine.
   for (const int64_t last = last_id_; !jobs_.empty() && jobs_.begin()->first <= last;) {
     const auto [id, job] = *jobs_.begin();

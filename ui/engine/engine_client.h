@@ -20,10 +20,18 @@ class EngineClient : public QObject {
   ~EngineClient() override;
 
   /// The job emits nothing before the event loop next runs.
-  Job* submit(const std::string& type, const Request& request = {});
+  /// `more` is added to the message's body.
+  Job* submit(const std::string& type, const Request& request = {},
+              const Json& more = Json::object());
 
   /// 0 while no engine runs.
   qint64 process_id() const { return process_ ? process_->processId() : 0; }
+
+ Q_SIGNALS:
+  /// Memory, components and graphs: twice a second while an engine runs, and after each job.
+  void status(const overpaint::Json& status);
+  /// The engine is gone, with all that it had in memory.
+  void lost();
 
  private:
   void start();
@@ -39,6 +47,7 @@ class EngineClient : public QObject {
   MessageReader reader_;
   QByteArray last_errors_;
   QTimer watchdog_;
+  QTimer status_timer_;
   std::map<int64_t, Job*> jobs_;
   int64_t last_id_ = 0;
 };

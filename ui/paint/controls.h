@@ -4,6 +4,7 @@
 
 #include "settings/request.h"
 
+class QComboBox;
 class QLineEdit;
 class QPlainTextEdit;
 class QToolButton;
@@ -12,13 +13,14 @@ namespace overpaint {
 
 class ModelPicker;
 class NumberField;
+class Session;
 
 /// The settings of a picture.
 class Controls : public QWidget {
   Q_OBJECT
 
  public:
-  Controls();
+  explicit Controls(Session& session);
 
   /// What the user has chosen; the rest is left to the model. Throws InputError.
   Request request() const;
@@ -33,6 +35,8 @@ class Controls : public QWidget {
 
  private:
   QWidget* seed_row();
+  static QComboBox* choice(const char* setting, const QStringList& labels);
+  void add_to_prompt(const QString& words);
 
   QPlainTextEdit* prompt_;
   QPlainTextEdit* negative_;
@@ -41,6 +45,8 @@ class Controls : public QWidget {
   NumberField* guidance_;
   QLineEdit* seed_;
   QToolButton* reuse_seed_;
+  QComboBox* profile_;
+  QComboBox* syntax_;
   uint64_t last_seed_ = 0;
 };
 

@@ -2,35 +2,52 @@
 
 #include <QAbstractItemView>
 #include <QComboBox>
-#include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QMenu>
 #include <QToolButton>
 
 #include "base/strings.h"
-#include "engine/job.h"
+#include "library/library_browser.h"
 #include "settings/settings.h"
 #include "widgets/labels.h"
+#include "widgets/parts.h"
 
 namespace overpaint {
 
-ModelPicker::ModelPicker() : names_(new QComboBox), description_(aside("model_description")) {
+ModelPicker::ModelPicker(LibraryModel& library)
+    : names_(new QComboBox), description_(aside("model_description")) {
   names_->setObjectName("model");
   names_->setEditable(true);
   names_->setCompleter(nullptr);
   names_->setInsertPolicy(QComboBox::NoInsert);
   names_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   names_->setToolTip(QString::fromUtf8(find_setting("model").help));
-  names_->lineEdit()->setPlaceholderText(tr("owner/model, or a folder"));
+  names_->lineEdit()->setPlaceholderText(tr("owner/model, a file or a folder"));
   setFocusProxy(names_);
   connect(names_, &QComboBox::activated, this, [this] { choose(name()); });
   connect(names_->lineEdit(), &QLineEdit::returnPressed, this, [this] { choose(name()); });
 
   auto* browse = new QToolButton;
-  browse->setObjectName("model_folder");
-  browse->setText(tr("Folder…"));
-  browse->setToolTip(tr("Choose a model in diffusers' layout"));
-  connect(browse, &QToolButton::clicked, this, &ModelPicker::choose_folder);
+  browse->setText(tr("Browse"));
+  browse->setToolTip(tr("Choose a model from your library or your disk"));
+  browse->setPopupMode(QToolButton::InstantPopup);
+  browse->setMenu(new QMenu(browse));
+  const auto add_way = [&](const char* name, const QString& text,
+                           const std::function<void()>& way) {
+    browse->menu()->addAction(text, this, way)->setObjectName(name);
+  };
+  const auto take = [this](const QString& path) { choose(path); };
+  add_way("model_library", tr("Library…"), [this, &library] {
+    pick_from_library(this, tr("Choose a model"), new LibraryBrowser(library, {"checkpoint"}),
+                      [this](const LibraryEntry& entry) { choose(entry.source); });
+  });
+  add_way("model_file", tr("Checkpoint file…"), [this, take] {
+    choose_path(this, tr("Choose a checkpoint"), QFileDialog::ExistingFile, take);
+  });
+  add_way("model_folder", tr("Diffusers folder…"), [this, take] {
+    choose_path(this, tr("Choose a model's folder"), QFileDialog::Directory, take);
+  });
 
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
@@ -84,15 +101,6 @@ void ModelPicker::end_pending(const QString& name) {
 void ModelPicker::start_typing() {
   names_->clearEditText();
   names_->setFocus();
-}
-
-void ModelPicker::choose_folder() {
-  auto* dialog = new QFileDialog(this, tr("Choose a model's folder"));
-  dialog->setFileMode(QFileDialog::Directory);
-  dialog->setOption(QFileDialog::ShowDirsOnly);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  connect(dialog, &QFileDialog::fileSelected, this, &ModelPicker::choose);
-  dialog->open();
 }
 
 QString offer_text(const Json& model) {

@@ -9,12 +9,14 @@ class QLabel;
 
 namespace overpaint {
 
-/// Chooses a model from the engine's catalogue, by any hub name or as a folder.
+class LibraryModel;
+
+/// Chooses a model from the user's library, by any hub name, or as a file or a folder.
 class ModelPicker : public QWidget {
   Q_OBJECT
 
  public:
-  ModelPicker();
+  explicit ModelPicker(LibraryModel& library);
 
   /// The name as the engine takes it; empty leaves the choice to the engine.
   QString name() const;
@@ -35,8 +37,6 @@ class ModelPicker : public QWidget {
   void chosen(const QString& name);
 
  private:
-  void choose_folder();
-
   QComboBox* names_;
   QLabel* description_;
   QString entered_;

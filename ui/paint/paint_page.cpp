@@ -7,7 +7,7 @@
 #include <QScrollArea>
 
 #include "base/errors.h"
-#include "engine/engine_client.h"
+#include "engine/session.h"
 #include "paint/controls.h"
 #include "paint/input_panel.h"
 #include "paint/job_bar.h"
@@ -30,13 +30,12 @@ Request settings_at(const Json& body, const char* key) {
 
 }  // namespace
 
-PaintPage::PaintPage(EngineClient& engine, Preferences& preferences)
+PaintPage::PaintPage(Session& session)
     : input(new InputPanel),
       result(new ResultPanel),
       job_bar(new JobBar),
-      engine_(engine),
-      preferences_(preferences),
-      controls_(new Controls),
+      session_(session),
+      controls_(new Controls(session)),
       offer_(new Banner(Banner::Tone::Offer, "offer")),
       notices_(new Banner(Banner::Tone::Notice, "notices")),
       errors_(new Banner(Banner::Tone::Error, "errors")) {
@@ -52,11 +51,18 @@ PaintPage::PaintPage(EngineClient& engine, Preferences& preferences)
           [this](const QString& path) { job_bar->set_status(tr("Saved %1").arg(path)); });
   connect(controls_->model, &ModelPicker::chosen, this, &PaintPage::switch_model);
   connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
-  connect(offer_, &Banner::dismissed, this, [this] { preferences_.decline_models(); });
+  connect(offer_, &Banner::dismissed, this, [this] { session_.preferences.decline_models(); });
+
+  connect(&session, &Session::model_wanted, controls_->model, &ModelPicker::choose);
+  connect(&session, &Session::described, this, [this] {
+    controls_->model->show_description(session_.description());
+    controls_->set_defaults(settings_at(session_.description(), "defaults"));
+  });
+  session.picture_request = [this] { return request(); };
 
   controls_->set_prompt(kSamplePrompt);
   input->open(QString::fromStdString(resource_folder() / "sketch.png"));
-  connect(follow(engine_.submit("catalogue")), &Job::done, this,
+  connect(follow(session_.engine.submit("catalogue")), &Job::done, this,
           [this](const Message& answer) { take_catalogue(answer.body); });
 }
 
@@ -106,7 +112,7 @@ void PaintPage::update_actions() {
 void PaintPage::take_catalogue(const Json& catalogue) {
   const QString default_model = text_at(catalogue, "default");
   controls_->model->set_catalogue(catalogue.at("models"));
-  const QString last_used = preferences_.model();
+  const QString last_used = session_.preferences.model();
   if (!controls_->model->name().isEmpty()) return;
   Job* first = describe(last_used.isEmpty() ? default_model : last_used);
   if (!last_used.isEmpty()) {
@@ -114,7 +120,7 @@ void PaintPage::take_catalogue(const Json& catalogue) {
   }
   const bool only_starter =
       default_model == kStarterModel && (last_used.isEmpty() || last_used == kStarterModel);
-  if (only_starter && !preferences_.declined_models()) {
+  if (only_starter && !session_.preferences.declined_models()) {
     offer_published_models(catalogue.at("models"));
   }
 }
@@ -130,6 +136,10 @@ void PaintPage::offer_published_models(const Json& models) {
     connect(download, &QPushButton::clicked, this,
             [this, name = text_at(model, "name")] { controls_->model->choose(name); });
   }
+  QPushButton* own = offer_->add_button(tr("Add my model folder…"));
+  own->setObjectName("own_folder");
+  own->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
+  connect(own, &QPushButton::clicked, this, &PaintPage::folder_wanted);
   QPushButton* other = offer_->add_button(tr("Another model…"));
   other->setObjectName("another_model");
   other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
@@ -139,22 +149,37 @@ void PaintPage::offer_published_models(const Json& models) {
 void PaintPage::switch_model(const QString& model) {
   errors_->clear();
   connect(describe(model), &Job::done, this, [this, model] {
-    preferences_.set_model(model);
+    session_.preferences.set_model(model);
     if (model != kStarterModel) offer_->clear();
   });
 }
 
 Job* PaintPage::describe(const QString& model) {
   controls_->model->set_pending(model);
-  Request request;
-  request.model = model.toStdString();
-  Job* job = follow(engine_.submit("describe", request));
-  connect(job, &Job::done, this, [this](const Message& answer) {
-    controls_->model->show_description(answer.body);
-    controls_->set_defaults(settings_at(answer.body, "defaults"));
-  });
+  Job* job = follow(session_.engine.submit("describe", session_.settings_for(model)));
+  connect(job, &Job::done, this,
+          [this](const Message& answer) { session_.set_description(answer.body); });
+  connect(job, &Job::failed, this, [this, model] { offer_to_forget_choices(model); });
   connect(job, &Job::ended, this, [this, model] { controls_->model->end_pending(model); });
   return job;
+}
+
+/// A VAE that was chosen for a model may be what keeps it from opening.
+void PaintPage::offer_to_forget_choices(const QString& model) {
+  if (settings_to_json(session_.preferences.model_settings(model)).empty()) return;
+  QPushButton* forget = errors_->add_button(tr("Forget its VAE, refiner and overrides"));
+  forget->setObjectName("forget_choices");
+  connect(forget, &QPushButton::clicked, this, [this, model] {
+    session_.preferences.set_model_settings(model, {});
+    switch_model(model);
+  });
+}
+
+Request PaintPage::request() const {
+  Request request = controls_->request();
+  request.image = input->file();
+  fill_unset(request, session_.settings_for(controls_->model->name()));
+  return request;
 }
 
 void PaintPage::generate() try {
@@ -164,7 +189,7 @@ void PaintPage::generate() try {
   Request request = controls_->request();
   request.image = input->file();
 
-  Job* job = follow(engine_.submit("generate", request));
+  Job* job = follow(session_.engine.submit("generate", request));
   generating_ = true;
   update_actions();
   connect(job, &Job::notice, notices_, &Banner::say);
@@ -187,6 +212,7 @@ void PaintPage::generate() try {
 Job* PaintPage::follow(Job* job) {
   job_bar->follow(job);
   connect(job, &Job::failed, errors_, &Banner::say);
+  connect(job, &Job::failed, this, &PaintPage::failed);
   return job;
 }
 

@@ -3,28 +3,33 @@
 #include <QWidget>
 
 #include "base/json.h"
+#include "settings/request.h"
 
 namespace overpaint {
 
 class Banner;
 class Controls;
-class EngineClient;
 class InputPanel;
 class Job;
 class JobBar;
-class Preferences;
 class ResultPanel;
+class Session;
 
 /// Where pictures are repainted: it joins the controls and the two pictures to the engine.
 class PaintPage : public QWidget {
   Q_OBJECT
 
  public:
-  PaintPage(EngineClient& engine, Preferences& preferences);
+  explicit PaintPage(Session& session);
 
   InputPanel* const input;
   ResultPanel* const result;
   JobBar* const job_bar;
+
+ Q_SIGNALS:
+  /// A job has failed, and this page shows why.
+  void failed();
+  void folder_wanted();
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -37,11 +42,12 @@ class PaintPage : public QWidget {
   void offer_published_models(const Json& models);
   void switch_model(const QString& model);
   Job* describe(const QString& model);
+  void offer_to_forget_choices(const QString& model);
+  Request request() const;
   void generate();
   Job* follow(Job* job);
 
-  EngineClient& engine_;
-  Preferences& preferences_;
+  Session& session_;
   Controls* controls_;
   Banner* offer_;
   Banner* notices_;

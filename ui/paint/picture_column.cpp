@@ -3,6 +3,8 @@
 #include <QBoxLayout>
 #include <QToolButton>
 
+#include "widgets/parts.h"
+
 namespace overpaint {
 
 QAction* make_action(QObject* parent, const QString& name, const QString& text,
@@ -17,11 +19,9 @@ QAction* make_action(QObject* parent, const QString& name, const QString& text,
 
 void lay_out_picture_column(QWidget* column, const QString& title, const QList<QAction*>& actions,
                             PictureView* view, QLabel* caption) {
-  auto* heading = new QLabel(title);
-  heading->setProperty("heading", true);
   view->setAccessibleName(title);
   auto* header = new QHBoxLayout;
-  header->addWidget(heading, 1);
+  header->addWidget(heading(title), 1);
   for (QAction* action : actions) {
     auto* button = new QToolButton;
     button->setObjectName(action->objectName());

@@ -11,7 +11,7 @@ namespace overpaint {
 /// Runs `work` on another thread, and then on this one `done(result)` or `failed(cause)`, unless
 /// `receiver` is gone by then.
 template <class Work, class Done, class Failed>
-void in_background(QObject* receiver, Work work, Done done, Failed failed) {
+void in_background(QObject* receiver, Work work, const Done& done, const Failed& failed) {
   struct Outcome {
     std::optional<std::invoke_result_t<Work>> result;
     std::string cause;

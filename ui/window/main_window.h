@@ -2,7 +2,7 @@
 
 #include <QMainWindow>
 
-#include "engine/engine_client.h"
+#include "engine/session.h"
 
 namespace overpaint {
 
@@ -14,18 +14,21 @@ class MainWindow : public QMainWindow {
 
  public:
   MainWindow(const QStringList& engine_command, Preferences& preferences);
+  /// The pages go first, since they use the session.
+  ~MainWindow() override;
 
   void open(const QString& picture);
-  const EngineClient& engine() const { return engine_; }
+  const EngineClient& engine() const { return session_.engine; }
 
  protected:
   void closeEvent(QCloseEvent* event) override;
 
  private:
+  void add_pages();
   void add_menus();
 
-  Preferences& preferences_;
-  EngineClient engine_;
+  Session session_;
+  QTabWidget* pages_;
   PaintPage* paint_;
 };
 

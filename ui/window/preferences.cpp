@@ -1,8 +1,13 @@
 #include "window/preferences.h"
 
 #include <QProcess>
+#include <QUrl>
+#include <iostream>
+#include <nlohmann/json.hpp>
 
+#include "base/errors.h"
 #include "base/system.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 
@@ -15,6 +20,22 @@ QStringList Preferences::engine_command() const {
   const QString command = settings_.value("engine").toStringList().join(',');
   if (!command.isEmpty()) return QProcess::splitCommand(command);
   return {QString::fromStdString(executable_folder() / "overpaint"), "engine"};
+}
+
+QString Preferences::key_for(const QString& model) {
+  return "models/" + QUrl::toPercentEncoding(model);
+}
+
+Request Preferences::read_request(const QString& key) const try {
+  const std::string text = settings_.value(key, "{}").toString().toStdString();
+  return settings_from_config(Config::parse(text, settings_.fileName().toStdString()));
+} catch (const InputError& error) {
+  std::cerr << error.what() << '\n';
+  return {};
+}
+
+void Preferences::write_request(const QString& key, const Request& request) {
+  settings_.setValue(key, QString::fromStdString(json_text(settings_to_json(request))));
 }
 
 }  // namespace overpaint

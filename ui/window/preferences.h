@@ -2,6 +2,8 @@
 
 #include <QSettings>
 
+#include "settings/request.h"
+
 namespace overpaint {
 
 /// What the studio remembers between starts, in ~/.config/overpaint/studio.conf.
@@ -18,6 +20,16 @@ class Preferences {
   QString model() const { return settings_.value("model").toString(); }
   void set_model(const QString& name) { settings_.setValue("model", name); }
 
+  /// The VAE, refiner and overrides that the user chose for a model.
+  Request model_settings(const QString& model) const { return read_request(key_for(model)); }
+  void set_model_settings(const QString& model, const Request& request) {
+    write_request(key_for(model), request);
+  }
+
+  /// The memory limit, the idle time and the size of the graph cache.
+  Request engine_settings() const { return read_request("engine_settings"); }
+  void set_engine_settings(const Request& request) { write_request("engine_settings", request); }
+
   bool declined_models() const { return settings_.value("declined_models").toBool(); }
   void decline_models() { settings_.setValue("declined_models", true); }
 
@@ -25,6 +37,10 @@ class Preferences {
   void set_geometry(const QByteArray& geometry) { settings_.setValue("geometry", geometry); }
 
  private:
+  static QString key_for(const QString& model);
+  Request read_request(const QString& key) const;
+  void write_request(const QString& key, const Request& request);
+
   QSettings settings_;
 };
 

@@ -24,6 +24,10 @@ void apply_theme() {
     QFrame[tone="offer"] { background: #23364f; }
     QFrame[tone="notice"] { background: #443d24; }
     QFrame[tone="error"] { background: #54292b; }
+    QTabBar::tab { background: none; color: #9a9ca5; padding: 6px 18px; border: none;
+                   border-bottom: 2px solid transparent; }
+    QTabBar::tab:selected { color: #e6e7ea; border-bottom-color: #3574d4; }
+    QTabBar { qproperty-drawBase: 0; }
     QProgressBar { background: #1a1b1e; border: none; border-radius: 3px; }
     QProgressBar::chunk { background: #3574d4; border-radius: 3px; }
     QToolButton#generate { background: #3574d4; color: white; font-weight: bold;

@@ -68,12 +68,14 @@ class ConvKernel {
     const int64_t width = routines_->panel_width;
     const bool gated = conv.activation == Activation::Geglu;
     const std::string layout = str("panels of ", width, gated ? ", gated" : "");
-    weights_ = binding.weights.get(
-        conv.weight, {layout + (conv.upsample ? ", phases" : ""),
-                      [&](const Tensor& x) { return pack_windows(x, conv, width, binding.type); }});
+    weights_ =
+        binding.weights.get(conv.weight, {layout + (conv.upsample ? ", phases" : ""),
+                                          [conv, width, type = binding.type](const Tensor& x) {
+                                            return pack_windows(x, conv, width, type);
+                                          }});
     bias_ = conv.bias ? binding.weights.get(
                             *conv.bias,
-                            {layout, [&](const Tensor& x) { return in_panels(x, width, gated); }})
+                            {layout, [=](const Tensor& x) { return in_panels(x, width, gated); }})
                       : at::zeros({weights_.size(1), width});
     zeros_ = at::zeros({conv.weight.shape[1]}, at::kInt);
   }
@@ -90,6 +92,7 @@ class ConvKernel {
  private:
   void run_direct(const Tensor& input, const KernelCall& call) const {
     std::vector<Convolution> phases;
+    phases.reserve(weights_.size(0));
     for (int64_t phase = 0; phase < weights_.size(0); ++phase) {
       phases.push_back(describe(input, call, phase));
     }

@@ -36,6 +36,7 @@ std::string fast_kernel(const Node& node, Precision precision) {
 
 CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
     : Backend(target),
+      hardware_(std::string("cpu ").append(instructions.name)),
       routines_(target.precision == Precision::Bf16 ? instructions.routines->bf16
                                                     : instructions.routines->fp32) {
   const Graph trial = trial_graph();
@@ -60,6 +61,13 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
 std::string CpuBackend::choose(const Node& node) const {
   const std::string kernel = fast_kernel(node, target().precision);
   return rejected_.contains(kernel) ? kReferenceKernel : kernel;
+}
+
+bool CpuBackend::can_run(const Node& node, const std::string& kernel) const {
+  if (rejected_.contains(kernel)) return false;
+  if (kernel == kReferenceKernel || kernel == choose(node)) return true;
+  const auto* conv = node.as<op::Conv>();
+  return conv && winograd_can_run(*conv) && (kernel == "winograd" || kernel == "direct");
 }
 
 Kernel CpuBackend::bind(const Node& node, const std::string& kernel, PackedWeights& weights) const {

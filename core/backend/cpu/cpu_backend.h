@@ -14,10 +14,14 @@ class CpuBackend : public Backend {
  public:
   CpuBackend(const Target& target, const InstructionSet& instructions);
 
+  std::string hardware() const override { return hardware_; }
+  void release_scratch() const override { scratch_.release(); }
   std::string choose(const Node& node) const override;
+  bool can_run(const Node& node, const std::string& kernel) const override;
   Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
 
  private:
+  std::string hardware_;
   const Routines& routines_;
   std::set<std::string> rejected_;
   mutable Arena scratch_;

@@ -50,32 +50,45 @@ struct GroupNormKernel {
   void operator()(const KernelCall& call) const {
     const Blocks blocks(call);
     const int64_t channels = blocks.channels;
-    std::vector<float> means(blocks.count * channels);
-    std::vector<float> squares(means.size());
-    run_tasks(blocks.count, call.stop, [&](int64_t block) {
-      routines->moments(blocks[block], &means[block * channels], &squares[block * channels]);
-    });
+    const bool given = call.statistics && call.statistics->defined();
+    const Tensor statistics = given ? *call.statistics : measure(blocks);
+    if (call.statistics) *call.statistics = statistics;
 
     std::vector<float> factors(call.output.size(0) * channels);
     std::vector<float> shifts(factors.size());
-    const int64_t group_size = channels / norm.groups;
-    run_tasks(call.output.size(0) * norm.groups, call.stop, [&](int64_t task) {
-      const int64_t batch = task / norm.groups;
-      const Range group{task % norm.groups * group_size, (task % norm.groups + 1) * group_size};
-      const auto [mean, variance] = pool(blocks, batch, group, means, squares);
-      for (int64_t at = group.begin; at < group.end; ++at) {
-        const double factor =
-            scale.const_data_ptr<float>()[at] / std::sqrt(variance + norm.epsilon);
-        factors[batch * channels + at] = static_cast<float>(factor);
-        shifts[batch * channels + at] =
-            static_cast<float>(bias.const_data_ptr<float>()[at] - mean * factor);
-      }
-    });
+    for (int64_t at = 0; at < std::ssize(factors); ++at) {
+      const double* group = statistics.const_data_ptr<double>() + at / (channels / norm.groups) * 2;
+      const double factor =
+          scale.const_data_ptr<float>()[at % channels] / std::sqrt(group[1] + norm.epsilon);
+      factors[at] = static_cast<float>(factor);
+      shifts[at] =
+          static_cast<float>(bias.const_data_ptr<float>()[at % channels] - group[0] * factor);
+    }
 
     run_tasks(blocks.count, call.stop, [&](int64_t block) {
       const int64_t first = block / blocks.per_batch * channels;
       routines->scale_and_shift(blocks[block], &factors[first], &shifts[first], norm.silu);
     });
+  }
+
+  Tensor measure(const Blocks& blocks) const {
+    const KernelCall& call = blocks.call;
+    std::vector<float> means(blocks.count * blocks.channels);
+    std::vector<float> squares(means.size());
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      const int64_t first = block * blocks.channels;
+      routines->moments(blocks[block], &means[first], &squares[first]);
+    });
+
+    Tensor statistics = allocate({call.output.size(0), norm.groups, 2}, at::kDouble);
+    auto* values = statistics.data_ptr<double>();
+    const int64_t group_size = blocks.channels / norm.groups;
+    run_tasks(call.output.size(0) * norm.groups, call.stop, [&](int64_t task) {
+      const Range group{task % norm.groups * group_size, (task % norm.groups + 1) * group_size};
+      std::tie(values[2 * task], values[2 * task + 1]) =
+          pool(blocks, task / norm.groups, group, means, squares);
+    });
+    return statistics;
   }
 
   /// A group's mean and variance, from the moments of its channels in each block.

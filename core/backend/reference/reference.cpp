@@ -52,19 +52,32 @@ Tensor convolve(Tensor x, const Tensor& weight, const Tensor& bias, const op::Co
   return to_nhwc(at::conv2d(x, weight, bias, conv.stride, conv.padding));
 }
 
+Tensor normalise_by(Tensor& statistics, const Tensor& x, const op::GroupNorm& norm,
+                    const Tensor& scale, const Tensor& bias) {
+  const Tensor grouped = x.flatten(1, 2).unflatten(2, {norm.groups, -1}).to(at::kFloat);
+  if (!statistics.defined()) {
+    const Tensor mean = grouped.mean({1, 3}).unsqueeze(2);
+    statistics = at::cat({mean, grouped.var({1, 3}, false).unsqueeze(2)}, 2).to(at::kDouble);
+  }
+  const std::vector<Tensor> moments = statistics.to(grouped).unsqueeze(1).chunk(2, 3);
+  const Tensor normal = grouped.sub(moments[0]).div_(moments[1].add(norm.epsilon).sqrt());
+  const Tensor y = normal.reshape(x.sizes()).mul_(scale).add_(bias).to(x);
+  return norm.silu ? at::silu(y) : y;
+}
+
 struct Binder {
   Shape shape;
   at::TensorOptions options;
   PackedWeights& weights;
 
   Tensor load(const Weight& weight) const {
-    return weights.get(weight, {"plain", [&](const Tensor& source) {
-                                  const bool window = source.dim() == 4;
-                                  const Tensor stored = window ? to_nhwc(source) : source;
-                                  const Tensor copy =
-                                      allocate(stored.sizes(), options).copy_(stored);
-                                  return window ? to_nchw(copy) : copy;
-                                }});
+    const auto convert = [type = options.dtype()](const Tensor& source) {
+      const bool window = source.dim() == 4;
+      const Tensor stored = window ? to_nhwc(source) : source;
+      const Tensor copy = allocate(stored.sizes(), type).copy_(stored);
+      return window ? to_nchw(copy) : copy;
+    };
+    return weights.get(weight, {"plain", convert});
   }
 
   Function operator()(const op::Input&) const { return {}; }
@@ -122,7 +135,8 @@ struct Binder {
 
   Function operator()(const op::Embed& embed) const {
     return [tokens = load(embed.tokens), positions = load(embed.positions)](Inputs in) {
-      return at::embedding(tokens, in[0].squeeze(-1).to(at::kLong)).add(positions);
+      const Tensor known = at::embedding(tokens, in[0].clamp_min(0).squeeze(-1).to(at::kLong));
+      return known.where(in[0].ge(0), in[1]).add(positions);
     };
   }
 
@@ -151,8 +165,20 @@ struct Binder {
 
 Kernel reference_kernel(const Node& node, const at::TensorOptions& options,
                         PackedWeights& weights) {
-  return [function = std::visit(Binder{node.shape, options, weights}, node.op)](
-             const KernelCall& call) { call.output = function(call.inputs).contiguous(); };
+  const Binder binder{node.shape, options, weights};
+  Function function = std::visit(binder, node.op);
+  if (const auto* norm = node.as<op::GroupNorm>()) {
+    return [norm = *norm, function, scale = binder.load(norm->scale),
+            bias = binder.load(norm->bias)](const KernelCall& call) {
+      call.output =
+          (call.statistics ? normalise_by(*call.statistics, call.inputs[0], norm, scale, bias)
+                           : function(call.inputs))
+              .contiguous();
+    };
+  }
+  return [function = std::move(function)](const KernelCall& call) {
+    call.output = function(call.inputs).contiguous();
+  };
 }
 
 }  // namespace overpaint

@@ -51,6 +51,15 @@ bool is_digest(const std::string& text) {
          text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+std::vector<std::string> Cache::repositories(const fs::path& root) {
+  std::vector<std::string> names;
+  for (const QString& folder : QDir(root).entryList({"models--*"}, QDir::Dirs)) {
+    const std::string name = folder.section("--", 1).replace("--", "/").toStdString();
+    if (is_repository_name(name)) names.push_back(name);
+  }
+  return names;
+}
+
 Cache::Cache(const fs::path& root, const std::string& repository)
     : folder_(root /
               ("models--" + QString::fromStdString(repository).replace("/", "--").toStdString())) {

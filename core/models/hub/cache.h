@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "base/files.h"
 
@@ -25,6 +26,9 @@ bool is_digest(const std::string& text);
 /// One repository's folder in the cache that we share with huggingface_hub.
 class Cache {
  public:
+  /// The names of the model repositories under `root`.
+  static std::vector<std::string> repositories(const fs::path& root);
+
   Cache(const fs::path& root, const std::string& repository);
 
   /// The commit that "main" stood at when the repository was first fetched.

@@ -92,9 +92,11 @@ std::exception_ptr Repository::obstacle_in(const Response& response) const {
                                          "."));
   }
   if (code == "GatedRepo") {
-    return std::make_exception_ptr(
-        InputError("The model ", name_, " is gated: accept its terms at ", environment_.endpoint,
-                   "/", name_, " and set HF_TOKEN to your access token."));
+    const std::string reason = response.headers["x-error-message"].left(300).toStdString();
+    return std::make_exception_ptr(InputError("The model ", name_, " is gated",
+                                              reason.empty() ? "" : " (\"" + reason + "\")",
+                                              ": accept its terms at ", environment_.endpoint, "/",
+                                              name_, " and set HF_TOKEN to your access token."));
   }
   if (code == "RepoNotFound" || response.status == 401) {
     return std::make_exception_ptr(InputError(

@@ -17,7 +17,7 @@ def orthogonalise(update: torch.Tensor) -> torch.Tensor:
     for _ in range(5):
         gram = x @ x.T
         x = 3.4445 * x + (-4.7750 * gram + 2.0315 * gram @ gram) @ x
-    return (x.T if tall else x).float()
+    return torch.as_tensor(x.T if tall else x, dtype=torch.float32)
 
 
 def minimise(

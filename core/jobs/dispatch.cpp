@@ -1,0 +1,72 @@
+#include "jobs/dispatch.h"
+
+#include "base/errors.h"
+#include "jobs/graph_jobs.h"
+#include "jobs/library_jobs.h"
+#include "jobs/model_jobs.h"
+#include "models/library/folders.h"
+#include "models/library/library.h"
+#include "settings/settings.h"
+
+namespace overpaint {
+namespace {
+
+Message generate(const Message& job, Workshop& workshop, Observer& observer) {
+  Stages stages;
+  std::vector<Result> results = workshop.generate(read_request(job), observer, stages);
+  Message done{"done", job.job, workshop.take_report()};
+  done.body["settings"] = settings_to_json(results.front().request);
+  done.body["stages"] = stages_to_json(stages);
+  for (Result& result : results) done.attachments.push_back(std::move(result.png));
+  return done;
+}
+
+Json library(const Config& body, Observer& observer) {
+  if (body["add"].is_set()) add_library_folder(body["add"].text());
+  if (body["remove"].is_set()) remove_library_folder(body["remove"].text());
+  return scan_library(observer);
+}
+
+Json answer(const Message& job, const Config& body, Workshop& workshop, Observer& observer) {
+  if (job.type == "catalogue") return describe_catalogue();
+  if (job.type == "library") return library(body, observer);
+  if (job.type == "pull") return pull(body["name"].text(), observer);
+  if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
+  if (job.type == "memory") {
+    manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
+                  observer);
+    return Json::object();
+  }
+  if (job.type == "compile_graphs") {
+    const Request request = read_request(job);
+    CompileOptions options{{}, body["tokens"].integer(77), body["vae"].flag(false), {}};
+    if (request.size) options.sizes = {*request.size};
+    return {{"graphs", compile_graphs(workshop, request, options, observer)}};
+  }
+  if (job.type == "save_graphs") return {{"graphs", save_graphs(workshop, body["folder"].text())}};
+  if (job.type == "load_graphs")
+    return {{"graphs", load_graphs(workshop, read_request(job), observer)}};
+  throw InputError("There is no kind of job named ", job.type, ".");
+}
+
+}  // namespace
+
+bool is_library_job(const Message& job) {
+  return job.type == "library" || job.type == "pull" || job.type == "thumbnail";
+}
+
+Message perform(const Message& job, Workshop& workshop, Observer& observer) try {
+  throw_if_cancelled(observer.stop());
+  if (job.type == "generate") return generate(job, workshop, observer);
+  const Config body = Config::parse(json_text(job.body), "the request");
+  if (job.type == "thumbnail")
+    return {"done", job.job, Json::object(), {thumbnail(body["source"].text())}};
+  return {"done", job.job, answer(job, body, workshop, observer)};
+} catch (const Cancelled&) {
+  return {"cancelled", job.job};
+} catch (const std::exception& error) {
+  const bool wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;
+  return {"failed", job.job, {{"error", explain(error)}, {"wrong_input", wrong_input}}};
+}
+
+}  // namespace overpaint

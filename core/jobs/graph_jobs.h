@@ -1,0 +1,31 @@
+// Jobs that compile, save, load and describe graphs. None reads any weights.
+#pragma once
+
+#include "base/files.h"
+#include "jobs/workshop.h"
+
+namespace overpaint {
+
+struct CompileOptions {
+  /// Without any, the model's own size.
+  std::vector<Size> sizes;
+  /// The length of the prompts' encodings; without it, one window.
+  std::optional<int> tokens;
+  bool with_vae = false;
+  /// Where each is saved too, if anywhere.
+  fs::path folder;
+};
+
+/// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these
+/// gives a list of the graphs concerned.
+Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& options,
+                    Observer& observer);
+/// Saves every graph of the cache.
+Json save_graphs(Workshop& workshop, const fs::path& folder);
+/// Loads into the cache those of the request's folder of graphs that are for its model.
+Json load_graphs(Workshop& workshop, Request request, Observer& observer);
+
+/// What a .graph file holds, or each one of a folder. A file that cannot be read gives an "error".
+Json describe_graph_files(const fs::path& path);
+
+}  // namespace overpaint

@@ -1,0 +1,159 @@
+#include "models/library/folders.h"
+
+#include <QDir>
+#include <QRegularExpression>
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/config.h"
+#include "base/system.h"
+#include "models/yaml.h"
+#include "weights/weights_file.h"
+
+namespace overpaint {
+namespace {
+
+constexpr int kMaxFolderDepth = 32;
+
+fs::path folders_file() { return config_folder() / "folders.json"; }
+
+fs::path tidy(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path();
+}
+
+void edit_folders(const std::function<void(std::vector<fs::path>&)>& edit) {
+  make_folder(config_folder());
+  const FileLock lock(config_folder() / "folders.lock", {});
+  std::vector<fs::path> folders = library_folders();
+  edit(folders);
+  write_file(folders_file(),
+             json_text({{"version", kFoldersFileVersion}, {"folders", folders}}) + "\n");
+}
+
+bool holds_our_kinds(const std::string& folder) {
+  static const std::set<std::string> names{
+      "stable-diffusion", "checkpoints", "diffusers", "vae", "lora", "loras",
+      "lycoris",          "embeddings"};
+  return names.contains(lower_case(folder));
+}
+
+fs::path expand(const std::string& base) {
+  static const QRegularExpression variable(R"(\$(?:(\w+)|\{(\w+)\}))");
+  QString text = QString::fromStdString(base);
+  for (const QRegularExpressionMatch& use : variable.globalMatch(QString(text))) {
+    const QByteArray name = (use.captured(1) + use.captured(2)).toUtf8();
+    text.replace(use.captured(), qEnvironmentVariable(name, use.captured()));
+  }
+  if (text == "~" || text.startsWith("~/")) text.replace(0, 1, QDir::homePath());
+  return text.toStdString();
+}
+
+std::vector<fs::path> read_extra_paths(const fs::path& file) {
+  return read_yaml(file, [&](const YAML::Node& sections) {
+    if (!sections.IsMap() && !sections.IsNull()) {
+      throw InputError("The file ", file, " does not list sections of model folders.");
+    }
+    std::vector<fs::path> folders;
+    for (const auto& section : sections) {
+      if (section.second.IsNull()) continue;
+      const YAML::Node& kinds = section.second;
+      const fs::path base = file.parent_path() / expand(kinds["base_path"].as<std::string>(""));
+      for (const auto& kind : kinds) {
+        if (!holds_our_kinds(kind.first.as<std::string>()) || kind.second.IsNull()) continue;
+        for (const QString& line :
+             QString::fromStdString(kind.second.as<std::string>()).split('\n')) {
+          if (!line.trimmed().isEmpty()) folders.push_back(base / line.trimmed().toStdString());
+        }
+      }
+    }
+    return folders;
+  });
+}
+
+class Search {
+ public:
+  explicit Search(const std::stop_token& stop) : stop_(stop) {}
+
+  void look_in_root(const fs::path& root) {
+    if (!fs::is_directory(root, ignored_)) {
+      found.problems.push_back(str("The model folder ", root, " cannot be found."));
+      return;
+    }
+    bool is_installation = false;
+    for (const fs::path& folder : fs::directory_iterator(root / "models", ignored_)) {
+      if (!holds_our_kinds(folder.filename())) continue;
+      is_installation = true;
+      look_in(folder, 0);
+    }
+    look_in(is_installation ? root / "embeddings" : root, 0);
+    if (!fs::exists(root / "extra_model_paths.yaml", ignored_)) return;
+    try {
+      for (const fs::path& extra : read_extra_paths(root / "extra_model_paths.yaml"))
+        look_in(extra, 0);
+    } catch (const InputError& error) {
+      found.problems.emplace_back(error.what());
+    }
+  }
+
+  FoundModels found;
+
+ private:
+  void look_in(const fs::path& folder, int depth) {
+    throw_if_cancelled(stop_);
+    // Links may lead to one folder twice, or in a circle.
+    if (depth > kMaxFolderDepth || !seen_.insert(fs::canonical(folder, ignored_)).second) return;
+    if (fs::exists(folder / "model_index.json", ignored_))
+      return found.paths.push_back(tidy(folder));
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored_)) {
+      if (entry.path().filename().string().starts_with('.')) continue;
+      if (entry.is_directory(ignored_)) {
+        look_in(entry.path(), depth + 1);
+      } else if (has_weights_extension(entry.path())) {
+        found.paths.push_back(entry.path());
+      }
+    }
+  }
+
+  const std::stop_token& stop_;
+  std::set<fs::path> seen_;
+  std::error_code ignored_;
+};
+
+}  // namespace
+
+std::vector<fs::path> library_folders() {
+  if (file_stamp(folders_file()).empty()) return {};
+  const Config file = Config::read(folders_file());
+  file.require_version(kFoldersFileVersion);
+  std::vector<fs::path> folders;
+  for (const Config& folder : file["folders"].items()) folders.emplace_back(folder.text());
+  return folders;
+}
+
+void add_library_folder(const fs::path& folder) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
+    throw InputError("There is no folder ", folder, ".");
+  }
+  edit_folders([&](std::vector<fs::path>& folders) {
+    if (std::ranges::count(folders, tidy(folder)) == 0) folders.push_back(tidy(folder));
+  });
+}
+
+void remove_library_folder(const fs::path& folder) {
+  edit_folders([&](std::vector<fs::path>& folders) {
+    if (folder.empty() || std::erase(folders, tidy(folder)) == 0) {
+      throw InputError("The folder ", folder, " is not one of the model folders.");
+    }
+  });
+}
+
+FoundModels find_models_in_folders(const std::stop_token& stop) {
+  Search search(stop);
+  for (const fs::path& root : library_folders()) search.look_in_root(root);
+  std::ranges::sort(search.found.paths);
+  return std::move(search.found);
+}
+
+}  // namespace overpaint

@@ -1,0 +1,29 @@
+// The folders in which the user keeps models. They are read in place, and never written to.
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "base/files.h"
+
+namespace overpaint {
+
+constexpr int kFoldersFileVersion = 1;
+
+std::vector<fs::path> library_folders();
+/// Each throws InputError.
+void add_library_folder(const fs::path& folder);
+void remove_library_folder(const fs::path& folder);
+
+struct FoundModels {
+  /// Files of weights, and diffusers folders.
+  std::vector<fs::path> paths;
+  /// A sentence on each folder that could not be searched.
+  std::vector<std::string> problems;
+};
+
+/// Searches the user's folders by file name alone. In an A1111 or ComfyUI installation it looks
+/// only where those keep models, and where its extra_model_paths.yaml points.
+FoundModels find_models_in_folders(const std::stop_token& stop);
+
+}  // namespace overpaint

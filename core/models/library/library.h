@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/files.h"
+#include "base/json.h"
+#include "protocol/observer.h"
+
+namespace overpaint {
+
+/// {"folders", "files", "problems"}: every model in the user's folders and the hub's cache. Only
+/// headers are read, and only those of files that have changed since the last time.
+Json scan_library(Observer& observer);
+
+/// One entry of "files". `path` is a file of weights or a diffusers folder.
+Json describe_library_entry(const fs::path& path);
+
+/// The first checkpoint that the last scan found and that is still there. It scans nothing.
+std::optional<std::string> first_known_checkpoint();
+
+/// The picture that lies beside a model.
+std::optional<fs::path> find_preview(const fs::path& model);
+
+/// What a file is called in prompts and settings: its name without the extension.
+std::string library_name(const fs::path& path);
+
+}  // namespace overpaint

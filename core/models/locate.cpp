@@ -1,0 +1,58 @@
+#include "models/locate.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "models/catalogue.h"
+#include "models/hub/repository.h"
+#include "models/library/folders.h"
+#include "models/library/library.h"
+#include "weights/weights_file.h"
+
+namespace overpaint {
+namespace {
+
+Location at_path(const fs::path& path) {
+  if (fs::is_directory(path)) return {std::make_unique<FolderFiles>(path)};
+  return {nullptr, path};
+}
+
+/// The name may have the extension, and folders before it.
+std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
+                                        int64_t context_width, Observer& observer) {
+  const std::string ending = str("/", lower_case(name));
+  std::optional<fs::path> best;
+  int best_fit = -1;
+  for (const fs::path& path : find_models_in_folders(observer.stop()).paths) {
+    const std::string bare = (path.parent_path() / library_name(path)).string();
+    if (!lower_case(bare).ends_with(ending) && !lower_case(path.string()).ends_with(ending))
+      continue;
+    const Json entry = describe_library_entry(path);
+    const int fit = (entry["kind"] == name_of(kind) ? 2 : 0) +
+                    (entry["context_width"] == context_width ? 1 : 0);
+    if (fit > best_fit) std::tie(best, best_fit) = std::pair(path, fit);
+  }
+  return best;
+}
+
+}  // namespace
+
+Location locate(const std::string& name, FileKind kind, Observer& observer, int64_t context_width) {
+  if (name == kStarterModel) return at_path(starter_folder());
+  if (std::error_code ignored; fs::exists(name, ignored)) return at_path(name);
+  if (const auto path = find_in_library(name, kind, context_width, observer)) return at_path(*path);
+
+  const size_t second_slash = name.find('/', name.find('/') + 1);
+  const std::string repository = name.substr(0, second_slash);
+  const bool names_file = second_slash != std::string::npos;
+  if (!hub::is_repository_name(repository) || names_file != has_weights_extension(name)) {
+    throw InputError("The name ", fs::path(name), " is not ", phrase_for(kind),
+                     " at that path or in the model folders, nor a hub name of the form ",
+                     "owner/model.");
+  }
+  auto files = std::make_unique<hub::Repository>(repository, hub::Environment::read(), observer);
+  if (!names_file) return {std::move(files)};
+  return {nullptr, files->require({name.substr(second_slash + 1)})};
+}
+
+}  // namespace overpaint

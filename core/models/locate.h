@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "models/library/identity.h"
+#include "models/model_files.h"
+#include "protocol/observer.h"
+
+namespace overpaint {
+
+/// One of the two is set.
+struct Location {
+  std::unique_ptr<ModelFiles> folder;
+  fs::path file = {};
+};
+
+/// Finds what a user names, trying in turn: the built-in model, a path, a name in the user's
+/// folders, "owner/model" on the hub and "owner/model/file" there. Of several files of one name,
+/// one of that kind wins, and then one for text states of `context_width`. Throws InputError.
+Location locate(const std::string& name, FileKind kind, Observer& observer,
+                int64_t context_width = 0);
+
+}  // namespace overpaint

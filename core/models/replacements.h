@@ -1,0 +1,16 @@
+// Weights from other files that take the place of a model's own.
+#pragma once
+
+#include "models/model.h"
+
+namespace overpaint {
+
+/// `name` is a VAE or a whole model, as a file, a folder or a hub name.
+void replace_vae(Model& model, const std::string& name, Observer& observer);
+
+/// `overlay` is COMPONENT=FILE. Tensors whose names match one of the `ignored` patterns keep their
+/// values. What the file lacks and what it has too much of goes into the model's remarks.
+void apply_overlay(Model& model, const std::string& overlay, const Texts& ignored,
+                   Observer& observer);
+
+}  // namespace overpaint

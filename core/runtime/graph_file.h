@@ -1,0 +1,65 @@
+// A plan on disk: a line with the format's name, version and checksum, and then JSON.
+#pragma once
+
+#include "backend/target.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "runtime/plan.h"
+
+namespace overpaint {
+
+constexpr int kGraphFileVersion = 1;
+constexpr int64_t kMaxGraphFileBytes = 16'000'000;
+
+/// What a graph computes, whatever it runs on.
+struct GraphKey {
+  /// unet, vae_encoder or vae_decoder.
+  std::string network;
+  /// The fingerprint of the network's configuration.
+  std::string architecture;
+  /// Of the picture.
+  Size size;
+  /// A UNet's: a guided step has two entries for each picture.
+  int batch = 1;
+  int tokens = 0;
+
+  bool operator==(const GraphKey&) const = default;
+};
+
+Json key_to_json(const GraphKey& key);
+
+struct SavedGraph {
+  GraphKey key;
+  /// The family of the model that it was compiled for, to name it by.
+  std::string family;
+  /// What its kernels were chosen for.
+  std::string dtype;
+  std::string hardware;
+  std::string libraries;
+
+  Graph graph;
+  std::vector<std::string> kernels;
+
+  /// Set for one that was read.
+  std::string origin = {};
+  std::string checksum = {};
+
+  static SavedGraph of(const GraphKey& key, const std::string& family, const Plan& plan,
+                       const Backend& backend);
+  /// Throws InputError, naming `origin`, for a damaged file or a newer format.
+  static SavedGraph parse(std::string_view bytes, const std::string& origin);
+  static SavedGraph read(const fs::path& path);
+
+  std::string bytes() const;
+  std::string file_name() const;
+
+  bool was_made_for(const Backend& backend) const;
+  /// Its ops as a plan. Kernels that were chosen for something else are chosen anew, and the
+  /// observer is told.
+  Plan restore(const Backend& backend, Observer& observer) const;
+};
+
+/// The .graph files of a folder, in order. Throws InputError if there are none.
+std::vector<fs::path> list_graph_files(const fs::path& folder);
+
+}  // namespace overpaint

@@ -1,0 +1,128 @@
+#include "runtime/plan_cache.h"
+
+#include <nlohmann/json.hpp>
+
+#include "backend/backend.h"
+#include "base/errors.h"
+#include "base/numbers.h"
+
+namespace overpaint {
+namespace {
+
+/// The names, shapes and kinds of a graph's inputs and outputs.
+std::multimap<std::string, std::tuple<Shape, bool, bool>> ends_of(const Graph& graph) {
+  std::multimap<std::string, std::tuple<Shape, bool, bool>> ends;
+  for (const Node& node : graph.nodes) {
+    if (const auto* input = node.as<op::Input>()) {
+      ends.insert({"in " + input->name, {node.shape, input->exact, input->steady}});
+    }
+  }
+  for (const auto& [name, id] : graph.outputs) {
+    ends.insert({"out " + name, {graph.nodes[id].shape, false, false}});
+  }
+  return ends;
+}
+
+Json describe(const PlanCache::Entry& entry, const char* origin) {
+  Json json = key_to_json(entry.key);
+  json.update({{"family", entry.family},
+               {"dtype", name_of(entry.target.precision)},
+               {"origin", origin},
+               {"seconds", entry.seconds},
+               {"ops", entry.plan->graph.nodes.size()},
+               {"working_bytes", entry.plan->working_bytes}});
+  return json;
+}
+
+}  // namespace
+
+void PlanCache::set_capacity(int plans_for_each_network) {
+  capacity_ = plans_for_each_network;
+  trim();
+}
+
+void PlanCache::offer(const std::optional<fs::path>& folder) {
+  std::map<fs::path, Offer> known = std::exchange(offers_, {});
+  if (!folder) return;
+  std::map<fs::path, Offer> offers;
+  for (const fs::path& path : list_graph_files(*folder)) {
+    Offer& offer = offers[path] = std::move(known[path]);
+    if (!offer.stamp.empty() && offer.stamp == file_stamp(path)) continue;
+    const Stopwatch stopwatch;
+    offer = {file_stamp(path), SavedGraph::read(path), stopwatch.seconds()};
+  }
+  offers_ = std::move(offers);
+}
+
+std::vector<const SavedGraph*> PlanCache::offered() const {
+  std::vector<const SavedGraph*> graphs;
+  graphs.reserve(offers_.size());
+  for (const auto& [path, offer] : offers_) graphs.push_back(&offer.graph);
+  return graphs;
+}
+
+std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& backend,
+                                           Observer& observer) {
+  const Stopwatch stopwatch;
+  Entry entry{wanted.key, wanted.family, backend.target(), nullptr, 0, ""};
+  if (entry.target.eager) {
+    entry.plan = std::make_shared<const Plan>(compile(wanted.build(), backend));
+    return uses_.emplace_back(entry, "eager").first.plan;
+  }
+
+  const Offer* offer = find_offer(wanted.key, backend);
+  const auto cached = std::ranges::find_if(entries_, [&](const Entry& other) {
+    return other.key == entry.key && other.target == entry.target;
+  });
+  if (cached != entries_.end() && (!offer || offer->graph.checksum == cached->checksum)) {
+    entries_.splice(entries_.begin(), entries_, cached);
+    Entry& use = uses_.emplace_back(*cached, "reused").first;
+    use.seconds = 0;
+    return use.plan;
+  }
+
+  if (offer && ends_of(offer->graph.graph) != ends_of(wanted.build())) {
+    throw InputError("The graph ", offer->graph.origin,
+                     " is damaged: its inputs and outputs are not those of its network.");
+  }
+  entry.plan = std::make_shared<const Plan>(offer ? offer->graph.restore(backend, observer)
+                                                  : compile(wanted.build(), backend));
+  entry.seconds = stopwatch.seconds() + (offer ? offer->seconds : 0);
+  entry.checksum = offer ? offer->graph.checksum : "";
+  if (cached != entries_.end()) entries_.erase(cached);
+  entries_.push_front(entry);
+  trim();
+  return uses_.emplace_back(entry, offer ? "loaded" : "compiled").first.plan;
+}
+
+Json PlanCache::status() const {
+  Json list = Json::array();
+  for (const Entry& entry : entries_) {
+    list.push_back(describe(entry, entry.checksum.empty() ? "compiled" : "loaded"));
+  }
+  return list;
+}
+
+Json PlanCache::take_uses() {
+  Json list = Json::array();
+  for (const auto& [entry, origin] : std::exchange(uses_, {}))
+    list.push_back(describe(entry, origin));
+  return list;
+}
+
+const PlanCache::Offer* PlanCache::find_offer(const GraphKey& key, const Backend& backend) const {
+  const Offer* best = nullptr;
+  for (const auto& [path, offer] : offers_) {
+    if (offer.graph.key == key && (!best || offer.graph.was_made_for(backend))) best = &offer;
+  }
+  return best;
+}
+
+void PlanCache::trim() {
+  std::map<std::string, size_t> counts;
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    entry = ++counts[entry->key.network] > capacity_ ? entries_.erase(entry) : std::next(entry);
+  }
+}
+
+}  // namespace overpaint

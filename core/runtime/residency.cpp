@@ -1,0 +1,190 @@
+#include "runtime/residency.h"
+
+#include <nlohmann/json.hpp>
+
+#include "backend/gpu.h"
+#include "backend/nvml.h"
+#include "base/errors.h"
+
+namespace overpaint {
+namespace {
+
+/// Left free for libraries, the desktop and other programs.
+constexpr int64_t kReserve = 512 * kMebibyte;
+
+}  // namespace
+
+Residency::Residency(std::function<void()> changed, std::function<MemorySpace()> host_space)
+    : changed_(std::move(changed)), host_space_(std::move(host_space)) {}
+
+void Residency::declare(std::vector<ComponentSpec> specs) {
+  const int64_t before = resident_weights();
+  std::vector<Slot> slots;
+  for (ComponentSpec& spec : specs) {
+    const auto old = std::ranges::find(slots_, spec.name, &Slot::name);
+    if (old == slots_.end()) {
+      slots.push_back({spec.name, spec.title, {std::move(spec.weights), spec.target}});
+    } else {
+      old->component.configure(std::move(spec.weights), spec.target);
+      slots.push_back(std::move(*old));
+    }
+  }
+  slots_ = std::move(slots);
+  if (resident_weights() < before) release_working_memory();
+  settle();
+}
+
+void Residency::set_limit(std::optional<int64_t> bytes) {
+  limit_ = bytes;
+  if (!limit_ || resident_weights() + arena_.bytes() <= *limit_) return;
+  release_working_memory();
+  evict_down_to(*limit_, nullptr, "The memory limit was lowered");
+  settle();
+}
+
+const Backend& Residency::backend(const Target& target) {
+  std::unique_ptr<Backend>& backend = backends_[target];
+  if (!backend) backend = make_backend(target);
+  return *backend;
+}
+
+std::vector<std::string> Residency::names() const {
+  std::vector<std::string> all(slots_.size());
+  std::ranges::transform(slots_, all.begin(), &Slot::name);
+  return all;
+}
+
+bool Residency::fits(const std::string& name, const Plan& plan) {
+  const Slot& slot = find(name);
+  return least_needed(slot, plan) <= room(slot.component.target().device);
+}
+
+std::shared_ptr<Network> Residency::bind(const std::string& name,
+                                         const std::shared_ptr<const Plan>& plan,
+                                         const std::stop_token& stop) {
+  Slot& slot = find(name);
+  Component& component = slot.component;
+  if (limit_ && least_needed(slot, *plan) > *limit_) {
+    const int64_t pinned = resident_weights(&slot, true);
+    throw InputError("The ", slot.title, " needs ", bytes_text(least_needed(slot, *plan) - pinned),
+                     pinned > 0 ? " beside " + bytes_text(pinned) + " that are pinned" : "",
+                     ", over the memory limit of ", bytes_text(*limit_), ".");
+  }
+
+  const int64_t room_in_all = room(component.target().device);
+  const int64_t own = std::max(component.bytes(), plan->weight_bytes) + plan->working_bytes;
+  const int64_t spare_arena = std::max<int64_t>(0, arena_.bytes() - plan->arena_bytes);
+  if (resident_weights(&slot) + own + spare_arena > room_in_all) release_working_memory();
+  evict_down_to(room_in_all - own, &slot, "Made room for the " + slot.title);
+  try {
+    auto network = component.bind(plan, backend(component.target()), arena_, stop);
+    settle();
+    return network;
+  } catch (...) {
+    component.drop("Loading did not finish");
+    settle();
+    throw;
+  }
+}
+
+void Residency::unload(const std::string& name, const std::string& reason) {
+  Component& leaving = component(name);
+  const MemorySpace host = host_space_();
+  if (leaving.place() != Place::Device) {
+    leaving.drop(reason);
+  } else if (2 * host.available < host.total || leaving.bytes() + kReserve > host.available) {
+    leaving.drop(reason + "; host memory was short");
+  } else {
+    leaving.move_to_host(reason);
+  }
+  if (resident_weights() == 0) release_working_memory();
+  settle();
+}
+
+void Residency::unload_unused(double seconds, const std::string& reason,
+                              const std::string& spared) {
+  for (const auto& [name, title, component] : slots_) {
+    if (component.is_resident() && !component.pinned && name != spared &&
+        component.since_use.seconds() >= seconds) {
+      unload(name, reason);
+    }
+  }
+  if (!spared.empty()) release_working_memory();
+}
+
+Json Residency::status() const {
+  Json components = Json::array();
+  for (const auto& [name, title, component] : slots_) {
+    components.push_back({{"name", name},
+                          {"title", title},
+                          {"state", name_of(component.place())},
+                          {"resident", component.is_resident()},
+                          {"dtype", name_of(component.target().precision)},
+                          {"bytes", component.bytes()},
+                          {"pinned", component.pinned},
+                          {"reason", component.reason()}});
+  }
+  return {{"components", components}, {"arena", arena_.bytes()}};
+}
+
+Residency::Slot& Residency::find(const std::string& name) {
+  const auto found = std::ranges::find(slots_, name, &Slot::name);
+  if (found == slots_.end()) {
+    throw InputError("The model has no component named ", name, ", only ", join(names()), ".");
+  }
+  return *found;
+}
+
+int64_t Residency::resident_weights(const Slot* except, bool only_pinned) const {
+  int64_t total = 0;
+  for (const Slot& slot : slots_) {
+    const Component& component = slot.component;
+    if (&slot != except && component.is_resident() && (component.pinned || !only_pinned)) {
+      total += component.bytes();
+    }
+  }
+  return total;
+}
+
+int64_t Residency::least_needed(const Slot& slot, const Plan& plan) const {
+  return std::max(slot.component.bytes(), plan.weight_bytes) + plan.working_bytes +
+         resident_weights(&slot, true);
+}
+
+/// The limit or, if that is less, what we hold and what is free.
+int64_t Residency::room(Device device) const {
+  const int64_t limit = limit_.value_or(INT64_MAX);
+  const auto card = device == Device::Cuda ? read_card_memory() : std::nullopt;
+  if (device == Device::Cuda && !card) return limit;
+  const int64_t free = (card ? card->space : host_space_()).available;
+  return std::min(limit, resident_weights() + arena_.bytes() + free - kReserve);
+}
+
+void Residency::evict_down_to(int64_t bytes, const Slot* spared, const std::string& reason) {
+  while (resident_weights(spared) > bytes) {
+    const Slot* oldest = nullptr;
+    for (const Slot& slot : slots_) {
+      const Component& component = slot.component;
+      if (&slot == spared || component.pinned || !component.is_resident()) continue;
+      if (!oldest || component.since_use.seconds() > oldest->component.since_use.seconds()) {
+        oldest = &slot;
+      }
+    }
+    if (!oldest) return;
+    unload(oldest->name, reason);
+  }
+}
+
+void Residency::release_working_memory() {
+  arena_.release();
+  for (const auto& [target, backend] : backends_) backend->release_scratch();
+}
+
+/// Returns freed memory to the system and the driver, and says that something has changed.
+void Residency::settle() {
+  trim_heap();
+  if (gpu()) gpu()->release_unused();
+  changed_();
+}
+
+}  // namespace overpaint

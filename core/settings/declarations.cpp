@@ -1,0 +1,71 @@
+#include "settings/settings.h"
+
+namespace overpaint {
+
+std::span<const Setting> all_settings() {
+  using enum Scope;
+  constexpr double kPath = 4096;
+  static const std::vector<std::string_view> dtypes{"fp32", "bf16", "fp16"};
+  // clang-format off
+  static const std::vector<Setting> settings = {
+      {"model", &Request::model, Model,
+       "A checkpoint, a diffusers folder, a Hugging Face name, or starter for the built-in demonstration", 1, kPath},
+      {"family", &Request::family, Model, "Overrides the family that is detected", 0, 0,
+       {"sd1", "sd2", "sdxl", "sdxl_refiner"}},
+      {"prediction", &Request::prediction, Model, "Overrides the prediction type that is detected", 0, 0,
+       {"epsilon", "v", "v_zero_snr"}},
+      {"vae", &Request::vae, Model, "A VAE to use in place of the model's: a file, a folder or a Hugging Face name", 1, kPath},
+      {"overlay", &Request::overlays, Model,
+       "COMPONENT=FILE lays a file's weights over unet, vae, text_encoder or text_encoder_2", 1, kPath},
+      {"overlay-ignore", &Request::overlay_ignore, Model, "Tensors that overlays leave alone, such as conv_in.*", 1, 256},
+
+      {"lora", &Request::loras, Addition, "A LoRA as FILE or FILE:WEIGHT", 1, kPath},
+      {"embedding", &Request::embeddings, Addition, "A textual inversion, which its file's name calls up in a prompt", 1, kPath},
+      {"refiner", &Request::refiner, Addition, "A second model that takes the last steps, such as the SDXL refiner", 1, kPath},
+
+      {"prompt", &Request::prompt, Picture, "What the picture should show", 0, 20'000},
+      {"negative", &Request::negative, Picture, "What the picture should not show", 0, 20'000},
+      {"prompt-syntax", &Request::prompt_syntax, Picture,
+       "a1111 reads weights, BREAK and LoRA tags; plain takes the text literally and cuts it at 75 tokens", 0, 0,
+       {"a1111", "plain"}},
+      {"profile", &Request::profile, Picture, "Whose noise, sigmas and strength rule are followed", 0, 0,
+       {"diffusers", "a1111"}},
+      {"image", &Request::image, Picture, "The picture to repaint; without one, the prompt alone is painted"},
+      {"strength", &Request::strength, Picture, "How much is repainted: a low value keeps the picture, 1 replaces it", 0, 1},
+      {"steps", &Request::steps, Picture, "Denoising steps; with a picture, steps times strength of them run", 1, 1000},
+      {"guidance", &Request::guidance, Picture,
+       "How closely the prompt is followed; at 1 or less the negative prompt is not used", 0, 100},
+      {"guidance-rescale", &Request::guidance_rescale, Picture, "How much of the contrast that guidance adds is taken back", 0, 1},
+      {"seed", &Request::seed, Picture, "The same seed and settings give the same picture; random if unset"},
+      {"sampler", &Request::sampler, Picture, "The method that takes each step", 0, 0,
+       {"euler", "euler_a", "ddim", "dpmpp_2m", "dpmpp_2m_sde", "heun", "unipc", "lcm", "dpmpp_sde", "dpmpp_3m_sde"}},
+      {"schedule", &Request::schedule, Picture, "How the steps are spread over the noise levels", 0, 0,
+       {"leading", "trailing", "linspace", "karras", "exponential", "sgm_uniform"}},
+      {"eta", &Request::eta, Picture, "How much fresh noise the ddim sampler adds at each step", 0, 1},
+      {"clip-skip", &Request::clip_skip, Picture, "Which text encoder layer is read, counted from the end as in A1111", 1, 32},
+      {"size", &Request::size, Picture, "Width and height of the result, such as 512x768", 8, 8192},
+      {"refiner-start", &Request::refiner_start, Picture, "The share of the timesteps after which the refiner takes over", 0, 1},
+      {"vae-tile", &Request::vae_tile, Picture,
+       "Run the VAE in tiles of this many pixels a side; if unset, only when memory calls for it", 192, 8192},
+
+      {"count", &Request::count, Engine, "How many pictures to make, with consecutive seeds", 1, 10'000},
+      {"batch", &Request::batch, Engine, "How many pictures are denoised together", 1, 64},
+      {"device", &Request::device, Engine, "Where the networks run", 0, 0, {"cpu", "cuda"}},
+      {"dtype", &Request::dtype, Engine, "The precision of weights and activations", 0, 0, dtypes},
+      {"text-dtype", &Request::text_dtype, Engine, "The text encoders' own precision", 0, 0, dtypes},
+      {"vae-dtype", &Request::vae_dtype, Engine, "The VAE's own precision", 0, 0, dtypes},
+      {"eager", &Request::eager, Engine, "Run op by op on plain LibTorch instead of compiled"},
+      {"eager-unet", &Request::eager_unet, Engine, "Run the UNet op by op"},
+      {"eager-vae", &Request::eager_vae, Engine, "Run the VAE op by op"},
+      {"threads", &Request::threads, Engine, "How many CPU threads to use", 1, 1024},
+      {"memory-limit", &Request::memory_limit, Engine,
+       "The most that weights and working memory may take where the networks run, such as 6GB", 1e6, 1e15},
+      {"idle-unload", &Request::idle_unload, Engine, "Seconds after which an unused component is unloaded", 1, 604'800},
+      {"graphs", &Request::graphs, Engine, "A folder of saved graphs to run", 1, kPath},
+      {"graph-cache", &Request::graph_cache, Engine, "How many compiled graphs are kept for each network", 1, 1000},
+  };
+  // clang-format on
+  return settings;
+}
+
+}  // namespace overpaint

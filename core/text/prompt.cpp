@@ -1,0 +1,164 @@
+#include "text/prompt.h"
+
+#include <QRegularExpression>
+#include <algorithm>
+#include <span>
+
+#include "base/strings.h"
+
+namespace overpaint {
+namespace {
+
+constexpr double kEmphasis = 1.1;
+
+void warn(Prompt& prompt, const char* opening, const QString& subject, const char* rest) {
+  const std::string warning = str(opening, subject.left(60).simplified().toStdString(), rest);
+  if (std::ranges::count(prompt.warnings, warning) == 0) prompt.warnings.push_back(warning);
+}
+
+void strip_comments(QString& text, Prompt& prompt) {
+  static const QRegularExpression comment("#[^\n]*");
+  if (const auto first = comment.match(text); first.hasMatch()) {
+    warn(prompt, "\"", first.captured(), "\" is a comment, as in A1111, and is left out.");
+  }
+  text.remove(comment);
+}
+
+/// The arguments after the name are the text encoder's weight and then the UNet's.
+void read_lora_tag(const QStringList& arguments, Prompt& prompt) {
+  std::optional<double> text_weight;
+  std::optional<double> unet_weight;
+  for (qsizetype at = 1; at < arguments.size(); ++at) {
+    const QString key = arguments[at].section('=', -2, -2).trimmed();
+    const auto number = parse_number(arguments[at].section('=', -1).trimmed().toStdString());
+    const bool named = arguments[at].contains('=');
+    if (number && (named ? key == "te" : at == 1)) {
+      text_weight = number;
+    } else if (number && (named ? key == "unet" : at == 2)) {
+      unet_weight = number;
+    } else {
+      warn(prompt, "The LoRA option \"", arguments[at], "\" is not understood, and is ignored.");
+    }
+  }
+  prompt.loras.push_back({arguments.front().trimmed().toStdString(), text_weight.value_or(1),
+                          unet_weight.value_or(text_weight.value_or(1))});
+}
+
+void take_tags(QString& text, Prompt& prompt) {
+  static const QRegularExpression tag(R"(<(\w+):([^>]+)>)");
+  for (const QRegularExpressionMatch& match : tag.globalMatch(text)) {
+    if (match.captured(1) == "lora" || match.captured(1) == "lyco") {
+      read_lora_tag(match.captured(2).split(':'), prompt);
+    } else {
+      warn(prompt, "The tag ", match.captured(), " is not run, and is left out.");
+    }
+  }
+  text.remove(tag);
+}
+
+void warn_of_unsupported(const QString& text, Prompt& prompt) {
+  static const QRegularExpression editing(R"((?<!\\)\[[^\[\]]*:\s*[\d.]+\s*\])");
+  static const QRegularExpression alternation(R"((?<!\\)\[[^\[\]|]*\|[^\[\]]*\])");
+  static const QRegularExpression conjunction(R"(\bAND\b)");
+  for (const auto& [opening, form] : {std::pair("The prompt edit ", &editing),
+                                      {"The alternation ", &alternation},
+                                      {"The composition ", &conjunction}}) {
+    if (const auto found = form->match(text); found.hasMatch()) {
+      warn(prompt, opening, found.captured(), " is not run: it is read as ordinary words.");
+    }
+  }
+}
+
+class WeightReader {
+ public:
+  explicit WeightReader(Prompt& prompt) : prompt_(prompt) {}
+
+  void read(const QString& text) {
+    static const QRegularExpression token(
+        R"(\\([()\[\]\\]?)|:\s*([+-]?[.\d]+)\s*\)|[()\[\]:]|[^\\()\[\]:]+)");
+    for (const QRegularExpressionMatch& match : token.globalMatch(text)) {
+      const QString whole = match.captured();
+      if (whole.startsWith('\\')) {
+        add_text(match.captured(1));
+      } else if (whole == "(" || whole == "[") {
+        (whole == "(" ? round_ : square_).push_back(phrases_.size());
+      } else if (match.hasCaptured(2) && !round_.empty()) {
+        close_with_weight(match.captured(2));
+      } else if (whole == ")" && !round_.empty()) {
+        close(round_, kEmphasis);
+      } else if (whole == "]" && !square_.empty()) {
+        close(square_, 1 / kEmphasis);
+      } else {
+        add_text(whole);
+      }
+    }
+    while (!round_.empty()) close(round_, kEmphasis);
+    while (!square_.empty()) close(square_, 1 / kEmphasis);
+    merge_into(prompt_.phrases);
+  }
+
+ private:
+  void add_text(const QString& text) {
+    static const QRegularExpression break_word(R"(\s*\bBREAK\b\s*)");
+    for (bool first = true; const QString& part : text.split(break_word)) {
+      if (!std::exchange(first, false)) phrases_.push_back({.text = {}, .is_break = true});
+      if (!part.isEmpty()) phrases_.push_back({part.toStdString()});
+    }
+  }
+
+  void close_with_weight(const QString& digits) {
+    const std::optional<double> weight = parse_number(digits.toStdString());
+    if (!weight) {
+      warn(prompt_, "The weight ", digits, " is not a number: it is read as words.");
+      add_text(":" + digits);
+    }
+    close(round_, weight.value_or(kEmphasis));
+  }
+
+  void close(std::vector<size_t>& open, double factor) {
+    for (Phrase& phrase : std::span(phrases_).subspan(open.back())) {
+      if (phrase.is_break) continue;
+      phrase.weight = std::clamp(phrase.weight * factor, -kMaxPromptWeight, kMaxPromptWeight);
+    }
+    open.pop_back();
+  }
+
+  /// Neighbours of one weight are tokenized together.
+  void merge_into(std::vector<Phrase>& merged) const {
+    for (const Phrase& phrase : phrases_) {
+      if (!merged.empty() && !merged.back().is_break && !phrase.is_break &&
+          merged.back().weight == phrase.weight) {
+        merged.back().text += phrase.text;
+      } else {
+        merged.push_back(phrase);
+      }
+    }
+  }
+
+  Prompt& prompt_;
+  std::vector<Phrase> phrases_;
+  /// Where each open bracket's phrases begin.
+  std::vector<size_t> round_;
+  std::vector<size_t> square_;
+};
+
+}  // namespace
+
+LoraChoice LoraChoice::parse(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  const auto weight =
+      colon == std::string::npos ? std::nullopt : parse_number(text.substr(colon + 1));
+  return weight ? LoraChoice{text.substr(0, colon), *weight, *weight} : LoraChoice{text};
+}
+
+Prompt parse_prompt(const std::string& text) {
+  Prompt prompt;
+  QString rest = QString::fromStdString(text);
+  strip_comments(rest, prompt);
+  take_tags(rest, prompt);
+  warn_of_unsupported(rest, prompt);
+  WeightReader(prompt).read(rest);
+  return prompt;
+}
+
+}  // namespace overpaint

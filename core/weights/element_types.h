@@ -1,0 +1,41 @@
+#pragma once
+
+#include <c10/core/ScalarType.h>
+
+#include <array>
+#include <string_view>
+
+namespace overpaint {
+
+/// A type of number, by the names that files give it.
+struct ElementType {
+  c10::ScalarType type;
+  std::string_view safetensors_name;
+  /// Its storage class in a pickle or, where it has none, its dtype.
+  std::string_view torch_name;
+};
+
+constexpr std::array<ElementType, 12> kElementTypes{{
+    {c10::kDouble, "F64", "DoubleStorage"},
+    {c10::kFloat, "F32", "FloatStorage"},
+    {c10::kHalf, "F16", "HalfStorage"},
+    {c10::kBFloat16, "BF16", "BFloat16Storage"},
+    {c10::kLong, "I64", "LongStorage"},
+    {c10::kInt, "I32", "IntStorage"},
+    {c10::kShort, "I16", "ShortStorage"},
+    {c10::kChar, "I8", "CharStorage"},
+    {c10::kByte, "U8", "ByteStorage"},
+    {c10::kBool, "BOOL", "BoolStorage"},
+    {c10::kFloat8_e5m2, "F8_E5M2", "float8_e5m2"},
+    {c10::kFloat8_e4m3fn, "F8_E4M3", "float8_e4m3fn"},
+}};
+
+/// Null if there is none of that name.
+inline const ElementType* find_element_type(std::string_view name) {
+  for (const ElementType& type : kElementTypes) {
+    if (type.safetensors_name == name || type.torch_name == name) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace overpaint

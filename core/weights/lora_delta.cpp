@@ -1,0 +1,136 @@
+#include "weights/lora_delta.h"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/einsum.h>
+
+namespace overpaint {
+namespace {
+
+using at::Tensor;
+using Matrix = std::pair<int64_t, int64_t>;
+
+/// The roles of a product of low rank, which has a core if it is in Tucker's form. `whole` is the
+/// role of a matrix that may be stored in its place.
+struct Factors {
+  std::string up;
+  std::string down;
+  std::string core = {};
+  std::string whole = {};
+};
+
+/// LoHa multiplies its two products element by element, and LoKr takes their Kronecker product.
+std::vector<Factors> factors_of(const LoraLayer& layer) {
+  if (layer.has("hada_w1_a")) {
+    return {{"hada_w1_a", "hada_w1_b", "hada_t1"}, {"hada_w2_a", "hada_w2_b", "hada_t2"}};
+  }
+  if (layer.has("lokr_w1") || layer.has("lokr_w1_a")) {
+    return {{"lokr_w1_a", "lokr_w1_b", "", "lokr_w1"},
+            {"lokr_w2_a", "lokr_w2_b", "lokr_t2", "lokr_w2"}};
+  }
+  return {{"up", "down", "mid", "diff"}};
+}
+
+/// LyCORIS stores the upper factor of a Tucker product transposed, but for LoCon.
+bool is_transposed(const LoraLayer& layer, const Factors& factors) {
+  return layer.has(factors.core) && factors.core != "mid";
+}
+
+std::optional<Matrix> matrix_shape(const LoraLayer& layer, const std::string& role) {
+  if (!layer.has(role)) return std::nullopt;
+  const StoredTensor& part = layer.parts.at(role);
+  if (part.shape.empty() || part.elements() == 0 || part.elements() >> 31 != 0) return std::nullopt;
+  return Matrix(part.shape[0], part.elements() / part.shape[0]);
+}
+
+std::optional<Matrix> product_shape(const LoraLayer& layer, const Factors& factors) {
+  if (layer.has(factors.whole)) return matrix_shape(layer, factors.whole);
+  auto up = matrix_shape(layer, factors.up);
+  const auto down = matrix_shape(layer, factors.down);
+  if (!up || !down) return std::nullopt;
+  if (is_transposed(layer, factors)) std::swap(up->first, up->second);
+  const Matrix core = matrix_shape(layer, factors.core).value_or(Matrix(down->first, down->first));
+  if (core.first != up->second || core.second % down->first != 0) return std::nullopt;
+  const int64_t columns = down->second * (core.second / down->first);
+  return columns >> 31 == 0 ? std::optional(Matrix(up->first, columns)) : std::nullopt;
+}
+
+Tensor matrix(const LoraLayer& layer, const std::string& role) {
+  return layer.parts.at(role).read().reshape({layer.parts.at(role).shape[0], -1});
+}
+
+Tensor product(const LoraLayer& layer, const Factors& factors) {
+  if (layer.has(factors.whole)) return matrix(layer, factors.whole);
+  const Tensor up = matrix(layer, factors.up);
+  const Tensor down = matrix(layer, factors.down);
+  if (!layer.has(factors.core)) return up.mm(down);
+  const Tensor core = matrix(layer, factors.core).unflatten(1, {down.size(0), -1});
+  return at::einsum("oi,ijw,jc->ocw", {is_transposed(layer, factors) ? up.t() : up, core, down})
+      .flatten(1);
+}
+
+/// Alpha over rank, where there is an alpha and a factor of low rank.
+double scale_of(const LoraLayer& layer) {
+  const auto alpha =
+      layer.has("alpha") ? layer.parts.at("alpha").read().item<double>() : layer.alpha;
+  for (const Factors& factors : factors_of(layer)) {
+    if (!alpha || layer.has(factors.whole)) continue;
+    const auto rank = static_cast<double>(layer.parts.at(factors.down).shape[0]);
+    return *alpha / (layer.rank_stabilised ? std::sqrt(rank) : rank);
+  }
+  return 1;
+}
+
+Tensor delta(const LoraLayer& layer) {
+  const std::vector<Factors> factors = factors_of(layer);
+  Tensor first = product(layer, factors[0]);
+  if (factors.size() == 1) return first;
+  const Tensor second = product(layer, factors[1]);
+  return layer.has("hada_w1_a") ? first.mul_(second) : first.kron(second);
+}
+
+struct Magnitudes {
+  const StoredTensor* stored = nullptr;
+  /// Whether there is one for each output (0) or for each input (1).
+  size_t axis = 0;
+};
+
+Magnitudes magnitudes_of(const LoraLayer& layer) {
+  if (layer.has("magnitude")) return {&layer.parts.at("magnitude"), 0};
+  if (!layer.has("dora_scale")) return {};
+  const StoredTensor& stored = layer.parts.at("dora_scale");
+  return {&stored, stored.shape.size() > 1 && stored.shape[0] == 1 ? 1U : 0U};
+}
+
+}  // namespace
+
+std::optional<Matrix> delta_shape(const LoraLayer& layer) {
+  const std::vector<Factors> factors = factors_of(layer);
+  const auto first = product_shape(layer, factors.front());
+  const auto second = product_shape(layer, factors.back());
+  if (!first || !second) return std::nullopt;
+  if (factors.size() == 1 || layer.has("hada_w1_a")) return first == second ? first : std::nullopt;
+  return Matrix(first->first * second->first, first->second * second->second);
+}
+
+bool delta_fits(const LoraLayer& layer, const Sizes& weight) {
+  if (weight.empty() || weight[0] == 0) return false;
+  if (layer.has("alpha") && layer.parts.at("alpha").elements() != 1) return false;
+  if (const auto [stored, axis] = magnitudes_of(layer);
+      stored && (weight.size() < 2 || stored->elements() != weight[axis])) {
+    return false;
+  }
+  return delta_shape(layer) == Matrix(weight[0], c10::multiply_integers(weight) / weight[0]);
+}
+
+Tensor with_delta(const Tensor& weight, const LoraLayer& layer, double strength) {
+  const Tensor change = delta(layer).reshape(weight.sizes());
+  const auto [stored, axis] = magnitudes_of(layer);
+  if (!stored) return weight.add(change, strength * scale_of(layer));
+  // DoRA takes the direction from the sum, and the lengths from the file.
+  const Tensor sum = weight.add(change, scale_of(layer)).view({weight.size(0), weight.size(1), -1});
+  const Tensor lengths = sum.square().sum({axis == 0 ? 1 : 0, 2}, true).sqrt().add(0x1p-23);
+  const Tensor full = sum.mul(stored->read().reshape(lengths.sizes()).div(lengths));
+  return weight.lerp(full.view(weight.sizes()), strength);
+}
+
+}  // namespace overpaint

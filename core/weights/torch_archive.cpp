@@ -1,0 +1,91 @@
+#include "weights/torch_archive.h"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+#include <zip.h>
+
+#include "base/errors.h"
+#include "weights/element_types.h"
+#include "weights/pickle.h"
+#include "weights/pickled_tensors.h"
+
+namespace overpaint {
+namespace {
+
+/// Members are named from within the archive's one folder.
+class Archive {
+ public:
+  explicit Archive(const fs::path& path)
+      : path_(path), zip_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
+    if (!zip_) {
+      throw InputError("The file ", path, " is a zip archive that lacks its end, so its download ",
+                       "probably did not finish.");
+    }
+    const zip_int64_t index = zip_name_locate(zip_.get(), "data.pkl", ZIP_FL_NODIR);
+    if (index < 0) throw InputError("The zip archive ", path, " is not a PyTorch file.");
+    folder_ = zip_get_name(zip_.get(), index, ZIP_FL_ENC_RAW);
+    remove_suffix(folder_, "data.pkl");
+  }
+
+  int64_t size(const std::string& member) const {
+    zip_stat_t status;
+    if (zip_stat(zip_.get(), (folder_ + member).c_str(), ZIP_FL_ENC_RAW, &status) != 0) {
+      fail(member, "is missing");
+    }
+    return static_cast<int64_t>(status.size);
+  }
+
+  void read(const std::string& member, int64_t offset, void* destination, int64_t bytes) const {
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+        zip_fopen(zip_.get(), (folder_ + member).c_str(), ZIP_FL_ENC_RAW), zip_fclose);
+    if (!file || (offset > 0 && zip_fseek(file.get(), offset, SEEK_SET) != 0) ||
+        zip_fread(file.get(), destination, bytes) != bytes) {
+      fail(member, "cannot be read");
+    }
+  }
+
+  [[noreturn]] void fail(const std::string& member, const std::string& reason) const {
+    throw InputError("The file ", path_, " is damaged: its part ", member, " ", reason, ".");
+  }
+
+ private:
+  fs::path path_;
+  std::unique_ptr<zip_t, void (*)(zip_t*)> zip_;
+  std::string folder_;
+};
+
+PickleContents read_contents(const Archive& archive, const std::string& origin) {
+  const int64_t size = archive.size("data.pkl");
+  if (size < 0 || size > pickle::kMaxBytes) archive.fail("data.pkl", "is over the limit of 100 MB");
+  std::string bytes(size, '\0');
+  archive.read("data.pkl", 0, bytes.data(), size);
+  return find_pickled_tensors(bytes, origin);
+}
+
+}  // namespace
+
+WeightSource open_torch_archive(const fs::path& path) {
+  WeightSource source = WeightSource::of_file(path);
+  const auto archive = std::make_shared<const Archive>(path);
+  PickleContents contents = read_contents(*archive, source.origin);
+  source.metadata = std::move(contents.texts);
+  for (const auto& [name, listed] : contents.tensors) {
+    const PickledTensor& view = listed;
+    const ElementType* type = find_element_type(view.type);
+    if (!type) continue;
+    const std::string member = "data/" + view.storage;
+    const auto width = static_cast<int64_t>(c10::elementSize(type->type));
+    if ((view.offset + view.span) * width > archive->size(member)) {
+      archive->fail(member, "is too small for " + name);
+    }
+    const auto read = [archive, view, member, type, width] {
+      const at::Tensor storage = at::empty({view.span}, type->type);
+      archive->read(member, view.offset * width, storage.data_ptr(), view.span * width);
+      return storage.as_strided(view.shape, view.strides).to(at::kFloat).contiguous();
+    };
+    source.add(name, {view.shape, read, std::string(type->safetensors_name)});
+  }
+  return source;
+}
+
+}  // namespace overpaint

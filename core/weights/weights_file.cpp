@@ -1,0 +1,39 @@
+#include "weights/weights_file.h"
+
+#include <set>
+
+#include "base/errors.h"
+#include "base/system.h"
+#include "weights/safetensors.h"
+#include "weights/torch_archive.h"
+
+namespace overpaint {
+
+WeightSource open_weights_file(const fs::path& path) {
+  const ReadOnlyFile file(path);
+  std::string opening(std::min<int64_t>(file.size(), 1024), '\0');
+  file.read(0, opening.data(), std::ssize(opening));
+  if (opening.starts_with("version https://git-lfs")) {
+    const size_t at = std::min(opening.find("\nsize "), opening.size());
+    const auto size = std::strtoll(opening.c_str() + std::min(at + 6, opening.size()), nullptr, 10);
+    throw InputError("The file ", path, " is a Git LFS pointer of ", file.size(),
+                     " bytes, not the ", size > 0 ? str(size, " bytes of ") : "",
+                     "weights: fetch them with git lfs pull.");
+  }
+  if (opening.starts_with("GGUF")) {
+    throw InputError("The file ", path, " is in the GGUF format, which Overpaint does not read.");
+  }
+  if (opening.starts_with("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46")) {
+    throw InputError("The file ", path, " is in the format of PyTorch 1.5 and older, which ",
+                     "Overpaint does not read: save it again, or as safetensors.");
+  }
+  return opening.starts_with("PK\3\4") ? open_torch_archive(path) : open_safetensors(path);
+}
+
+bool has_weights_extension(const fs::path& path) {
+  static const std::set<std::string> extensions{".safetensors", ".sft", ".ckpt",
+                                                ".pt",          ".pth", ".bin"};
+  return extensions.contains(lower_case(path.extension().string()));
+}
+
+}  // namespace overpaint

@@ -1,0 +1,124 @@
+#include "base/strings.h"
+#include "models/catalogue.h"
+#include "sampling/noise.h"
+#include "suites.h"
+#include "text/chunks.h"
+
+namespace overpaint {
+namespace {
+
+/// "a|cat@1.1|BREAK" for a prompt's phrases.
+QString reading(const std::string& text) {
+  QStringList parts;
+  for (const auto& [words, weight, is_break] : parse_prompt(text).phrases) {
+    parts.append(is_break ? "BREAK"
+                          : QString::fromStdString(words) +
+                                (weight == 1 ? "" : "@" + QString::number(weight, 'g', 5)));
+  }
+  return parts.join('|');
+}
+
+const Tokenizer& clip() {
+  const fs::path folder = starter_folder() / "tokenizer";
+  static const Tokenizer tokenizer(Vocabulary::read(folder / "vocab.json", folder / "merges.txt"),
+                                   "!");
+  return tokenizer;
+}
+
+std::string cats(int count) { return QString("cat ").repeated(count).toStdString(); }
+
+QList<int> chunk_sizes(const std::string& text, const std::vector<Trigger>& triggers = {}) {
+  QList<int> sizes;
+  for (const Chunk& chunk : cut_into_chunks(parse_prompt(text).phrases, clip(), triggers, 75)) {
+    sizes.append(static_cast<int>(chunk.ids.size()));
+  }
+  return sizes;
+}
+
+class Prompts : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void weights_are_a1111s_data() {
+    QTest::addColumn<QString>("expected");
+    QTest::addColumn<QString>("warning");
+    const auto add = [](const char* text, const char* expected, const char* warning = "") {
+      QTest::newRow(text) << expected << warning;
+    };
+    add("an (important) word", "an |important@1.1| word");
+    add("(a", "a@1.1");
+    add("a)", "a)");
+    add("\\(literal\\]", "(literal]");
+    add("(un)(needed)", "unneeded@1.1");
+    add("((x:1.3))", "x@1.43");
+    add("(a: -0.5 )", "a@-0.5");
+    add("a (((house:1.3)) [on] a (hill:0.5), sun, (((sky))).",
+        "a |house@1.573| @1.1|on| a @1.1|hill@0.55|, sun, @1.1|sky@1.4641|.@1.1");
+    add("a BREAK b break BREAKS", "a|BREAK|b break BREAKS");
+    add("a # note\nb", "a \nb", "comment");
+    add("(a:1.2.3)", "a:1.2.3@1.1", "1.2.3 is not a number");
+    add("[cats:0.3]", "cats:0.3@0.90909", "prompt edit [cats:0.3] is not run");
+    add("[a:b:0.5]", "a:b:0.5@0.90909", "is not run");
+    add("[a|b]", "a|b@0.90909", "alternation");
+    add("a AND b", "a AND b", "AND is not run");
+    add("a<lora:x:1:FACE>", "a", "FACE");
+    add("a<hypernet:x:1>", "a", "<hypernet:x:1> is not run");
+  }
+
+  void weights_are_a1111s() {
+    QFETCH(const QString, expected);
+    QFETCH(const QString, warning);
+    QCOMPARE(reading(QTest::currentDataTag()), expected);
+    const Texts warnings = parse_prompt(QTest::currentDataTag()).warnings;
+    QCOMPARE(warnings.size(), warning.isEmpty() ? 0 : 1);
+    VERIFY_CONTAINS(join(warnings).c_str(), warning);
+  }
+
+  void a_lora_tag_gives_the_text_weight_first() {
+    QStringList read;
+    for (const LoraChoice& lora :
+         parse_prompt("<lora:a b><lora:c:0.5><lyco:d:0.2:0.7><lora:e:unet=0.3>").loras) {
+      read.append(str(lora.name, " ", lora.text_weight, " ", lora.unet_weight).c_str());
+    }
+    QCOMPARE(read, QStringList({"a b 1 1", "c 0.5 0.5", "d 0.2 0.7", "e 1 0.3"}));
+    QCOMPARE(LoraChoice::parse("a:b/c.pt:-0.5").name, "a:b/c.pt");
+    QCOMPARE(LoraChoice::parse("a:b/c.pt").unet_weight, 1.0);
+  }
+
+  void chunks_end_where_a1111s_do() {
+    QCOMPARE(chunk_sizes(""), QList({0}));
+    QCOMPARE(chunk_sizes(cats(75)), QList({75}));
+    QCOMPARE(chunk_sizes(cats(76)), QList({75, 1}));
+    QCOMPARE(chunk_sizes(cats(55) + "," + cats(25)), QList({56, 25}));
+    QCOMPARE(chunk_sizes(cats(54) + "," + cats(25)), QList({75, 5}));
+    QCOMPARE(chunk_sizes(cats(60) + "," + cats(14) + ","), QList({75, 1}));
+    QCOMPARE(chunk_sizes("BREAK a BREAK BREAK b b BREAK"), QList({0, 1, 0, 2}));
+    QCOMPARE(chunk_sizes(cats(72) + "MyStyle", {{clip().encode("mystyle"), {-1, -2, -3, -4}}}),
+             QList({72, 4}));
+    VERIFY_CONTAINS(refusal([] { chunk_sizes(cats(65 * 75)); }), "over the limit of 64");
+  }
+
+  void ids_are_those_of_clips_own_tokenizer() {
+    QCOMPARE(clip().encode("! !! !!!"), std::vector({256, 748, 995}));
+    QCOMPARE(clip().encode_as_transformers("! !! !!!"), std::vector(6, 0));
+    QCOMPARE(clip().encode("You should've done this"), std::vector({592, 1535, 1200, 1700, 589}));
+    QCOMPARE(clip().encode("résumé"), std::vector({29106, 7054, 4166}));
+    QCOMPARE(clip().encode("it’s"), std::vector({585, 728, 503, 338}));
+    QCOMPARE(clip().encode("猫犬"), std::vector({163, 234, 104, 163, 232, 361}));
+  }
+
+  void a1111s_noise_has_the_published_values() {
+    const at::Tensor noise = Noise(0, {1, 3, 4, 1}, Profile::A1111).draw().flatten();
+    for (int at = 0; const double value :
+                     {-0.92466259, -0.42534415, -2.6438457, 0.14518388, -0.12086647, -0.57972564}) {
+      QVERIFY(std::abs(noise[at++].item<double>() - value) < 1e-6);
+    }
+  }
+};
+
+const Registered<Prompts> prompt_suite;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "prompt_test.moc"

@@ -1,0 +1,74 @@
+#include <QLabel>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include "ui/studio.h"
+
+namespace overpaint {
+namespace {
+
+class GraphsPageTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void init() { QSettings("overpaint", "studio").clear(); }
+
+  void graphs_are_compiled_saved_and_loaded() {
+    const QTemporaryDir folder;
+    {
+      const Studio studio;
+      QVERIFY(studio.settle());
+      studio.show_page(2);
+      QVERIFY(!studio.can_press("save_graphs"));
+      studio.press("compile");
+      QTRY_COMPARE(studio.column("graphs", 0), "VAE decoder|VAE encoder|UNet");
+      studio.find<QAbstractButton>("graph_vae")->setChecked(false);
+      studio.type("graph_size", "128 x 64");
+      studio.type("graph_batch", "2\n");
+      studio.press("compile");
+      QTRY_VERIFY(studio.column("graphs", 2).startsWith("128 × 64, batch 4, 77 tokens|"));
+      VERIFY_CONTAINS(studio.column("graphs", 6), "Compiled in");
+      studio.press("save_graphs");
+      studio.answer_dialog(folder.path());
+      QVERIFY(studio.settle());
+      QCOMPARE(QDir(folder.path()).entryList({"*.graph"}).size(), 4);
+
+      studio.type("graph_cache", "1\n");
+      QTRY_COMPARE(studio.column("graphs", 0), "UNet|VAE decoder|VAE encoder");
+      studio.type("graph_cache", "9\n");
+      studio.type("graph_size", "wide");
+      studio.press("compile");
+      VERIFY_CONTAINS(studio.find<Banner>("graphs_errors")->text(), "WIDTHxHEIGHT");
+    }
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.press("load_graphs");
+    studio.answer_dialog(folder.path());
+    QTRY_COMPARE(studio.column("graphs", 6).count("Loaded in"), 4);
+    studio.press("generate");
+    QVERIFY(studio.settle());
+    QTRY_VERIFY(studio.column("graphs", 0).startsWith("VAE decoder|UNet|VAE encoder"));
+    QCOMPARE(studio.column("graphs", 6).count("Loaded in"), 4);
+  }
+
+  void verify_shows_both_pictures_and_their_difference() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.type("steps", "6");
+    studio.show_page(2);
+    studio.press("verify");
+    QVERIFY(studio.settle());
+    for (const char* name : {"eager_picture", "compiled_picture", "difference_picture"}) {
+      QCOMPARE(studio.picture(name).size(), QSize(256, 256));
+    }
+    VERIFY_CONTAINS(studio.find<QLabel>("verdict")->text(), "Mean difference 0.00");
+    VERIFY_CONTAINS(studio.find<QLabel>("verdict")->text(), "speed-up");
+  }
+};
+
+const Registered<GraphsPageTest> graphs_page_suite;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "graphs_page_test.moc"

@@ -1,0 +1,243 @@
+#include <QAbstractItemModelTester>
+#include <QComboBox>
+#include <QMenu>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSettings>
+#include <QTcpServer>
+#include <QTcpSocket>
+#include <QTemporaryDir>
+
+#include "base/files.h"
+#include "base/system.h"
+#include "models/memory_plot.h"
+#include "ui/studio.h"
+
+namespace overpaint {
+namespace {
+
+/// A LoRA on one cross-attention of the built-in model, or of one with wider text states.
+void write_lora(const QString& path, int context_width) {
+  const std::string layer = "lora_unet_mid_block_attentions_0_transformer_blocks_0_attn2_to_k";
+  const int up_bytes = 128 * 4;
+  const std::vector<float> values(128 + context_width, 0.5F);
+  const std::string header =
+      json_text({{layer + ".lora_up.weight",
+                  {{"dtype", "F32"}, {"shape", {128, 1}}, {"data_offsets", {0, up_bytes}}}},
+                 {layer + ".lora_down.weight",
+                  {{"dtype", "F32"},
+                   {"shape", {1, context_width}},
+                   {"data_offsets", {up_bytes, 4 * values.size()}}}}});
+  const uint64_t length = header.size();
+  write_file(path.toStdString(),
+             std::string(reinterpret_cast<const char*>(&length), 8) + header +
+                 std::string(reinterpret_cast<const char*>(values.data()), 4 * values.size()));
+}
+
+int64_t layer_bytes(const Studio& studio, const char* plot, const QString& name) {
+  for (const auto& layer : studio.find<MemoryPlot>(plot)->layers()) {
+    if (layer.name == name) return layer.bytes;
+  }
+  return -1;
+}
+
+class ModelsPageTest : public QObject {
+  Q_OBJECT
+
+  QTemporaryDir folder_;
+
+ private Q_SLOTS:
+  void initTestCase() {
+    write_lora(folder_.filePath("ink.safetensors"), 32);
+    write_lora(folder_.filePath("for <b>sdxl.safetensors"), 2048);
+    write_file(folder_.filePath("ink.json").toStdString(),
+               R"({"activation text": "wet ink", "preferred weight": 0.7})");
+    write_file(folder_.filePath("cut.ckpt").toStdString(), "PK\3\4");
+    QImage preview(64, 96, QImage::Format_RGB32);
+    preview.fill(Qt::red);
+    QVERIFY(preview.save(folder_.filePath("ink.preview.png")));
+    fs::create_directory_symlink(resource_folder() / "starter",
+                                 folder_.filePath("hills").toStdString());
+  }
+
+  void init() {
+    fs::remove_all(config_folder());
+    fs::remove_all(cache_folder());
+    QSettings("overpaint", "studio").clear();
+  }
+
+  void components_load_on_demand_and_by_hand() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    QTRY_COMPARE(studio.column("components", 0), "Text encoder|UNet|VAE encoder|VAE decoder");
+    QCOMPARE(studio.column("components", 1), "Offline|Offline|Offline|Offline");
+    studio.press("remove");
+    studio.type("steps", "2");
+    studio.press("generate");
+    QVERIFY(studio.settle());
+    studio.show_page(1);
+    QTRY_COMPARE(studio.column("components", 1), "Host memory|Host memory|Offline|Host memory");
+    VERIFY_CONTAINS(studio.column("components", 5), "A job needed it");
+    QVERIFY(studio.find<QLabel>("no_gpu")->isVisible());
+    QVERIFY(!studio.find<QWidget>("gpu_plot")->isVisible());
+    QVERIFY(layer_bytes(studio, "host_plot", "UNet") > 5'000'000);
+
+    studio.choose_row("components", "UNet");
+    studio.press("pin");
+    studio.press("unload_all");
+    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Offline|Offline");
+    QCOMPARE(studio.column("components", 4), "|Yes||");
+    studio.choose_row("components", "VAE encoder");
+    studio.press("load");
+    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Host memory|Offline");
+    studio.type("idle_unload", "1\n");
+    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Offline|Offline");
+    VERIFY_CONTAINS(studio.column("components", 5), "Unused for 1 s");
+    QCOMPARE(studio.preferences.engine_settings().idle_unload, 1);
+  }
+
+  void a_gpu_shows_whose_memory_it_holds() {
+    const Studio studio(
+        {QString::fromStdString(executable_folder() / "overpaint-simulated"), "engine"});
+    QVERIFY(studio.settle());
+    studio.show_page(1);
+    studio.press("load_all");
+    QTRY_COMPARE(studio.column("components", 1), "GPU|GPU|GPU|GPU");
+    QCOMPARE(studio.column("components", 2), "fp16|fp16|fp32|fp32");
+    QVERIFY(studio.find<QWidget>("gpu_plot")->isVisible());
+    QVERIFY(!studio.find<QLabel>("no_gpu")->isVisible());
+    const int64_t unet = layer_bytes(studio, "gpu_plot", "UNet");
+    const int64_t free = layer_bytes(studio, "gpu_plot", "Free");
+    QVERIFY(unet > 5'000'000);
+    QCOMPARE(layer_bytes(studio, "gpu_plot", "Other programs"), 1'000'000'000);
+
+    studio.choose_row("components", "UNet");
+    studio.press("unload");
+    QTRY_COMPARE(studio.column("components", 1), "GPU|Host memory|GPU|GPU");
+    QCOMPARE(layer_bytes(studio, "gpu_plot", "Free"), free + unet);
+    QCOMPARE(layer_bytes(studio, "host_plot", "UNet"), unet);
+    studio.press("unload");
+    QTRY_COMPARE(studio.column("components", 1), "GPU|Offline|GPU|GPU");
+
+    studio.type("memory_limit", "0.01\n");
+    studio.press("load");
+    QTRY_VERIFY(studio.column("components", 5).contains("Made room for the UNet"));
+  }
+
+  void a_folder_is_added_searched_used_and_removed() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    const QAbstractItemModelTester tester(studio.find<QTreeView>("library")->model());
+    studio.press("own_folder");
+    studio.answer_dialog(folder_.path());
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.column("library", 0), "cut|for <b>sdxl|hills|ink");
+    QCOMPARE(studio.column("library", 1), "Not usable|LoRA|Checkpoint|LoRA");
+    studio.choose_row("library", "cut");
+    VERIFY_CONTAINS(studio.find<QLabel>("details")->text(), "did not finish");
+    QVERIFY(!studio.can_press("use"));
+
+    studio.type("search", "WET");
+    QCOMPARE(studio.column("library", 0), "ink");
+    studio.choose_row("library", "ink");
+    VERIFY_CONTAINS(studio.find<QLabel>("details")->text(), "Trigger words: wet ink");
+    QTRY_VERIFY(!studio.find<QLabel>("preview")->pixmap().isNull());
+    studio.type("search", "");
+    studio.choose_row("library", "hills");
+    studio.press("use");
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.preferences.model(), folder_.filePath("hills"));
+
+    studio.press("rescan");
+    QVERIFY(studio.settle());
+    studio.find<QPushButton>("remove_folder")->menu()->actions().front()->trigger();
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.column("library", 0), "");
+    QVERIFY(QFile::exists(folder_.filePath("ink.safetensors")));
+  }
+
+  void the_picker_offers_only_loras_that_fit() {
+    const Studio studio;
+    studio.press("add_folder");
+    studio.answer_dialog(folder_.path());
+    QVERIFY(studio.settle());
+    studio.type("seed", "1");
+    studio.press("generate");
+    QVERIFY(studio.settle());
+    const QImage plain = studio.picture("result");
+
+    studio.press("add_lora");
+    auto* offered = studio.find<QDialog>("picker")->findChild<QTreeView*>();
+    QCOMPARE(offered->model()->rowCount(), 1);
+    offered->setCurrentIndex(offered->model()->index(0, 0));
+    studio.press("pick");
+    QVERIFY(
+        studio.find<QPlainTextEdit>("prompt")->toPlainText().endsWith(", <lora:ink:0.7> wet ink"));
+    studio.press("generate");
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.errors(), "");
+    QVERIFY(studio.picture("result") != plain);
+  }
+
+  void what_was_detected_can_be_overridden() {
+    const auto choose = [](const Studio& studio, const char* name, int index) {
+      studio.find<QComboBox>(name)->setCurrentIndex(index);
+      Q_EMIT studio.find<QComboBox>(name)->activated(index);
+      return studio.settle();
+    };
+    const QString vae = folder_.filePath("vae");
+    fs::create_directory_symlink(resource_folder() / "starter/vae", vae.toStdString());
+    {
+      const Studio studio;
+      QVERIFY(studio.settle());
+      QCOMPARE(studio.find<QLabel>("prediction_finding")->text(),
+               "v with zero SNR, by its scheduler's configuration");
+      QVERIFY(choose(studio, "prediction", 1));
+      QVERIFY(choose(studio, "family", 3));
+      VERIFY_CONTAINS(studio.find<Banner>("models_errors")->text(), "cannot be run as SDXL");
+      QCOMPARE(studio.find<QComboBox>("family")->currentIndex(), 0);
+      studio.type("vae", vae + "\n");
+      QVERIFY(studio.settle());
+      QCOMPARE(studio.find<QLabel>("prediction_finding")->text(), "epsilon, by your choice");
+    }
+    fs::remove(vae.toStdString());
+    const Studio studio;
+    QVERIFY(studio.settle());
+    VERIFY_CONTAINS(studio.errors(), "is not a VAE");
+    studio.press("forget_choices");
+    QVERIFY(studio.settle());
+    VERIFY_CONTAINS(studio.find<QLabel>("prediction_finding")->text(), "scheduler");
+  }
+
+  void a_gated_download_shows_the_reason() {
+    QTcpServer hub;
+    QVERIFY(hub.listen(QHostAddress::LocalHost));
+    connect(&hub, &QTcpServer::newConnection, this, [&] {
+      QTcpSocket* client = hub.nextPendingConnection();
+      connect(client, &QTcpSocket::readyRead, client, [client] {
+        client->readAll();
+        client->write(
+            "HTTP/1.1 403 Forbidden\r\nX-Error-Code: GatedRepo\r\n"
+            "X-Error-Message: Your request awaits a review\r\nContent-Length: 0\r\n\r\n");
+      });
+    });
+    const Studio studio({"env", "HF_HUB_OFFLINE=0",
+                         QString("HF_ENDPOINT=http://127.0.0.1:%1").arg(hub.serverPort()),
+                         QString::fromStdString(executable_folder() / "overpaint"), "engine"});
+    QVERIFY(studio.settle());
+    studio.type("hub_name", "test/gated");
+    studio.press("pull");
+    QVERIFY(studio.settle());
+    VERIFY_CONTAINS(studio.find<Banner>("models_errors")->text(),
+                    "is gated (\"Your request awaits a review\")");
+  }
+
+  void cleanupTestCase() { init(); }
+};
+
+const Registered<ModelsPageTest> models_page_suite;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "models_page_test.moc"

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QWidget>
+
+#include "base/json.h"
+
+class QCheckBox;
+class QLineEdit;
+class QPushButton;
+class QSpinBox;
+class QTreeWidget;
+
+namespace overpaint {
+
+class JobReport;
+class Session;
+
+/// Compiles, saves, loads and verifies the current model's graphs, and lists those in the cache.
+class GraphsPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit GraphsPage(Session& session);
+
+ private:
+  QLayout* make_controls();
+  void compile();
+  void save(const QString& folder);
+  void load(const QString& folder);
+  void set_cache_size(int graphs);
+  void show_graphs(const Json& graphs);
+
+  Session& session_;
+  JobReport* report_;
+  QLineEdit* size_;
+  QSpinBox* batch_;
+  QSpinBox* tokens_;
+  QCheckBox* with_vae_;
+  QTreeWidget* graphs_;
+  QPushButton* save_ = nullptr;
+};
+
+}  // namespace overpaint

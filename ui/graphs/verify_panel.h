@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QWidget>
+
+#include "protocol/message.h"
+
+class QLabel;
+class QPushButton;
+
+namespace overpaint {
+
+class JobReport;
+class PictureView;
+class Session;
+
+/// Paints the Paint page's picture eagerly and compiled, and shows how the two differ.
+class VerifyPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  VerifyPanel(Session& session, JobReport& report);
+
+ private:
+  void verify();
+  void compare(const Message& eager, const Message& compiled);
+
+  Session& session_;
+  JobReport& report_;
+  QPushButton* verify_;
+  QLabel* verdict_;
+  PictureView* eager_;
+  PictureView* compiled_;
+  PictureView* difference_;
+};
+
+}  // namespace overpaint

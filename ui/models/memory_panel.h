@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QWidget>
+
+#include "base/json.h"
+
+class QDoubleSpinBox;
+class QLabel;
+class QPushButton;
+class QSpinBox;
+class QTreeWidget;
+
+namespace overpaint {
+
+class JobReport;
+class MemoryPlot;
+class Session;
+
+/// What occupies memory, and the buttons and limits that change it.
+class MemoryPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  MemoryPanel(Session& session, JobReport& report);
+
+ private:
+  QLayout* make_buttons();
+  QLayout* make_limits();
+  void show_status(const Json& status);
+  void update_buttons();
+  void act(const char* action, bool on_all);
+  void save_limits();
+
+  Session& session_;
+  JobReport& report_;
+  QTreeWidget* components_;
+  QPushButton* load_ = nullptr;
+  QPushButton* unload_ = nullptr;
+  QPushButton* pin_ = nullptr;
+  QDoubleSpinBox* limit_ = nullptr;
+  QSpinBox* idle_ = nullptr;
+  MemoryPlot* gpu_plot_;
+  MemoryPlot* host_plot_;
+  QLabel* no_gpu_;
+
+  struct Row {
+    std::string name;
+    bool resident = false;
+    bool offline = true;
+    bool pinned = false;
+  };
+  std::vector<Row> rows_;
+};
+
+}  // namespace overpaint

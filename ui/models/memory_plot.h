@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QElapsedTimer>
+#include <QWidget>
+#include <deque>
+
+class QCustomPlot;
+class QLabel;
+
+namespace overpaint {
+
+/// The last two minutes of one memory, as layers that add up to all of it.
+class MemoryPlot : public QWidget {
+  Q_OBJECT
+
+ public:
+  struct Layer {
+    QString name;
+    int64_t bytes = 0;
+  };
+
+  explicit MemoryPlot(const QString& name);
+
+  /// `components` come first in our share, `ours`. What is neither ours nor free is others'.
+  void add_sample(const QString& title, QList<Layer> components, int64_t ours, int64_t free,
+                  int64_t total);
+  /// The latest sample, from the bottom up.
+  QList<Layer> layers() const { return samples_.empty() ? QList<Layer>() : samples_.back().second; }
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void draw();
+
+  QLabel* title_;
+  QCustomPlot* plot_;
+  QElapsedTimer clock_;
+  std::deque<std::pair<double, QList<Layer>>> samples_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QWidget>
+
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+
+namespace overpaint {
+
+class JobReport;
+class Session;
+
+/// What was detected of the current model and why, and the user's say in it. Choices are kept for
+/// each model, once the engine has accepted them.
+class ModelForm : public QWidget {
+  Q_OBJECT
+
+ public:
+  ModelForm(Session& session, JobReport& report);
+
+ private:
+  QComboBox* add_override(const char* setting, const QString& label, const QStringList& choices,
+                          QLabel* finding);
+  QLineEdit* add_file(const char* setting, const QString& label, const QString& hint,
+                      const QString& kind);
+  void change(const std::string& setting, const QString& text);
+  void show_model();
+
+  Session& session_;
+  JobReport& report_;
+  QFormLayout* form_;
+  QLabel* name_;
+  QLabel* remarks_;
+  QLabel* family_finding_;
+  QLabel* prediction_finding_;
+  QComboBox* family_;
+  QComboBox* prediction_;
+  QLineEdit* vae_;
+  QLineEdit* refiner_;
+};
+
+}  // namespace overpaint

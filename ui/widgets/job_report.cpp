@@ -1,0 +1,47 @@
+#include "widgets/job_report.h"
+
+#include "engine/job.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+JobReport::JobReport(const QString& name)
+    : errors(new Banner(Banner::Tone::Error, name + "_errors")),
+      notices(new Banner(Banner::Tone::Notice, name + "_notices")),
+      progress_(new QWidget),
+      status_(aside(name + "_progress")),
+      cancel_(new QPushButton(tr("Cancel"))) {
+  cancel_->setObjectName(name + "_cancel");
+  cancel_->setEnabled(false);
+  status_->setWordWrap(false);
+  progress_->setLayout(row_of({status_, nullptr, cancel_}));
+  progress_->layout()->setContentsMargins({});
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  for (QWidget* part : std::initializer_list<QWidget*>{errors, notices, progress_})
+    layout->addWidget(part);
+}
+
+Job* JobReport::follow(Job* job) {
+  if (running_++ == 0) {
+    errors->clear();
+    notices->clear();
+  }
+  status_->setText(tr("Working…"));
+  cancel_->setEnabled(true);
+  connect(cancel_, &QPushButton::clicked, job, &Job::cancel);
+  connect(job, &Job::failed, errors, &Banner::say);
+  connect(job, &Job::notice, notices, &Banner::say);
+  connect(job, &Job::progress, this, [this](const Progress& progress) {
+    status_->setText(QString::fromStdString(progress.text()));
+  });
+  connect(job, &Job::ended, this, [this] {
+    if (--running_ > 0) return;
+    status_->clear();
+    cancel_->setEnabled(false);
+  });
+  return job;
+}
+
+}  // namespace overpaint
