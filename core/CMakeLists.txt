@@ -12,7 +12,7 @@ function(overpaint_layer folder)
       endif()
     endforeach()
   endforeach()
-  list(FILTER files EXCLUDE REGEX "/simd/")
+  list(FILTER files EXCLUDE REGEX "/(simd|module)/")
   target_sources(overpaint_${folder} PRIVATE ${files})
   target_include_directories(overpaint_${folder} PUBLIC .)
   list(TRANSFORM layer_USES PREPEND overpaint_)
@@ -42,6 +42,20 @@ overpaint_layer(models USES nets text sampling backend
                 PRIVATE Qt6::Network OpenSSL::Crypto yaml-cpp)
 overpaint_layer(pipelines USES models runtime)
 overpaint_layer(jobs USES pipelines)
+
+# The engine opens only a CUDA module that was built from the same interface and LibTorch.
+set(interface backend/gpu.h backend/cuda/work.h graph/graph.h
+    ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
+set(build_id ${PROJECT_VERSION})
+foreach(header IN LISTS interface)
+  file(READ ${header} text)
+  string(SHA256 build_id "${build_id}${text}")
+endforeach()
+set_property(SOURCE backend/gpu.cpp PROPERTY COMPILE_DEFINITIONS OVERPAINT_BUILD_ID="${build_id}")
+if(LibTorchCuda_FOUND)
+  add_subdirectory(backend/cuda/module)
+endif()
 
 # The vector routines, once for each instruction set.
 function(overpaint_routines name)

@@ -11,7 +11,7 @@ build_packages=(
   qt6-base-dev qt6-qpa-plugins qt6-wayland qt6-image-formats-plugins libgl-dev fonts-dejavu-core
   nlohmann-json3-dev libcli11-dev libssl-dev libzip-dev libyaml-cpp-dev libqcustomplot-dev pkgconf
 )
-test_packages=(librapidcheck-dev locales)
+test_packages=(librapidcheck-dev libboost-context-dev locales)
 fuzz_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 
@@ -68,6 +68,27 @@ install_libtorch() {
     fi
     mv "$folder.partial" "$folder"
   ) 9>"$cache/libtorch.lock"
+}
+
+# Sets $toolkit to the machine's CUDA 13.0 or, failing that, to one from NVIDIA's wheels.
+install_nvcc() {
+  local nvcc folder=$cache/nvcc-13.0
+  for nvcc in "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do
+    if [[ $("$nvcc" --version 2>/dev/null) == *"release 13.0"* ]]; then
+      toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
+      return
+    fi
+  done
+  toolkit=$folder/nvidia/cu13
+  (
+    flock 9
+    [[ ! -d $folder ]] || exit 0
+    echo "Fetching nvcc 13.0 into $folder" >&2
+    rm -rf "$folder.partial"
+    pip_for_libtorch install --no-compile --no-deps -r "$root/packaging/nvcc.txt" \
+      --target "$folder.partial"
+    mv "$folder.partial" "$folder"
+  ) 9>"$cache/nvcc.lock"
 }
 
 install_oracle() {

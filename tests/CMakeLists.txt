@@ -1,4 +1,5 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(Boost REQUIRED COMPONENTS context)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 set(OVERPAINT_PYTHON python3 CACHE STRING "A Python that has reference/requirements.txt installed")
 
@@ -9,10 +10,16 @@ include_directories(.)
 # The command line with a simulated GPU. The stand-in has NVML's name, and a folder of its own.
 add_library(nvidia-ml SHARED simulated/nvml.cpp)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY simulated)
-add_library(simulated_gpu OBJECT simulated/gpu.cpp)
-target_link_libraries(simulated_gpu PUBLIC overpaint_backend nvidia-ml)
+add_library(simulated_threads STATIC simulated/cuda/threads.cpp)
+target_include_directories(simulated_threads PRIVATE simulated/cuda ${PROJECT_SOURCE_DIR}/core)
+target_link_libraries(simulated_threads PRIVATE Boost::context LibTorch::cpu)
+target_compile_options(simulated_threads PRIVATE -O2 -fno-strict-aliasing)
+add_library(simulated_gpu STATIC simulated/gpu.cpp)
+target_link_libraries(simulated_gpu PUBLIC overpaint_backend nvidia-ml simulated_threads)
+add_library(simulated_program OBJECT simulated/install.cpp)
+target_link_libraries(simulated_program PUBLIC simulated_gpu)
 add_executable(overpaint-simulated)
-target_link_libraries(overpaint-simulated PRIVATE overpaint_cli simulated_gpu)
+target_link_libraries(overpaint-simulated PRIVATE overpaint_cli simulated_program)
 
 # One Qt Test program from the .cpp files of a folder.
 function(overpaint_qt_tests folder)
@@ -32,8 +39,12 @@ file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz_targets OBJECT ${fuzzers})
 target_link_libraries(fuzz_targets PRIVATE overpaint_jobs)
 
-add_executable(overpaint-probe reference/probe.cpp)
-target_link_libraries(overpaint-probe PRIVATE overpaint_jobs Qt6::Core)
+add_library(probe OBJECT reference/probe.cpp)
+target_link_libraries(probe PUBLIC overpaint_jobs Qt6::Core)
+add_executable(overpaint-probe)
+target_link_libraries(overpaint-probe PRIVATE probe)
+add_executable(overpaint-probe-simulated)
+target_link_libraries(overpaint-probe-simulated PRIVATE probe simulated_program)
 
 foreach(folder IN ITEMS reference cli)
   add_test(NAME ${folder} COMMAND ${OVERPAINT_PYTHON} -B -m pytest -q tests/${folder}

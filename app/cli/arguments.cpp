@@ -28,6 +28,8 @@ class CommandLine {
     add_bench();
     add_models();
     add_graph();
+    add_json_flag(
+        add(app, "doctor", "Check the devices, the driver and the kernels", doctor_command));
     CLI::App& engine = add(app, "engine", "Serve the studio over standard input and output",
                            [](const Arguments& given, Console&) { serve_engine(given.request); });
     add_settings(engine,

@@ -40,6 +40,11 @@ void offer_published_models(Console& console) {
   }
 }
 
+void say_why_on_cpu(const Request& request, Console& console) {
+  if (const std::string reason = request.device ? "" : why_cpu(); !reason.empty())
+    console.print(reason);
+}
+
 }  // namespace
 
 std::string shown(const Json& text) {
@@ -51,6 +56,7 @@ std::string shown(const Json& text) {
 void generate_command(const Arguments& arguments, Console& console) {
   const Request& request = arguments.request;
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
+  say_why_on_cpu(request, console);
   Workshop workshop;
   Stages stages;
   Json report = {{"outputs", Json::array()}, {"graphs", Json::array()}};
@@ -82,6 +88,7 @@ void generate_command(const Arguments& arguments, Console& console) {
 
 void bench_command(const Arguments& arguments, Console& console) {
   if (!arguments.bench.tensors.empty()) check_writable(arguments.bench.tensors);
+  say_why_on_cpu(arguments.request, console);
   const Json report = bench(arguments.request, arguments.bench, console);
   console.clear_progress();
   if (arguments.json) {
@@ -91,7 +98,7 @@ void bench_command(const Arguments& arguments, Console& console) {
   const auto text = [&](const char* key) { return report[key].get<std::string>(); };
   std::cout << str(text("model"), " at ", text("size"), ", ", text("device"), ", ", text("dtype"),
                    report["eager"] ? ", eager, " : ", compiled, ", report["threads"], " threads\n",
-                   std::fixed, std::setprecision(3), "load         ",
+                   std::fixed, std::setprecision(4), "load         ",
                    report["load_seconds"].get<double>(), " s\n", "guided step  ",
                    report["step"]["seconds"].get<double>(), " s\n", "VAE decode   ",
                    report["decode"]["seconds"].get<double>(), " s\n", "peak memory  ",

@@ -8,8 +8,7 @@
 namespace overpaint {
 
 at::Tensor Arena::reserve(int64_t bytes, const at::TensorOptions& options) {
-  if (!memory_.defined() || memory_.numel() < bytes ||
-      memory_.device().type() != options.device().type()) {
+  if (!memory_.defined() || memory_.numel() < bytes || memory_.device() != options.device()) {
     if (options.device().is_cpu() && bytes > host_memory_space().total) {
       throw InputError("A picture of this size needs ", bytes_text(bytes),
                        " to work in, and this machine has ", bytes_text(host_memory_space().total),

@@ -7,8 +7,15 @@
 
 namespace overpaint {
 
-/// The plain ATen kernel that every op has. It allocates its result; all others are handed theirs.
+/// The plain ATen kernel that every op has. It allocates its result, where most are handed theirs.
 constexpr const char* kReferenceKernel = "reference";
+
+/// So do LibTorch's fused attention kernels.
+inline bool allocates_result(const std::string& kernel) {
+  return kernel == kReferenceKernel || kernel.ends_with("_sdpa");
+}
+
+class Gpu;
 
 struct KernelCall {
   /// Contiguous NHWC tensors.
@@ -38,6 +45,12 @@ class Backend {
   /// Frees the memory that its kernels keep between calls.
   virtual void release_scratch() const {}
 
+  /// What can capture its kernels as one graph, if anything can.
+  virtual Gpu* recorder() const { return nullptr; }
+
+  /// For each fast kernel, what was wrong when it was checked; empty if nothing was.
+  const std::map<std::string, std::string>& faults() const { return faults_; }
+
   /// The name of the best kernel for a node.
   virtual std::string choose(const Node&) const { return kReferenceKernel; }
   virtual bool can_run(const Node&, const std::string& kernel) const {
@@ -45,8 +58,15 @@ class Backend {
   }
   virtual Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const;
 
+ protected:
+  /// Compares a kernel with its reference twin on this device. One that fails is left out, with a
+  /// line on standard error.
+  void check(const Graph& trial, const Node& node, const std::string& kernel);
+  bool is_rejected(const std::string& kernel) const;
+
  private:
   Target target_;
+  std::map<std::string, std::string> faults_;
 };
 
 std::unique_ptr<Backend> make_backend(const Target& target);

@@ -1,58 +1,81 @@
+// Opens the CUDA module, or finds out why it cannot be used.
 #include "backend/gpu.h"
 
-#include <ATen/DeviceAccelerator.h>
-#include <ATen/core/Tensor.h>
-#include <ATen/detail/CUDAHooksInterface.h>
-
-#include "base/strings.h"
-#include "base/system.h"
+#include "backend/nvml.h"
+#include "base/errors.h"
+#include "base/files.h"
 
 namespace overpaint {
 namespace {
 
-class CudaGpu : public Gpu {
- public:
-  c10::Device device() const override { return at::kCUDA; }
-  at::Tensor upload(const at::Tensor& tensor) override { return tensor.to(device()); }
-
-  void release_unused() override {
-    if (has_begun()) at::accelerator::emptyCache();
-  }
-
-  GpuMemory take_memory() override {
-    if (!has_begun()) return {};
-    const auto reserved = at::accelerator::getDeviceStats(0).reserved_bytes.front();
-    at::accelerator::resetPeakStats(0);
-    return {reserved.current, reserved.peak};
-  }
-
- private:
-  static bool has_begun() { return at::getDeviceAllocator(at::kCUDA)->initialized(); }
+struct Opened {
+  Gpu* module = nullptr;
+  std::optional<CudaObstacle> obstacle;
 };
 
-Gpu* other_gpu = nullptr;
+std::optional<CudaObstacle> find_lack(const CudaFacts& facts, const std::optional<Driver>& driver) {
+  if (facts.first_usable(facts.cards)) return std::nullopt;
+  const std::vector<Card>& cards = facts.cards.empty() && driver ? driver->cards : facts.cards;
+  if (!cards.empty() && !facts.first_usable(cards)) return facts.obstacle_to(cards.front());
+  if (driver && driver->cuda_version / 1000 < facts.major_version) {
+    return CudaObstacle{
+        str("driver ", driver->version, " is too old for CUDA ", facts.major_version),
+        "Install NVIDIA's driver 580 or later, or build against a CUDA 12 LibTorch."};
+  }
+  return CudaObstacle{str("CUDA finds no card (", facts.failure, ")"),
+                      "Check nvidia-smi and CUDA_VISIBLE_DEVICES; a new driver needs a reboot."};
+}
+
+Opened open_module() {
+  const std::optional<Driver> driver = read_driver();
+  if (!driver && load_library("libcuda.so.1")) {
+    return {nullptr,
+            {{"no NVIDIA driver is installed",
+              "If there is an NVIDIA card, install driver 580 or later; Debian 12's is too old."}}};
+  }
+  const auto unusable = [](const std::string& cause) {
+    return Opened{nullptr, {{"the CUDA module " + cause, "Run ./dev build --cuda."}}};
+  };
+  const fs::path path = executable_folder().parent_path() / "lib/overpaint/liboverpaint_cuda.so";
+  if (file_stamp(path).empty()) return unusable("is not installed");
+  if (const auto reason = load_library(path)) return unusable(str("does not load (", *reason, ")"));
+  try {
+    const auto open = reinterpret_cast<Gpu* (*)(const char*)>(find_symbol("overpaint_open_cuda"));
+    Gpu* module = open ? open(OVERPAINT_BUILD_ID) : nullptr;
+    if (!module) return unusable("is from another build");
+    return {module, find_lack(module->facts(), driver)};
+  } catch (const std::exception& error) {
+    return unusable(str("does not start (", explain(error), ")"));
+  }
+}
+
+std::optional<Opened> stand_in;
+
+const Opened& opened() {
+  if (stand_in) return *stand_in;
+  static const Opened real = open_module();
+  return real;
+}
 
 }  // namespace
 
-Gpu* gpu() {
-  static CudaGpu cuda;
-  if (other_gpu) return other_gpu;
-  return cuda_obstacle() ? nullptr : &cuda;
+std::optional<CudaObstacle> CudaFacts::obstacle_to(const Card& card) const {
+  if (card.capability >= oldest_capability) return std::nullopt;
+  return CudaObstacle{str("the ", card.name, " is too old for CUDA ", major_version),
+                      "Cards from Maxwell to Volta need a build against a CUDA 12 LibTorch."};
 }
 
-const std::optional<std::string>& cuda_obstacle() {
-  static const auto obstacle = []() -> std::optional<std::string> {
-    if (load_library("libcuda.so.1")) return "no NVIDIA driver is installed";
-    if (const auto reason = load_library("libtorch_cuda.so")) {
-      return str("LibTorch's CUDA libraries are missing, which ./dev build --cuda installs (",
-                 *reason, ")");
-    }
-    if (!at::detail::getCUDAHooks().hasCUDA()) return "the driver offers no usable GPU";
-    return std::nullopt;
-  }();
-  return obstacle;
+std::optional<int> CudaFacts::first_usable(const std::vector<Card>& among) const {
+  for (int index = 0; index < std::ssize(among); ++index) {
+    if (!obstacle_to(among[index])) return index;
+  }
+  return std::nullopt;
 }
 
-void use_gpu(Gpu& other) { other_gpu = &other; }
+Gpu* gpu() { return opened().obstacle ? nullptr : opened().module; }
+std::optional<CudaObstacle> cuda_obstacle() { return opened().obstacle; }
+const CudaFacts* cuda_facts() { return opened().module ? &opened().module->facts() : nullptr; }
+
+void use_gpu(Gpu* other) { stand_in = other ? std::optional(Opened{other, {}}) : std::nullopt; }
 
 }  // namespace overpaint

@@ -1,43 +1,105 @@
+// What the engine asks of a GPU. The CUDA module implements it, and so does the tests' simulation.
 #pragma once
 
-#include <c10/core/Device.h>
+#include <ATen/core/Tensor.h>
 
-#include <optional>
-#include <string>
+#include <functional>
 
-namespace at {
-class Tensor;
-}
+#include "backend/cuda/work.h"
 
 namespace overpaint {
+
+struct Card {
+  std::string name;
+  /// 86 for compute capability 8.6.
+  int capability = 0;
+  int64_t bytes = 0;
+  /// Its PCI address, as CUDA and NVML may number the cards differently.
+  std::string bus = {};
+
+  bool has_bf16() const { return capability >= 80; }
+};
+
+struct CudaObstacle {
+  /// A clause, such as "no NVIDIA driver is installed".
+  std::string cause;
+  /// A sentence.
+  std::string remedy;
+};
+
+struct CudaFacts {
+  int major_version = 0;
+  int oldest_capability = 0;
+  /// Such as "CUDA 13.0, cuDNN 9.19, cuBLAS 13.1".
+  std::string libraries;
+  std::vector<Card> cards = {};
+  /// CUDA's own words for why there are none.
+  std::string failure = {};
+
+  std::optional<CudaObstacle> obstacle_to(const Card& card) const;
+  /// The first that is not too old.
+  std::optional<int> first_usable(const std::vector<Card>& among) const;
+};
 
 struct GpuMemory {
   int64_t now = 0;
   int64_t peak = 0;
 };
 
-/// A device with memory of its own.
+/// output = input * transposed weight + bias + addend, on contiguous matrices. The bias and the
+/// addend may be undefined.
+struct Product {
+  at::Tensor input, weight, bias, addend, output;
+};
+
+/// On channels-last tensors in LibTorch's order of axes, with no bias.
+struct GpuConvolution {
+  at::Tensor input, weight, output;
+  int64_t stride = 1;
+  int64_t padding = 0;
+};
+
+/// The machine's cards, of which one is selected. Work is queued, and runs in order.
 class Gpu {
  public:
   virtual ~Gpu() = default;
 
+  /// Any thread may ask these; all else is for the one that selected the card.
+  virtual const CudaFacts& facts() const = 0;
+  virtual int selected() const = 0;
+  const Card& card() const { return facts().cards.at(selected()); }
+
+  virtual void select(int index) = 0;
   /// What LibTorch calls it.
   virtual c10::Device device() const = 0;
+
   /// A copy in its memory, laid out alike.
   virtual at::Tensor upload(const at::Tensor& tensor) = 0;
   /// Hands the memory that no tensor uses back to the driver.
   virtual void release_unused() = 0;
+  virtual int64_t free_bytes() = 0;
   /// What this process has reserved on it, and the most since the last call.
   virtual GpuMemory take_memory() = 0;
+
+  virtual void multiply(const Product& product) = 0;
+  virtual void convolve(const GpuConvolution& convolution) = 0;
+  virtual void launch(const cuda::Work& work) = 0;
+  /// Captures what `work` queues, without running it. The result queues the same again, on the
+  /// same addresses.
+  virtual std::function<void()> record(const std::function<void()>& work) = 0;
+  /// Waits for the queue. False after a fault that only a new process can recover from.
+  virtual bool finish_work() = 0;
 };
 
-/// The GPU that networks can run on, or null. The first call loads LibTorch's CUDA half, and must
-/// come before any other use of LibTorch, which asks about CUDA only once.
+/// The GPU that networks can run on, or null. The first call opens the CUDA module, and must come
+/// before any other use of LibTorch, which asks about CUDA only once.
 Gpu* gpu();
 /// Why there is none.
-const std::optional<std::string>& cuda_obstacle();
+std::optional<CudaObstacle> cuda_obstacle();
+/// Null if the module could not be opened.
+const CudaFacts* cuda_facts();
 
-/// Makes `gpu` give this one, which must last to the end.
-void use_gpu(Gpu& other);
+/// Makes `gpu` give this one or, for null, the real one again.
+void use_gpu(Gpu* other);
 
 }  // namespace overpaint

@@ -16,15 +16,17 @@ double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
   return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
 }
 
-Graph trial_graph() {
+Graph trial_graph(int64_t first_width, int64_t second_width) {
   Graph graph;
   const Builder net(graph);
-  Value x = (net / "conv").conv(net.input({"x"}, {2, 5, 7, 3}), 36);
+  Value x = (net / "conv").conv(net.input({"x"}, {2, 5, 7, 3}), first_width);
   x = net.silu((net / "group_norm").group_norm(x, 3, 1e-5));
-  x = (net / "upsampler").conv(net.upsample(x, 10, 14), 34);
+  x = (net / "upsampler").conv(net.upsample(x, 10, 14), second_width);
   const Value h = (net / "layer_norm").layer_norm(net.concat(x, x), 1e-5);
-  const Value gated = net.activate((net / "gate").linear(h, 68), Activation::Geglu);
-  net.output("y", net.attention(net.add(gated, x), x, x, {.heads = 2}));
+  const Value gated = net.activate((net / "gate").linear(h, 2 * second_width), Activation::Geglu);
+  const Value mixed = net.attention(net.add(gated, x), x, x, {.heads = 2});
+  x = net.add((net / "projection").linear(mixed, second_width), x);
+  net.output("y", (net / "downsampler").conv(x, first_width, {.stride = 2, .padding_before = 0}));
   return fuse(graph);
 }
 
@@ -49,7 +51,5 @@ double kernel_error(const Graph& graph, const Node& node, const Target& target,
   reference_kernel(node, at::kFloat, fp32_weights)({fp32_inputs, expected, {}});
   return relative_error(actual, expected);
 }
-
-double kernel_tolerance(Precision precision) { return precision == Precision::Fp32 ? 1e-5 : 6e-3; }
 
 }  // namespace overpaint

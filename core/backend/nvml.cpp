@@ -27,11 +27,29 @@ bool call(const char* name, Arguments... arguments) {
   return function && function(arguments...) == 0;
 }
 
-void* open_first_card() {
+bool is_open() {
+  static const bool open = !load_library("libnvidia-ml.so.1") && call("nvmlInit_v2");
+  return open;
+}
+
+/// Null if there is no such.
+void* card_at(uint32_t index) {
   void* card = nullptr;
-  const bool opened = !load_library("libnvidia-ml.so.1") && call("nvmlInit_v2") &&
-                      call("nvmlDeviceGetHandleByIndex_v2", 0U, &card);
-  return opened ? card : nullptr;
+  return call("nvmlDeviceGetHandleByIndex_v2", index, &card) ? card : nullptr;
+}
+
+void* card_in_use() {
+  if (!gpu()) return card_at(0);
+  void* card = nullptr;
+  return call("nvmlDeviceGetHandleByPciBusId_v2", gpu()->card().bus.c_str(), &card) ? card
+                                                                                    : nullptr;
+}
+
+template <class... Card>
+std::string text_from(const char* function, Card... card) {
+  std::array<char, 96> text{};
+  call(function, card..., text.data(), uint32_t{text.size()});
+  return text.data();
 }
 
 int64_t our_share(void* card, uint64_t total) {
@@ -50,13 +68,27 @@ int64_t our_share(void* card, uint64_t total) {
 
 }  // namespace
 
+std::optional<Driver> read_driver() {
+  if (!is_open()) return std::nullopt;
+  Driver driver{text_from("nvmlSystemGetDriverVersion"), 0, {}};
+  call("nvmlSystemGetCudaDriverVersion", &driver.cuda_version);
+  while (void* card = card_at(driver.cards.size())) {
+    int major = 0;
+    int minor = 0;
+    NvmlMemory memory{};
+    call("nvmlDeviceGetCudaComputeCapability", card, &major, &minor);
+    call("nvmlDeviceGetMemoryInfo", card, &memory);
+    driver.cards.push_back({text_from("nvmlDeviceGetName", card), 10 * major + minor,
+                            static_cast<int64_t>(memory.total)});
+  }
+  return driver;
+}
+
 std::optional<CardMemory> read_card_memory() {
-  static void* const card = open_first_card();
+  void* card = is_open() ? card_in_use() : nullptr;
   NvmlMemory memory{};
   if (!card || !call("nvmlDeviceGetMemoryInfo", card, &memory)) return std::nullopt;
-  std::array<char, 96> name{};
-  call("nvmlDeviceGetName", card, name.data(), uint32_t{name.size()});
-  return CardMemory{name.data(),
+  return CardMemory{text_from("nvmlDeviceGetName", card),
                     {static_cast<int64_t>(memory.total), static_cast<int64_t>(memory.free)},
                     our_share(card, memory.total)};
 }

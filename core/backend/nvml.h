@@ -1,10 +1,21 @@
+// What NVIDIA's driver says, with or without CUDA. Any thread may ask.
 #pragma once
 
+#include "backend/gpu.h"
 #include "base/system.h"
 
 namespace overpaint {
 
-/// What the driver says of the first card, across all programs.
+struct Driver {
+  std::string version;
+  /// The newest that it runs: 12020 for CUDA 12.2.
+  int cuda_version = 0;
+  std::vector<Card> cards;
+};
+
+std::optional<Driver> read_driver();
+
+/// Across all programs.
 struct CardMemory {
   std::string name;
   MemorySpace space;
@@ -12,7 +23,7 @@ struct CardMemory {
   int64_t ours = 0;
 };
 
-/// Nothing if there is no driver or no card. Any thread may ask.
+/// Of the selected card or, if CUDA cannot be used, of the first. Nothing if there is none.
 std::optional<CardMemory> read_card_memory();
 
 }  // namespace overpaint

@@ -4,6 +4,7 @@
 #include <ATen/ops/from_blob.h>
 
 #include "backend/gpu.h"
+#include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
 
@@ -23,6 +24,24 @@ at::Tensor allocate(at::IntArrayRef sizes, const at::TensorOptions& options) {
       allocate_pages(bytes), sizes, [bytes](void* pages) { free_pages(pages, bytes); }, options);
 }
 
+bool is_out_of_memory(const std::exception& error) {
+  // LibTorch's CPU allocator, CUDA, cuDNN and cuBLAS tell of it in words alone.
+  const auto says = [&](const char* words) { return contains(error.what(), words); };
+  return dynamic_cast<const OutOfMemory*>(&error) || dynamic_cast<const std::bad_alloc*>(&error) ||
+         dynamic_cast<const c10::OutOfMemoryError*>(&error) ||
+         std::ranges::any_of(std::array{"DefaultCPUAllocator", "CUDA error: out of memory",
+                                        "_ALLOC_FAILED", "_ALLOCATION_FAILED"},
+                             says);
+}
+
+Packing plain_packing(at::ScalarType type) {
+  return {"plain", [type](const at::Tensor& source) {
+            if (source.dim() != 4) return allocate(source.sizes(), type).copy_(source);
+            const at::Tensor stored = source.permute({0, 2, 3, 1});
+            return allocate(stored.sizes(), type).copy_(stored).permute({0, 3, 1, 2});
+          }};
+}
+
 at::Tensor PackedWeights::get(const Weight& weight, const Packing& packing) {
   source_.require({weight});
   const size_t version = source_.tensors.at(weight.name).version;
@@ -34,26 +53,36 @@ at::Tensor PackedWeights::get(const Weight& weight, const Packing& packing) {
     packed.version = version;
   }
   place(packed);
-  return packed.tensor;
+  return device_ == Device::Cuda && !packed.on_gpu ? gpu()->upload(packed.tensor) : packed.tensor;
 }
 
-void PackedWeights::move_to(Device device) {
+void PackedWeights::move_to(Device device, std::optional<int64_t> allowance) {
   device_ = device;
+  allowance_ = allowance;
   for (auto& [key, packed] : packed_) place(packed);
 }
 
+void PackedWeights::clear() {
+  packed_.clear();
+  gpu_bytes_ = 0;
+}
+
 int64_t PackedWeights::bytes() const {
+  if (device_ == Device::Cuda) return gpu_bytes_;
   int64_t total = 0;
   for (const auto& [key, packed] : packed_) total += static_cast<int64_t>(packed.tensor.nbytes());
   return total;
 }
 
-void PackedWeights::place(Packed& packed) const {
-  if (packed.device == device_) return;
+void PackedWeights::place(Packed& packed) {
   at::Tensor& tensor = packed.tensor;
-  tensor = device_ == Device::Cuda ? gpu()->upload(tensor)
-                                   : tensor.to(at::kCPU, tensor.scalar_type(), false, true);
-  packed.device = device_;
+  const auto size = static_cast<int64_t>(tensor.nbytes());
+  const int64_t others = gpu_bytes_ - (packed.on_gpu ? size : 0);
+  const bool stays = device_ == Device::Cuda && others + size <= allowance_.value_or(INT64_MAX);
+  if (stays == packed.on_gpu) return;
+  tensor = stays ? gpu()->upload(tensor) : tensor.to(at::kCPU, tensor.scalar_type(), false, true);
+  packed.on_gpu = stays;
+  gpu_bytes_ = others + (stays ? size : 0);
 }
 
 }  // namespace overpaint

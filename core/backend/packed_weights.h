@@ -12,6 +12,9 @@ at::TensorOptions tensor_options(const Target& target);
 /// An uninitialised tensor. A large one on the CPU goes back to the system when it is freed.
 at::Tensor allocate(at::IntArrayRef sizes, const at::TensorOptions& options);
 
+/// Whether the same work may succeed with less in memory.
+bool is_out_of_memory(const std::exception& error);
+
 /// A way to lay a weight out for a kernel.
 struct Packing {
   /// Equal names mean equal results.
@@ -20,6 +23,9 @@ struct Packing {
   std::function<at::Tensor(const at::Tensor&)> apply;
 };
 
+/// As LibTorch takes it, with windows channels-last.
+Packing plain_packing(at::ScalarType type);
+
 /// One network's weights in memory. Each is read and packed when a kernel first asks for it, and
 /// then serves the graphs of every size.
 class PackedWeights {
@@ -27,6 +33,7 @@ class PackedWeights {
   explicit PackedWeights(WeightSource source, Device device = Device::Cpu)
       : source_(std::move(source)), device_(device) {}
 
+  /// On the device. One that is streamed comes as a copy, which leaves it with its last user.
   at::Tensor get(const Weight& weight, const Packing& packing);
 
   /// Takes other values for the same tensors. Each that differs is repacked in place, when it is
@@ -35,23 +42,28 @@ class PackedWeights {
   const WeightSource& source() const { return source_; }
 
   /// Tensors that were handed out stay where they were. If this fails, some have moved, and the
-  /// rest move when they are asked for.
-  void move_to(Device device);
-  void clear() { packed_.clear(); }
+  /// rest move when they are asked for. With an allowance, no more bytes than that stay on the GPU,
+  /// and the others are streamed from the host.
+  void move_to(Device device, std::optional<int64_t> allowance = {});
+  void clear();
 
+  bool are_streamed() const { return allowance_.has_value(); }
+  /// Of those that stay on the device.
   int64_t bytes() const;
 
  private:
   struct Packed {
     at::Tensor tensor;
     size_t version = 0;
-    Device device = Device::Cpu;
+    bool on_gpu = false;
   };
 
-  void place(Packed& packed) const;
+  void place(Packed& packed);
 
   WeightSource source_;
   Device device_;
+  std::optional<int64_t> allowance_;
+  int64_t gpu_bytes_ = 0;
   std::map<std::pair<std::string, std::string>, Packed> packed_;
 };
 

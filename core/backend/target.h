@@ -15,6 +15,8 @@ struct Target {
   Device device = Device::Cpu;
   Precision precision = Precision::Fp32;
   bool eager = false;
+  /// Which GPU.
+  int card = 0;
 
   auto operator<=>(const Target&) const = default;
 };
@@ -27,12 +29,17 @@ struct Targets {
 
 std::string name_of(Device device);
 std::string name_of(Precision precision);
+/// As the setting has it: "cpu", "cuda" or "cuda:1".
+std::string device_name(const Target& target);
+
+/// The relative error in one op that rounding alone explains.
+double kernel_tolerance(Precision precision);
 
 /// The GPU, if there is one. Like `gpu`, this comes before any other use of LibTorch.
 Device best_device();
 
 /// What the request asks for, or else the fastest that this machine has. Also sets the calling
-/// thread's number of workers.
+/// thread's number of workers, and its card.
 Targets choose_targets(const Request& request, Observer& observer);
 
 }  // namespace overpaint

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/cpu/instruction_sets.h"
+#include "backend/gpu.h"
+#include "base/errors.h"
 #include "base/system.h"
 #include "models/catalogue.h"
 #include "pipelines/loaded_model.h"
@@ -29,15 +31,22 @@ Tensors seeded_inputs(const Graph& graph) {
 
 /// Keeps the network's inputs and outputs in `record`, under `name`.
 Json time_runs(Network& network, const std::string& name, int repeats, Tensors& record,
-               const std::stop_token& stop) {
+               const Target& target, const std::stop_token& stop) {
   Tensors tensors = seeded_inputs(network.plan().graph);
   tensors.merge(network.run(tensors, stop));
   for (const auto& [key, tensor] : tensors) record[(name + ".").append(key)] = tensor;
+  for (auto& [key, tensor] : tensors) tensor = tensor.to(tensor_options(target).device());
+  const auto run_once = [&] {
+    network.queue(tensors, stop);
+    if (target.device == Device::Cuda && !gpu()->finish_work()) throw Error("The GPU has failed.");
+  };
+  // On a GPU the inputs are now other tensors, from which the hoisted values are made again.
+  if (target.device == Device::Cuda) run_once();
 
   std::vector<double> runs;
   for (int run = 0; run < repeats; ++run) {
     const Stopwatch stopwatch;
-    network.run(tensors, stop);
+    run_once();
     runs.push_back(stopwatch.seconds());
   }
   std::vector<double> sorted = runs;
@@ -69,22 +78,26 @@ Json bench(Request request, const BenchOptions& options, Observer& observer) {
   const Work work{observer, stages};
   Tensors record;
   const Json step = time_runs(*model.network(model.unet_key(2, size, tokens), work), "step",
-                              options.repeats, record, work.stop());
+                              options.repeats, record, target, work.stop());
   const Json decode = time_runs(*model.network(model.vae_key("vae_decoder", size), work), "decode",
-                                options.repeats, record, work.stop());
+                                options.repeats, record, target, work.stop());
   if (!options.tensors.empty()) save_safetensors(options.tensors, record);
-  return {{"model", name},
-          {"size", size.text()},
-          {"device", name_of(target.device)},
-          {"dtype", name_of(target.precision)},
-          {"eager", target.eager},
-          {"instruction_set", cpu::best_instruction_set().name},
-          {"threads", omp_get_max_threads()},
-          {"load_seconds", stages["load"].seconds},
-          {"graphs", runtime.plans.take_uses()},
-          {"step", step},
-          {"decode", decode},
-          {"peak_host_memory", peak_resident_bytes()}};
+  return {
+      {"model", name},
+      {"size", size.text()},
+      {"device", device_name(target)},
+      {"dtype", name_of(target.precision)},
+      {"vae_dtype", name_of(targets.vae.precision)},
+      {"hardware", runtime.residency.backend(target).hardware()},
+      {"eager", target.eager},
+      {"instruction_set", cpu::best_instruction_set().name},
+      {"threads", omp_get_max_threads()},
+      {"load_seconds", stages["load"].seconds},
+      {"graphs", runtime.plans.take_uses()},
+      {"step", step},
+      {"decode", decode},
+      {"peak_gpu_memory", gpu() ? std::max(stages["load"].gpu.peak, gpu()->take_memory().peak) : 0},
+      {"peak_host_memory", peak_resident_bytes()}};
 }
 
 }  // namespace overpaint

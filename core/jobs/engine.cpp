@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "backend/gpu.h"
 #include "backend/target.h"
 #include "base/system.h"
 #include "jobs/dispatch.h"
@@ -93,12 +94,20 @@ class JobQueue {
   void work(const std::stop_token& closing) {
     for (Job* job = nullptr; (job = wait_for_job(closing)) || !closing.stop_requested();) {
       const std::optional<Message> outcome = job ? std::optional(run(*job, closing)) : std::nullopt;
+      if (outcome) exit_if_gpu_is_lost(job->message, *outcome);
       tidy_();
       if (!outcome) continue;
       outbox_.send(*outcome);
       const std::scoped_lock lock(mutex_);
       jobs_.pop_front();
     }
+  }
+
+  /// After a fault in a kernel CUDA refuses everything, until the studio starts a new engine.
+  void exit_if_gpu_is_lost(const Message& job, const Message& outcome) {
+    if (outcome.type != "failed" || is_library_job(job) || !gpu() || gpu()->finish_work()) return;
+    outbox_.send(outcome);
+    std::_Exit(1);
   }
 
   Message run(Job& job, const std::stop_token& closing) {

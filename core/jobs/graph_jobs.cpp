@@ -71,7 +71,7 @@ Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& o
   const Ensemble ensemble = workshop.take_up(request, observer);
   const Architecture& architecture = ensemble.base.architecture();
   const Size native{architecture.native_side(), architecture.native_side()};
-  auto& [residency, plans] = workshop.runtime();
+  auto& [residency, plans, precisions] = workshop.runtime();
   Json graphs = Json::array();
   for (const Size asked : options.sizes.empty() ? std::vector{native} : options.sizes) {
     const Size size = choose_size(asked, std::nullopt, architecture, observer);
@@ -90,7 +90,7 @@ Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& o
 }
 
 Json save_graphs(Workshop& workshop, const fs::path& folder) {
-  auto& [residency, plans] = workshop.runtime();
+  auto& [residency, plans, precisions] = workshop.runtime();
   if (plans.entries().empty()) throw InputError("No graph has been compiled yet.");
   Json graphs = plans.status();
   for (size_t at = 0; const PlanCache::Entry& entry : plans.entries()) {

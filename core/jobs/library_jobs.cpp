@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backend/gpu.h"
 #include "base/errors.h"
 #include "models/catalogue.h"
 #include "models/library/library.h"
@@ -20,7 +21,16 @@ Json describe_catalogue() {
                       {"bytes", entry.bytes},
                       {"installed", entry.installed}});
   }
-  return {{"device", name_of(device)}, {"default", default_model(device)}, {"models", models}};
+  return {{"device", name_of(device)},
+          {"default", default_model(device)},
+          {"models", models},
+          {"why_cpu", why_cpu()}};
+}
+
+std::string why_cpu() {
+  const auto obstacle = cuda_obstacle();
+  return obstacle ? str("Overpaint runs on the CPU: ", obstacle->cause, ". ", obstacle->remedy)
+                  : "";
 }
 
 Json pull(const std::string& name, Observer& observer) {

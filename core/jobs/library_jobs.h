@@ -10,6 +10,9 @@ namespace overpaint {
 /// The device, the default model and the published models that suit the device.
 Json describe_catalogue();
 
+/// Two sentences, on the cause and the remedy; empty if a GPU can be used.
+std::string why_cpu();
+
 /// Downloads a diffusers model or one file of the hub, and says what it is.
 Json pull(const std::string& name, Observer& observer);
 

@@ -71,7 +71,7 @@ Ensemble Workshop::take_up(Request& request, Observer& observer) {
   if (!request.model)
     request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
   Ensemble ensemble = state_->opener.open(request, observer);
-  auto& [residency, plans] = state_->runtime;
+  auto& [residency, plans, precisions] = state_->runtime;
   plans.offer(request.graphs);
   check_offered_graphs(plans, ensemble, observer);
 

@@ -6,6 +6,7 @@
 #include <ATen/ops/zeros.h>
 
 #include "base/strings.h"
+#include "pipelines/recovery.h"
 #include "text/chunks.h"
 
 namespace overpaint {
@@ -44,6 +45,14 @@ struct LearnedWords {
       }
     }
   }
+
+  Tensors inputs_for(const TokenWindow& window) const {
+    const at::Tensor ids = at::tensor(window.ids);
+    const at::Tensor own = vectors.index_select(0, ids.neg().clamp_min(0));
+    return {{"ids", ids.view({1, 1, -1, 1})},
+            {"vectors", own.view({1, 1, -1, vectors.size(1)})},
+            {"end", at::full({1, 1, 1, 1}, window.end_position)}};
+  }
 };
 
 /// A1111's "original" emphasis: scale each token's states, and then restore the chunk's mean.
@@ -57,7 +66,7 @@ at::Tensor emphasise(const at::Tensor& states, std::vector<double> weights) {
 
 std::string key_of(const Prompt& prompt, const LoadedModel& model, const Ensemble& ensemble,
                    int clip_skip) {
-  const Target& target = model.targets().text;
+  const Target target = model.target(Part::Text);
   std::string key = str(clip_skip, ensemble.plain_syntax, name_of(model.architecture().family),
                         name_of(target.device), name_of(target.precision), target.eager);
   for (const WeightSource& weights : model.model().text_weights) key += str(" ", weights.version());
@@ -133,24 +142,22 @@ void Conditioner::update(Encoding& encoding, const Prompt& prompt, const LoadedM
                                   {}}}
             : cut_into_chunks(prompt.phrases, tokenizer, learned.triggers, config.positions - 2);
 
-    const auto encoder = model.text_encoder(index++, clip_skip, work);
-    const StageMeter meter(work.stages, "text");
-    work.observer.progress({"text"});
-    std::vector<at::Tensor> by_chunk;
-    for (const Chunk& chunk : chunks) {
-      const TokenWindow window = tokenizer.window(chunk.ids, config.positions);
-      const at::Tensor ids = at::tensor(window.ids);
-      const at::Tensor vectors = learned.vectors.index_select(0, ids.neg().clamp_min(0));
-      Tensors outputs = encoder->run({{"ids", ids.view({1, 1, -1, 1})},
-                                      {"vectors", vectors.view({1, 1, -1, config.width})},
-                                      {"end", at::full({1, 1, 1, 1}, window.end_position)}},
-                                     work.stop());
-      if (by_chunk.empty()) fresh.pooled = outputs["pooled"];
-      by_chunk.push_back(emphasise(outputs["states"], chunk.weights));
-      fresh.dropped_tokens = std::max(fresh.dropped_tokens, window.dropped);
-    }
-    require_finite(by_encoder.emplace_back(at::cat(by_chunk, 2)), "text encoder",
-                   model.targets().text);
+    const auto encode = [&] {
+      const auto encoder = model.text_encoder(index, clip_skip, work);
+      const StageMeter meter(work.stages, "text");
+      work.observer.progress({"text"});
+      std::vector<at::Tensor> by_chunk;
+      for (const Chunk& chunk : chunks) {
+        const TokenWindow window = tokenizer.window(chunk.ids, config.positions);
+        Tensors outputs = encoder->run(learned.inputs_for(window), work.stop());
+        if (by_chunk.empty()) fresh.pooled = outputs["pooled"];
+        by_chunk.push_back(emphasise(outputs["states"], chunk.weights));
+        fresh.dropped_tokens = std::max(fresh.dropped_tokens, window.dropped);
+      }
+      by_encoder.push_back(at::cat(by_chunk, 2));
+    };
+    until_it_fits(model, model.text_component(index), work, encode);
+    require_finite(by_encoder[index++], "text encoder");
   }
   fresh.context = at::cat(by_encoder, -1);
   encoding = std::move(fresh);

@@ -1,6 +1,6 @@
 #include "pipelines/loaded_model.h"
 
-#include "base/errors.h"
+#include "base/strings.h"
 
 namespace overpaint {
 
@@ -8,19 +8,34 @@ LoadedModel::LoadedModel(std::shared_ptr<const Model> model, const Targets& targ
                          Runtime& runtime, Role role)
     : model_(std::move(model)), targets_(targets), runtime_(runtime), role_(role) {}
 
+Target LoadedModel::target(Part part) const {
+  auto [origin, target] = asked(part);
+  const auto changed = runtime_.precisions.find({origin, part, target.precision});
+  if (changed != runtime_.precisions.end()) target.precision = changed->second;
+  return target;
+}
+
+void LoadedModel::set_precision(Part part, Precision precision) const {
+  const auto [origin, target] = asked(part);
+  runtime_.precisions[{origin, part, target.precision}] = precision;
+  for (ComponentSpec& spec : components()) {
+    runtime_.residency.component(spec.name).configure(std::move(spec.weights), spec.target);
+  }
+}
+
 std::vector<ComponentSpec> LoadedModel::components() const {
   const bool refines = role_ == Role::Refiner;
   std::vector<ComponentSpec> specs;
   for (size_t index = 0; const WeightSource& weights : model_->text_weights) {
     const std::string title =
         str(refines ? "refiner's " : "", index > 0 ? "second " : "", "text encoder");
-    specs.push_back({text_component(index++), title, weights, targets_.text});
+    specs.push_back({text_component(index++), title, weights, target(Part::Text)});
   }
-  specs.push_back({refines ? "refiner" : "unet", refines ? "refiner" : "UNet", model_->unet_weights,
-                   targets_.unet});
+  specs.push_back(
+      {unet_component(), refines ? "refiner" : "UNet", model_->unet_weights, target(Part::UNet)});
   if (refines || model_->vae_weights.tensors.empty()) return specs;
-  specs.push_back({"vae_encoder", "VAE encoder", model_->vae_weights, targets_.vae});
-  specs.push_back({"vae_decoder", "VAE decoder", model_->vae_weights, targets_.vae});
+  specs.push_back({"vae_encoder", "VAE encoder", model_->vae_weights, target(Part::Vae)});
+  specs.push_back({"vae_decoder", "VAE decoder", model_->vae_weights, target(Part::Vae)});
   return specs;
 }
 
@@ -38,8 +53,8 @@ bool LoadedModel::runs(const GraphKey& key) const {
          key.architecture == model_->vae_fingerprint;
 }
 
-const Target& LoadedModel::target_of(const GraphKey& key) const {
-  return key.network == "unet" ? targets_.unet : targets_.vae;
+Target LoadedModel::target_of(const GraphKey& key) const {
+  return key.network == "unet" ? target(Part::UNet) : target(Part::Vae);
 }
 
 std::shared_ptr<const Plan> LoadedModel::plan(const GraphKey& key, Observer& observer,
@@ -50,14 +65,19 @@ std::shared_ptr<const Plan> LoadedModel::plan(const GraphKey& key, Observer& obs
                             backend, observer);
 }
 
-bool LoadedModel::fits(const GraphKey& key, Observer& observer) const {
-  return runtime_.residency.fits(component_of(key), *plan(key, observer, Use::Once));
+bool LoadedModel::fits(const GraphKey& key, Observer& observer, Holding holding) const {
+  return runtime_.residency.fits(component_of(key), *plan(key, observer, Use::Once), holding);
 }
 
-std::shared_ptr<Network> LoadedModel::network(const GraphKey& key, const Work& work,
-                                              Use use) const {
+int64_t LoadedModel::needed_bytes(const GraphKey& key, Observer& observer, Holding holding) const {
+  return runtime_.residency.needed_bytes(component_of(key), *plan(key, observer, Use::Once),
+                                         holding);
+}
+
+std::shared_ptr<Network> LoadedModel::network(const GraphKey& key, const Work& work, Use use,
+                                              Holding holding) const {
   const StageMeter meter(work.stages, "load");
-  return bind(component_of(key), plan(key, work.observer, use), work);
+  return bind(component_of(key), plan(key, work.observer, use), work, holding);
 }
 
 std::shared_ptr<Network> LoadedModel::text_encoder(size_t index, int clip_skip,
@@ -65,7 +85,7 @@ std::shared_ptr<Network> LoadedModel::text_encoder(size_t index, int clip_skip,
   const StageMeter meter(work.stages, "load");
   Graph graph =
       clip_graph(architecture().text_encoders[index], architecture().readout(index, clip_skip));
-  const Backend& backend = runtime_.residency.backend(targets_.text);
+  const Backend& backend = runtime_.residency.backend(target(Part::Text));
   return bind(text_component(index),
               std::make_shared<const Plan>(compile(std::move(graph), backend)), work);
 }
@@ -92,6 +112,11 @@ Graph LoadedModel::build(const GraphKey& key) const {
   return unet_graph(model.unet, model.unet_shape(key.batch, height, width, key.tokens));
 }
 
+std::pair<std::string, Target> LoadedModel::asked(Part part) const {
+  if (part == Part::Vae) return {model_->vae_weights.origin, targets_.vae};
+  return {model_->unet_weights.origin, part == Part::UNet ? targets_.unet : targets_.text};
+}
+
 std::string LoadedModel::component_of(const GraphKey& key) const {
   return role_ == Role::Refiner ? "refiner" : key.network;
 }
@@ -102,19 +127,12 @@ std::string LoadedModel::text_component(size_t index) const {
 
 std::shared_ptr<Network> LoadedModel::bind(const std::string& component,
                                            const std::shared_ptr<const Plan>& plan,
-                                           const Work& work) const {
+                                           const Work& work, Holding holding) const {
   Residency& residency = runtime_.residency;
   if (!residency.component(component).is_resident()) {
     work.observer.progress({"load", "the " + residency.title(component)});
   }
-  return residency.bind(component, plan, work.stop());
-}
-
-void require_finite(const at::Tensor& values, const std::string& producer, const Target& target) {
-  if (values.isfinite().all().item<bool>()) return;
-  throw Error("The ", producer, " gave values that are not finite, so ",
-              target.precision == Precision::Fp16 ? "run it in fp32 or bf16 rather than fp16."
-                                                  : "its weights are probably damaged.");
+  return residency.bind(component, plan, work.stop(), holding);
 }
 
 }  // namespace overpaint

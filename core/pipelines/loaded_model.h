@@ -15,10 +15,16 @@ struct Work {
   const std::stop_token& stop() const { return observer.stop(); }
 };
 
+/// The networks that share a precision.
+enum class Part : uint8_t { Text, UNet, Vae };
+
 /// What outlives jobs and models: the components in memory, and the compiled plans.
 struct Runtime {
   Residency residency;
   PlanCache plans = {};
+  /// What a part runs in where the precision asked for has overflowed, by the origin of its
+  /// weights.
+  std::map<std::tuple<std::string, Part, Precision>, Precision> precisions = {};
 };
 
 /// A model's networks on their targets. Each is compiled and read when it is asked for, in the
@@ -34,7 +40,9 @@ class LoadedModel {
 
   const Model& model() const { return *model_; }
   const Architecture& architecture() const { return model_->architecture; }
-  const Targets& targets() const { return targets_; }
+  Target target(Part part) const;
+  /// Holds in later jobs too.
+  void set_precision(Part part, Precision precision) const;
   Runtime& runtime() const { return runtime_; }
 
   /// They must be declared to the runtime before any network is asked for.
@@ -45,14 +53,18 @@ class LoadedModel {
   GraphKey vae_key(const std::string& half, Size size) const;
   /// Whether it has a network of that name and architecture.
   bool runs(const GraphKey& key) const;
-  const Target& target_of(const GraphKey& key) const;
+  Target target_of(const GraphKey& key) const;
+  std::string unet_component() const { return role_ == Role::Refiner ? "refiner" : "unet"; }
+  std::string text_component(size_t index) const;
 
   /// Reads no weights.
   std::shared_ptr<const Plan> plan(const GraphKey& key, Observer& observer,
                                    Use use = Use::Cached) const;
-  bool fits(const GraphKey& key, Observer& observer) const;
-  std::shared_ptr<Network> network(const GraphKey& key, const Work& work,
-                                   Use use = Use::Cached) const;
+  bool fits(const GraphKey& key, Observer& observer, Holding holding = Holding::All) const;
+  int64_t needed_bytes(const GraphKey& key, Observer& observer,
+                       Holding holding = Holding::All) const;
+  std::shared_ptr<Network> network(const GraphKey& key, const Work& work, Use use = Use::Cached,
+                                   Holding holding = Holding::All) const;
   std::shared_ptr<Network> text_encoder(size_t index, int clip_skip, const Work& work) const;
 
   /// Brings the component into memory, if it is one of this model's.
@@ -61,17 +73,16 @@ class LoadedModel {
  private:
   Graph build(const GraphKey& key) const;
   std::string component_of(const GraphKey& key) const;
-  std::string text_component(size_t index) const;
+  /// The origin of the part's weights, and the target that was asked for.
+  std::pair<std::string, Target> asked(Part part) const;
   std::shared_ptr<Network> bind(const std::string& component,
-                                const std::shared_ptr<const Plan>& plan, const Work& work) const;
+                                const std::shared_ptr<const Plan>& plan, const Work& work,
+                                Holding holding = Holding::All) const;
 
   std::shared_ptr<const Model> model_;
   Targets targets_;
   Runtime& runtime_;
   Role role_;
 };
-
-/// Throws unless every value is finite, so that a failure never becomes a black picture.
-void require_finite(const at::Tensor& values, const std::string& producer, const Target& target);
 
 }  // namespace overpaint

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "pipelines/pixels.h"
+#include "pipelines/recovery.h"
 #include "pipelines/tiled_vae.h"
 #include "pipelines/unet_denoiser.h"
 #include "sampling/noise.h"
@@ -29,14 +30,14 @@ Painting Painter::paint(const Ensemble& ensemble, const Request& request, const 
   Resolved resolved =
       resolve(request, model.model(), input ? std::optional(input->picture.size) : std::nullopt,
               work.observer);
-  resolved.request.device = name_of(model.targets().unet.device);
-  resolved.request.dtype = name_of(model.targets().unet.precision);
   const Size size = resolved.request.size.value();
 
   std::vector<std::vector<Tensors>> conditioning;
   for (const LoadedModel* each : ensemble.models()) {
     Conditioner& conditioner = conditioners_.at(conditioning.size());
-    conditioning.push_back(conditioner.passes(*each, ensemble, resolved.request, work));
+    retry_wider({each}, Part::Text, work, [&] {
+      conditioning.push_back(conditioner.passes(*each, ensemble, resolved.request, work));
+    });
   }
   if (input) {
     const auto pixels = [&] { return to_tensor(cover(input->picture, size)); };
@@ -51,7 +52,12 @@ Painting Painter::paint(const Ensemble& ensemble, const Request& request, const 
     if (!work.stages.contains(stage)) const StageMeter idle(work.stages, stage);
   }
 
-  Painting painting{{}, denoise(ensemble, resolved, input, conditioning, work), resolved.request};
+  Painting painting{{}, {}, resolved.request};
+  retry_wider(ensemble.models(), Part::UNet, work, [&] {
+    painting.latents = denoise(ensemble, resolved, input, conditioning, work).cpu();
+  });
+  painting.request.device = device_name(model.target(Part::UNet));
+  painting.request.dtype = name_of(model.target(Part::UNet).precision);
   for (const at::Tensor& latents : painting.latents.split(1)) {
     const at::Tensor unscaled = latents.div(model.architecture().vae.scaling_factor);
     painting.pictures.push_back(
@@ -62,7 +68,7 @@ Painting Painter::paint(const Ensemble& ensemble, const Request& request, const 
 
 void Painter::Posterior::update(const LoadedModel& model, const Request& resolved,
                                 const std::function<at::Tensor()>& pixels, const Work& work) {
-  const Target& target = model.targets().vae;
+  const Target target = model.target(Part::Vae);
   const Size size = resolved.size.value();
   const std::string wanted =
       str(model.model().vae_weights.version(), " ", size.text(), " ", resolved.vae_tile.value_or(0),
@@ -100,8 +106,11 @@ at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved, 
   };
   at::Tensor x = input ? latents_of(input->posterior) : at::zeros(shape.sizes());
   x.add_(noise.draw(), input ? schedule.steps.front().sigma : schedule.initial_deviation);
+  // The sampler works where the UNet runs, so that nothing leaves a GPU within a step.
+  const c10::Device device = tensor_options(ensemble.base.target(Part::UNet)).device();
   const at::Tensor mask_and_picture =
-      needs_mask(ensemble) ? at::constant_pad_nd(latents_of(blank_), {1, 0}, 1) : at::Tensor();
+      needs_mask(ensemble) ? at::constant_pad_nd(latents_of(blank_), {1, 0}, 1).to(device)
+                           : at::Tensor();
   const Denoiser denoiser =
       make_unet_denoiser(ensemble, request, conditioning, mask_and_picture, work);
 
@@ -110,15 +119,17 @@ at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved, 
   work.observer.progress(progress);
   const Stopwatch stopwatch;
   const auto step_done = [&](const at::Tensor& estimate) {
-    require_finite(estimate, "UNet", ensemble.base.targets().unet);
-    if (work.observer.wants_previews()) work.observer.preview(previewer_(estimate.slice(0, 0, 1)));
+    require_finite(estimate, "UNet");
+    if (work.observer.wants_previews())
+      work.observer.preview(previewer_(estimate.slice(0, 0, 1).cpu()));
     const double seconds_each = stopwatch.seconds() / static_cast<double>(++progress.done);
     progress.seconds_left = seconds_each * static_cast<double>(progress.total - progress.done);
     work.observer.progress(progress);
   };
   return sample(
-      request.sampler.value(), x,
-      {schedule.steps, denoiser, [&] { return noise.draw(); }, step_done, request.eta.value_or(0)});
+      request.sampler.value(), x.to(device),
+      {schedule.steps, denoiser, [&] { return noise.draw().to(device, at::kFloat, true); },
+       step_done, request.eta.value_or(0)});
 }
 
 }  // namespace overpaint

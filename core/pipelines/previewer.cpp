@@ -3,6 +3,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 
 #include "pipelines/pixels.h"
+#include "pipelines/recovery.h"
 #include "sampling/noise.h"
 
 namespace overpaint {
@@ -23,14 +24,14 @@ void Previewer::fit(const LoadedModel& model, const Work& work) {
       patches.repeat_interleave(kPatchSide, 1).repeat_interleave(kPatchSide, 2);
 
   const int side = kPatchSide * vae.reduction();
-  const auto decoder =
-      model.network(model.vae_key("vae_decoder", {kPatches * side, kPatches * side}), work,
-                    LoadedModel::Use::Once);
-  const StageMeter meter(work.stages, "load");
-  const at::Tensor colours = decoder->run({{"latents", chart.div(vae.scaling_factor)}}, work.stop())
-                                 .at("pixels")
-                                 .view({kPatches, side, kPatches, side, 3})
-                                 .mean({1, 3});
+  const GraphKey key = model.vae_key("vae_decoder", {kPatches * side, kPatches * side});
+  at::Tensor pixels;
+  until_it_fits(model, "vae_decoder", work, [&] {
+    const auto decoder = model.network(key, work, LoadedModel::Use::Once);
+    const StageMeter meter(work.stages, "load");
+    pixels = decoder->run({{"latents", chart.div(vae.scaling_factor)}}, work.stop()).at("pixels");
+  });
+  const at::Tensor colours = pixels.view({kPatches, side, kPatches, side, 3}).mean({1, 3});
   map_ = with_ones(patches).flatten(0, 2).pinverse().matmul(colours.flatten(0, 1));
   vae_version_ = model.model().vae_weights.version();
 }

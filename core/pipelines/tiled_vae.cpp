@@ -7,7 +7,7 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
-#include "base/errors.h"
+#include "pipelines/recovery.h"
 
 namespace overpaint {
 namespace {
@@ -116,12 +116,6 @@ struct VaeRun {
   }
 };
 
-bool is_out_of_memory(const std::exception& error) {
-  return dynamic_cast<const OutOfMemory*>(&error) || dynamic_cast<const std::bad_alloc*>(&error) ||
-         dynamic_cast<const c10::OutOfMemoryError*>(&error) ||
-         contains(error.what(), "DefaultCPUAllocator");
-}
-
 }  // namespace
 
 Tensor run_vae(const LoadedModel& model, const std::string& half, const Tensor& input, Size size,
@@ -135,17 +129,19 @@ Tensor run_vae(const LoadedModel& model, const std::string& half, const Tensor& 
   int side =
       tile ? std::max(*tile / run.reduction, kTileSides.back()) : run.fitting_side(run.longest);
   if (!tile && side < run.longest) tell("Memory is short", side);
-  Tensor output;
-  try {
-    output = run.run(side);
-  } catch (const std::exception& error) {
-    if (!is_out_of_memory(error)) throw;
-    residency.unload_unused(0, "Memory ran out in the " + residency.title(half), half);
-    side = run.fitting_side(std::min(64, std::min(side, run.longest) / 2));
+  const auto shrink_tiles = [&] {
+    const int in_use = std::min(side, run.longest);
+    if (in_use <= kTileSides.back()) return false;
+    side = run.fitting_side(std::min(64, in_use / 2));
     tell("Memory ran out", side);
-    output = run.run(side);
-  }
-  require_finite(output, residency.title(half), model.targets().vae);
+    return true;
+  };
+  const auto needed_bytes = [&] { return model.needed_bytes(run.key(side), work.observer); };
+  Tensor output;
+  retry_wider({&model}, Part::Vae, work, [&] {
+    until_it_fits(model, half, work, [&] { output = run.run(side); }, {shrink_tiles, needed_bytes});
+    require_finite(output, residency.title(half));
+  });
   return output;
 }
 

@@ -1,9 +1,9 @@
 #include "pipelines/unet_denoiser.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/full.h>
 
 #include "pipelines/conditioning.h"
+#include "pipelines/unet_runner.h"
 
 namespace overpaint {
 namespace {
@@ -11,26 +11,10 @@ namespace {
 Denoiser denoiser_of(const LoadedModel& model, const Request& request,
                      const std::vector<Tensors>& passes, const at::Tensor& mask_and_picture,
                      const Work& work) {
-  std::vector<std::shared_ptr<Network>> networks;
-  for (const Tensors& inputs : passes) {
-    const at::Tensor& context = inputs.at("context");
-    networks.push_back(
-        model.network(model.unet_key(static_cast<int>(context.size(0)), request.size.value(),
-                                     static_cast<int>(context.size(2))),
-                      work));
-  }
-  Predictor predictor = [&, networks](const at::Tensor& latents, double timestep) {
-    const at::Tensor x =
-        model.architecture().inpaints() ? at::cat({latents, mask_and_picture}, -1) : latents;
-    std::vector<at::Tensor> predictions;
-    for (Tensors inputs : passes) {
-      const int64_t batch = inputs.at("context").size(0);
-      inputs["latents"] = x.repeat({batch / x.size(0), 1, 1, 1});
-      inputs["timestep"] = at::full({batch, 1, 1, 1}, timestep);
-      predictions.push_back(
-          networks[predictions.size()]->run(inputs, work.stop()).at("prediction"));
-    }
-    return at::cat(predictions);
+  const auto unet = std::make_shared<UNetRunner>(model, request.size.value(), passes, work);
+  Predictor predictor = [&, unet](const at::Tensor& latents, double timestep) {
+    const bool inpaints = model.architecture().inpaints();
+    return unet->predict(inpaints ? at::cat({latents, mask_and_picture}, -1) : latents, timestep);
   };
   if (uses_negative_prompt(model.architecture(), request.guidance.value())) {
     predictor = guided(predictor, request.guidance.value(), request.guidance_rescale.value_or(0));

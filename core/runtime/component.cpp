@@ -8,10 +8,10 @@ std::string name_of(Place place) {
 }
 
 Component::Component(WeightSource source, const Target& target)
-    : target_(target), weights_(std::move(source)) {}
+    : target_(target), weights_(std::make_unique<PackedWeights>(std::move(source))) {}
 
 void Component::configure(WeightSource source, const Target& target) {
-  const WeightSource& old = weights_.source();
+  const WeightSource& old = weights_->source();
   if (source.origin != old.origin || source.files != old.files) {
     drop("Its weights were replaced");
   } else if (target != target_) {
@@ -20,31 +20,35 @@ void Component::configure(WeightSource source, const Target& target) {
     network_.reset();
   }
   target_ = target;
-  weights_.set_source(std::move(source));
+  weights_->set_source(std::move(source));
 }
 
 std::shared_ptr<Network> Component::bind(const std::shared_ptr<const Plan>& plan,
                                          const Backend& backend, Arena& arena,
-                                         const std::stop_token& stop) {
+                                         const std::stop_token& stop,
+                                         std::optional<int64_t> allowance) {
   since_use = {};
-  if (network_ && &network_->plan() == plan.get()) return network_;
+  const bool streaming = allowance || weights_->are_streamed();
+  if (network_ && &network_->plan() == plan.get() && !streaming) return network_;
   network_.reset();
-  if (!is_resident()) reason_ = "A job needed it";
+  if (!is_resident() || streaming) {
+    reason_ = allowance ? "The rest is streamed from host memory" : "A job needed it";
+  }
   place_ = running_place();
-  weights_.move_to(target_.device);
-  return network_ = std::make_shared<Network>(plan, backend, weights_, arena, stop);
+  weights_->move_to(target_.device, allowance);
+  return network_ = std::make_shared<Network>(plan, backend, *weights_, arena, stop);
 }
 
 void Component::move_to_host(const std::string& reason) {
   network_.reset();
-  weights_.move_to(Device::Cpu);
+  weights_->move_to(Device::Cpu);
   place_ = Place::Host;
   reason_ = reason;
 }
 
 void Component::drop(const std::string& reason) {
   network_.reset();
-  weights_.clear();
+  weights_->clear();
   if (std::exchange(place_, Place::Offline) != Place::Offline) reason_ = reason;
 }
 

@@ -19,9 +19,11 @@ class Component {
   /// Any other change drops the weights.
   void configure(WeightSource source, const Target& target);
 
-  /// Reads or moves whatever weights the plan lacks. The result is for one stage's use.
+  /// Reads or moves whatever weights the plan lacks. The result is for one stage's use. With an
+  /// allowance, the weights beyond that many bytes are streamed.
   std::shared_ptr<Network> bind(const std::shared_ptr<const Plan>& plan, const Backend& backend,
-                                Arena& arena, const std::stop_token& stop);
+                                Arena& arena, const std::stop_token& stop,
+                                std::optional<int64_t> allowance = {});
   void move_to_host(const std::string& reason);
   void drop(const std::string& reason);
 
@@ -29,7 +31,7 @@ class Component {
   Place place() const { return place_; }
   /// Whether it is where it runs.
   bool is_resident() const { return place_ == running_place(); }
-  int64_t bytes() const { return weights_.bytes(); }
+  int64_t bytes() const { return weights_->bytes(); }
   /// Why it last moved.
   const std::string& reason() const { return reason_; }
   void set_reason(const std::string& reason) { reason_ = reason; }
@@ -43,7 +45,8 @@ class Component {
   }
 
   Target target_;
-  PackedWeights weights_;
+  /// Stays at one address, for the network.
+  std::unique_ptr<PackedWeights> weights_;
   std::shared_ptr<Network> network_;
   Place place_ = Place::Offline;
   std::string reason_ = "Not needed yet";

@@ -9,47 +9,35 @@ namespace overpaint {
 Network::Network(std::shared_ptr<const Plan> plan, const Backend& backend, PackedWeights& weights,
                  Arena& arena, const std::stop_token& stop)
     : plan_(std::move(plan)),
-      options_(tensor_options(backend.target())),
+      backend_(backend),
+      weights_(weights),
       arena_(arena),
-      values_(plan_->entries.size()) {
+      options_(tensor_options(backend.target())),
+      hoisted_(plan_->entries.size()),
+      // Only a network that is run step after step has anything hoisted.
+      worth_recording_(backend.recorder() && !weights.are_streamed() &&
+                       std::ranges::any_of(plan_->entries, &Plan::Entry::hoisted)) {
   for (NodeId id = 0; id < plan_->entries.size(); ++id) {
     throw_if_cancelled(stop);
-    kernels_.push_back(backend.bind(plan_->graph.nodes[id], plan_->entries[id].kernel, weights));
+    Kernel kernel = backend.bind(plan_->graph.nodes[id], plan_->entries[id].kernel, weights);
+    if (!weights.are_streamed()) kernels_.push_back(std::move(kernel));
   }
 }
 
 Tensors Network::run(const Tensors& inputs, const std::stop_token& stop, NormStatistics* shared) {
-  const bool refresh = steady_inputs_changed(inputs);
-  last_inputs_.clear();
-  const at::Tensor arena = arena_.reserve(plan_->arena_bytes, options_);
-  try {
-    for (NodeId id = 0; id < values_.size(); ++id) {
-      const Node& node = plan_->graph.nodes[id];
-      if (plan_->entries[id].hoisted && !refresh) continue;
-      if (node.as<op::Input>()) {
-        values_[id] = take_input(node, inputs);
-      } else {
-        compute(id, arena, stop, shared);
-      }
-      for (const NodeId finished : plan_->entries[id].releases) values_[finished].reset();
-    }
-  } catch (...) {
-    // Views of the arena would keep it alive after it has been replaced by a larger one.
-    std::ranges::fill(values_, at::Tensor());
-    throw;
-  }
-  for (const Node& node : plan_->graph.nodes) {
-    const auto* input = node.as<op::Input>();
-    if (input && input->steady) last_inputs_[input->name] = inputs.at(input->name);
-  }
+  Tensors outputs = queue(inputs, stop, shared);
+  for (auto& [name, output] : outputs) output = output.cpu();
+  return outputs;
+}
 
-  Tensors outputs;
-  for (const auto& [name, id] : plan_->graph.outputs) {
-    outputs[name] = values_[id].to(at::kCPU, at::kFloat);
-  }
-  for (const auto& [name, id] : plan_->graph.outputs) {
-    if (!plan_->entries[id].hoisted) values_[id].reset();
-  }
+Tensors Network::queue(const Tensors& inputs, const std::stop_token& stop, NormStatistics* shared) {
+  throw_if_cancelled(stop);
+  const void* arena = arena_.reserve(plan_->arena_bytes, options_).const_data_ptr();
+  if (std::exchange(recorded_arena_, arena) != arena) recording_.reset();
+  if (steady_inputs_changed(inputs)) compute_hoisted(inputs, stop);
+  if (recording_ && !shared) return recording_->replay(inputs);
+  Tensors outputs = compute_rest(hoisted_, inputs, stop, shared);
+  if (worth_recording_ && !shared) record(inputs, outputs);
   return outputs;
 }
 
@@ -62,6 +50,60 @@ bool Network::steady_inputs_changed(const Tensors& inputs) const {
   });
 }
 
+void Network::compute_hoisted(const Tensors& inputs, const std::stop_token& stop) {
+  last_inputs_.clear();
+  Tensors used;
+  for (NodeId id = 0; id < hoisted_.size(); ++id) {
+    if (!plan_->entries[id].hoisted) continue;
+    const at::Tensor value = compute(id, hoisted_, inputs, stop, nullptr);
+    // A recording reads them at their old addresses.
+    hoisted_[id] = recording_ ? hoisted_[id].copy_(value) : value;
+    if (const auto* input = plan_->graph.nodes[id].as<op::Input>()) {
+      used[input->name] = inputs.at(input->name);
+    }
+  }
+  last_inputs_ = std::move(used);
+}
+
+Tensors Network::compute_rest(Values values, const Tensors& inputs, const std::stop_token& stop,
+                              NormStatistics* shared) {
+  for (NodeId id = 0; id < values.size(); ++id) {
+    if (plan_->entries[id].hoisted) continue;
+    values[id] = compute(id, values, inputs, stop, shared);
+    for (const NodeId finished : plan_->entries[id].releases) values[finished].reset();
+  }
+  Tensors outputs;
+  for (const auto& [name, id] : plan_->graph.outputs) outputs[name] = values[id].to(at::kFloat);
+  return outputs;
+}
+
+at::Tensor Network::compute(NodeId id, const Values& values, const Tensors& inputs,
+                            const std::stop_token& stop, NormStatistics* shared) {
+  const Node& node = plan_->graph.nodes[id];
+  if (node.as<op::Input>()) return take_input(node, inputs);
+  const Plan::Entry& entry = plan_->entries[id];
+  at::Tensor output;
+  if (entry.offset) {
+    const at::Tensor arena = arena_.reserve(plan_->arena_bytes, options_);
+    output = arena.narrow(0, *entry.offset / arena.element_size(), node.shape.elements())
+                 .view(node.shape.sizes());
+  } else if (!allocates_result(entry.kernel)) {
+    output = allocate(node.shape.sizes(), options_);
+  }
+  Values operands(node.inputs.size());
+  std::ranges::transform(node.inputs, operands.begin(),
+                         [&](NodeId input) { return values[input]; });
+  const KernelCall call{operands, output, stop, shared ? &(*shared)[id] : nullptr};
+  if (kernels_.empty()) {
+    backend_.bind(node, entry.kernel, weights_)(call);
+  } else {
+    kernels_[id](call);
+  }
+  throw_if_cancelled(stop);
+  return output;
+}
+
+/// A copy of our own, which may be written to later.
 at::Tensor Network::take_input(const Node& node, const Tensors& inputs) const {
   const auto& input = std::get<op::Input>(node.op);
   const at::Tensor& given = inputs.at(input.name);
@@ -69,24 +111,21 @@ at::Tensor Network::take_input(const Node& node, const Tensors& inputs) const {
     throw Error("The network's input ", input.name, " should have the shape [",
                 join(node.shape.sizes()), "], not [", join(given.sizes()), "].");
   }
-  return given.to(input.exact ? options_.dtype(at::kFloat) : options_).contiguous();
+  return allocate(given.sizes(), input.exact ? options_.dtype(at::kFloat) : options_).copy_(given);
 }
 
-void Network::compute(NodeId id, const at::Tensor& arena, const std::stop_token& stop,
-                      NormStatistics* shared) {
-  const Node& node = plan_->graph.nodes[id];
-  const Plan::Entry& entry = plan_->entries[id];
-  if (entry.offset) {
-    values_[id] = arena.narrow(0, *entry.offset / arena.element_size(), node.shape.elements())
-                      .view(node.shape.sizes());
-  } else if (entry.kernel != kReferenceKernel) {
-    values_[id] = allocate(node.shape.sizes(), options_);
+void Network::record(const Tensors& inputs, const Tensors& expected) {
+  Tensors buffers;
+  for (const Node& node : plan_->graph.nodes) {
+    const auto* input = node.as<op::Input>();
+    if (input && !input->steady) buffers[input->name] = take_input(node, inputs);
   }
-  std::vector<at::Tensor> operands(node.inputs.size());
-  std::ranges::transform(node.inputs, operands.begin(),
-                         [&](NodeId input) { return values_[input]; });
-  kernels_[id]({operands, values_[id], stop, shared ? &(*shared)[id] : nullptr});
-  throw_if_cancelled(stop);
+  const auto step = [this, hoisted = hoisted_](const Tensors& given) {
+    return compute_rest(hoisted, given, {}, nullptr);
+  };
+  recording_ = Recording::make(*backend_.recorder(), step, buffers, expected,
+                               kernel_tolerance(backend_.target().precision));
+  worth_recording_ = recording_.has_value();
 }
 
 }  // namespace overpaint

@@ -25,19 +25,17 @@ std::vector<NodeId> last_readers(const Graph& graph) {
   return last;
 }
 
-int64_t weight_elements(const Graph& graph) {
+int64_t weight_elements(const Node& node) {
   int64_t total = 0;
-  for (const Weight& weight : graph.weights()) total += c10::multiply_integers(weight.shape);
-  for (const Node& node : graph.nodes) {
-    // Four windows of 2x2 take the place of one of 3x3.
-    const auto* conv = node.as<op::Conv>();
-    if (conv && conv->upsample) total += conv->weight.shape[0] * conv->weight.shape[1] * 7;
-  }
-  return total;
+  for (const Weight& weight : Graph{{node}, {}}.weights())
+    total += c10::multiply_integers(weight.shape);
+  // Four windows of 2x2 take the place of one of 3x3.
+  const auto* conv = node.as<op::Conv>();
+  return total + (conv && conv->upsample ? conv->weight.shape[0] * conv->weight.shape[1] * 7 : 0);
 }
 
 /// The most elements that values outside the arena hold at once.
-int64_t peak_outside_arena(const Plan& plan) {
+int64_t peak_outside_arena(const Plan& plan, Device device) {
   int64_t held = 0;
   int64_t peak = 0;
   const auto own_elements = [&](NodeId id) {
@@ -45,9 +43,9 @@ int64_t peak_outside_arena(const Plan& plan) {
   };
   for (NodeId id = 0; id < plan.entries.size(); ++id) {
     held += own_elements(id);
-    // LibTorch's kernels make copies on the way to their results.
-    const bool copies = plan.entries[id].kernel == kReferenceKernel;
-    peak = std::max(peak, held + (copies ? 2 * own_elements(id) : 0));
+    // LibTorch's kernels make copies on the way to their results, and cuDNN needs room to work.
+    const bool copies = allocates_result(plan.entries[id].kernel) || device == Device::Cuda;
+    peak = std::max(peak, held + (copies ? 2 * plan.graph.nodes[id].shape.elements() : 0));
     for (const NodeId finished : plan.entries[id].releases) held -= own_elements(finished);
   }
   return peak;
@@ -77,7 +75,7 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
     entry.hoisted = !target.eager && is_steady(nodes[id], plan);
     if (entry.hoisted || last[id] == nodes.size()) continue;
     plan.entries[last[id]].releases.push_back(id);
-    if (entry.kernel != kReferenceKernel) {
+    if (!allocates_result(entry.kernel)) {
       lifetimes[id] = {nodes[id].shape.elements() * element_bytes, id, last[id]};
     }
   }
@@ -87,8 +85,12 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
     if (lifetimes[id].bytes > 0) plan.entries[id].offset = layout.offsets[id];
   }
   plan.arena_bytes = layout.bytes;
-  plan.working_bytes = layout.bytes + peak_outside_arena(plan) * element_bytes;
-  plan.weight_bytes = weight_elements(plan.graph) * element_bytes;
+  plan.working_bytes = layout.bytes + peak_outside_arena(plan, target.device) * element_bytes;
+  for (const Node& node : nodes) {
+    const int64_t bytes = weight_elements(node) * element_bytes;
+    plan.weight_bytes += bytes;
+    plan.op_weight_bytes = std::max(plan.op_weight_bytes, bytes);
+  }
   return plan;
 }
 

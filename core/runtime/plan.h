@@ -27,6 +27,8 @@ struct Plan {
   int64_t working_bytes = 0;
   /// Roughly what its weights take once they are packed.
   int64_t weight_bytes = 0;
+  /// The most that one op reads of them.
+  int64_t op_weight_bytes = 0;
 };
 
 /// Fuses ops, chooses kernels, hoists steady work and lays out the arena. For an eager target it

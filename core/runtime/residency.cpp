@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/gpu.h"
-#include "backend/nvml.h"
 #include "base/errors.h"
 
 namespace overpaint {
@@ -54,30 +53,42 @@ std::vector<std::string> Residency::names() const {
   return all;
 }
 
-bool Residency::fits(const std::string& name, const Plan& plan) {
+bool Residency::fits(const std::string& name, const Plan& plan, Holding holding) {
   const Slot& slot = find(name);
-  return least_needed(slot, plan) <= room(slot.component.target().device);
+  return needed_bytes(name, plan, holding) + resident_weights(&slot, true) <=
+         room(slot.component.target().device);
+}
+
+int64_t Residency::needed_bytes(const std::string& name, const Plan& plan, Holding holding) {
+  if (holding != Holding::All) return plan.working_bytes + plan.op_weight_bytes;
+  return plan.working_bytes + std::max(component(name).bytes(), plan.weight_bytes);
 }
 
 std::shared_ptr<Network> Residency::bind(const std::string& name,
                                          const std::shared_ptr<const Plan>& plan,
-                                         const std::stop_token& stop) {
+                                         const std::stop_token& stop, Holding holding) {
   Slot& slot = find(name);
   Component& component = slot.component;
-  if (limit_ && least_needed(slot, *plan) > *limit_) {
-    const int64_t pinned = resident_weights(&slot, true);
-    throw InputError("The ", slot.title, " needs ", bytes_text(least_needed(slot, *plan) - pinned),
+  const int64_t needed = needed_bytes(name, *plan, holding);
+  const int64_t pinned = resident_weights(&slot, true);
+  if (limit_ && needed + pinned > *limit_) {
+    throw InputError("The ", slot.title, " needs ", bytes_text(needed),
                      pinned > 0 ? " beside " + bytes_text(pinned) + " that are pinned" : "",
                      ", over the memory limit of ", bytes_text(*limit_), ".");
   }
 
   const int64_t room_in_all = room(component.target().device);
-  const int64_t own = std::max(component.bytes(), plan->weight_bytes) + plan->working_bytes;
+  std::optional<int64_t> allowance;
+  if (holding != Holding::All) {
+    allowance =
+        holding == Holding::Nothing ? 0 : std::max<int64_t>(0, room_in_all - needed - pinned);
+  }
+  const int64_t own = needed + allowance.value_or(0);
   const int64_t spare_arena = std::max<int64_t>(0, arena_.bytes() - plan->arena_bytes);
   if (resident_weights(&slot) + own + spare_arena > room_in_all) release_working_memory();
   evict_down_to(room_in_all - own, &slot, "Made room for the " + slot.title);
   try {
-    auto network = component.bind(plan, backend(component.target()), arena_, stop);
+    auto network = component.bind(plan, backend(component.target()), arena_, stop, allowance);
     settle();
     return network;
   } catch (...) {
@@ -101,15 +112,20 @@ void Residency::unload(const std::string& name, const std::string& reason) {
   settle();
 }
 
-void Residency::unload_unused(double seconds, const std::string& reason,
-                              const std::string& spared) {
+void Residency::unload_unused(double seconds, const std::string& reason) {
   for (const auto& [name, title, component] : slots_) {
-    if (component.is_resident() && !component.pinned && name != spared &&
-        component.since_use.seconds() >= seconds) {
+    if (component.is_resident() && !component.pinned && component.since_use.seconds() >= seconds) {
       unload(name, reason);
     }
   }
-  if (!spared.empty()) release_working_memory();
+}
+
+bool Residency::make_way_for(const std::string& name, const std::string& reason) {
+  const int64_t before = resident_weights();
+  evict_down_to(0, &find(name), reason);
+  release_working_memory();
+  settle();
+  return resident_weights() < before;
 }
 
 Json Residency::status() const {
@@ -146,18 +162,12 @@ int64_t Residency::resident_weights(const Slot* except, bool only_pinned) const 
   return total;
 }
 
-int64_t Residency::least_needed(const Slot& slot, const Plan& plan) const {
-  return std::max(slot.component.bytes(), plan.weight_bytes) + plan.working_bytes +
-         resident_weights(&slot, true);
-}
-
 /// The limit or, if that is less, what we hold and what is free.
 int64_t Residency::room(Device device) const {
-  const int64_t limit = limit_.value_or(INT64_MAX);
-  const auto card = device == Device::Cuda ? read_card_memory() : std::nullopt;
-  if (device == Device::Cuda && !card) return limit;
-  const int64_t free = (card ? card->space : host_space_()).available;
-  return std::min(limit, resident_weights() + arena_.bytes() + free - kReserve);
+  if (device == Device::Cuda) gpu()->release_unused();
+  const int64_t free = device == Device::Cuda ? gpu()->free_bytes() : host_space_().available;
+  return std::min(limit_.value_or(INT64_MAX),
+                  resident_weights() + arena_.bytes() + free - kReserve);
 }
 
 void Residency::evict_down_to(int64_t bytes, const Slot* spared, const std::string& reason) {

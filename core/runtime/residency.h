@@ -15,6 +15,9 @@ struct ComponentSpec {
   Target target;
 };
 
+/// How much of a component's weights stays on the GPU. The rest is streamed from the host.
+enum class Holding : uint8_t { All, WhatFits, Nothing };
+
 /// Decides which components are in memory. One budget counts the weights that are where they run,
 /// and the memory that the running network works in.
 class Residency {
@@ -35,17 +38,20 @@ class Residency {
   std::vector<std::string> names() const;
 
   /// Whether the plan could run once every other unpinned component has left.
-  bool fits(const std::string& name, const Plan& plan);
+  bool fits(const std::string& name, const Plan& plan, Holding holding = Holding::All);
+  int64_t needed_bytes(const std::string& name, const Plan& plan, Holding holding);
   /// Makes room, least recently used first, and binds the plan. Throws InputError if the limit
   /// cannot be kept.
   std::shared_ptr<Network> bind(const std::string& name, const std::shared_ptr<const Plan>& plan,
-                                const std::stop_token& stop);
+                                const std::stop_token& stop, Holding holding = Holding::All);
 
   /// Moves it from the device to the host or, if under half of the host's memory is available or
   /// it is there already, drops it.
   void unload(const std::string& name, const std::string& reason);
   /// Unloads each unpinned component that is where it runs, and has been unused for that long.
-  void unload_unused(double seconds, const std::string& reason, const std::string& spared = {});
+  void unload_unused(double seconds, const std::string& reason);
+  /// Unloads every other unpinned component and frees the working memory. Says whether any left.
+  bool make_way_for(const std::string& name, const std::string& reason);
 
   Json status() const;
 
@@ -58,7 +64,6 @@ class Residency {
 
   Slot& find(const std::string& name);
   int64_t resident_weights(const Slot* except = nullptr, bool only_pinned = false) const;
-  int64_t least_needed(const Slot& slot, const Plan& plan) const;
   int64_t room(Device device) const;
   void evict_down_to(int64_t bytes, const Slot* spared, const std::string& reason);
   void release_working_memory();

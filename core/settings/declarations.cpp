@@ -50,7 +50,7 @@ std::span<const Setting> all_settings() {
 
       {"count", &Request::count, Engine, "How many pictures to make, with consecutive seeds", 1, 10'000},
       {"batch", &Request::batch, Engine, "How many pictures are denoised together", 1, 64},
-      {"device", &Request::device, Engine, "Where the networks run", 0, 0, {"cpu", "cuda"}},
+      {"device", &Request::device, Engine, "Where the networks run; cuda:N picks a card", 0, 0, {"cpu", "cuda", "cuda:N"}},
       {"dtype", &Request::dtype, Engine, "The precision of weights and activations", 0, 0, dtypes},
       {"text-dtype", &Request::text_dtype, Engine, "The text encoders' own precision", 0, 0, dtypes},
       {"vae-dtype", &Request::vae_dtype, Engine, "The VAE's own precision", 0, 0, dtypes},

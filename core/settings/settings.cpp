@@ -26,9 +26,17 @@ bool read_in_range(const Setting& setting, std::string_view text, Number& value)
   return read_number(text, value) && value >= setting.least && value <= setting.most;
 }
 
+/// A choice that ends in ":N" takes a number in place of the N.
+bool matches(std::string_view choice, std::string_view text) {
+  if (!choice.ends_with(":N")) return choice == text;
+  choice.remove_suffix(1);
+  uint8_t number = 0;
+  return text.starts_with(choice) && read_number(text.substr(choice.size()), number);
+}
+
 void read(const Setting& setting, const std::string& text, std::string& value) {
   if (!setting.choices.empty()) {
-    if (std::ranges::count(setting.choices, text) == 0) {
+    if (std::ranges::none_of(setting.choices, [&](auto choice) { return matches(choice, text); })) {
       refuse(setting, "one of " + join(setting.choices), text);
     }
   } else if (const auto size = static_cast<double>(text.size());

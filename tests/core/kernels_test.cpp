@@ -1,6 +1,9 @@
+#include <set>
+
 #include "backend/cpu/cpu_backend.h"
 #include "backend/kernel_check.h"
 #include "base/strings.h"
+#include "devices.h"
 #include "graph/builder.h"
 #include "graph/rewrites.h"
 #include "suites.h"
@@ -49,9 +52,17 @@ std::map<std::string, Emit> cases() {
       };
     }
   }
-  all["upsampling"] = [](const Builder& net) {
-    return net.conv(net.upsample(net.input({"x"}, {2, 11, 13, 10}), 22, 26), 70);
-  };
+  for (const int64_t channels : {70, 72}) {
+    all[str("upsampling to ", channels)] = [=](const Builder& net) {
+      return net.conv(net.upsample(net.input({"x"}, {2, 11, 13, 10}), 22, 26), channels);
+    };
+    const Shape shape{2, 4, 5, channels};
+    for (const Shape addend : {shape, Shape{2, 1, 1, channels}}) {
+      all[str("residual ", join(addend.sizes(), "x"))] = [=](const Builder& net) {
+        return net.add(net.linear(net.input({"x"}, shape), channels), net.input({"y"}, addend));
+      };
+    }
+  }
 
   const auto attention = [&](int64_t queries, int64_t keys, int64_t width, bool causal) {
     all[str("attention ", queries, " to ", keys, " of ", width, causal ? " causal" : "")] =
@@ -65,7 +76,8 @@ std::map<std::string, Emit> cases() {
   for (const int64_t width : {1, 7, 64, 160}) attention(17, 50, width, false);
   for (const int64_t tokens : {77, 201}) attention(tokens, tokens, 16, true);
 
-  for (const Shape shape : {Shape{1, 1, 2, 6}, Shape{2, 9, 7, 30}, Shape{2, 50, 41, 96}}) {
+  for (const Shape shape :
+       {Shape{1, 1, 2, 6}, Shape{2, 9, 7, 30}, Shape{2, 50, 41, 96}, Shape{1, 3, 3, 1320}}) {
     const std::string size = join(shape.sizes(), "x");
     all["group norm " + size] = [=](const Builder& net) {
       return net.silu(net.group_norm(net.input({"x"}, shape), 3, 1e-2));
@@ -78,6 +90,31 @@ std::map<std::string, Emit> cases() {
     };
   }
   return all;
+}
+
+/// Each of the back end's kernels that can run a case is checked on it.
+void verify_cases(const Backend& backend, const Texts& kernels) {
+  const Target& target = backend.target();
+  for (const auto& [kernel, fault] : backend.faults()) QVERIFY2(fault.empty(), kernel.c_str());
+  std::set<std::string> checked;
+  for (const auto& [name, emit] : cases()) {
+    Graph graph;
+    const Builder net(graph);
+    net.output("y", emit(net));
+    graph = fuse(graph);
+    const Node& node = graph.nodes.back();
+    for (const std::string& kernel : kernels) {
+      if (!backend.can_run(node, kernel)) continue;
+      const double error = kernel_error(graph, node, target, [&](PackedWeights& weights) {
+        return backend.bind(node, kernel, weights);
+      });
+      QVERIFY2(error <= kernel_tolerance(target.precision),
+               str(name, " by ", kernel, ": ", error).c_str());
+      checked.insert(kernel);
+    }
+  }
+  for (const auto& [kernel, fault] : backend.faults())
+    QVERIFY2(checked.contains(kernel), kernel.c_str());
 }
 
 class Kernels : public QObject {
@@ -99,20 +136,30 @@ class Kernels : public QObject {
     const cpu::InstructionSet& instructions = cpu::instruction_sets()[set];
     if (!instructions.available) QSKIP("This processor cannot run these kernels.");
     const Target target{.precision = bf16 ? Precision::Bf16 : Precision::Fp32};
-    const cpu::CpuBackend backend(target, instructions);
-    for (const auto& [name, emit] : cases()) {
-      Graph graph;
-      const Builder net(graph);
-      net.output("y", emit(net));
-      graph = fuse(graph);
-      const Node& node = graph.nodes.back();
-      QVERIFY2(backend.choose(node) != kReferenceKernel, name.c_str());
-      const std::string kernel = name.starts_with("winograd") ? "winograd" : backend.choose(node);
-      const double error = kernel_error(graph, node, target, [&](PackedWeights& weights) {
-        return backend.bind(node, kernel, weights);
-      });
-      QVERIFY2(error <= kernel_tolerance(target.precision), str(name, ": ", error).c_str());
+    verify_cases(cpu::CpuBackend(target, instructions),
+                 {"direct", "winograd", "blocked_attention", "group_norm", "layer_norm", "concat"});
+  }
+
+  void equal_their_reference_on_a_gpu_data() {
+    QTest::addColumn<QString>("device");
+    QTest::addColumn<int>("precision");
+    for (const char* device : {"simulated", "cuda"}) {
+      for (const Precision precision : {Precision::Fp32, Precision::Bf16, Precision::Fp16}) {
+        QTest::newRow(str(device, " ", name_of(precision)).c_str())
+            << device << static_cast<int>(precision);
+      }
     }
+  }
+
+  void equal_their_reference_on_a_gpu() {
+    QFETCH(const QString, device);
+    QFETCH(const int, precision);
+    if (!take_gpu(device)) QSKIP("There is no GPU.");
+    const Target target = gpu_target(static_cast<Precision>(precision));
+    if (target.precision == Precision::Bf16 && !gpu()->card().has_bf16())
+      QSKIP("The card has no bf16.");
+    verify_cases(*make_backend(target), {"cudnn", "cublaslt", "cudnn_sdpa", "flash_sdpa",
+                                         "efficient_sdpa", "group_norm", "layer_norm", "concat"});
   }
 
   void a_wrong_one_is_left_out() {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "devices.h"
 #include "graph/builder.h"
 #include "simulated/card.h"
 #include "suites.h"
@@ -54,6 +55,8 @@ class Residencies : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void init() { take_gpu("simulated"); }
+
   void cleanup() {
     qunsetenv("SIMULATED_OTHERS");
     QCOMPARE(simulated::our_bytes().load(), 0);
@@ -112,8 +115,8 @@ class Residencies : public QObject {
   }
 
   void a_load_that_fails_leaves_nothing_behind() {
-    qputenv("SIMULATED_OTHERS", QByteArray::number(qint64{simulated::kCardBytes - 1000}));
     Three three;
+    qputenv("SIMULATED_OTHERS", QByteArray::number(qint64{simulated::kCardBytes - 1000}));
     VERIFY_CONTAINS(refusal([&] { three.use("a"); }), "is full");
     QCOMPARE(three.states(), "offline offline offline");
   }

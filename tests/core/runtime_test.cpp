@@ -3,6 +3,7 @@
 
 #include "backend/kernel_check.h"
 #include "base/errors.h"
+#include "devices.h"
 #include "graph/builder.h"
 #include "runtime/arena_layout.h"
 #include "runtime/component.h"
@@ -61,19 +62,44 @@ class Plans : public QObject {
     QCOMPARE(lay_out_arena(chain).bytes, 2048);
   }
 
+  void hoisted_work_follows_its_input_data() {
+    QTest::addColumn<QString>("device");
+    for (const char* device : {"cpu", "simulated", "cuda"}) QTest::newRow(device) << device;
+  }
+
   void hoisted_work_follows_its_input() {
-    Bound compiled{{}};
+    QFETCH(const QString, device);
+    if (device != "cpu" && !take_gpu(device)) QSKIP("There is no GPU.");
+    Bound compiled{device == "cpu" ? Target() : gpu_target()};
     Bound eager{{.eager = true}};
     Network& network = *compiled.network;
     QCOMPARE(std::ranges::count(network.plan().entries, true, &Plan::Entry::hoisted), 2);
 
     Tensors inputs;
-    for (int run = 0; run < 4; ++run) {
+    for (int run = 0; run < 6; ++run) {
+      if (run == 3) compiled.arena.release();
       if (run % 2 == 0) inputs["context"] = at::randn(kTokens.sizes());
       inputs["x"] = at::randn(kTokens.sizes());
       const at::Tensor expected = eager.network->run(inputs, {})["y"];
       QVERIFY(relative_error(network.run(inputs, {})["y"], expected) < 1e-5);
     }
+  }
+
+  void a_step_is_recorded_once_for_each_arena() {
+    take_gpu("simulated");
+    simulated::counts() = {};
+    Bound compiled{gpu_target()};
+    const auto step = [&] {
+      compiled.network->run(
+          {{"context", at::randn(kTokens.sizes())}, {"x", at::randn(kTokens.sizes())}}, {});
+    };
+    for (int run = 0; run < 4; ++run) step();
+    QCOMPARE(simulated::counts().recordings, 1);
+    QCOMPARE(simulated::counts().replays, 4);
+    const at::Tensor old_arena = compiled.arena.reserve(0, at::kFloat);
+    compiled.arena.reserve(kMebibyte, at::kFloat);
+    step();
+    QCOMPARE(simulated::counts().recordings, 2);
   }
 
   void a_cancelled_run_leaves_the_network_usable() {

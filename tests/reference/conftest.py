@@ -1,14 +1,25 @@
 import functools
+import os
 
 import checkpoints
 import pytest
 import seeded
+import torch
 from probe import Probe
 
 
 @pytest.fixture(scope="session")
 def probe(tmp_path_factory):
     with Probe(tmp_path_factory.mktemp("probe")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda"])
+def device(request, tmp_path_factory):
+    """A probe on each device in turn. A test may ask for the "simulated" one too."""
+    if request.param == "cuda" and not torch.cuda.is_available():
+        (pytest.fail if "OVERPAINT_REQUIRE_GPU" in os.environ else pytest.skip)("There is no GPU")
+    with Probe(tmp_path_factory.mktemp("probe"), request.param) as running:
         yield running
 
 

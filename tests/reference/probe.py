@@ -13,9 +13,10 @@ class RefusedError(Exception):
 
 
 class Probe(subprocess.Popen):
-    def __init__(self, scratch):
+    def __init__(self, scratch, device="cpu"):
+        self.usual = {"device": "cpu" if device == "cpu" else "cuda", "dtype": "fp32"}
         super().__init__(
-            [BUILD / "bin" / "overpaint-probe"],
+            [BUILD / "bin" / ("overpaint-probe" + "-simulated" * (device == "simulated"))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -34,17 +35,17 @@ class Probe(subprocess.Popen):
     def network(self, settings, inputs, **call):
         """Runs one network on NHWC inputs."""
         save_file({name: x.float().contiguous().clone() for name, x in inputs.items()}, self.input)
-        settings = {"device": "cpu", "dtype": "fp32"} | settings
+        settings = self.usual | settings
         self.ask("network", settings=settings, input=self.input, output=self.output, **call)
         return {name: x.clone() for name, x in load_file(self.output).items()}
 
     def tensors(self, action, settings=None, **call):
-        settings = {"device": "cpu", "dtype": "fp32"} | (settings or {})
+        settings = self.usual | (settings or {})
         self.ask(action, settings=settings, output=self.output, **call)
         return {name: x.clone() for name, x in load_file(self.output).items()}
 
     def latents(self, settings, image=None):
         """Prompts are read as diffusers reads them, unless the settings say otherwise."""
-        settings = {"device": "cpu", "dtype": "fp32", "prompt-syntax": "plain"} | settings
+        settings = self.usual | {"prompt-syntax": "plain"} | settings
         self.ask("paint", settings=settings, image=image, output=self.output)
         return load_file(self.output)["latents"].permute(0, 3, 1, 2).clone()

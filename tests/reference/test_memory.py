@@ -103,15 +103,37 @@ def scaled(tmp_path, source, file, factors):
     return model
 
 
-def test_a_vae_that_overflows_fp16_runs_in_fp32(generate, tmp_path):
-    model = scaled(tmp_path, STARTER, UNET.replace("unet", "vae"), {"decoder.conv_in": 1e6})
-    settings = {"program": SIMULATED, "model": model, "size": "32x32", "steps": 1}
-    report = generate(**settings)
-    assert [part["dtype"] for part in report["components"]] == ["fp16", "fp16", "fp32", "fp32"]
-    assert report["stages"]["decode"]["gpu_memory"]["after"] > 0
-    assert "VAE decoder gave values that are not finite" in generate(
-        **settings, vae_dtype="fp16", status=1
+@pytest.mark.parametrize(
+    ("device", "wider"), [("cuda:0", "bf16"), ("cuda:2", "fp32")], ids=["ampere", "turing"]
+)
+@pytest.mark.parametrize(
+    ("name", "title", "file", "layer"),
+    [
+        ("text_encoder", "text encoder", "text_encoder/model.safetensors", "layers.0.mlp.fc2"),
+        ("unet", "UNet", UNET, "conv_in"),
+        ("vae_decoder", "VAE decoder", UNET.replace("unet", "vae"), "decoder.conv_in"),
+    ],
+)
+def test_a_stage_that_overflows_runs_again_wider(
+    generate, tmp_path, device, wider, name, title, file, layer
+):
+    model = scaled(tmp_path, STARTER, file, {layer: 1e7})
+    report = generate(
+        program=SIMULATED, model=model, size="32x32", steps=1, device=device, vae_dtype="fp16"
     )
+    assert (
+        report["notices"][-1]
+        == f"The {title} gave values that are not finite in fp16, so it runs again in {wider}."
+    )
+    widened = {part["name"] for part in report["components"] if part["dtype"] != "fp16"}
+    assert widened - {"vae_encoder"} == {name}
+
+
+def test_the_vae_never_runs_in_fp16_unasked(generate, tmp_path):
+    model = scaled(tmp_path, STARTER, UNET.replace("unet", "vae"), {"decoder.conv_in": 1e6})
+    report = generate(program=SIMULATED, model=model, size="32x32", steps=1)
+    assert [part["dtype"] for part in report["components"]] == ["fp16", "fp16", "bf16", "bf16"]
+    assert report["stages"]["decode"]["gpu_memory"]["after"] > 0
 
 
 def test_attention_scores_beyond_fp16_stay_finite(generate, small_model, tmp_path):

@@ -5,19 +5,23 @@ import pytest
 from oracle import NETWORK_TOLERANCE, network_cases, network_errors
 from seeded import KINDS
 
+every_device = pytest.mark.parametrize("device", ["cpu", "simulated", "cuda"], indirect=True)
 
+
+@every_device
 @pytest.mark.parametrize("eager", [True, False], ids=["eager", "compiled"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_network_equals_diffusers(probe, small_model, kind, eager):
+def test_each_network_equals_diffusers(device, small_model, kind, eager):
     pipeline, folder = small_model(kind)
-    errors = network_errors(probe, {"model": folder, "eager": eager}, network_cases(pipeline))
+    errors = network_errors(device, {"model": folder, "eager": eager}, network_cases(pipeline))
     assert max(errors.values()) < NETWORK_TOLERANCE, errors
 
 
+@every_device
 @pytest.mark.parametrize(("height", "width"), [(1, 2), (2, 17), (16, 16)])
-def test_any_shape_runs(probe, small_model, height, width):
+def test_any_shape_runs(device, small_model, height, width):
     pipeline, folder = small_model("sd1")
-    errors = network_errors(probe, {"model": folder}, network_cases(pipeline, height, width))
+    errors = network_errors(device, {"model": folder}, network_cases(pipeline, height, width))
     assert max(errors.values()) < NETWORK_TOLERANCE, errors
 
 

@@ -16,7 +16,7 @@ def picture(tmp_path_factory):
 
 
 @pytest.fixture
-def compare(probe, small_model, picture):
+def compare(device, small_model, picture):
     def run(kind, img2img, changes):
         pipeline, folder = small_model(kind)
         settings = USUAL | ({"strength": 0.75} if img2img else {"size": "72x56"}) | changes
@@ -24,7 +24,7 @@ def compare(probe, small_model, picture):
         image = picture if img2img else None
         expected = oracle.paint(pipeline, settings, image)
         for eager in (True, False):
-            actual = probe.latents(settings | {"model": folder, "eager": eager}, image)
+            actual = device.latents(settings | {"model": folder, "eager": eager}, image)
             assert relative_error(actual, expected) < LATENT_TOLERANCE, f"{eager=}"
 
     return run
@@ -50,6 +50,13 @@ def test_zero_terminal_snr(compare, sampler):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_step_counts(compare, sampler, steps):
     compare("distilled", False, {"sampler": sampler, "schedule": "trailing", "steps": steps})
+
+
+@pytest.mark.parametrize("device", ["simulated"], indirect=True)
+@pytest.mark.parametrize("kind", ["sd2_v", "sdxl", "lcm"])
+def test_recorded_steps(compare, kind):
+    for prompt in ("a fox", "another prompt for the same recording"):
+        compare(kind, True, {"prompt": prompt, "steps": 4})
 
 
 @both_ways

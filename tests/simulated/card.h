@@ -3,10 +3,16 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 
 namespace overpaint::simulated {
 
 constexpr int64_t kCardBytes = 8'000'000'000;
+
+inline int64_t number_in(const char* variable, int64_t otherwise) {
+  const char* text = std::getenv(variable);
+  return text ? std::atoll(text) : otherwise;
+}
 
 /// What this process has on the card.
 std::atomic<int64_t>& our_bytes();

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "simulated/card.h"
 
@@ -14,8 +13,7 @@ std::atomic<int64_t>& our_bytes() {
 }
 
 int64_t free_bytes() {
-  const char* others = std::getenv("SIMULATED_OTHERS");
-  return kCardBytes - (others ? std::atoll(others) : 1'000'000'000) - our_bytes();
+  return kCardBytes - number_in("SIMULATED_OTHERS", 1'000'000'000) - our_bytes();
 }
 
 extern "C" {
@@ -35,6 +33,27 @@ int nvmlInit_v2() { return 0; }
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
   *device = &our_bytes();
   return index == 0 ? 0 : 2;
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char*, void** device) {
+  return nvmlDeviceGetHandleByIndex_v2(0, device);
+}
+
+int nvmlSystemGetCudaDriverVersion(int* version) {
+  *version = static_cast<int>(number_in("SIMULATED_CUDA", 13000));
+  return 0;
+}
+
+int nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  std::snprintf(version, length, number_in("SIMULATED_CUDA", 13000) < 13000 ? "535.1" : "580.1");
+  return 0;
+}
+
+int nvmlDeviceGetCudaComputeCapability(void*, int* major, int* minor) {
+  const auto capability = static_cast<int>(number_in("SIMULATED_CAPABILITY", 86));
+  *major = capability / 10;
+  *minor = capability % 10;
+  return 0;
 }
 
 int nvmlDeviceGetName(void*, char* name, unsigned length) {

@@ -103,7 +103,7 @@ class ModelsPageTest : public QObject {
     studio.show_page(1);
     studio.press("load_all");
     QTRY_COMPARE(studio.column("components", 1), "GPU|GPU|GPU|GPU");
-    QCOMPARE(studio.column("components", 2), "fp16|fp16|fp32|fp32");
+    QCOMPARE(studio.column("components", 2), "fp16|fp16|bf16|bf16");
     QVERIFY(studio.find<QWidget>("gpu_plot")->isVisible());
     QVERIFY(!studio.find<QLabel>("no_gpu")->isVisible());
     const int64_t unet = layer_bytes(studio, "gpu_plot", "UNet");

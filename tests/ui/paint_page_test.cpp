@@ -225,6 +225,21 @@ class PaintPageTest : public QObject {
     QCOMPARE(studio.preferences.model(), folder_.filePath("unplugged"));
   }
 
+  void the_reason_for_the_cpu_is_shown_until_it_is_dismissed() {
+    const QString folder = QString::fromStdString(executable_folder());
+    const QStringList without_gpu{"env", "CUDA_VISIBLE_DEVICES=", folder + "/overpaint", "engine"};
+    const auto reason = [](const QStringList& engine) {
+      const Studio studio(engine);
+      auto* banner = studio.find<Banner>("why_cpu");
+      const QString text = studio.settle() ? banner->text() : "no answer";
+      QTest::mouseClick(banner->findChild<QWidget*>("dismiss"), Qt::LeftButton);
+      return text;
+    };
+    QCOMPARE(reason({folder + "/overpaint-simulated", "engine"}), "");
+    VERIFY_CONTAINS(reason(without_gpu), "Overpaint runs on the CPU: ");
+    QCOMPARE(reason(without_gpu), "");
+  }
+
   void a_dismissed_offer_stays_away() {
     {
       const Studio studio;

@@ -36,6 +36,7 @@ PaintPage::PaintPage(Session& session)
       job_bar(new JobBar),
       session_(session),
       controls_(new Controls(session)),
+      why_cpu_(new Banner(Banner::Tone::Notice, "why_cpu")),
       offer_(new Banner(Banner::Tone::Offer, "offer")),
       notices_(new Banner(Banner::Tone::Notice, "notices")),
       errors_(new Banner(Banner::Tone::Error, "errors")) {
@@ -81,7 +82,7 @@ void PaintPage::lay_out() {
   pictures->addWidget(input, 1);
   pictures->addWidget(result, 1);
   auto* stage = new QVBoxLayout;
-  for (Banner* banner : {offer_, errors_, notices_}) stage->addWidget(banner);
+  for (Banner* banner : {why_cpu_, offer_, errors_, notices_}) stage->addWidget(banner);
   stage->addLayout(pictures, 1);
 
   auto* layout = new QHBoxLayout(this);
@@ -110,6 +111,7 @@ void PaintPage::update_actions() {
 }
 
 void PaintPage::take_catalogue(const Json& catalogue) {
+  say_why_on_cpu(QString::fromStdString(catalogue.value("why_cpu", "")));
   const QString default_model = text_at(catalogue, "default");
   controls_->model->set_catalogue(catalogue.at("models"));
   const QString last_used = session_.preferences.model();
@@ -123,6 +125,13 @@ void PaintPage::take_catalogue(const Json& catalogue) {
   if (only_starter && !session_.preferences.declined_models()) {
     offer_published_models(catalogue.at("models"));
   }
+}
+
+void PaintPage::say_why_on_cpu(const QString& reason) {
+  if (reason.isEmpty() || reason == session_.preferences.known_cpu_reason()) return;
+  why_cpu_->say(reason);
+  connect(why_cpu_, &Banner::dismissed, this,
+          [this, reason] { session_.preferences.set_known_cpu_reason(reason); });
 }
 
 void PaintPage::offer_published_models(const Json& models) {

@@ -39,6 +39,7 @@ class PaintPage : public QWidget {
   void lay_out();
   void update_actions();
   void take_catalogue(const Json& catalogue);
+  void say_why_on_cpu(const QString& reason);
   void offer_published_models(const Json& models);
   void switch_model(const QString& model);
   Job* describe(const QString& model);
@@ -49,6 +50,7 @@ class PaintPage : public QWidget {
 
   Session& session_;
   Controls* controls_;
+  Banner* why_cpu_;
   Banner* offer_;
   Banner* notices_;
   Banner* errors_;

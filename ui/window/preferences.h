@@ -33,6 +33,10 @@ class Preferences {
   bool declined_models() const { return settings_.value("declined_models").toBool(); }
   void decline_models() { settings_.setValue("declined_models", true); }
 
+  /// The last reason for running on the CPU that the user dismissed.
+  QString known_cpu_reason() const { return settings_.value("known_cpu_reason").toString(); }
+  void set_known_cpu_reason(const QString& text) { settings_.setValue("known_cpu_reason", text); }
+
   QByteArray geometry() const { return settings_.value("geometry").toByteArray(); }
   void set_geometry(const QByteArray& geometry) { settings_.setValue("geometry", geometry); }
 

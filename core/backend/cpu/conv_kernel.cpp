@@ -1,12 +1,12 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <omp.h>
 
 #include <numeric>
 
 #include "backend/cpu/kernels.h"
+#include "backend/upsampling.h"
 #include "base/numbers.h"
 #include "base/strings.h"
 
@@ -29,25 +29,14 @@ Tensor in_panels(const Tensor& x, int64_t width, bool gated) {
                  1);
 }
 
-/// Where pixels are doubled, two of a 3x3 window's rows (or columns) fall on the same one: the
-/// last two for even outputs, and the first two for odd ones.
-Tensor merge_taps(const Tensor& window, int64_t axis, bool odd) {
-  const std::vector<Tensor> taps = window.unbind(axis);
-  return odd ? at::stack({taps[0].add(taps[1]), taps[2]}, axis)
-             : at::stack({taps[0], taps[1].add(taps[2])}, axis);
-}
-
-/// [phase][panel][tap][word][column]. Upsampling and a 3x3 window are exactly four 2x2 windows,
-/// one for each phase of the output, and take 2.25 times fewer multiplications.
+/// [phase][panel][tap][word][column].
 Tensor pack_windows(const Tensor& source, const op::Conv& conv, int64_t width,
                     at::ScalarType type) {
   const Tensor window = source.reshape({source.size(0), source.size(1), conv.kernel, conv.kernel});
   const int64_t phases = conv.upsample ? 4 : 1;
   Tensor packed;
   for (int64_t phase = 0; phase < phases; ++phase) {
-    const Tensor taps = conv.upsample
-                            ? merge_taps(merge_taps(window, 2, phase / 2 == 1), 3, phase % 2 == 1)
-                            : window;
+    const Tensor taps = conv.upsample ? upsampling_taps(window, phase) : window;
     const Tensor rows = pad_to_multiple(taps, 1, type == at::kFloat ? 1 : 2)
                             .permute({0, 2, 3, 1})
                             .to(type, false, false, at::MemoryFormat::Contiguous)

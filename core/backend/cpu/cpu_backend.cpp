@@ -1,7 +1,5 @@
 #include "backend/cpu/cpu_backend.h"
 
-#include <iostream>
-
 #include "backend/cpu/kernels.h"
 #include "backend/kernel_check.h"
 
@@ -40,31 +38,22 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
       routines_(target.precision == Precision::Bf16 ? instructions.routines->bf16
                                                     : instructions.routines->fp32) {
   const Graph trial = trial_graph();
-  const auto check = [&](const Node& node, const std::string& kernel) {
-    const double error = kernel_error(trial, node, target, [&](PackedWeights& weights) {
-      return CpuBackend::bind(node, kernel, weights);
-    });
-    if (error <= kernel_tolerance(target.precision)) return;
-    rejected_.insert(kernel);
-    std::cerr << "The " << instructions.name << " kernel " << kernel << " is off by " << error
-              << " on this processor, so LibTorch's is used instead.\n";
-  };
   for (const Node& node : trial.nodes) {
-    const std::string kernel = CpuBackend::choose(node);
-    if (kernel != kReferenceKernel) check(node, kernel);
+    const std::string kernel = choose(node);
+    if (kernel != kReferenceKernel) check(trial, node, kernel);
     if (const auto* conv = node.as<op::Conv>(); conv && winograd_can_run(*conv)) {
-      check(node, "winograd");
+      check(trial, node, "winograd");
     }
   }
 }
 
 std::string CpuBackend::choose(const Node& node) const {
   const std::string kernel = fast_kernel(node, target().precision);
-  return rejected_.contains(kernel) ? kReferenceKernel : kernel;
+  return is_rejected(kernel) ? kReferenceKernel : kernel;
 }
 
 bool CpuBackend::can_run(const Node& node, const std::string& kernel) const {
-  if (rejected_.contains(kernel)) return false;
+  if (is_rejected(kernel)) return false;
   if (kernel == kReferenceKernel || kernel == choose(node)) return true;
   const auto* conv = node.as<op::Conv>();
   return conv && winograd_can_run(*conv) && (kernel == "winograd" || kernel == "direct");

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <set>
-
 #include "backend/arena.h"
 #include "backend/backend.h"
 #include "backend/cpu/instruction_sets.h"
 
 namespace overpaint::cpu {
 
-/// Our own kernels. Each is first checked against its reference twin on this processor; one that
-/// fails is left out, with a line on standard error.
-class CpuBackend : public Backend {
+/// Our own kernels, for one instruction set.
+class CpuBackend final : public Backend {
  public:
   CpuBackend(const Target& target, const InstructionSet& instructions);
 
@@ -23,7 +20,6 @@ class CpuBackend : public Backend {
  private:
   std::string hardware_;
   const Routines& routines_;
-  std::set<std::string> rejected_;
   mutable Arena scratch_;
 };
 

@@ -71,13 +71,7 @@ struct Binder {
   PackedWeights& weights;
 
   Tensor load(const Weight& weight) const {
-    const auto convert = [type = options.dtype()](const Tensor& source) {
-      const bool window = source.dim() == 4;
-      const Tensor stored = window ? to_nhwc(source) : source;
-      const Tensor copy = allocate(stored.sizes(), type).copy_(stored);
-      return window ? to_nchw(copy) : copy;
-    };
-    return weights.get(weight, {"plain", convert});
+    return weights.get(weight, plain_packing(options.dtype().toScalarType()));
   }
 
   Function operator()(const op::Input&) const { return {}; }

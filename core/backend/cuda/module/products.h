@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cublasLt.h>
+
+#include <map>
+#include <memory>
+
+#include "backend/gpu.h"
+
+namespace overpaint::cuda {
+
+/// Matrix products by cuBLASLt on one card, each shape with the algorithm that it ranks first.
+class Products {
+ public:
+  explicit Products(c10::Device device);
+
+  void run(const Product& product, cudaStream_t stream);
+
+ private:
+  struct Prepared {
+    std::shared_ptr<cublasLtMatmulDescOpaque_t> operation;
+    std::shared_ptr<cublasLtMatrixLayoutOpaque_t> weight, input, output;
+    cublasLtMatmulAlgo_t algorithm;
+  };
+
+  Prepared prepare(const Product& product) const;
+
+  cublasLtHandle_t handle_ = nullptr;
+  at::Tensor workspace_;
+  /// By rows, outputs, inputs, type, and whether there is a bias.
+  std::map<std::tuple<int64_t, int64_t, int64_t, at::ScalarType, bool>, Prepared> prepared_;
+};
+
+}  // namespace overpaint::cuda

@@ -1,0 +1,49 @@
+#include "runtime/recording.h"
+
+#include <iostream>
+
+#include "backend/gpu.h"
+#include "backend/kernel_check.h"
+#include "base/errors.h"
+
+namespace overpaint {
+
+std::optional<Recording> Recording::make(Gpu& gpu,
+                                         const std::function<Tensors(const Tensors&)>& step,
+                                         const Tensors& inputs, const Tensors& expected,
+                                         double tolerance) try {
+  for (const auto& [name, output] : expected) {
+    if (!output.isfinite().all().item<bool>()) return std::nullopt;
+  }
+  // The graph's pool cannot use what the run before has left in LibTorch's cache.
+  gpu.release_unused();
+  Recording made;
+  made.inputs_ = inputs;
+  made.replay_ = gpu.record([step, inputs, outputs = made.outputs_] { *outputs = step(inputs); });
+  for (const auto& [name, output] : *made.outputs_) output.fill_(NAN);
+  made.replay_();
+  for (const auto& [name, output] : *made.outputs_) {
+    const double error = relative_error(output, expected.at(name));
+    if (error > tolerance) throw Error("its replay is off by ", error);
+  }
+  return made;
+} catch (const std::exception& error) {
+  std::cerr << "The step's CUDA graph fails (" << explain(error)
+            << "), so its kernels are launched one by one.\n";
+  return std::nullopt;
+}
+
+Tensors Recording::replay(const Tensors& inputs) const {
+  for (const auto& [name, buffer] : inputs_) {
+    const at::Tensor& given = inputs.at(name);
+    TORCH_CHECK(given.sizes() == buffer.sizes(), "The network's input ", name,
+                " has changed shape.");
+    buffer.copy_(given);
+  }
+  replay_();
+  Tensors outputs = *outputs_;
+  for (auto& [name, output] : outputs) output = output.clone();
+  return outputs;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,176 @@
+"""Choosing a card, explaining why there is none, and running short of its memory."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from engine import Engine
+from PIL import Image
+from places import BUILD, SIMULATED, SKETCH
+
+SMALL = {"size": "64x64", "steps": 3, "seed": 1, "image": SKETCH, "strength": 0.7}
+
+
+@pytest.fixture
+def doctor(overpaint):
+    def run(**options):
+        return json.loads(overpaint("doctor", "--json", **options).stdout)
+
+    return run
+
+
+@pytest.fixture
+def paint(generate, tmp_path):
+    """Gives the notices on memory, as one text, and the pixels."""
+
+    def run(room=None, **settings):
+        variables = {"SIMULATED_ROOM": str(int(room))} if room else {}
+        report = generate(program=SIMULATED, variables=variables, dtype="fp32", **SMALL | settings)
+        pixels = [np.asarray(Image.open(tmp_path / path), float) for path in report["outputs"]]
+        return " ".join(text for text in report["notices"] if "Memory" in text), np.stack(pixels)
+
+    return run
+
+
+def stand_in_driver(cuda_version, capability):
+    """The real CUDA module then loads, and finds no card."""
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/simulated/libnvidia-ml.so.1"),
+        "CUDA_VISIBLE_DEVICES": "",
+        "SIMULATED_CUDA": str(cuda_version),
+        "SIMULATED_CAPABILITY": str(capability),
+    }
+
+
+@pytest.mark.parametrize(
+    ("cuda_version", "capability", "cause", "remedy"),
+    [
+        (12020, 86, "is too old for CUDA 13", "driver 580"),
+        (12020, 61, "the Simulated card is too old", "CUDA 12 LibTorch"),
+        (13000, 86, "CUDA finds no card", "CUDA_VISIBLE_DEVICES"),
+    ],
+)
+def test_each_lack_has_its_remedy(doctor, cuda_version, capability, cause, remedy):
+    report = doctor(**stand_in_driver(cuda_version, capability))
+    assert report["cuda"].startswith("CUDA 13.0, cuDNN 9.")
+    [lack] = report["lacks"]
+    assert cause in lack["cause"]
+    assert remedy in lack["remedy"]
+    assert [card["device"] for card in report["cards"]] == [None]
+
+
+def test_an_engine_without_its_module_says_so(doctor, tmp_path):
+    (tmp_path / "bin").mkdir()
+    program = tmp_path / "bin/overpaint"
+    program.write_bytes((BUILD / "bin/overpaint").read_bytes())
+    program.chmod(0o755)
+
+    def cause():
+        return doctor(program=program, **stand_in_driver(13000, 86))["lacks"][0]["cause"]
+
+    assert cause() == "the CUDA module is not installed"
+    module = tmp_path / "lib/overpaint/liboverpaint_cuda.so"
+    module.parent.mkdir(parents=True)
+    module.write_text("damaged")
+    assert "does not load" in cause()
+    module.write_bytes((BUILD / "tests/simulated/libnvidia-ml.so.1").read_bytes())
+    assert cause() == "the CUDA module is from another build"
+
+
+def test_the_cpu_takes_over_and_says_why(overpaint):
+    flags = ["generate", "--prompt", "hills", "--size", "32x32", "--output", "a.png", "--json"]
+    result = overpaint(*flags, **stand_in_driver(12020, 86))
+    assert json.loads(result.stdout)["settings"][0]["device"] == "cpu"
+    assert "runs on the CPU: driver" in result.stderr
+    assert "runs on the CPU" not in overpaint(*flags, "--device", "cpu").stderr
+
+
+def test_the_doctor_checks_each_usable_card(doctor, overpaint):
+    report = doctor(program=SIMULATED)
+    ampere, pascal, turing = (card["kernels"] for card in report["cards"])
+    assert (set(ampere), pascal, set(turing)) == ({"fp16", "bf16", "fp32"}, {}, {"fp16", "fp32"})
+    assert set(ampere["fp16"]) - set(turing["fp16"]) == {"flash_sdpa"}
+    assert [lack["cause"] for lack in report["lacks"]] == [
+        "the Simulated Pascal is too old for CUDA 13"
+    ]
+    text = overpaint("doctor", program=SIMULATED, SIMULATED_FAULT="layer_norm").stdout
+    assert "cuda:2: Simulated Turing, compute capability 7.5, 8.0 GB" in text
+    assert "group_norm; failed: layer_norm" in text
+
+
+def test_a_card_is_chosen_by_number(generate):
+    def choose(device, **more):
+        return generate(program=SIMULATED, device=device, size="32x32", steps=1, **more)
+
+    report = choose("cuda:2")
+    assert report["settings"][0]["device"] == "cuda:2"
+    assert [part["dtype"] for part in report["components"]] == ["fp16", "fp16", "fp32", "fp32"]
+    assert "has no bf16" in " ".join(choose("cuda:2", dtype="bf16")["notices"])
+    assert "Simulated Pascal is too old" in choose("cuda:1", status=2)
+    assert "CUDA finds 3 cards" in choose("cuda:3", status=2)
+    for wrong in ("cuda:N", "cuda:", "cuda:-1", "cuda:99999999999"):
+        assert "must be one of cpu, cuda, cuda:N" in choose(wrong, status=2)
+
+
+@pytest.mark.parametrize("fault", ["layer_norm", "cublaslt", "replay"])
+def test_what_fails_its_check_is_replaced(overpaint, paint, tmp_path, fault):
+    _, expected = paint(device="cpu")
+    flags = [word for name, value in SMALL.items() for word in (f"--{name}", value)]
+    flags += ["--prompt", "green hills", "--dtype", "fp32", "--output", "faulty.png"]
+    log = overpaint("generate", *flags, program=SIMULATED, SIMULATED_FAULT=fault).stderr
+    assert ("CUDA graph fails" if fault == "replay" else f"kernel {fault} fails its check") in log
+    assert abs(np.asarray(Image.open(tmp_path / "faulty.png")) - expected).max() <= 1
+
+
+def test_an_engine_whose_gpu_is_lost_reports_and_exits(environment):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    variables = environment | {"SIMULATED_FAULT": "lost"}
+    with Engine([SIMULATED, "engine"], env=variables, **pipes) as engine:
+        engine.do("generate", {"model": "/missing"}, "failed")
+        assert engine.wait(60) == 1
+
+
+def test_each_rung_of_the_ladder_paints_the_same_picture(paint, generate):
+    notices, expected = paint(batch=2)
+    assert notices == ""
+    parts = generate(program=SIMULATED, dtype="fp32", **SMALL)["components"]
+    unet = next(part["bytes"] for part in parts if part["name"] == "unet")
+
+    notices, pixels = paint(unet + 1e6, batch=2)
+    assert "Memory ran out in the UNet, so idle components are unloaded" in notices
+    assert "so the UNet" not in notices
+    assert abs(pixels - expected).max() <= 1
+
+    notices, pixels = paint(unet + 1e5, batch=2)
+    assert "Memory ran out, so the UNet takes its prompts and pictures in turn" in notices
+    assert "streams" not in notices
+    assert abs(pixels - expected).max() <= 1
+
+    notices, pixels = paint(unet / 2, batch=2)
+    assert "Memory ran out, so the UNet streams all" in notices
+    assert abs(pixels - expected).max() <= 1
+
+
+def test_under_a_limit_the_unet_keeps_what_fits(paint, generate):
+    notices, pixels = paint(memory_limit="9MB")
+    assert notices == "Memory is short, so the UNet streams part of its weights from host memory."
+    assert abs(pixels - paint()[1]).max() <= 1
+    report = generate(program=SIMULATED, dtype="fp32", memory_limit="9MB", **SMALL)
+    assert 5e6 < report["stages"]["denoise"]["gpu_memory"]["peak"] < 9e6
+
+
+def test_the_latents_survive_a_failed_decode(paint):
+    large = {"size": "512x448", "steps": 2, "guidance": 1}
+    notices, pixels = paint(2e7, **large)
+    assert "Memory ran out, so the VAE decoder runs in tiles" in notices
+    assert abs(pixels - paint(device="cpu", **large)[1]).mean() < 3
+
+
+def test_after_the_last_rung_the_need_is_named(generate, tmp_path):
+    settings = {"size": "512x512", "steps": 1, "dtype": "fp16", "vae_dtype": "fp32"}
+    cause = generate(
+        program=SIMULATED, variables={"SIMULATED_ROOM": "4000000"}, status=1, **settings
+    )
+    assert cause.startswith("The VAE decoder ran out of GPU memory: it needs at least ")
+    assert not list(tmp_path.glob("*.png"))
