@@ -60,6 +60,7 @@ endif()
 # The vector routines, once for each instruction set.
 function(overpaint_routines name)
   add_library(overpaint_${name} OBJECT backend/cpu/simd/routines.cpp)
+  set_target_properties(overpaint_${name} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(overpaint_${name} PRIVATE .)
   target_compile_definitions(overpaint_${name} PRIVATE OVERPAINT_ROUTINES=k${name}Routines)
   target_compile_options(overpaint_${name} PRIVATE

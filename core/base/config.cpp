@@ -96,8 +96,9 @@ void Config::expect(std::string_view supported) const {
 }
 
 void Config::reject(const std::string& reason) const {
-  throw InputError("In ", origin_, ", \"", key_, "\" is ", spelling().substr(0, 80), ", but ",
-                   reason, ".");
+  const bool quoted_number = is_set() && value_->is_string() && parse_number(spelling());
+  throw InputError("In ", origin_, ", \"", key_, "\" is ", quoted_number ? "the text " : "",
+                   spelling().substr(0, 80), ", but ", reason, ".");
 }
 
 }  // namespace overpaint

@@ -81,6 +81,9 @@ def test_comfyuis_extra_paths(overpaint, listed, environment, tmp_path):
     config.write_text(text, encoding="utf-8-sig", newline="\r\n")
     overpaint("models", "add-folder", "comfy")
     assert sorted(listed()) == list("abcd")
+    assert overpaint("models", "list").stderr == ""
+    config.write_text("usb:\n  base_path: /unmounted\n  loras: one\n  vae: two\n")
+    assert "No model folder of the section usb" in overpaint("models", "list").stderr
     config.write_text("a: [")
     assert "extra_model_paths.yaml" in overpaint("models", "list").stderr
     assert sorted(listed()) == ["a"]

@@ -6,6 +6,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 
 #include "base/config.h"
 #include "base/system.h"
@@ -32,6 +33,11 @@ void edit_folders(const std::function<void(std::vector<fs::path>&)>& edit) {
              json_text({{"version", kFoldersFileVersion}, {"folders", folders}}) + "\n");
 }
 
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
 bool holds_our_kinds(const std::string& folder) {
   static const std::set<std::string> names{
       "stable-diffusion", "checkpoints", "diffusers", "vae", "lora", "loras",
@@ -50,7 +56,7 @@ fs::path expand(const std::string& base) {
   return text.toStdString();
 }
 
-std::vector<fs::path> read_extra_paths(const fs::path& file) {
+std::vector<fs::path> read_extra_paths(const fs::path& file, std::vector<std::string>& problems) {
   return read_yaml(file, [&](const YAML::Node& sections) {
     if (!sections.IsMap() && !sections.IsNull()) {
       throw InputError("The file ", file, " does not list sections of model folders.");
@@ -60,12 +66,19 @@ std::vector<fs::path> read_extra_paths(const fs::path& file) {
       if (section.second.IsNull()) continue;
       const YAML::Node& kinds = section.second;
       const fs::path base = file.parent_path() / expand(kinds["base_path"].as<std::string>(""));
+      const size_t earlier = folders.size();
       for (const auto& kind : kinds) {
         if (!holds_our_kinds(kind.first.as<std::string>()) || kind.second.IsNull()) continue;
         for (const QString& line :
              QString::fromStdString(kind.second.as<std::string>()).split('\n')) {
           if (!line.trimmed().isEmpty()) folders.push_back(base / line.trimmed().toStdString());
         }
+      }
+      // It is usual for some of a section's folders to be missing, but not for all.
+      const auto own = std::span(folders).subspan(earlier);
+      if (!own.empty() && std::ranges::none_of(own, is_folder)) {
+        problems.push_back(str("No model folder of the section ", section.first.as<std::string>(),
+                               " in ", file, " can be found, such as ", own.front(), "."));
       }
     }
     return folders;
@@ -77,7 +90,7 @@ class Search {
   explicit Search(const std::stop_token& stop) : stop_(stop) {}
 
   void look_in_root(const fs::path& root) {
-    if (!fs::is_directory(root, ignored_)) {
+    if (!is_folder(root)) {
       found.problems.push_back(str("The model folder ", root, " cannot be found."));
       return;
     }
@@ -90,7 +103,8 @@ class Search {
     look_in(is_installation ? root / "embeddings" : root, 0);
     if (!fs::exists(root / "extra_model_paths.yaml", ignored_)) return;
     try {
-      for (const fs::path& extra : read_extra_paths(root / "extra_model_paths.yaml"))
+      for (const fs::path& extra :
+           read_extra_paths(root / "extra_model_paths.yaml", found.problems))
         look_in(extra, 0);
     } catch (const InputError& error) {
       found.problems.emplace_back(error.what());
@@ -133,7 +147,7 @@ std::vector<fs::path> library_folders() {
 }
 
 void add_library_folder(const fs::path& folder) {
-  if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
+  if (!is_folder(folder)) {
     throw InputError("There is no folder ", folder, ".");
   }
   edit_folders([&](std::vector<fs::path>& folders) {
