@@ -19,7 +19,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Network Widgets Concurrent PrintSupport)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Network Widgets Concurrent PrintSupport Sql Svg)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
@@ -34,6 +34,7 @@ endif()
 # Debian's CMake package for libzip insists on its command-line tools.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(metadata REQUIRED IMPORTED_TARGET libexif libwebpmux libwebp)
 
 add_compile_definitions(QT_NO_KEYWORDS OVERPAINT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual)

@@ -23,7 +23,7 @@ endfunction()
 overpaint_layer(base PRIVATE Qt6::Core ${CMAKE_DL_LIBS})
 target_link_libraries(overpaint_base PUBLIC nlohmann_json::nlohmann_json)
 overpaint_layer(settings USES base)
-overpaint_layer(media USES settings PRIVATE Qt6::Gui)
+overpaint_layer(media USES settings PRIVATE Qt6::Gui PkgConfig::metadata)
 overpaint_layer(protocol USES media PRIVATE Qt6::Core)
 
 # Only the engine links these.
@@ -32,7 +32,7 @@ overpaint_layer(nets USES graph)
 overpaint_layer(text USES base PRIVATE Qt6::Core)
 overpaint_layer(weights USES graph PRIVATE PkgConfig::zip)
 target_link_libraries(overpaint_weights PUBLIC LibTorch::cpu)
-overpaint_layer(sampling USES weights)
+overpaint_layer(sampling USES weights settings)
 overpaint_layer(backend USES weights protocol)
 # By flag and not by path, since LibTorch brings its own libgomp and either copy will do.
 target_compile_options(overpaint_backend PUBLIC -fopenmp)

@@ -32,7 +32,12 @@ function(overpaint_qt_tests folder)
 endfunction()
 
 overpaint_qt_tests(core overpaint_jobs simulated_gpu ${RAPIDCHECK_LIBRARY})
-overpaint_qt_tests(ui overpaint_ui Qt6::Network)
+overpaint_qt_tests(ui overpaint_ui)
+add_dependencies(test-ui overpaint-studio)
+target_compile_definitions(test-ui PRIVATE OVERPAINT_PYTHON="${OVERPAINT_PYTHON}")
+
+add_executable(bench-studio bench/studio.cpp)
+target_link_libraries(bench-studio PRIVATE overpaint_ui Qt6::Test)
 
 # ./dev fuzz builds these with libFuzzer. Here they are only kept compiling.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)

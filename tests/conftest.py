@@ -11,7 +11,12 @@ from places import OVERPAINT
 def environment(tmp_path):
     """No token, no hub, no model folders and an empty cache, whatever the developer has."""
     kept = {key: value for key, value in os.environ.items() if not key.startswith(("HF_", "HUGG"))}
-    homes = {"HF_HOME": "hf", "XDG_CONFIG_HOME": "config", "XDG_CACHE_HOME": "cache"}
+    homes = {
+        "HF_HOME": "hf",
+        "XDG_CONFIG_HOME": "config",
+        "XDG_CACHE_HOME": "cache",
+        "XDG_DATA_HOME": "data",
+    }
     return (
         kept | {key: str(tmp_path / name) for key, name in homes.items()} | {"HF_HUB_OFFLINE": "1"}
     )

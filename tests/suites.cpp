@@ -20,12 +20,7 @@ int main(int argc, char** argv) {
   // As QProcess does in the studio. Qt Test would otherwise put its own handler in its place.
   std::signal(SIGPIPE, SIG_IGN);
   const QTemporaryDir home;
-  qputenv("XDG_CONFIG_HOME", home.filePath("config").toUtf8());
-  qputenv("XDG_CACHE_HOME", home.filePath("cache").toUtf8());
-  qputenv("XDG_RUNTIME_DIR", home.path().toUtf8());
-  qputenv("HF_HUB_CACHE", home.filePath("hub").toUtf8());
-  qputenv("HF_HUB_OFFLINE", "1");
-  qputenv("QT_QPA_PLATFORM", "offscreen");
+  overpaint::live_in(qEnvironmentVariable("OVERPAINT_TEST_HOME", home.path()));
   qputenv("RC_PARAMS", "seed=1 max_success=300");
   const Application application(argc, argv);
 

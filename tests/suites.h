@@ -18,6 +18,20 @@ struct Registered {
   }
 };
 
+/// Keeps this process and its children away from the developer's files, screen and network.
+inline void live_in(const QString& home) {
+  for (const auto& [variable, folder] : {std::pair("HOME", ""),
+                                         {"XDG_RUNTIME_DIR", ""},
+                                         {"XDG_CONFIG_HOME", "/config"},
+                                         {"XDG_CACHE_HOME", "/cache"},
+                                         {"XDG_DATA_HOME", "/data"},
+                                         {"HF_HUB_CACHE", "/hub"}}) {
+    qputenv(variable, (home + folder).toUtf8());
+  }
+  qputenv("HF_HUB_OFFLINE", "1");
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+}
+
 /// The message of what `action` throws, or a remark that it throws nothing.
 inline QString refusal(const std::function<void()>& action) {
   try {

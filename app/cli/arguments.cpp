@@ -25,6 +25,7 @@ class CommandLine {
     app.set_version_flag("--version", "Overpaint " OVERPAINT_VERSION);
     app.require_subcommand(0, 1);
     add_generate();
+    add_info();
     add_bench();
     add_models();
     add_graph();
@@ -76,6 +77,13 @@ class CommandLine {
     }
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
+    add_json_flag(command);
+  }
+
+  void add_info() {
+    CLI::App& command =
+        add(app, "info", "Show the settings that a picture was made with", info_command);
+    command.add_option("file", arguments_.name, "A PNG, JPEG or WebP")->required();
     add_json_flag(command);
   }
 

@@ -21,10 +21,10 @@ std::vector<fs::path> output_paths(const fs::path& output, const Request& reques
           str(output.stem().string(), "-", number++, output.extension().string()));
     }
     check_png_destination(path);
-    if (std::error_code ignored;
-        request.image && fs::equivalent(path, request.image->name, ignored)) {
+    for (const auto& input : {request.image, request.mask}) {
+      if (std::error_code ignored; !input || !fs::equivalent(path, input->name, ignored)) continue;
       throw InputError("The output ", path,
-                       " would overwrite the picture that is being repainted.");
+                       " would overwrite the picture that is being repainted, or its mask.");
     }
   }
   return paths;

@@ -22,6 +22,7 @@ using Command = void (*)(const Arguments&, Console&);
 
 void generate_command(const Arguments& arguments, Console& console);
 void bench_command(const Arguments& arguments, Console& console);
+void info_command(const Arguments& arguments, Console& console);
 void doctor_command(const Arguments& arguments, Console& console);
 
 void list_models_command(const Arguments& arguments, Console& console);

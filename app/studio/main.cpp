@@ -1,16 +1,18 @@
 #include <QApplication>
 #include <QCommandLineParser>
+#include <iostream>
 
+#include "base/errors.h"
 #include "window/main_window.h"
 #include "window/preferences.h"
+#include "window/single_studio.h"
 #include "window/theme.h"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace overpaint;
   const QApplication application(argc, argv);
   QApplication::setApplicationName("overpaint-studio");
   QApplication::setApplicationVersion(OVERPAINT_VERSION);
-  apply_theme();
 
   QCommandLineParser parser;
   parser.setApplicationDescription("Overpaint's desktop studio");
@@ -19,14 +21,30 @@ int main(int argc, char** argv) {
   const QCommandLineOption engine(
       "engine", "Start the engine with this, such as \"ssh gpu-box overpaint engine\".", "command");
   parser.addOption(engine);
-  parser.addPositionalArgument("picture", "The picture to repaint.", "[picture]");
+  parser.addPositionalArgument("file", "A picture or a project to open.", "[file]");
   parser.process(application);
+  const QString file = parser.positionalArguments().value(0);
 
+  const SingleStudio single;
+  if (!single.is_first()) {
+    if (SingleStudio::hand_over(file)) return 0;
+    throw Error("Another studio has the lock in ", data_folder(), ", and does not answer.");
+  }
   Preferences preferences;
+  apply_theme(preferences.is_light());
   MainWindow window(parser.isSet(engine) ? QProcess::splitCommand(parser.value(engine))
                                          : preferences.engine_command(),
                     preferences);
-  if (!parser.positionalArguments().isEmpty()) window.open(parser.positionalArguments().front());
+  QObject::connect(&single, &SingleStudio::summoned, &window, [&](const QString& path) {
+    if (!path.isEmpty()) window.open(path);
+    window.setWindowState(window.windowState() & ~Qt::WindowMinimized);
+    window.raise();
+    window.activateWindow();
+  });
+  if (!file.isEmpty()) window.open(file);
   window.show();
   return QApplication::exec();
+} catch (const std::exception& error) {
+  std::cerr << overpaint::explain(error) << '\n';
+  return 1;
 }

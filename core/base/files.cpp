@@ -71,6 +71,8 @@ void check_writable(const fs::path& path) {
 fs::path resource_folder() { return executable_folder().parent_path() / "share" / "overpaint"; }
 
 fs::path config_folder() { return own_folder_in(QStandardPaths::GenericConfigLocation); }
+fs::path data_folder() { return own_folder_in(QStandardPaths::GenericDataLocation); }
+
 fs::path cache_folder() { return own_folder_in(QStandardPaths::GenericCacheLocation); }
 
 }  // namespace overpaint

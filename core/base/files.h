@@ -35,5 +35,7 @@ fs::path resource_folder();
 /// Where the user's settings are kept, and what can be rebuilt.
 fs::path config_folder();
 fs::path cache_folder();
+/// Where the gallery's index, the queue and unsaved work are kept.
+fs::path data_folder();
 
 }  // namespace overpaint

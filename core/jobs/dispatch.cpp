@@ -4,6 +4,7 @@
 #include "jobs/graph_jobs.h"
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
+#include "jobs/prompt_reading.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
 #include "settings/settings.h"
@@ -17,7 +18,7 @@ Message generate(const Message& job, Workshop& workshop, Observer& observer) {
   Message done{"done", job.job, workshop.take_report()};
   done.body["settings"] = settings_to_json(results.front().request);
   done.body["stages"] = stages_to_json(stages);
-  for (Result& result : results) done.attachments.push_back(std::move(result.png));
+  for (Result& result : results) done.attachments.push_back(make_blob(std::move(result.png)));
   return done;
 }
 
@@ -29,6 +30,7 @@ Json library(const Config& body, Observer& observer) {
 
 Json answer(const Message& job, const Config& body, Workshop& workshop, Observer& observer) {
   if (job.type == "catalogue") return describe_catalogue();
+  if (job.type == "read_prompts") return read_prompts(read_request(job));
   if (job.type == "library") return library(body, observer);
   if (job.type == "pull") return pull(body["name"].text(), observer);
   if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
@@ -60,7 +62,7 @@ Message perform(const Message& job, Workshop& workshop, Observer& observer) try 
   if (job.type == "generate") return generate(job, workshop, observer);
   const Config body = Config::parse(json_text(job.body), "the request");
   if (job.type == "thumbnail")
-    return {"done", job.job, Json::object(), {thumbnail(body["source"].text())}};
+    return {"done", job.job, Json::object(), {make_blob(thumbnail(body["source"].text()))}};
   return {"done", job.job, answer(job, body, workshop, observer)};
 } catch (const Cancelled&) {
   return {"cancelled", job.job};

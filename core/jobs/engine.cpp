@@ -41,7 +41,7 @@ class JobObserver : public Observer {
   }
   bool wants_previews() const override { return true; }
   void preview(const Picture& picture) override {
-    outbox_.send({"preview", job_, Json::object(), {encode_png(picture)}});
+    outbox_.send({"preview", job_, Json::object(), {make_blob(encode_png(picture))}});
   }
 
  private:
@@ -142,6 +142,9 @@ void serve_engine(const Request& defaults) {
       if (message->type == "cancel") {
         jobs.cancel(message->job);
         library_jobs.cancel(message->job);
+      } else if (message->type == "read_prompts") {
+        Observer nobody;
+        outbox.send(perform(*message, workshop, nobody));
       } else if (message->type == "status") {
         Json status = memory_status(workshop);
         status["jobs"] = jobs.ids();

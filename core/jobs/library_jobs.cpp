@@ -4,6 +4,7 @@
 
 #include "backend/gpu.h"
 #include "base/errors.h"
+#include "media/framing.h"
 #include "models/catalogue.h"
 #include "models/library/library.h"
 #include "models/locate.h"

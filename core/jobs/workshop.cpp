@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "jobs/prompt_reading.h"
 #include "media/parameters.h"
 #include "models/catalogue.h"
 #include "pipelines/painter.h"
@@ -35,14 +36,6 @@ void check_offered_graphs(const PlanCache& plans, const Ensemble& ensemble, Obse
     if (!has_ours) throw InputError("", complaint, ".");
     observer.notice(complaint + ", and is passed over.");
   }
-}
-
-Json reading_of(const Prompt& prompt) {
-  Json phrases = Json::array();
-  for (const auto& [text, weight, is_break] : prompt.phrases) {
-    phrases.push_back(is_break ? Json("BREAK") : Json{{"text", text}, {"weight", weight}});
-  }
-  return phrases;
 }
 
 }  // namespace
@@ -88,14 +81,13 @@ std::vector<Result> Workshop::generate(Request request, Observer& observer, Stag
   std::optional<StageMeter> opening(std::in_place, stages, "load");
   const Ensemble ensemble = take_up(request, observer);
   opening.reset();
-  state_->reading = {{"prompt", reading_of(ensemble.prompt)},
-                     {"negative", reading_of(ensemble.negative)}};
+  state_->reading = {{"prompt", phrases_to_json(ensemble.prompt)},
+                     {"negative", phrases_to_json(ensemble.negative)}};
 
   const Painting painting = state_->painter.paint(ensemble, request, {observer, stages});
   std::vector<Result> results;
   for (const Picture& picture : painting.pictures) {
-    Request single = painting.request;
-    single.seed = single.seed.value() + results.size();
+    const Request single = nth_picture(painting.request, results.size());
     results.push_back({encode_png(picture, parameters_text(single)), single});
   }
   return results;

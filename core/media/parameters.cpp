@@ -24,15 +24,6 @@ std::string a1111_label(const std::string& name) {
   return labels.at(name);
 }
 
-/// A file or a folder is recorded by its own name, so that a shared picture does not show the
-/// user's paths.
-std::string model_label(const std::string& model) {
-  const fs::path path = (fs::path(model) / "").parent_path();
-  std::error_code ignored;
-  if (fs::is_regular_file(path, ignored)) return path.stem();
-  return path.is_absolute() || fs::exists(path, ignored) ? path.filename().string() : model;
-}
-
 /// "ink: 0.7, paper" for files given as "loras/ink.safetensors:0.7" and "paper.safetensors".
 std::string labels_of(const Texts& files) {
   Texts labels;
@@ -47,10 +38,22 @@ std::string labels_of(const Texts& files) {
 
 }  // namespace
 
+/// A file or a folder is recorded by its own name, so that a shared picture does not show the
+/// user's paths.
+std::string model_label(const std::string& model) {
+  const fs::path path = (fs::path(model) / "").parent_path();
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) return path.stem();
+  return path.is_absolute() || fs::exists(path, ignored) ? path.filename().string() : model;
+}
+
 std::string parameters_text(const Request& request) {
+  const std::string prompt = request.prompt.value_or("");
+  const std::string negative = request.negative.value_or("");
   std::vector<std::string> pairs;
   const auto add = [&](const char* key, const std::string& value) {
-    const bool needs_quotes = value.find_first_of(",:\n\"") != std::string::npos;
+    const bool needs_quotes = value.empty() || value.find_first_of(",:\n\"") != std::string::npos ||
+                              value.starts_with(' ') || value.ends_with(' ');
     pairs.push_back(str(key, ": ", needs_quotes ? json_text(value) : value));
   };
   const auto add_unless_zero = [&](const char* key, std::optional<double> value) {
@@ -68,6 +71,8 @@ std::string parameters_text(const Request& request) {
   if (request.size) add("Size", request.size->text());
   if (request.model) add("Model", model_label(*request.model));
   if (request.vae) add("VAE", model_label(*request.vae));
+  if (request.variation_seed) add("Variation seed", str(*request.variation_seed));
+  add_unless_zero("Variation seed strength", request.variation_strength);
   add_unless_zero("Denoising strength", request.strength);
   if (request.clip_skip && *request.clip_skip > 1) add("Clip skip", str(*request.clip_skip));
   add("RNG", as_a1111 ? "NV" : "CPU");
@@ -75,16 +80,25 @@ std::string parameters_text(const Request& request) {
   if (request.refiner_start) add("Refiner switch at", exact_text(*request.refiner_start));
   if (request.loras) add("Loras", labels_of(*request.loras));
   if (request.embeddings) add("Embeddings", labels_of(*request.embeddings));
+  if (request.overlays) add("Overlays", str(request.overlays->size()));
+  if (request.mask_blur) add("Mask blur", str(*request.mask_blur));
+  if (request.mask_area == "masked") add("Inpaint area", "Only masked");
+  if (request.mask_padding) add("Masked area padding", str(*request.mask_padding));
+  if (request.fit) add("Fit", *request.fit);
+  if (request.vae_tile) add("VAE tile", str(*request.vae_tile));
+  if (request.family) add("Family", *request.family);
   if (request.prediction) add("Prediction", *request.prediction);
   if (request.prompt_syntax == "plain") add("Prompt syntax", "plain");
   add_unless_zero("Eta DDIM", request.eta);
   add_unless_zero("CFG rescale", request.guidance_rescale);
   if (request.dtype) add("Precision", *request.dtype);
   add("Profile", request.profile.value_or("diffusers"));
+  // What the layout of the lines would lose.
+  if (contains("\n" + prompt, "\nNegative prompt:")) add("Exact prompt", prompt);
+  if (contains("\n" + prompt, "\nNegative prompt:") || request.negative == "")
+    add("Exact negative prompt", negative);
   add("Version", "Overpaint " OVERPAINT_VERSION);
 
-  const std::string prompt = request.prompt.value_or("");
-  const std::string negative = request.negative.value_or("");
   return (prompt.empty() ? "" : prompt + "\n") +
          (negative.empty() ? "" : "Negative prompt: " + negative + "\n") + join(pairs);
 }

@@ -7,14 +7,10 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "media/exif.h"
 
 namespace overpaint {
 namespace {
-
-QImage view(const Picture& picture) {
-  const auto [width, height] = picture.size;
-  return {picture.rgb.data(), width, height, qsizetype{3} * width, QImage::Format_RGB888};
-}
 
 /// libjpeg paints the missing part of a cut-off file grey, and reports success.
 bool is_cut_off_jpeg(const QByteArray& bytes) {
@@ -27,9 +23,33 @@ bool is_cut_off_jpeg(const QByteArray& bytes) {
   return bytes.indexOf("\xFF\xD9", at) < 0;
 }
 
+QImage turned_upright(const QImage& image, int orientation) {
+  constexpr std::array kDegrees{0, 0, 180, 180, 90, 90, 270, 270};
+  if (orientation < 2 || orientation > 8) return image;
+  const bool mirrored =
+      orientation == 2 || orientation == 4 || orientation == 5 || orientation == 7;
+  return image.transformed(QTransform().rotate(kDegrees.at(orientation - 1)))
+      .mirrored(mirrored, false);
+}
+
+std::string encode(const QImage& image, const char* format, int quality) {
+  QBuffer buffer;
+  if (!image.save(&buffer, format, quality)) {
+    throw Error("A picture of ", image.width(), "x", image.height(), " cannot be saved as ", format,
+                ".");
+  }
+  return buffer.data().toStdString();
+}
+
 }  // namespace
 
-Picture decode_picture(const PictureFile& file) {
+void check_picture_size(Size size, const std::string& subject) {
+  if (size.area() <= kMaxPicturePixels) return;
+  throw InputError("", subject, " is ", size.text(), ", over the limit of ",
+                   kMaxPicturePixels / 1'000'000, " megapixels.");
+}
+
+QImage read_image(const PictureFile& file) {
   const fs::path name = file.name;
   QByteArray bytes = QByteArray::fromRawData(file.bytes->data(), std::ssize(*file.bytes));
   QBuffer buffer(&bytes);
@@ -40,25 +60,41 @@ Picture decode_picture(const PictureFile& file) {
                      " is not a picture in a format that can be read, such as PNG, JPEG, WebP "
                      "or TIFF.");
   }
-  if (const Size size{reader.size().width(), reader.size().height()};
-      size.area() > kMaxPicturePixels) {
-    throw InputError("The picture ", name, " is ", size.text(), ", over the limit of ",
-                     kMaxPicturePixels / 1'000'000, " megapixels.");
-  }
+  check_picture_size({reader.size().width(), reader.size().height()}, str("The picture ", name));
   // Qt's own limit is 256 MB. Ours allows the largest picture at 16 bits a channel.
   QImageReader::setAllocationLimit(kMaxPicturePixels * 8 >> 20);
-  const bool cut_off = reader.format() == "jpeg" && is_cut_off_jpeg(bytes);
-  QImage image = cut_off ? QImage() : reader.read();
+  const QByteArray format = reader.format();
+  QImage image = format == "jpeg" && is_cut_off_jpeg(bytes) ? QImage() : reader.read();
   if (image.isNull()) throw InputError("The picture ", name, " is damaged or cut off.");
-  return from_qimage(std::move(image));
+  // Qt ignores a WebP's EXIF.
+  return format == "webp" ? turned_upright(image, read_exif(*file.bytes).orientation) : image;
 }
 
+Picture decode_picture(const PictureFile& file) { return from_qimage(read_image(file)); }
+
 std::string encode_png(const Picture& picture, const std::string& parameters) {
-  QImage image = view(picture);
+  return encode_png(view_of(picture), parameters);
+}
+
+std::string encode_png(QImage image, const std::string& parameters) {
+  // zlib's usual level would spend ten seconds on a photograph, to save a tenth of its size.
+  constexpr int kQuickest = 85;
+  const bool is_large = int64_t{image.width()} * image.height() > int64_t{2048} * 2048;
   if (!parameters.empty()) image.setText("parameters", QString::fromStdString(parameters));
-  QBuffer buffer;
-  if (!image.save(&buffer, "png")) throw Error("The picture could not be encoded as PNG.");
-  return buffer.data().toStdString();
+  return encode(image, "PNG", is_large ? kQuickest : -1);
+}
+
+std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters) {
+  constexpr int kQuality = 95;
+  // A copy by pixels sheds whatever text the image came with.
+  const Picture picture = from_qimage(image);
+  const std::string suffix = lower_case(name.extension().string());
+  if (suffix == ".png") return encode_png(picture, parameters);
+  if (suffix != ".jpg" && suffix != ".jpeg" && suffix != ".webp") {
+    throw InputError("The name ", name.filename(), " must end in .png, .jpg or .webp.");
+  }
+  const std::string bytes = encode(view_of(picture), suffix == ".webp" ? "WebP" : "JPEG", kQuality);
+  return parameters.empty() ? bytes : with_user_comment(bytes, parameters);
 }
 
 void check_png_destination(const fs::path& path) {
@@ -68,28 +104,18 @@ void check_png_destination(const fs::path& path) {
   check_writable(path);
 }
 
-Picture cover(const Picture& picture, Size size) {
-  if (picture.size == size) return picture;
-  const QImage image = view(picture);
-  const QSize target(size.width, size.height);
-  const QSize excess = image.size() - target;
-  const bool only_cut = excess.isValid() && excess.width() < 8 && excess.height() < 8;
-  const QSize kept =
-      only_cut ? target : target.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1});
-  const QPoint corner((image.width() - kept.width()) / 2, (image.height() - kept.height()) / 2);
-  return from_qimage(
-      image.copy({corner, kept}).scaled(target, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+QImage flattened(QImage image) {
+  image.setDevicePixelRatio(1);
+  if (image.colorSpace().isValid()) image.convertToColorSpace(QColorSpace::SRgb);
+  if (!image.hasAlphaChannel()) return image;
+  QImage paper(image.size(), QImage::Format_RGB32);
+  paper.fill(Qt::white);
+  QPainter(&paper).drawImage(0, 0, image);
+  return paper;
 }
 
 Picture from_qimage(QImage image) {
-  image.setDevicePixelRatio(1);
-  if (image.colorSpace().isValid()) image.convertToColorSpace(QColorSpace::SRgb);
-  if (image.hasAlphaChannel()) {
-    QImage paper(image.size(), QImage::Format_RGB32);
-    paper.fill(Qt::white);
-    QPainter(&paper).drawImage(0, 0, image);
-    image = std::move(paper);
-  }
+  image = flattened(std::move(image));
   image.convertTo(QImage::Format_RGB888);
   if (image.isNull()) throw std::bad_alloc();
   Picture picture{{image.width(), image.height()}, {}};
@@ -102,7 +128,12 @@ Picture from_qimage(QImage image) {
 }
 
 QImage to_qimage(const Picture& picture) {
-  return view(picture).convertToFormat(QImage::Format_RGB32);
+  return view_of(picture).convertToFormat(QImage::Format_RGB32);
+}
+
+QImage view_of(const Picture& picture) {
+  const auto [width, height] = picture.size;
+  return {picture.rgb.data(), width, height, qsizetype{3} * width, QImage::Format_RGB888};
 }
 
 }  // namespace overpaint

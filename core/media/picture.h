@@ -21,21 +21,31 @@ struct Picture {
   bool operator==(const Picture&) const = default;
 };
 
-/// Applies the EXIF orientation and the colour profile, and lays transparency over white.
-/// The format is told from the content. Throws InputError.
+/// Throws InputError if a picture of that size is over the limit.
+void check_picture_size(Size size, const std::string& subject);
+
+/// The pixels as the file holds them, turned upright. The format is told from the content. Throws
+/// InputError.
+QImage read_image(const PictureFile& file);
+
+/// Also applies the colour profile, and lays transparency over white.
 Picture decode_picture(const PictureFile& file);
 
 /// A PNG that carries `parameters`, if any, where A1111 looks for them.
 std::string encode_png(const Picture& picture, const std::string& parameters = {});
+std::string encode_png(QImage image, const std::string& parameters = {});
+
+/// The same as a PNG, a JPEG or a WebP, whichever the name asks for. Throws InputError.
+std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters);
 
 /// Throws InputError unless a PNG can be saved at `path`, under a name that says what it is.
 void check_png_destination(const fs::path& path);
 
-/// Scales the picture until it covers `size`, and cuts what is left over from both sides.
-/// A picture that is less than 8 pixels too large is only cut, which keeps it sharp.
-Picture cover(const Picture& picture, Size size);
-
+/// Opaque and in sRGB.
+QImage flattened(QImage image);
 Picture from_qimage(QImage image);
 QImage to_qimage(const Picture& picture);
+/// Shares the picture's memory.
+QImage view_of(const Picture& picture);
 
 }  // namespace overpaint

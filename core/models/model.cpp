@@ -122,6 +122,12 @@ Model open_model(const Request& request, Observer& observer) {
   return model;
 }
 
+const Tokenizer& clip_tokenizer() {
+  const fs::path folder = starter_folder() / "tokenizer";
+  static const Tokenizer clip(Vocabulary::read(folder / "vocab.json", folder / "merges.txt"), "");
+  return clip;
+}
+
 Model seeded_model(const Architecture& architecture) {
   Model model;
   model.architecture = architecture;

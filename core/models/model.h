@@ -49,6 +49,9 @@ struct Model {
 /// Opens the request's model with its other settings of Scope::Model, downloading what it must.
 Model open_model(const Request& request, Observer& observer);
 
+/// CLIP's own vocabulary, which checkpoints do not carry. It is the built-in model's.
+const Tokenizer& clip_tokenizer();
+
 /// A UNet and a VAE with random weights, for timing. It has no text encoders' weights.
 Model seeded_model(const Architecture& architecture);
 

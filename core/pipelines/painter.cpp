@@ -1,6 +1,7 @@
 #include "pipelines/painter.h"
 
-#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/ones.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/InferenceMode.h>
 
@@ -15,21 +16,29 @@
 namespace overpaint {
 namespace {
 
-bool needs_mask(const Ensemble& ensemble) {
-  return std::ranges::any_of(
-      ensemble.models(), [](const LoadedModel* model) { return model->architecture().inpaints(); });
+bool inpaints(const LoadedModel* model) { return model->architecture().inpaints(); }
+
+/// An ordinary model has to be held to the picture outside the mask. An inpainting model is not.
+bool is_held_to_picture(const Ensemble& ensemble, const Request& resolved) {
+  return resolved.mask && !std::ranges::all_of(ensemble.models(), inpaints);
+}
+
+/// At full strength diffusers' img2img still adds noise to the picture, but its inpainting does
+/// not.
+bool starts_from_picture(const Request& resolved) {
+  return resolved.image && !(resolved.mask && resolved.strength == 1);
 }
 
 }  // namespace
 
-Painting Painter::paint(const Ensemble& ensemble, const Request& request, const Work& work) {
+Painting Painter::paint(const Ensemble& ensemble, Request request, const Work& work) {
   const c10::InferenceMode inference;
   const LoadedModel& model = ensemble.base;
   model.model().require_vae();
-  Input* input = request.image ? &read_input(*request.image, work) : nullptr;
-  Resolved resolved =
-      resolve(request, model.model(), input ? std::optional(input->picture.size) : std::nullopt,
-              work.observer);
+  if (request.mask && !request.image) throw InputError("A mask needs a picture to repaint.");
+  std::optional<Size> shown;
+  if (request.image) shown = original_.take(request, model.architecture(), work);
+  Resolved resolved = resolve(request, model.model(), shown, work.observer);
   const Size size = resolved.request.size.value();
 
   std::vector<std::vector<Tensors>> conditioning;
@@ -39,83 +48,116 @@ Painting Painter::paint(const Ensemble& ensemble, const Request& request, const 
       conditioning.push_back(conditioner.passes(*each, ensemble, resolved.request, work));
     });
   }
-  if (input) {
-    const auto pixels = [&] { return to_tensor(cover(input->picture, size)); };
-    input->posterior.update(model, resolved.request, pixels, work);
-  }
-  if (needs_mask(ensemble)) {
-    const auto grey = [&] { return at::zeros({1, size.height, size.width, 3}); };
-    blank_.update(model, resolved.request, grey, work);
-  }
+  encode_pictures(ensemble, resolved.request, work);
   // Stages with nothing to do are reported too.
   for (const char* stage : {"text", "encode"}) {
     if (!work.stages.contains(stage)) const StageMeter idle(work.stages, stage);
   }
 
   Painting painting{{}, {}, resolved.request};
-  retry_wider(ensemble.models(), Part::UNet, work, [&] {
-    painting.latents = denoise(ensemble, resolved, input, conditioning, work).cpu();
-  });
+  retry_wider(ensemble.models(), Part::UNet, work,
+              [&] { painting.latents = denoise(ensemble, resolved, conditioning, work).cpu(); });
   painting.request.device = device_name(model.target(Part::UNet));
   painting.request.dtype = name_of(model.target(Part::UNet).precision);
   for (const at::Tensor& latents : painting.latents.split(1)) {
     const at::Tensor unscaled = latents.div(model.architecture().vae.scaling_factor);
-    painting.pictures.push_back(
-        to_picture(run_vae(model, "vae_decoder", unscaled, size, resolved.request.vae_tile, work)));
+    const at::Tensor pixels =
+        run_vae(model, "vae_decoder", unscaled, size, resolved.request.vae_tile, work);
+    painting.pictures.push_back(original_.finish(to_picture(pixels), resolved.request));
   }
   return painting;
 }
 
 void Painter::Posterior::update(const LoadedModel& model, const Request& resolved,
+                                const std::string& pixels_key,
                                 const std::function<at::Tensor()>& pixels, const Work& work) {
   const Target target = model.target(Part::Vae);
   const Size size = resolved.size.value();
-  const std::string wanted =
-      str(model.model().vae_weights.version(), " ", size.text(), " ", resolved.vae_tile.value_or(0),
-          name_of(target.device), name_of(target.precision), target.eager);
+  const std::string wanted = str(pixels_key, " ", model.model().vae_weights.version(), " ",
+                                 size.text(), " ", resolved.vae_tile.value_or(0),
+                                 name_of(target.device), name_of(target.precision), target.eager);
   if (key == wanted) return;
   const std::vector<at::Tensor> moments =
       run_vae(model, "vae_encoder", pixels(), size, resolved.vae_tile, work).chunk(2, -1);
   *this = {wanted, moments[0], moments[1].clamp(-30, 20).div(2).exp()};
 }
 
-Painter::Input& Painter::read_input(const PictureFile& file, const Work& work) {
-  if (input_ && *input_->file == *file.bytes) return *input_;
-  const StageMeter meter(work.stages, "encode");
-  return input_.emplace(Input{file.bytes, decode_picture(file)});
+void Painter::encode_pictures(const Ensemble& ensemble, const Request& resolved, const Work& work) {
+  if (starts_from_picture(resolved) || is_held_to_picture(ensemble, resolved)) {
+    picture_.update(
+        ensemble.base, resolved, original_.pixels_key(resolved),
+        [&] { return original_.pixels(resolved); }, work);
+  }
+  if (std::ranges::none_of(ensemble.models(), inpaints)) return;
+  const auto rest = [&] {
+    if (!resolved.mask) return at::zeros({1, resolved.size->height, resolved.size->width, 3});
+    return original_.pixels(resolved).mul(original_.hole(resolved).eq(0));
+  };
+  rest_.update(ensemble.base, resolved, resolved.mask ? original_.hole_key(resolved) : "", rest,
+               work);
 }
 
-at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved, const Input* input,
+Painter::Start Painter::draw_start(const Ensemble& ensemble, const Resolved& resolved,
+                                   Noise& noise) const {
+  const Request& request = resolved.request;
+  const VaeConfig& vae = ensemble.base.architecture().vae;
+  const auto [batch, height, width, channels] = noise.shape();
+  // The draws come in diffusers' order: the picture's posterior, the start, the masked picture's
+  // posterior, and then each step's. A1111 samples a posterior with no seed, so its mean stands in.
+  const bool sampled = profile_of(request) == Profile::Diffusers;
+  const auto latents_of = [&](const Posterior& posterior) {
+    const at::Tensor mean = posterior.mean.expand(noise.shape().sizes());
+    return (sampled ? mean.addcmul(posterior.deviation, noise.draw()) : mean)
+        .mul(vae.scaling_factor);
+  };
+  Start start;
+  if (starts_from_picture(request) || is_held_to_picture(ensemble, request))
+    start.picture = latents_of(picture_);
+  start.noise = noise.draw();
+  if (request.variation_strength) {
+    const at::Tensor other =
+        Noise(request.variation_seed.value(), noise.shape(), profile_of(request)).draw();
+    start.noise = mix_noise(start.noise, other, *request.variation_strength);
+  }
+  start.x = starts_from_picture(request)
+                ? start.picture.add(start.noise, resolved.schedule.steps.front().sigma)
+                : start.noise.mul(resolved.schedule.initial_deviation);
+  // A latent is repainted if any of its pixels is, so that a thin stroke is not lost.
+  start.hole = request.mask ? original_.hole(request)
+                                  .view({1, height, vae.reduction(), width, vae.reduction(), 1})
+                                  .amax({2, 4})
+                            : at::ones({1, height, width, 1});
+  if (std::ranges::any_of(ensemble.models(), inpaints)) {
+    start.hole_and_rest = at::cat({start.hole.expand({batch, -1, -1, -1}), latents_of(rest_)}, -1);
+  } else if (request.mask && sampled) {
+    noise.draw();
+  }
+  return start;
+}
+
+at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved,
                             const std::vector<std::vector<Tensors>>& conditioning,
                             const Work& work) {
   const Request& request = resolved.request;
-  const Schedule& schedule = resolved.schedule;
   const VaeConfig& vae = ensemble.base.architecture().vae;
   const Shape shape{request.batch.value_or(1), request.size.value().height / vae.reduction(),
                     request.size.value().width / vae.reduction(), vae.latent_channels};
   if (work.observer.wants_previews()) previewer_.fit(ensemble.base, work);
-
-  // The draws come in diffusers' order: the picture's posterior, the start, the masked picture's
-  // posterior, and then each step's. A1111 samples a posterior with no seed, so its mean stands in.
-  Noise noise(request.seed.value(), shape, profile_of(request));
-  const auto latents_of = [&](const Posterior& posterior) {
-    const at::Tensor mean = posterior.mean.expand(shape.sizes());
-    const bool sampled = profile_of(request) == Profile::Diffusers;
-    return (sampled ? mean.addcmul(posterior.deviation, noise.draw()) : mean)
-        .mul(vae.scaling_factor);
-  };
-  at::Tensor x = input ? latents_of(input->posterior) : at::zeros(shape.sizes());
-  x.add_(noise.draw(), input ? schedule.steps.front().sigma : schedule.initial_deviation);
+  Noise noise(request.seed.value(), shape, profile_of(request), request.variation_strength ? 0 : 1);
+  Start start = draw_start(ensemble, resolved, noise);
   // The sampler works where the UNet runs, so that nothing leaves a GPU within a step.
   const c10::Device device = tensor_options(ensemble.base.target(Part::UNet)).device();
-  const at::Tensor mask_and_picture =
-      needs_mask(ensemble) ? at::constant_pad_nd(latents_of(blank_), {1, 0}, 1).to(device)
-                           : at::Tensor();
-  const Denoiser denoiser =
-      make_unet_denoiser(ensemble, request, conditioning, mask_and_picture, work);
+  for (at::Tensor* part :
+       {&start.x, &start.picture, &start.noise, &start.hole, &start.hole_and_rest}) {
+    if (part->defined()) *part = part->to(device);
+  }
+  Denoiser denoiser =
+      make_unet_denoiser(ensemble, request, conditioning, start.hole_and_rest, work);
+  const bool is_held = is_held_to_picture(ensemble, request);
+  if (is_held) denoiser = within_hole(std::move(denoiser), start.hole, start.picture, start.noise);
 
   const StageMeter meter(work.stages, "denoise");
-  Progress progress{.stage = "denoise", .total = std::ssize(schedule.steps)};
+  Progress progress{.stage = "denoise", .total = std::ssize(resolved.schedule.steps)};
   work.observer.progress(progress);
   const Stopwatch stopwatch;
   const auto step_done = [&](const at::Tensor& estimate) {
@@ -126,10 +168,11 @@ at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved, 
     progress.seconds_left = seconds_each * static_cast<double>(progress.total - progress.done);
     work.observer.progress(progress);
   };
-  return sample(
-      request.sampler.value(), x.to(device),
-      {schedule.steps, denoiser, [&] { return noise.draw().to(device, at::kFloat, true); },
+  const at::Tensor latents = sample(
+      request.sampler.value(), start.x,
+      {resolved.schedule.steps, denoiser, [&] { return noise.draw().to(device, at::kFloat, true); },
        step_done, request.eta.value_or(0)});
+  return is_held ? start.picture.lerp(latents, start.hole) : latents;
 }
 
 }  // namespace overpaint

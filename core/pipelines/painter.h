@@ -1,13 +1,16 @@
 #pragma once
 
 #include "pipelines/conditioning.h"
+#include "pipelines/original.h"
 #include "pipelines/previewer.h"
 #include "pipelines/resolve.h"
 
 namespace overpaint {
 
+class Noise;
+
 struct Painting {
-  /// One for each of the batch, at seed + index.
+  /// One for each of the batch.
   std::vector<Picture> pictures;
   /// The sampler's result, at the UNet's scale.
   at::Tensor latents;
@@ -15,40 +18,46 @@ struct Painting {
   Request request;
 };
 
-/// Text-to-image and img2img. Between pictures it keeps the prompts' encodings and the input's,
-/// so a new seed only samples and decodes.
+/// Text-to-image, img2img and inpainting. Between pictures it keeps the prompts' encodings and the
+/// input's, so a new seed only samples and decodes.
 class Painter {
  public:
   /// Makes one batch: `count` is for front ends to expand. The ensemble has been declared.
-  Painting paint(const Ensemble& ensemble, const Request& request, const Work& work);
+  Painting paint(const Ensemble& ensemble, Request request, const Work& work);
 
  private:
   /// What the VAE makes of a picture.
   struct Posterior {
-    /// All that it depends on but the picture.
+    /// All that it depends on.
     std::string key;
     at::Tensor mean;
     at::Tensor deviation;
 
-    void update(const LoadedModel& model, const Request& resolved,
+    void update(const LoadedModel& model, const Request& resolved, const std::string& pixels_key,
                 const std::function<at::Tensor()>& pixels, const Work& work);
   };
 
-  struct Input {
-    std::shared_ptr<const std::string> file;
-    Picture picture;
-    Posterior posterior = {};
+  /// What sampling begins with, at the latents' size. What a job has no use for is undefined.
+  struct Start {
+    at::Tensor x;
+    at::Tensor picture;
+    at::Tensor noise;
+    at::Tensor hole;
+    /// The channels that an inpainting model takes beside the latents.
+    at::Tensor hole_and_rest;
   };
 
-  Input& read_input(const PictureFile& file, const Work& work);
-  at::Tensor denoise(const Ensemble& ensemble, const Resolved& resolved, const Input* input,
+  void encode_pictures(const Ensemble& ensemble, const Request& resolved, const Work& work);
+  Start draw_start(const Ensemble& ensemble, const Resolved& resolved, Noise& noise) const;
+  at::Tensor denoise(const Ensemble& ensemble, const Resolved& resolved,
                      const std::vector<std::vector<Tensors>>& conditioning, const Work& work);
 
   /// The base's and the refiner's.
   std::array<Conditioner, 2> conditioners_;
-  std::optional<Input> input_;
-  /// Of a picture that is masked all over, for inpainting models.
-  Posterior blank_;
+  Original original_;
+  Posterior picture_;
+  /// Of the picture with its hole made grey, for inpainting models.
+  Posterior rest_;
   Previewer previewer_;
 };
 

@@ -9,9 +9,6 @@
 namespace overpaint {
 namespace {
 
-/// Beyond this many times its native area, a model is slow and repeats its subjects.
-constexpr double kLargestUnscaledArea = 2.25;
-
 /// The fewest steps of which img2img runs one.
 int fewest_steps(double strength, Profile profile) {
   const auto most = static_cast<int>(find_setting("steps").most);
@@ -35,6 +32,28 @@ void choose_profile(Request& request, Observer& observer) {
   request.profile = request.profile.value_or("diffusers");
 }
 
+void tell_of_fitting(const Request& asked, Size input, Size size, Observer& observer) {
+  if (!asked.size ||
+      int64_t{asked.size->width} * input.height == int64_t{asked.size->height} * input.width)
+    return;
+  const char* done = asked.fit == "pad"       ? "padded"
+                     : asked.fit == "stretch" ? "stretched"
+                                              : "cropped";
+  observer.notice(
+      str("The ", input.text(), " picture is ", done, " to the shape of ", size.text(), "."));
+}
+
+/// Unsets what has no effect on this picture, so that its record does not claim any.
+void drop_unused(Request& request) {
+  if (request.sampler != "ddim") request.eta.reset();
+  if (!request.image) request.strength.reset();
+  if (!request.image || request.mask) request.fit.reset();
+  if (!request.mask) request.mask_blur = request.mask_padding = std::nullopt;
+  if (!request.mask) request.mask_area.reset();
+  if (request.variation_strength == 0) request.variation_strength.reset();
+  if (!request.variation_strength) request.variation_seed.reset();
+}
+
 void tell_of_unused(const Request& asked, const Resolved& resolved, const Model& model,
                     Observer& observer) {
   const Request& request = resolved.request;
@@ -52,6 +71,10 @@ void tell_of_unused(const Request& asked, const Resolved& resolved, const Model&
       !uses_negative_prompt(model.architecture, request.guidance.value())) {
     observer.notice("The negative prompt has no effect with this model at this guidance.");
   }
+  if (asked.variation_seed && !request.variation_seed)
+    observer.notice("The variation seed has no effect without a variation strength.");
+  if (!request.mask && (asked.mask_blur || asked.mask_area || asked.mask_padding))
+    observer.notice("The mask's settings have no effect without a mask.");
   if (asked.refiner_start && !request.refiner)
     observer.notice("The refiner's start has no effect without a refiner.");
   if (sampler == "heun" && request.profile == "diffusers" && model.diffusion.zero_terminal_snr) {
@@ -62,10 +85,14 @@ void tell_of_unused(const Request& asked, const Resolved& resolved, const Model&
 
 }  // namespace
 
+int side_multiple(const Architecture& architecture) {
+  return std::max(8, architecture.vae.reduction());
+}
+
 Size choose_size(std::optional<Size> asked, std::optional<Size> input,
                  const Architecture& architecture, Observer& observer) {
   const int side = architecture.native_side();
-  const int multiple = std::max(8, architecture.vae.reduction());
+  const int multiple = side_multiple(architecture);
   const auto most = static_cast<int>(find_setting("size").most);
   const auto fit = [&](double length) {
     return std::clamp(static_cast<int>(length) / multiple * multiple, multiple, most);
@@ -73,7 +100,7 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
 
   const Size wanted = asked.value_or(input.value_or(Size{side, side}));
   const double excess = static_cast<double>(wanted.area()) / side / side;
-  if (!asked && excess > kLargestUnscaledArea) {
+  if (!asked && is_too_large(wanted, side)) {
     const double scale = 1 / std::sqrt(excess);
     const Size size{fit(wanted.width * scale + multiple / 2.0),
                     fit(wanted.height * scale + multiple / 2.0)};
@@ -87,11 +114,6 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
     observer.notice(str("The size ", wanted.text(), " is adjusted to ", size.text(),
                         ", as sides must be multiples of ", multiple, "."));
   }
-  if (asked && input &&
-      int64_t{asked->width} * input->height != int64_t{asked->height} * input->width) {
-    observer.notice(
-        str("The ", input->text(), " picture is cropped to the shape of ", size.text(), "."));
-  }
   return size;
 }
 
@@ -104,9 +126,9 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   request.prompt = asked.prompt.value_or("");
   fill_unset(request, model.defaults);
   request.clip_skip = request.clip_skip.value_or(1);
-  if (!request.seed) request.seed = random_seed();
-  if (request.sampler != "ddim") request.eta.reset();
-  if (!input) request.strength.reset();
+  draw_seeds(request);
+  drop_unused(request);
+  if (input) tell_of_fitting(asked, *input, request.size.value(), observer);
   request.refiner_start =
       request.refiner ? request.refiner_start.value_or(0.8) : std::optional<double>();
   choose_profile(request, observer);

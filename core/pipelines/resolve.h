@@ -12,9 +12,8 @@ struct Resolved {
   Schedule schedule;
 };
 
-inline Profile profile_of(const Request& resolved) {
-  return resolved.profile == "a1111" ? Profile::A1111 : Profile::Diffusers;
-}
+/// What both sides of a picture must be a multiple of.
+int side_multiple(const Architecture& architecture);
 
 /// The size that is asked for, else the input's, else the model's own, as near as it can be had.
 Size choose_size(std::optional<Size> asked, std::optional<Size> input,

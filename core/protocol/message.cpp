@@ -9,61 +9,74 @@ namespace overpaint {
 namespace {
 
 constexpr size_t kLengthBytes = sizeof(uint32_t);
+/// In the order of their attachments.
+constexpr std::array kPictureFields{std::pair("image", &Request::image),
+                                    std::pair("mask", &Request::mask)};
 
 }  // namespace
 
-std::string frame(const Message& message) {
+std::string frame_header(const Message& message) {
   Json sizes = Json::array();
-  for (const std::string& attachment : message.attachments) sizes.push_back(attachment.size());
+  for (const Blob& attachment : message.attachments) sizes.push_back(attachment->size());
   const std::string header = json_text(
       {{"type", message.type}, {"job", message.job}, {"body", message.body}, {"sizes", sizes}});
-  std::string bytes(kLengthBytes, '\0');
-  qToLittleEndian(static_cast<uint32_t>(header.size()), bytes.data());
-  bytes += header;
-  for (const std::string& attachment : message.attachments) bytes += attachment;
+  std::string length(kLengthBytes, '\0');
+  qToLittleEndian(static_cast<uint32_t>(header.size()), length.data());
+  return length + header;
+}
+
+std::string frame(const Message& message) {
+  std::string bytes = frame_header(message);
+  for (const Blob& attachment : message.attachments) bytes += *attachment;
   return bytes;
 }
 
-std::optional<Message> MessageReader::next() try {
-  if (pending_.size() < kLengthBytes) return std::nullopt;
+std::optional<Message> MessageReader::next() {
+  if (!message_) read_header();
+  while (message_ && message_->attachments.size() < sizes_.size()) {
+    const uint64_t size = sizes_[message_->attachments.size()];
+    const size_t count = std::min(size - attachment_.size(), pending_.size());
+    attachment_.reserve(size);
+    attachment_.append(pending_, 0, count);
+    pending_.erase(0, count);
+    if (attachment_.size() < size) return std::nullopt;
+    message_->attachments.push_back(make_blob(std::exchange(attachment_, {})));
+  }
+  return std::exchange(message_, std::nullopt);
+}
+
+void MessageReader::read_header() try {
+  if (pending_.size() < kLengthBytes) return;
   const auto header_size = qFromLittleEndian<uint32_t>(pending_.data());
   if (header_size > kMaxHeaderBytes) {
     throw InputError("The other side does not speak Overpaint's protocol: it sent ",
                      json_text(pending_.substr(0, 60)), ".");
   }
-  size_t end = kLengthBytes + header_size;
-  if (pending_.size() < end) return std::nullopt;
-
+  if (pending_.size() < kLengthBytes + header_size) return;
   const Json header = parse_json({&pending_[kLengthBytes], header_size}, "a message");
-  const auto sizes = header.value("sizes", std::vector<uint64_t>());
+  sizes_ = header.value("sizes", std::vector<uint64_t>());
   uint64_t total = 0;
-  for (const uint64_t size : sizes) {
+  for (const uint64_t size : sizes_) {
     if (size > kMaxAttachmentBytes - total) {
       throw InputError("A message's attachments are over the limit of ",
                        bytes_text(kMaxAttachmentBytes), ".");
     }
     total += size;
   }
-  if (pending_.size() < end + total) return std::nullopt;
-
-  Message message{header.at("type"), header.value("job", int64_t{0}),
-                  header.value("body", Json::object())};
-  for (const uint64_t size : sizes) {
-    message.attachments.push_back(pending_.substr(end, size));
-    end += size;
-  }
-  pending_ = pending_.substr(end);
-  return message;
+  message_ = {header.at("type"), header.value("job", int64_t{0}),
+              header.value("body", Json::object())};
+  pending_.erase(0, kLengthBytes + header_size);
 } catch (const Json::exception& error) {
   throw InputError("A message has a malformed header: ", error.what(), ".");
 }
 
 Message request_message(std::string type, int64_t job, Request request) {
   Message message{std::move(type), job};
-  if (request.image) {
-    message.body["image"] = request.image->name;
-    message.attachments.push_back(*request.image->bytes);
-    request.image.reset();
+  for (const auto& [name, field] : kPictureFields) {
+    const std::optional<PictureFile> file = std::exchange(request.*field, std::nullopt);
+    if (!file) continue;
+    message.body[name] = file->name;
+    message.attachments.push_back(file->bytes);
   }
   message.body["settings"] = settings_to_json(request);
   return message;
@@ -72,9 +85,9 @@ Message request_message(std::string type, int64_t job, Request request) {
 Request read_request(const Message& message) {
   const Config body = Config::parse(json_text(message.body), "the request");
   Request request = settings_from_config(body["settings"]);
-  if (!message.attachments.empty()) {
-    request.image = {body["image"].text("picture"),
-                     std::make_shared<const std::string>(message.attachments.front())};
+  for (size_t at = 0; at < std::min(message.attachments.size(), kPictureFields.size()); ++at) {
+    const auto& [name, field] = kPictureFields.at(at);
+    request.*field = {body[name].text(name), message.attachments[at]};
   }
   return request;
 }

@@ -21,9 +21,11 @@ struct Message {
   std::string type;
   int64_t job = 0;
   Json body = Json::object();
-  std::vector<std::string> attachments = {};
+  std::vector<Blob> attachments = {};
 };
 
+/// What comes before the attachments.
+std::string frame_header(const Message& message);
 std::string frame(const Message& message);
 
 /// Reassembles messages from a stream that arrives in pieces of any size.
@@ -35,7 +37,14 @@ class MessageReader {
   std::optional<Message> next();
 
  private:
+  void read_header();
+
   std::string pending_;
+  /// The message whose attachments are arriving, and their sizes. Each is gathered in memory of its
+  /// own, so that a large one is never copied at once.
+  std::optional<Message> message_;
+  std::vector<uint64_t> sizes_;
+  std::string attachment_;
 };
 
 Message request_message(std::string type, int64_t job, Request request);

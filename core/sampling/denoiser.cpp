@@ -22,4 +22,14 @@ Predictor guided(Predictor both, double guidance, double rescale) {
   };
 }
 
+Denoiser within_hole(Denoiser denoiser, const at::Tensor& hole, const at::Tensor& picture,
+                     const at::Tensor& noise) {
+  return [=, denoiser = std::move(denoiser), is_first = true](const at::Tensor& x,
+                                                              const Step& step) mutable {
+    const at::Tensor shown =
+        std::exchange(is_first, false) ? x : picture.add(noise, step.sigma).lerp(x, hole);
+    return picture.lerp(denoiser(shown, step), hole);
+  };
+}
+
 }  // namespace overpaint

@@ -20,4 +20,9 @@ Denoiser make_denoiser(Predictor predictor, Prediction prediction);
 /// `rescale` pulls the result's deviation back towards the prompt's (Lin et al., section 3.4).
 Predictor guided(Predictor both, double guidance, double rescale);
 
+/// Inpaints with an ordinary model. Where `hole` is 0, from its second call on, the model is shown
+/// `picture` with `noise` at the step's level.
+Denoiser within_hole(Denoiser denoiser, const at::Tensor& hole, const at::Tensor& picture,
+                     const at::Tensor& noise);
+
 }  // namespace overpaint

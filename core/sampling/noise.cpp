@@ -18,9 +18,10 @@ float nvidia_normal(uint64_t seed, uint32_t draw, int64_t element) {
 
 }  // namespace
 
-Noise::Noise(uint64_t seed, Shape shape, Profile profile) : seed_(seed), shape_(shape) {
+Noise::Noise(uint64_t seed, Shape shape, Profile profile, uint64_t seed_step)
+    : seed_(seed), seed_step_(seed_step), shape_(shape) {
   for (int64_t index = 0; profile == Profile::Diffusers && index < shape.batch; ++index) {
-    generators_.push_back(at::detail::createCPUGenerator(seed + index));
+    generators_.push_back(at::detail::createCPUGenerator(seed + index * seed_step));
   }
 }
 
@@ -35,11 +36,20 @@ at::Tensor Noise::draw() {
     }
     auto* values = picture.data_ptr<float>();
     for (int64_t element = 0; element < picture.numel(); ++element) {
-      values[element] = nvidia_normal(seed_ + index, draws_, element);
+      values[element] = nvidia_normal(seed_ + index * seed_step_, draws_, element);
     }
   }
   ++draws_;
   return noise.permute({0, 2, 3, 1}).contiguous();
+}
+
+at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double share) {
+  const auto unit = [](const at::Tensor& x) { return x.div(x.norm(2, {1}, true)); };
+  // Equal or opposite columns have no plane to turn in, and are mixed along a line in effect.
+  const at::Tensor angle = unit(first).mul(unit(second)).sum(1, true).clamp(-0.9999, 0.9999).acos();
+  return first.mul(angle.mul(1 - share).sin())
+      .add(second.mul(angle.mul(share).sin()))
+      .div(angle.sin());
 }
 
 }  // namespace overpaint

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sampling/diffusion.h"
+#include "settings/request.h"
 
 namespace overpaint {
 
@@ -32,14 +33,5 @@ Schedule make_schedule(const Diffusion& trained, const std::string& sampler,
 /// samplers that it does not take from k-diffusion keep diffusers' steps.
 Schedule make_a1111_schedule(const Diffusion& diffusion, const std::string& sampler,
                              const std::string& name, int steps);
-
-/// Which tool's noise, sigmas and strength rule are followed.
-enum class Profile : uint8_t { Diffusers, A1111 };
-
-/// How many steps img2img runs.
-inline int steps_at_strength(int steps, double strength, Profile profile) {
-  if (profile == Profile::Diffusers) return static_cast<int>(steps * strength);
-  return static_cast<int>(steps * std::min(strength, 0.999)) + 1;
-}
 
 }  // namespace overpaint

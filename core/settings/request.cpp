@@ -8,19 +8,29 @@
 namespace overpaint {
 
 PictureFile read_picture_file(const std::string& path) {
-  return {path, std::make_shared<const std::string>(read_file(path, kGibibyte))};
+  return {path, make_blob(read_file(path, kGibibyte))};
 }
 
 uint64_t random_seed() { return std::random_device()(); }
 
-std::vector<Request> split_into_batches(const Request& request) {
+void draw_seeds(Request& request) {
+  if (!request.seed) request.seed = random_seed();
+  if (request.variation_strength > 0 && !request.variation_seed)
+    request.variation_seed = random_seed();
+}
+
+Request nth_picture(Request request, uint64_t index) {
+  (request.variation_strength > 0 ? request.variation_seed : request.seed).value() += index;
+  return request;
+}
+
+std::vector<Request> split_into_batches(Request request) {
   const int batch = request.batch.value_or(1);
   const int count = request.count.value_or(batch);
-  const uint64_t seed = request.seed ? *request.seed : random_seed();
+  draw_seeds(request);
   std::vector<Request> batches;
   for (int first = 0; first < count; first += batch) {
-    Request& next = batches.emplace_back(request);
-    next.seed = seed + first;
+    Request& next = batches.emplace_back(nth_picture(request, first));
     next.count.reset();
     if (request.batch) next.batch = std::min(batch, count - first);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +10,8 @@
 namespace overpaint {
 
 constexpr const char* kStarterModel = "starter";
+constexpr int kUsualMaskBlur = 4;
+constexpr int kUsualMaskPadding = 32;
 
 struct Size {
   int width = 0;
@@ -19,10 +22,17 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+/// A file's bytes, which are shared since they can be many.
+using Blob = std::shared_ptr<const std::string>;
+
+inline Blob make_blob(std::string bytes) {
+  return std::make_shared<const std::string>(std::move(bytes));
+}
+
 /// A picture as it was saved. It travels as bytes, since the engine may be on another machine.
 struct PictureFile {
   std::string name;
-  std::shared_ptr<const std::string> bytes;
+  Blob bytes;
 };
 
 struct Bytes {
@@ -50,16 +60,23 @@ struct Request {
   std::optional<std::string> prompt_syntax;
   std::optional<std::string> profile;
   std::optional<PictureFile> image;
+  std::optional<PictureFile> mask;
+  std::optional<int> mask_blur;
+  std::optional<std::string> mask_area;
+  std::optional<int> mask_padding;
   std::optional<double> strength;
   std::optional<int> steps;
   std::optional<double> guidance;
   std::optional<double> guidance_rescale;
   std::optional<uint64_t> seed;
+  std::optional<uint64_t> variation_seed;
+  std::optional<double> variation_strength;
   std::optional<std::string> sampler;
   std::optional<std::string> schedule;
   std::optional<double> eta;
   std::optional<int> clip_skip;
   std::optional<Size> size;
+  std::optional<std::string> fit;
   std::optional<double> refiner_start;
   std::optional<int> vae_tile;
 
@@ -79,12 +96,36 @@ struct Request {
   std::optional<int> graph_cache;
 };
 
+/// Which tool's noise, sigmas and strength rule are followed.
+enum class Profile : uint8_t { Diffusers, A1111 };
+
+/// How many steps img2img runs.
+inline int steps_at_strength(int steps, double strength, Profile profile) {
+  if (profile == Profile::Diffusers) return static_cast<int>(steps * strength);
+  return static_cast<int>(steps * std::min(strength, 0.999)) + 1;
+}
+
+inline Profile profile_of(const Request& resolved) {
+  return resolved.profile == "a1111" ? Profile::A1111 : Profile::Diffusers;
+}
+
+/// Beyond 2.25 times the area that it was trained on, a model is slow and repeats its subjects.
+inline bool is_too_large(Size size, int native_side) {
+  return 4 * size.area() > 9 * Size{native_side, native_side}.area();
+}
+
 PictureFile read_picture_file(const std::string& path);
 
 uint64_t random_seed();
 
-/// Splits `count` pictures, at seed + index, into requests of at most `batch`. An unset seed is
-/// drawn here, and an unset count is one batch.
-std::vector<Request> split_into_batches(const Request& request);
+/// Draws the seeds that are needed and unset.
+void draw_seeds(Request& request);
+
+/// The request for a later picture of a series. The seed moves on or, for variations, theirs does.
+Request nth_picture(Request request, uint64_t index);
+
+/// Splits `count` pictures into requests of at most `batch`. Unset seeds are drawn here, and an
+/// unset count is one batch.
+std::vector<Request> split_into_batches(Request request);
 
 }  // namespace overpaint

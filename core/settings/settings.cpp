@@ -163,6 +163,14 @@ Request settings_from_config(const Config& settings) {
   return request;
 }
 
+Request settings_from_json(Json settings) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.holds<PictureFile>() && settings.is_object())
+      settings.erase(std::string(setting.name));
+  }
+  return settings_from_config(Config::parse(json_text(settings), "the settings"));
+}
+
 Request settings_of(Scope scope, const Request& request) {
   Request part;
   for (const Setting& setting : all_settings()) {

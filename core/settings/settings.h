@@ -49,6 +49,9 @@ Json settings_to_json(const Request& request);
 /// Reads and validates an object of settings. Pictures are not allowed: they come as bytes.
 Request settings_from_config(const Config& settings);
 
+/// The same from JSON, such as `settings_to_json` gave. The names of pictures are passed over.
+Request settings_from_json(Json settings);
+
 /// The settings of `request` that are of that scope.
 Request settings_of(Scope scope, const Request& request);
 

@@ -36,10 +36,12 @@ def test_exif_orientation(difference, number):
     assert difference(path, ImageOps.exif_transpose(Image.open(path))) < 0.5
 
 
-@pytest.mark.parametrize("name", ["in.jpg", "in.tiff"])
-def test_exif_orientation_as_pillow_writes_it(difference, sketch, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "turn"), [("in.jpg", 6), ("in.tiff", 6), *(("in.webp", turn) for turn in range(2, 9))]
+)
+def test_exif_orientation_as_pillow_writes_it(difference, sketch, tmp_path, name, turn):
     exif = Image.Exif()
-    exif[0x0112] = 6
+    exif[0x0112] = turn
     sketch.save(tmp_path / name, exif=exif)
     assert difference(name, ImageOps.exif_transpose(Image.open(tmp_path / name))) < 0.5
 

@@ -14,7 +14,9 @@ class Protocol : public QObject {
  private Q_SLOTS:
   void messages_survive_any_cutting_of_the_stream() {
     QVERIFY(rc::check([](const std::vector<std::string>& attachments, int64_t job, uint8_t piece) {
-      const std::string stream = frame({"a", job, {{"n", 1}}, attachments}) + frame({"b"});
+      Message sent{"a", job, {{"n", 1}}};
+      for (const std::string& bytes : attachments) sent.attachments.push_back(make_blob(bytes));
+      const std::string stream = frame(sent) + frame({"b"});
       MessageReader reader;
       std::vector<Message> read;
       for (size_t at = 0; at < stream.size(); at += piece + 1) {
@@ -23,14 +25,15 @@ class Protocol : public QObject {
       }
       RC_ASSERT(read.size() == 2U);
       RC_ASSERT(read[0].job == job);
-      RC_ASSERT(read[0].attachments == attachments);
+      RC_ASSERT(frame(read[0]) == frame(sent));
       RC_ASSERT(read[1].type == "b");
     }));
   }
 
   void a_damaged_stream_is_refused_and_never_crashes() {
     QVERIFY(rc::check([](uint8_t at, char byte) {
-      std::string stream = frame({"generate", 7, {{"settings", {{"steps", 4}}}}, {"picture"}});
+      std::string stream =
+          frame({"generate", 7, {{"settings", {{"steps", 4}}}}, {make_blob("picture")}});
       stream[at % stream.size()] = byte;
       MessageReader reader;
       reader.feed(stream);

@@ -84,6 +84,7 @@ class Probe {
     if (action == "tokenize") return tokenize(model, call);
     if (action == "paint") {
       if (call["image"].is_set()) request.image = read_picture_file(call["image"].text());
+      if (call["mask"].is_set()) request.mask = read_picture_file(call["mask"].text());
       save_safetensors(output,
                        Tensors{{"latents", painter_.paint(ensemble, request, work_).latents}});
     } else if (action == "condition") {

@@ -44,8 +44,8 @@ class Probe(subprocess.Popen):
         self.ask(action, settings=settings, output=self.output, **call)
         return {name: x.clone() for name, x in load_file(self.output).items()}
 
-    def latents(self, settings, image=None):
+    def latents(self, settings, image=None, mask=None):
         """Prompts are read as diffusers reads them, unless the settings say otherwise."""
         settings = self.usual | {"prompt-syntax": "plain"} | settings
-        self.ask("paint", settings=settings, image=image, output=self.output)
+        self.ask("paint", settings=settings, image=image, mask=mask, output=self.output)
         return load_file(self.output)["latents"].permute(0, 3, 1, 2).clone()

@@ -99,6 +99,7 @@ def test_a_damaged_file_is_named(probe, folder, name, damage, cause):
     [
         ({"in_channels": 8}, "pix2pix"),
         ({"act_fn": "mish"}, "act_fn"),
+        ({"norm_num_groups": "6"}, "is the text 6"),
         ({"attention_head_dim": 7}, "7 heads"),
         ({"cross_attention_dim": 768}, "give 20 channels"),
         ({"block_out_channels": [24, 36, 90]}, "has the shape"),

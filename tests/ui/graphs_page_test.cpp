@@ -11,14 +11,14 @@ class GraphsPageTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void init() { QSettings("overpaint", "studio").clear(); }
+  void init() { forget_everything(); }
 
   void graphs_are_compiled_saved_and_loaded() {
     const QTemporaryDir folder;
     {
       const Studio studio;
       QVERIFY(studio.settle());
-      studio.show_page(2);
+      studio.show_page("graphs");
       QVERIFY(!studio.can_press("save_graphs"));
       studio.press("compile");
       QTRY_COMPARE(studio.column("graphs", 0), "VAE decoder|VAE encoder|UNet");
@@ -55,7 +55,7 @@ class GraphsPageTest : public QObject {
     const Studio studio;
     QVERIFY(studio.settle());
     studio.type("steps", "6");
-    studio.show_page(2);
+    studio.show_page("graphs");
     studio.press("verify");
     QVERIFY(studio.settle());
     for (const char* name : {"eager_picture", "compiled_picture", "difference_picture"}) {

@@ -1,4 +1,3 @@
-#include <QAbstractItemModelTester>
 #include <QComboBox>
 #include <QMenu>
 #include <QPlainTextEdit>
@@ -63,7 +62,7 @@ class ModelsPageTest : public QObject {
   void init() {
     fs::remove_all(config_folder());
     fs::remove_all(cache_folder());
-    QSettings("overpaint", "studio").clear();
+    forget_everything();
   }
 
   void components_load_on_demand_and_by_hand() {
@@ -71,11 +70,11 @@ class ModelsPageTest : public QObject {
     QVERIFY(studio.settle());
     QTRY_COMPARE(studio.column("components", 0), "Text encoder|UNet|VAE encoder|VAE decoder");
     QCOMPARE(studio.column("components", 1), "Offline|Offline|Offline|Offline");
-    studio.press("remove");
+    QVERIFY(studio.act("new_text"));
     studio.type("steps", "2");
     studio.press("generate");
     QVERIFY(studio.settle());
-    studio.show_page(1);
+    studio.show_page("models");
     QTRY_COMPARE(studio.column("components", 1), "Host memory|Host memory|Offline|Host memory");
     VERIFY_CONTAINS(studio.column("components", 5), "A job needed it");
     QVERIFY(studio.find<QLabel>("no_gpu")->isVisible());
@@ -100,7 +99,7 @@ class ModelsPageTest : public QObject {
     const Studio studio(
         {QString::fromStdString(executable_folder() / "overpaint-simulated"), "engine"});
     QVERIFY(studio.settle());
-    studio.show_page(1);
+    studio.show_page("models");
     studio.press("load_all");
     QTRY_COMPARE(studio.column("components", 1), "GPU|GPU|GPU|GPU");
     QCOMPARE(studio.column("components", 2), "fp16|fp16|bf16|bf16");
@@ -127,7 +126,6 @@ class ModelsPageTest : public QObject {
   void a_folder_is_added_searched_used_and_removed() {
     const Studio studio;
     QVERIFY(studio.settle());
-    const QAbstractItemModelTester tester(studio.find<QTreeView>("library")->model());
     studio.press("own_folder");
     studio.answer_dialog(folder_.path());
     QVERIFY(studio.settle());
@@ -192,13 +190,17 @@ class ModelsPageTest : public QObject {
       QVERIFY(studio.settle());
       QCOMPARE(studio.find<QLabel>("prediction_finding")->text(),
                "v with zero SNR, by its scheduler's configuration");
-      QVERIFY(choose(studio, "prediction", 1));
-      QVERIFY(choose(studio, "family", 3));
+      QVERIFY(choose(studio, "model_prediction", 1));
+      QVERIFY(choose(studio, "model_family", 3));
       VERIFY_CONTAINS(studio.find<Banner>("models_errors")->text(), "cannot be run as SDXL");
-      QCOMPARE(studio.find<QComboBox>("family")->currentIndex(), 0);
-      studio.type("vae", vae + "\n");
+      QCOMPARE(studio.find<QComboBox>("model_family")->currentIndex(), 0);
+      studio.type("model_vae", vae + "\n");
       QVERIFY(studio.settle());
       QCOMPARE(studio.find<QLabel>("prediction_finding")->text(), "epsilon, by your choice");
+      studio.type("steps", "2");
+      QVERIFY(studio.act("generate"));
+      QCOMPARE(studio.result_settings().vae, vae.toStdString());
+      QCOMPARE(studio.result_settings().prediction, "epsilon");
     }
     fs::remove(vae.toStdString());
     const Studio studio;

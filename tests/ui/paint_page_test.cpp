@@ -1,12 +1,5 @@
-#include <QAction>
-#include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QDoubleSpinBox>
-#include <QDropEvent>
-#include <QLabel>
-#include <QMimeData>
-#include <csignal>
 
 #include "base/files.h"
 #include "ui/studio.h"
@@ -14,21 +7,7 @@
 namespace overpaint {
 namespace {
 
-QImage flat(QSize size, QColor colour) {
-  QImage image(size, QImage::Format_RGB32);
-  image.fill(colour);
-  return image;
-}
-
 QString starter_folder() { return QString::fromStdString(resource_folder() / "starter"); }
-
-/// Starts a job of many steps, and waits until it is among them.
-[[nodiscard]] bool start_long_job(const Studio& studio) {
-  studio.type("steps", "1000");
-  studio.press("generate");
-  return QTest::qWaitFor([&] { return studio.picture("result").size() == QSize(32, 32); },
-                         kPatience);
-}
 
 class PaintPageTest : public QObject {
   Q_OBJECT
@@ -36,7 +15,7 @@ class PaintPageTest : public QObject {
   QTemporaryDir folder_;
 
  private Q_SLOTS:
-  void init() { QSettings("overpaint", "studio").clear(); }
+  void init() { forget_everything(); }
 
   void the_first_start_is_ready_to_generate() {
     const Studio studio;
@@ -46,7 +25,7 @@ class PaintPageTest : public QObject {
     VERIFY_CONTAINS(studio.find<QLabel>("model_description")->text(), "mountains");
     VERIFY_CONTAINS(studio.find<Banner>("offer")->text(), " GB, ");
     QCOMPARE(studio.find<QDoubleSpinBox>("guidance")->value(), 3.0);
-    QVERIFY(!studio.can_press("save"));
+    QVERIFY(!studio.can_press("export"));
 
     studio.press("generate");
     QVERIFY(studio.settle());
@@ -65,7 +44,7 @@ class PaintPageTest : public QObject {
     studio.press("open");
     studio.answer_dialog(input);
     QVERIFY(studio.settle());
-    QCOMPARE(studio.find<QLabel>("input_caption")->text(), "<b>ébauche.png, 133 × 96");
+    VERIFY_CONTAINS(studio.text("input_caption"), "<b>ébauche.png, 133 × 96");
 
     studio.type("prompt", "snowy forest, at night");
     studio.type("negative", "clouds");
@@ -76,7 +55,7 @@ class PaintPageTest : public QObject {
     studio.press("generate");
     QVERIFY(studio.settle());
     VERIFY_CONTAINS(studio.find<Banner>("notices")->text(), "adjusted to 128x96");
-    studio.press("save");
+    studio.press("export");
     studio.answer_dialog(output.chopped(4));
     QVERIFY(studio.settle());
     QCOMPARE(QImage(output), studio.picture("result"));
@@ -106,40 +85,14 @@ class PaintPageTest : public QObject {
 
     const QString path = folder_.filePath("dropped #1.png");
     QVERIFY(flat({16, 32}, Qt::blue).save(path));
-    QMimeData mime;
-    mime.setUrls({QUrl::fromLocalFile(path)});
-    const Qt::DropActions actions = Qt::MoveAction | Qt::CopyAction;
-    QDragEnterEvent enter({600, 300}, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
-    QDropEvent drop({600, 300}, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
-    QApplication::sendEvent(studio.find<QTabWidget>("pages")->currentWidget(), &enter);
-    QApplication::sendEvent(studio.find<QTabWidget>("pages")->currentWidget(), &drop);
-    QVERIFY(studio.settle());
-    QCOMPARE(drop.dropAction(), Qt::CopyAction);
+    QCOMPARE(studio.drop(path), Qt::CopyAction);
     QCOMPARE(studio.picture("input"), flat({16, 32}, Qt::blue));
 
-    studio.press("remove");
+    QVERIFY(studio.act("new_text"));
     QVERIFY(!studio.find<QWidget>("strength")->isEnabled());
     studio.press("generate");
     QVERIFY(studio.settle());
     QCOMPARE(studio.picture("result").size(), QSize(256, 256));
-  }
-
-  void a_result_and_its_seed_are_reused() {
-    const Studio studio;
-    QVERIFY(studio.settle());
-    studio.type("steps", "4");
-    QList<QImage> results;
-    for (const bool reuse : {false, false, true}) {
-      if (reuse) studio.press("reuse_seed");
-      studio.press("generate");
-      QVERIFY(studio.settle());
-      results.append(studio.picture("result"));
-    }
-    QVERIFY(results[0] != results[1]);
-    QCOMPARE(results[2], results[1]);
-    studio.press("reuse");
-    QVERIFY(studio.settle());
-    QCOMPARE(studio.picture("input"), results[2]);
   }
 
   void cancel_drops_the_preview_and_keeps_the_last_result() {
@@ -148,26 +101,12 @@ class PaintPageTest : public QObject {
     studio.press("generate");
     QVERIFY(studio.settle());
     const QImage result = studio.picture("result");
-    QVERIFY(start_long_job(studio));
+    QVERIFY(studio.start_long_job());
     QTRY_VERIFY(studio.find<QLabel>("status")->text().contains(" left"));
     studio.press("cancel");
     QVERIFY(studio.settle());
     QCOMPARE(studio.find<QLabel>("status")->text(), "Cancelled");
     QCOMPARE(studio.picture("result"), result);
-  }
-
-  void a_killed_engine_is_reported_and_replaced() {
-    const Studio studio;
-    QVERIFY(studio.settle());
-    QVERIFY(start_long_job(studio));
-    kill(static_cast<pid_t>(studio.window.engine().process_id()), SIGKILL);
-    QVERIFY(studio.settle());
-    VERIFY_CONTAINS(studio.errors(), "The engine was killed");
-    studio.type("steps", "4");
-    studio.press("generate");
-    QVERIFY(studio.settle());
-    QCOMPARE(studio.errors(), "");
-    QCOMPARE(studio.picture("result").size(), QSize(256, 256));
   }
 
   void bad_input_is_explained_and_costs_nothing() {
@@ -190,11 +129,11 @@ class PaintPageTest : public QObject {
 
     studio.press("generate");
     QVERIFY(studio.settle());
-    studio.press("save");
-    studio.answer_dialog(folder_.filePath("result.jpg"));
+    studio.press("export");
+    studio.answer_dialog(folder_.filePath("result.gif"));
     QVERIFY(studio.settle());
-    VERIFY_CONTAINS(studio.errors(), "must be a .png file");
-    QVERIFY(studio.can_press("save"));
+    VERIFY_CONTAINS(studio.errors(), "must end in .png, .jpg or .webp");
+    QVERIFY(studio.can_press("export"));
   }
 
   void a_chosen_model_brings_its_defaults_and_is_remembered() {
@@ -270,14 +209,6 @@ class PaintPageTest : public QObject {
       VERIFY_CONTAINS(studio.errors(), cause);
       studio.press("generate");
     }
-  }
-
-  void a_silent_engine_is_given_up() {
-    EngineClient engine({"sleep", "600"}, std::chrono::milliseconds(100));
-    QString cause;
-    connect(engine.submit("catalogue"), &Job::failed, this,
-            [&](const QString& text) { cause = text; });
-    QTRY_COMPARE(cause, "The engine stopped answering.");
   }
 };
 

@@ -2,13 +2,27 @@
 #pragma once
 
 #include <QAbstractButton>
+#include <QAbstractItemModelTester>
+#include <QAction>
+#include <QApplication>
+#include <QComboBox>
+#include <QDropEvent>
 #include <QFileDialog>
 #include <QFutureWatcher>
+#include <QLabel>
 #include <QLineEdit>
+#include <QMimeData>
+#include <QPlainTextEdit>
 #include <QTabWidget>
 #include <QTemporaryDir>
 #include <QTreeView>
+#include <list>
 
+#include "base/system.h"
+#include "canvas/canvas.h"
+#include "canvas/result_view.h"
+#include "gallery/thumbnail_view.h"
+#include "paint/controls.h"
 #include "suites.h"
 #include "widgets/banner.h"
 #include "widgets/picture_view.h"
@@ -19,15 +33,39 @@ namespace overpaint {
 
 constexpr int kPatience = 120'000;
 
+inline QImage flat(QSize size, QColor colour) {
+  QImage image(size, QImage::Format_RGB32);
+  image.fill(colour);
+  return image;
+}
+
+inline QString program(const char* name) {
+  return QString::fromStdString(executable_folder() / name);
+}
+
+/// As if the studio had never run.
+inline void forget_everything() {
+  QSettings("overpaint", "studio").clear();
+  for (const fs::path& folder :
+       {data_folder().parent_path(), fs::path(Preferences().gallery_folder().toStdString())})
+    fs::remove_all(folder);
+}
+
 class Studio {
  public:
-  explicit Studio(const QStringList& engine = {})
+  /// Checking costs a pass over every row at each change.
+  enum class Models : uint8_t { Checked, Unchecked };
+
+  explicit Studio(const QStringList& engine = {}, Models models = Models::Checked)
       : window(engine.isEmpty() ? preferences.engine_command() : engine, preferences) {
+    for (auto* view : window.findChildren<QAbstractItemView*>()) {
+      if (models == Models::Checked) testers_.emplace_back(view->model());
+    }
     window.show();
   }
 
   template <class Widget>
-  Widget* find(const QString& name) const {
+  Widget* find(const QString& name = {}) const {
     auto* widget = window.findChild<Widget*>(name);
     if (!widget) qFatal("The window has no %s.", qPrintable(name));
     return widget;
@@ -39,6 +77,12 @@ class Studio {
 
   bool can_press(const QString& name) const { return find<QAbstractButton>(name)->isEnabled(); }
 
+  /// Presses a button, or picks a menu's entry, and waits for what it starts.
+  [[nodiscard]] bool act(const QString& name) const {
+    window.findChild<QAbstractButton*>(name) ? press(name) : find<QAction>(name)->trigger();
+    return settle();
+  }
+
   /// Replaces a field's text, key by key. A line break at the end presses Return.
   void type(const QString& name, const QString& text) const {
     auto* field = find<QWidget>(name);
@@ -46,6 +90,12 @@ class Studio {
     QTest::keyClick(field, Qt::Key_Delete);
     QTest::keyClicks(field, text.section('\n', 0, 0));
     if (text.endsWith('\n')) QTest::keyClick(field, Qt::Key_Return);
+  }
+
+  void choose(const QString& list, const QString& text) const {
+    auto* box = find<QComboBox>(list);
+    box->setCurrentText(text);
+    Q_EMIT box->activated(box->currentIndex());
   }
 
   void answer_dialog(const QString& path) const {
@@ -56,7 +106,39 @@ class Studio {
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
   }
 
-  void show_page(int index) const { find<QTabWidget>("pages")->setCurrentIndex(index); }
+  [[nodiscard]] bool act_on_file(const QString& name, const QString& path) const {
+    if (!act(name)) return false;
+    answer_dialog(path);
+    return settle();
+  }
+
+  /// Drops a file as if to move it, and says what the window made of that.
+  Qt::DropAction drop(const QString& path, QPoint place = {600, 300}) const {
+    QMimeData mime;
+    mime.setUrls({QUrl::fromLocalFile(path)});
+    const Qt::DropActions actions = Qt::MoveAction | Qt::CopyAction;
+    QDragEnterEvent enter(place, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
+    QDropEvent drop(place, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(find<QTabWidget>("pages")->currentWidget(), &enter);
+    QApplication::sendEvent(find<QTabWidget>("pages")->currentWidget(), &drop);
+    return settle() ? drop.dropAction() : Qt::IgnoreAction;
+  }
+
+  /// Drags over a view, through points of its picture.
+  void drag(const QList<QPointF>& points, const QString& name = "input") const {
+    auto* view = find<Viewport>(name);
+    const auto send = [&](QEvent::Type type, QPointF point) {
+      QMouseEvent event(type, view->to_view(point), {},
+                        type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton,
+                        type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton, {});
+      QApplication::sendEvent(view, &event);
+    };
+    send(QEvent::MouseButtonPress, points.front());
+    for (const QPointF point : points) send(QEvent::MouseMove, point);
+    send(QEvent::MouseButtonRelease, points.back());
+  }
+
+  void show_page(const QString& name) const { find<QAction>("page_" + name)->trigger(); }
 
   /// A table's column, as "first|second".
   QString column(const QString& table, int index) const {
@@ -73,21 +155,60 @@ class Studio {
     view->setCurrentIndex(view->model()->index(row, 0));
   }
 
-  QImage picture(const QString& name) const { return find<PictureView>(name)->picture(); }
-  QString errors() const { return find<Banner>("errors")->text(); }
+  QImage picture(const QString& name) const {
+    if (name == "input") return find<Canvas>()->artwork().picture.whole();
+    const auto* view = window.findChild<ResultView*>(name);
+    if (!view) return find<PictureView>(name)->picture();
+    return view->preview().isNull() ? view->pixels().whole() : view->preview();
+  }
 
-  /// Waits until no job runs and no picture is being read or written.
+  QImage mask() const { return find<Canvas>()->artwork().mask.whole(); }
+  Request result_settings() const { return find<ResultView>("result")->result().value().request; }
+  QString settings() const { return QString::fromStdString(json_text(find<Controls>()->values())); }
+  QList<qint64> results(const QString& view = "filmstrip") const {
+    return find<ThumbnailView>(view)->results->ids();
+  }
+  QString text(const QString& label) const { return find<QLabel>(label)->text(); }
+  QString errors() const { return find<Banner>("errors")->text(); }
+  QString notices() const { return find<Banner>("notices")->text(); }
+
+  /// Whether no job runs and no picture is being read or written.
+  bool is_settled() const {
+    const auto is_live_cancel = [](const QAbstractButton* button) {
+      return button->isEnabled() && button->objectName().endsWith("cancel");
+    };
+    return can_press("generate") && !window.findChild<QFutureWatcherBase*>() &&
+           std::ranges::none_of(window.findChildren<QAbstractButton*>(), is_live_cancel);
+  }
+
   [[nodiscard]] bool settle() const {
-    return QTest::qWaitFor(
-        [this] {
-          return can_press("generate") && !can_press("cancel") && !can_press("models_cancel") &&
-                 !can_press("graphs_cancel") && !window.findChild<QFutureWatcherBase*>();
-        },
-        kPatience);
+    // Twice, since one queued call may lead to another.
+    const auto settled = [this] {
+      for (int pass = 0; pass < 2; ++pass) QCoreApplication::processEvents();
+      return is_settled();
+    };
+    return QTest::qWaitFor(settled, kPatience);
+  }
+
+  /// Settles, and then makes pictures in few steps.
+  [[nodiscard]] bool hurry() const {
+    const bool settled = settle();
+    type("steps", "4");
+    return settled;
+  }
+
+  /// Starts a job of many steps, and waits until it is among them.
+  [[nodiscard]] bool start_long_job() const {
+    type("steps", "1000");
+    press("generate");
+    return QTest::qWaitFor([&] { return picture("result").size() == QSize(32, 32); }, kPatience);
   }
 
   Preferences preferences;
   MainWindow window;
+
+ private:
+  std::list<QAbstractItemModelTester> testers_;
 };
 
 }  // namespace overpaint

@@ -28,18 +28,22 @@ EngineClient::~EngineClient() {
 Job* EngineClient::submit(const std::string& type, const Request& request, const Json& more) {
   const int64_t id = ++last_id_;
   Job* job = jobs_[id] = new Job(this);
-  connect(job, &Job::cancel_requested, this, [this, id] { send({"cancel", id}); });
+  connect(job, &Job::cancel_requested, this, [this, id] {
+    if (jobs_.contains(id)) cancel(id);
+  });
   if (!process_) start();
   Message message = request_message(type, id, request);
   message.body.update(more);
   send(message);
-  if (type != "thumbnail") connect(job, &Job::ended, this, [this] { send({"status"}); });
+  if (type != "thumbnail" && type != "read_prompts")
+    connect(job, &Job::ended, this, [this] { send({"status"}); });
   return job;
 }
 
 void EngineClient::start() {
   process_ = new QProcess(this);
   connect(process_, &QProcess::readyReadStandardOutput, this, &EngineClient::read_messages);
+  connect(process_, &QProcess::bytesWritten, this, &EngineClient::write_some);
   connect(process_, &QProcess::readyReadStandardError, this, [this] {
     const QByteArray errors = process_->readAllStandardError();
     std::cerr << errors.toStdString();
@@ -60,9 +64,37 @@ void EngineClient::start() {
   watchdog_.start();
 }
 
+void EngineClient::restart(const QStringList& command) {
+  command_ = command;
+  if (process_) abandon(tr("The engine was restarted."));
+}
+
 void EngineClient::send(const Message& message) {
-  if (process_ && process_->isWritable())
-    process_->write(QByteArray::fromStdString(frame(message)));
+  if (!process_) return;
+  unsent_.push_back(make_blob(frame_header(message)));
+  unsent_.insert(unsent_.end(), message.attachments.begin(), message.attachments.end());
+  write_some();
+}
+
+/// Piece by piece, since copying a whole photograph would hold up the window.
+void EngineClient::write_some() {
+  while (!unsent_.empty() && process_->isWritable() && process_->bytesToWrite() < kMebibyte) {
+    const std::string_view piece =
+        std::string_view(*unsent_.front()).substr(sent_bytes_, kMebibyte);
+    process_->write(piece.data(), std::ssize(piece));
+    sent_bytes_ += piece.size();
+    if (sent_bytes_ < unsent_.front()->size()) continue;
+    unsent_.pop_front();
+    sent_bytes_ = 0;
+  }
+}
+
+void EngineClient::cancel(int64_t id) {
+  send({"cancel", id});
+  // Heartbeats go on while a job hangs. One that waits behind another says nothing either.
+  QTimer::singleShot(watchdog_.interval(), jobs_.at(id), [this, id] {
+    if (jobs_.begin()->first == id) abandon(tr("The engine did not stop when it was asked to."));
+  });
 }
 
 void EngineClient::read_messages() try {
@@ -88,8 +120,7 @@ void EngineClient::dispatch(const Message& message) {
   } else if (message.type == "notice") {
     Q_EMIT job.notice(text_at(message.body, "text"));
   } else if (message.type == "preview") {
-    Q_EMIT job.preview(
-        QImage::fromData(QByteArray::fromStdString(message.attachments.at(0)), "png"));
+    Q_EMIT job.preview(QImage::fromData(QByteArrayView(*message.attachments.at(0)), "png"));
   } else if (message.type == "done") {
     Q_EMIT job.done(message);
     end(message.job);
@@ -126,14 +157,16 @@ void EngineClient::abandon(const QString& cause) {
   connect(process, &QProcess::finished, process, &QObject::deleteLater);
   process->kill();
   reader_ = {};
+  unsent_.clear();
+  sent_bytes_ = 0;
   last_errors_.clear();
-  Q_EMIT lost();
   // A failure's handler may submit more, which belongs to the next engine.
   for (const int64_t last = last_id_; !jobs_.empty() && jobs_.begin()->first <= last;) {
     const auto [id, job] = *jobs_.begin();
     Q_EMIT job->failed(cause);
     end(id);
   }
+  Q_EMIT lost(cause);
 }
 
 }  // namespace overpaint

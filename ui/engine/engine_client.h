@@ -2,6 +2,7 @@
 
 #include <QProcess>
 #include <QTimer>
+#include <deque>
 #include <map>
 
 #include "engine/job.h"
@@ -24,6 +25,9 @@ class EngineClient : public QObject {
   Job* submit(const std::string& type, const Request& request = {},
               const Json& more = Json::object());
 
+  /// Ends the engine. The next job starts one with this command.
+  void restart(const QStringList& command);
+  const QStringList& command() const { return command_; }
   /// 0 while no engine runs.
   qint64 process_id() const { return process_ ? process_->processId() : 0; }
 
@@ -31,11 +35,13 @@ class EngineClient : public QObject {
   /// Memory, components and graphs: twice a second while an engine runs, and after each job.
   void status(const overpaint::Json& status);
   /// The engine is gone, with all that it had in memory.
-  void lost();
+  void lost(const QString& cause);
 
  private:
   void start();
   void send(const Message& message);
+  void write_some();
+  void cancel(int64_t id);
   void read_messages();
   void dispatch(const Message& message);
   void end(int64_t id);
@@ -44,6 +50,9 @@ class EngineClient : public QObject {
 
   QStringList command_;
   QProcess* process_ = nullptr;
+  std::deque<Blob> unsent_;
+  /// Of the first of those.
+  size_t sent_bytes_ = 0;
   MessageReader reader_;
   QByteArray last_errors_;
   QTimer watchdog_;

@@ -6,13 +6,26 @@
 namespace overpaint {
 
 Session::Session(const QStringList& engine_command, Preferences& stored)
-    : engine(engine_command), library(engine), preferences(stored) {}
+    : engine(engine_command), library(engine), preferences(stored), gallery(stored) {
+  gallery.setParent(this);
+}
 
 Request Session::settings_for(const QString& model) const {
   Request request = preferences.model_settings(model);
   fill_unset(request, preferences.engine_settings());
   if (!model.isEmpty()) request.model = model.toStdString();
   return request;
+}
+
+Job* Session::set_engine_settings(const Request& settings) {
+  preferences.set_engine_settings(settings);
+  Q_EMIT engine_settings_changed();
+  return engine.submit("describe", this->settings());
+}
+
+void Session::replace_engine(const QStringList& command) {
+  engine.restart(command);
+  Q_EMIT engine_replaced();
 }
 
 QString Session::model() const {

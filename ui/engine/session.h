@@ -2,14 +2,16 @@
 
 #include <functional>
 
+#include "document/artwork.h"
 #include "engine/engine_client.h"
+#include "gallery/gallery.h"
 #include "library/library_model.h"
 
 namespace overpaint {
 
 class Preferences;
 
-/// What the pages share: the engine, the user's models, and the one that is being worked with.
+/// What the pages share: the engine, the gallery, the user's models and the one in use.
 class Session : public QObject {
   Q_OBJECT
 
@@ -25,16 +27,27 @@ class Session : public QObject {
   QString model() const;
   void set_description(const Json& description);
 
+  void replace_engine(const QStringList& command);
+  /// Stores the device, the limits and the like, and has the engine take them up.
+  Job* set_engine_settings(const Request& settings);
+
   EngineClient engine;
   LibraryModel library;
   Preferences& preferences;
-  /// What Generate would ask for. Throws InputError.
+  Gallery gallery;
+  /// What Generate would ask for, but for the picture and its mask. Throws InputError.
   std::function<Request()> picture_request;
+  std::function<Artwork()> artwork;
 
  Q_SIGNALS:
   void described();
+  void engine_replaced();
+  void engine_settings_changed();
   void model_wanted(const QString& name);
   void words_wanted(const QString& words);
+  /// A kept result is to become the picture, or to give back all that it was made from.
+  void picture_wanted(const overpaint::Rendering& result);
+  void recipe_wanted(const overpaint::Rendering& result);
 
  private:
   Json description_;

@@ -71,6 +71,7 @@ QLayout* GraphsPage::make_controls() {
   size_->setFixedWidth(fontMetrics().averageCharWidth() * 15);
   tokens_->setSingleStep(kWindow);
   with_vae_->setObjectName("graph_vae");
+  with_vae_->setToolTip(tr("Compile the VAE's encoder and decoder too"));
   with_vae_->setChecked(true);
   QSpinBox* cache =
       whole_number("graph_cache", QString::fromUtf8(find_setting("graph-cache").help), 1, 1000);
@@ -129,8 +130,7 @@ void GraphsPage::load(const QString& folder) {
 void GraphsPage::set_cache_size(int graphs) {
   Request settings = session_.preferences.engine_settings();
   settings.graph_cache = graphs;
-  session_.preferences.set_engine_settings(settings);
-  report_->follow(session_.engine.submit("describe", session_.settings()));
+  report_->follow(session_.set_engine_settings(settings));
 }
 
 void GraphsPage::show_graphs(const Json& graphs) {

@@ -77,8 +77,20 @@ VerifyPanel::VerifyPanel(Session& session, JobReport& report)
 }
 
 void VerifyPanel::verify() try {
-  Request request = session_.picture_request();
-  if (!request.seed) request.seed = random_seed();
+  in_background(
+      this,
+      [artwork = session_.artwork(), request = session_.picture_request()] {
+        return artwork.attached_to(request);
+      },
+      [this](const Request& request) { paint_both(request); },
+      [this](const QString& cause) { report_.errors->say(cause); });
+} catch (const InputError& error) {
+  report_.errors->say(error.what());
+}
+
+void VerifyPanel::paint_both(Request request) {
+  draw_seeds(request);
+  request.count = request.batch = std::nullopt;
   request.eager = true;
   Job* first = report_.follow(session_.engine.submit("generate", request));
   request.eager = false;
@@ -89,15 +101,13 @@ void VerifyPanel::verify() try {
             [this, eager](const Message& compiled) { compare(eager, compiled); });
   });
   connect(second, &Job::ended, this, [this] { verify_->setEnabled(true); });
-} catch (const InputError& error) {
-  report_.errors->say(error.what());
 }
 
 void VerifyPanel::compare(const Message& eager, const Message& compiled) {
   const double slow = painting_seconds(eager);
   const double fast = painting_seconds(compiled);
   in_background(
-      this, [=] { return compare_pictures(eager.attachments.at(0), compiled.attachments.at(0)); },
+      this, [=] { return compare_pictures(*eager.attachments.at(0), *compiled.attachments.at(0)); },
       [=, this](const Comparison& result) {
         eager_->set_picture(result.eager);
         compiled_->set_picture(result.compiled);

@@ -22,6 +22,7 @@ class VerifyPanel : public QWidget {
 
  private:
   void verify();
+  void paint_both(Request request);
   void compare(const Message& eager, const Message& compiled);
 
   Session& session_;

@@ -21,6 +21,7 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
       details_(paragraph()) {
   auto* search = new QLineEdit;
   search->setObjectName("search");
+  search->setToolTip(tr("Every word must be in the name, the family or the trigger words"));
   search->setPlaceholderText(tr("Search names, folders, families and trigger words"));
   search->setClearButtonEnabled(true);
   filter_->narrow(kinds, context_width, "");

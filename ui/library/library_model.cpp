@@ -97,7 +97,7 @@ void LibraryModel::take(const Json& library) {
 void LibraryModel::fetch_preview(const QString& source) {
   Job* job = engine_.submit("thumbnail", {}, {{"source", source.toStdString()}});
   connect(job, &Job::done, this, [this, source](const Message& answer) {
-    const QImage picture = QImage::fromData(QByteArrayView(answer.attachments.at(0)), "png");
+    const QImage picture = QImage::fromData(QByteArrayView(*answer.attachments.at(0)), "png");
     const auto row = std::ranges::find(entries_, source, &LibraryEntry::source) - entries_.begin();
     if (picture.isNull() || row == entries_.size()) return;
     previews_.insert(source, new QImage(picture));

@@ -81,7 +81,6 @@ QLayout* MemoryPanel::make_buttons() {
 }
 
 QLayout* MemoryPanel::make_limits() {
-  const Request stored = session_.preferences.engine_settings();
   limit_ = new QDoubleSpinBox;
   limit_->setObjectName("memory_limit");
   limit_->setToolTip(QString::fromUtf8(find_setting("memory-limit").help));
@@ -90,13 +89,19 @@ QLayout* MemoryPanel::make_limits() {
   limit_->setSuffix(" GB");
   limit_->setSpecialValueText(tr("None"));
   limit_->setKeyboardTracking(false);
-  limit_->setValue(static_cast<double>(stored.memory_limit.value_or(Bytes()).count) / 1e9);
   idle_ =
       whole_number("idle_unload", QString::fromUtf8(find_setting("idle-unload").help), 0, 86'400);
   idle_->setSingleStep(60);
   idle_->setSuffix(" s");
   idle_->setSpecialValueText(tr("Never"));
-  idle_->setValue(stored.idle_unload.value_or(0));
+  const auto show_stored = [this] {
+    const Request stored = session_.preferences.engine_settings();
+    const std::array quiet{QSignalBlocker(limit_), QSignalBlocker(idle_)};
+    limit_->setValue(static_cast<double>(stored.memory_limit.value_or(Bytes()).count) / 1e9);
+    idle_->setValue(stored.idle_unload.value_or(0));
+  };
+  show_stored();
+  connect(&session_, &Session::engine_settings_changed, this, show_stored);
   connect(limit_, &QDoubleSpinBox::valueChanged, this, &MemoryPanel::save_limits);
   connect(idle_, &QSpinBox::valueChanged, this, &MemoryPanel::save_limits);
   return row_of({heading(tr("Memory")), nullptr, new QLabel(tr("Limit")), limit_,
@@ -145,8 +150,7 @@ void MemoryPanel::save_limits() {
   limits.memory_limit =
       limit_->value() > 0 ? std::optional(Bytes{qRound64(limit_->value() * 1e9)}) : std::nullopt;
   limits.idle_unload = idle_->value() > 0 ? std::optional(idle_->value()) : std::nullopt;
-  session_.preferences.set_engine_settings(limits);
-  report_.follow(session_.engine.submit("describe", session_.settings()));
+  report_.follow(session_.set_engine_settings(limits));
 }
 
 }  // namespace overpaint

@@ -1,53 +1,34 @@
 #include "models/memory_plot.h"
 
-// QCustomPlot's header is written with Qt's keywords, which this project switches off.
-#define QCUSTOMPLOT_USE_LIBRARY
-#define signals Q_SIGNALS
-#define foreach Q_FOREACH
-#include <qcustomplot.h>
-
 #include "widgets/labels.h"
 #include "widgets/parts.h"
+#include "widgets/plot.h"
 
 namespace overpaint {
 namespace {
 
 constexpr double kSecondsShown = 120;
 
-/// The last three layers are always the rest of ours, other programs' and what is free.
+/// The last three layers are always the rest of ours, other programs' and what is free, which has
+/// the background's colour.
 QColor colour_of(qsizetype layer, qsizetype layers) {
   static const QList<QRgb> components{0x56b4e9, 0x2fb58f, 0xe69f00, 0xcc79a7,
                                       0xf0e442, 0xd55e00, 0x9b8cff};
-  static const QList<QRgb> last{0x202126, 0x5c5f68, 0x3574d4};
-  return layers - layer <= last.size() ? last[layers - layer - 1]
-                                       : components[layer % components.size()];
+  static const QList<QRgb> last{0x80838c, 0x3574d4};
+  return layers - layer - 1 <= last.size() ? last[layers - layer - 2]
+                                           : components[layer % components.size()];
 }
 
 }  // namespace
 
-MemoryPlot::MemoryPlot(const QString& name)
-    : title_(aside(name + "_title")), plot_(new QCustomPlot) {
+MemoryPlot::MemoryPlot(const QString& name) : title_(aside(name + "_title")), plot_(new Plot) {
   setObjectName(name);
   clock_.start();
   title_->setWordWrap(false);
-  const QColor ink = palette().placeholderText().color();
-  plot_->setBackground(palette().base());
-  plot_->setMinimumHeight(130);
   plot_->setAutoAddPlottableToLegend(false);
-  for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
-    axis->setBasePen(ink);
-    axis->setTickPen(ink);
-    axis->setSubTicks(false);
-    axis->setTickLabelColor(ink);
-    axis->setLabelColor(ink);
-    axis->grid()->setVisible(false);
-  }
   plot_->yAxis->setLabel("GB");
   plot_->xAxis->setLabel(tr("Seconds"));
   plot_->xAxis->setRange(-kSecondsShown, 0);
-  plot_->legend->setBrush(Qt::NoBrush);
-  plot_->legend->setBorderPen(Qt::NoPen);
-  plot_->legend->setTextColor(palette().text().color());
   plot_->legend->setIconSize(14, 10);
   plot_->legend->setRowSpacing(0);
   plot_->legend->setVisible(true);
@@ -88,7 +69,8 @@ void MemoryPlot::draw() {
   for (qsizetype top = latest.size(); top-- > 0;) {
     QCPGraph* graph = plot_->addGraph();
     graph->setPen(Qt::NoPen);
-    graph->setBrush(colour_of(top, latest.size()));
+    graph->setBrush(top + 1 == latest.size() ? palette().alternateBase().color()
+                                             : colour_of(top, latest.size()));
     graph->setName(latest[top].name + "  " + size_text(latest[top].bytes));
     if (latest[top].bytes > 0) graph->addToLegend();
     for (const auto& [time, sample] : samples_) {

@@ -41,7 +41,7 @@ ModelForm::ModelForm(Session& session, JobReport& report)
 QComboBox* ModelForm::add_override(const char* setting, const QString& label,
                                    const QStringList& choices, QLabel* finding) {
   auto* box = new QComboBox;
-  box->setObjectName(setting);
+  box->setObjectName(QString("model_") + setting);
   box->setToolTip(QString::fromUtf8(find_setting(setting).help));
   box->setFixedWidth(fontMetrics().averageCharWidth() * 22);
   box->addItem(tr("Detect"), "");
@@ -61,7 +61,7 @@ QComboBox* ModelForm::add_override(const char* setting, const QString& label,
 QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const QString& hint,
                                const QString& kind) {
   auto* field = new QLineEdit;
-  field->setObjectName(setting);
+  field->setObjectName(QString("model_") + setting);
   field->setToolTip(QString::fromUtf8(find_setting(setting).help));
   field->setPlaceholderText(hint);
   connect(field, &QLineEdit::editingFinished, this, [=, this] {
@@ -82,7 +82,7 @@ void ModelForm::change(const std::string& setting, const QString& text) try {
   const QString model = session_.model();
   Json edited = settings_to_json(session_.preferences.model_settings(model));
   edited[setting] = text.isEmpty() ? Json() : Json(text.toStdString());
-  const Request choices = settings_from_config(Config::parse(json_text(edited), "the form"));
+  const Request choices = settings_from_json(edited);
   Request request = choices;
   request.model = model.toStdString();
   fill_unset(request, session_.preferences.engine_settings());
@@ -100,15 +100,15 @@ void ModelForm::change(const std::string& setting, const QString& text) try {
 void ModelForm::show_model() {
   const Json& model = session_.description();
   const Request choices = session_.preferences.model_settings(session_.model());
-  const auto text_of = [](const std::optional<std::string>& value) {
+  const auto text_or_none = [](const std::optional<std::string>& value) {
     return QString::fromStdString(value.value_or(""));
   };
   setEnabled(true);
   name_->setText(tr("Model: %1").arg(QFileInfo(session_.model()).fileName()));
-  family_->setCurrentIndex(family_->findData(text_of(choices.family)));
-  prediction_->setCurrentIndex(prediction_->findData(text_of(choices.prediction)));
-  vae_->setText(text_of(choices.vae));
-  refiner_->setText(text_of(choices.refiner));
+  family_->setCurrentIndex(family_->findData(text_or_none(choices.family)));
+  prediction_->setCurrentIndex(prediction_->findData(text_or_none(choices.prediction)));
+  vae_->setText(text_or_none(choices.vae));
+  refiner_->setText(text_or_none(choices.refiner));
   family_finding_->setText(tr("%1%2, by %3")
                                .arg(text_at(model, "family"),
                                     model.at("inpainting") ? tr(" inpainting") : "",

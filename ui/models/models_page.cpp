@@ -54,6 +54,7 @@ QLayout* ModelsPage::make_library_column() {
   remove_->setEnabled(false);
   hub_name_->setObjectName("hub_name");
   hub_name_->setPlaceholderText(tr("Hugging Face name: owner/model or owner/model/file"));
+  hub_name_->setToolTip(hub_name_->placeholderText());
   connect(hub_name_, &QLineEdit::returnPressed, this, &ModelsPage::download);
 
   auto* column = new QVBoxLayout;

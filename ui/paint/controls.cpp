@@ -1,151 +1,196 @@
 #include "paint/controls.h"
 
-#include <QComboBox>
-#include <QFormLayout>
-#include <QLineEdit>
-#include <QPlainTextEdit>
-#include <QToolButton>
+#include <QTextBrowser>
 
 #include "engine/session.h"
+#include "fields/form.h"
+#include "fields/number_editor.h"
+#include "fields/seed_editor.h"
+#include "fields/size_editor.h"
 #include "library/library_browser.h"
 #include "paint/model_picker.h"
-#include "widgets/number_field.h"
+#include "paint/prompt_meter.h"
+#include "widgets/fold.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
 namespace {
 
-QPlainTextEdit* prompt_field(const char* name, int lines) {
-  auto* field = new QPlainTextEdit;
-  field->setObjectName(name);
-  field->setPlaceholderText(QString::fromUtf8(find_setting(name).help));
-  field->setToolTip(field->placeholderText());
-  field->setTabChangesFocus(true);
-  field->setAcceptDrops(false);
-  field->setFixedHeight(field->fontMetrics().lineSpacing() * lines + 14);
-  return field;
+NumberEditor* add_number(Form* form, const char* setting, const QString& label, double usual_most,
+                         double step, double usual = 0) {
+  return form->add(setting, label,
+                   new NumberEditor(find_setting(setting), usual_most, step, usual));
 }
 
 }  // namespace
 
 Controls::Controls(Session& session)
     : model(new ModelPicker(session.library)),
-      prompt_(prompt_field("prompt", 4)),
-      negative_(prompt_field("negative", 2)),
-      strength_(new NumberField(find_setting("strength"), 1, 0.01)),
-      steps_(new NumberField(find_setting("steps"), 60, 1)),
-      guidance_(new NumberField(find_setting("guidance"), 15, 0.1)),
-      seed_(new QLineEdit),
-      reuse_seed_(new QToolButton),
-      profile_(choice("profile", {tr("As diffusers"), tr("As A1111")})),
-      syntax_(choice("prompt-syntax", {tr("As A1111"), tr("Plain text")})) {
-  const auto pick_addition = [this, &session] {
-    const int64_t width = session.description().is_null()
-                              ? 0
-                              : session.description().at("context_width").get<int64_t>();
-    pick_from_library(this, tr("LoRAs and embeddings that fit the model"),
-                      new LibraryBrowser(session.library, {"lora", "embedding"}, width),
-                      [this](const LibraryEntry& entry) { add_to_prompt(entry.prompt_words()); });
-  };
+      seed(new SeedEditor),
+      session_(session),
+      column_(new QVBoxLayout(this)),
+      meter_(new PromptMeter(session.engine, this)) {
+  column_->setContentsMargins(0, 0, 6, 0);
+  column_->setSpacing(5);
+  add_prompts();
+  add_common();
+  add_rare();
+  column_->addStretch();
   connect(&session, &Session::words_wanted, this, &Controls::add_to_prompt);
-
-  auto* texts = new QFormLayout;
-  texts->setRowWrapPolicy(QFormLayout::WrapAllRows);
-  texts->addRow(tr("&Model"), model);
-  texts->addRow(tr("&Prompt"), prompt_);
-  texts->addRow(
-      row_of({nullptr, button("add_lora", tr("Add LoRA or embedding…"),
-                              tr("Choose among those that fit the model"), pick_addition)}));
-  texts->addRow(tr("&Negative prompt"), negative_);
-  auto* numbers = new QFormLayout;
-  numbers->addRow(tr("S&trength"), strength_);
-  numbers->addRow(tr("&Steps"), steps_);
-  numbers->addRow(tr("G&uidance"), guidance_);
-  numbers->addRow(tr("See&d"), seed_row());
-  numbers->addRow(tr("Noise"), profile_);
-  numbers->addRow(tr("Prompts"), syntax_);
-
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addLayout(texts);
-  layout->addSpacing(8);
-  layout->addLayout(numbers);
-  layout->addStretch();
-
+  connect(&session, &Session::described, this, &Controls::take_description);
   // What suits one model ruins another's pictures: SD-Turbo takes 4 steps and no guidance.
   connect(model, &ModelPicker::chosen, this, [this] {
-    steps_->forget_choice();
-    guidance_->forget_choice();
+    for (Editor* editor : {steps_, guidance_}) editor->set_value({});
   });
 }
 
-QWidget* Controls::seed_row() {
-  seed_->setObjectName("seed");
-  seed_->setPlaceholderText(tr("Random"));
-  seed_->setToolTip(QString::fromUtf8(find_setting("seed").help));
-  seed_->setClearButtonEnabled(true);
-  reuse_seed_->setObjectName("reuse_seed");
-  reuse_seed_->setText(tr("Reuse"));
-  reuse_seed_->setToolTip(tr("Use the last result's seed"));
-  reuse_seed_->setEnabled(false);
-  connect(reuse_seed_, &QToolButton::clicked, this,
-          [this] { seed_->setText(QString::number(last_seed_)); });
-
-  auto* row = new QWidget;
-  row->setFocusProxy(seed_);
-  auto* layout = new QHBoxLayout(row);
-  layout->setContentsMargins({});
-  layout->addWidget(seed_, 1);
-  layout->addWidget(reuse_seed_);
-  return row;
+Form* Controls::add_form(const QString& name, const QString& title) {
+  auto* form = new Form;
+  Fold* fold = name.isEmpty() ? nullptr : new Fold(name, title, form, session_.preferences);
+  column_->addWidget(fold ? static_cast<QWidget*>(fold) : form);
+  forms_.append({form, fold});
+  connect(form, &Form::changed, this, &Controls::announce);
+  return form;
 }
 
-QComboBox* Controls::choice(const char* setting, const QStringList& labels) {
-  auto* box = new QComboBox;
-  box->setObjectName(setting);
-  box->setToolTip(QString::fromUtf8(find_setting(setting).help));
-  // The first is the default, which stays unset.
-  for (const std::string_view value : find_setting(setting).choices) {
-    box->addItem(labels[box->count()], box->count() == 0 ? "" : QString::fromUtf8(value));
-  }
-  return box;
-}
-
-void Controls::add_to_prompt(const QString& words) {
-  prompt_->moveCursor(QTextCursor::End);
-  prompt_->insertPlainText(prompt_->toPlainText().trimmed().isEmpty() ? words : ", " + words);
-}
-
-Request Controls::request() const {
-  Request request;
-  const auto assign_unless_empty = [&](const char* name, const QString& text) {
-    if (!text.isEmpty()) find_setting(name).assign(request, text.toStdString());
+void Controls::add_prompts() {
+  const auto pick_addition = [this] {
+    const Json& described = session_.description();
+    const int64_t width = described.is_null() ? 0 : described.at("context_width").get<int64_t>();
+    pick_from_library(this, tr("LoRAs and embeddings that fit the model"),
+                      new LibraryBrowser(session_.library, {"lora", "embedding"}, width),
+                      [this](const LibraryEntry& entry) { add_to_prompt(entry.prompt_words()); });
   };
-  assign_unless_empty("model", model->name());
-  assign_unless_empty("prompt", prompt_->toPlainText());
-  assign_unless_empty("negative", negative_->toPlainText());
-  assign_unless_empty("seed", seed_->text().trimmed());
-  assign_unless_empty("profile", profile_->currentData().toString());
-  assign_unless_empty("prompt-syntax", syntax_->currentData().toString());
-  if (strength_->isEnabled()) request.strength = strength_->chosen();
-  if (const auto steps = steps_->chosen()) request.steps = qRound(*steps);
-  request.guidance = guidance_->chosen();
-  return request;
+  Form* texts = add_form();
+  texts->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
+  texts->rows->addRow(tr("Model"), model);
+  prompt_ = texts->add("prompt", tr("Prompt"), text_editor(find_setting("prompt"), 4));
+  QHBoxLayout* under =
+      row_of({meter_->count, button("add_lora", tr("Add LoRA…"),
+                                    tr("Choose among the LoRAs and embeddings that fit the model"),
+                                    pick_addition)});
+  under->setStretch(0, 1);
+  texts->rows->addRow(under);
+  texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
 }
 
-void Controls::set_prompt(const QString& prompt) { prompt_->setPlainText(prompt); }
+void Controls::add_common() {
+  common_ = add_form();
+  strength_ = add_number(common_, "strength", tr("Strength"), 1, 0.01);
+  steps_ = add_number(common_, "steps", tr("Steps"), 60, 1);
+  guidance_ = add_number(common_, "guidance", tr("Guidance"), 15, 0.1);
+  common_->add("seed", tr("Seed"), seed);
+  size_ = common_->add("size", tr("Size"), new SizeEditor);
+  fit_ = common_->add("fit", tr("Fit"), tr("Crop if need be"));
+  add_number(common_, "count", tr("Pictures"), 16, 1, 1);
+  column_->addWidget(
+      new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences));
+  inpainting_ = add_form("mask_fold", tr("Inpainting"));
+  inpainting_->add("mask-area", tr("Model sees"));
+  add_number(inpainting_, "mask-blur", tr("Feather"), 64, 1, kUsualMaskBlur);
+  add_number(inpainting_, "mask-padding", tr("Context"), 256, 1, kUsualMaskPadding);
+}
 
-void Controls::set_defaults(const Request& defaults) {
+void Controls::add_rare() {
+  const QString own = tr("The model's");
+  Form* form = add_form("sampling_fold", tr("Sampling"));
+  form->add("sampler", tr("Sampler"), own);
+  form->add("schedule", tr("Schedule"), own);
+  form->add("profile", tr("Profile"));
+  form->add("prompt-syntax", tr("Prompt syntax"));
+  add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
+  add_number(form, "guidance-rescale", tr("Rescale"), 1, 0.01);
+  add_number(form, "eta", tr("Eta"), 1, 0.01);
+  add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
+  form->add("variation-seed", tr("Its seed"), tr("Random"));
+
+  const QString as_models = tr("As on the Models page");
+  form = add_form("parts_fold", tr("Model parts"));
+  form->add("lora", tr("LoRAs"));
+  form->add("embedding", tr("Embeddings"));
+  form->add("vae", "VAE", as_models);
+  form->add("refiner", tr("Refiner"), as_models);
+  add_number(form, "refiner-start", tr("Its start"), 1, 0.01, 0.8);
+  form->add("family", tr("Family"), as_models);
+  form->add("prediction", tr("Prediction"), as_models);
+  form->add("overlay", tr("Overlays"));
+  form->add("overlay-ignore", tr("Left alone"));
+
+  const QString as_settings = tr("As in Settings");
+  form = add_form("engine_fold", tr("Engine"));
+  add_number(form, "batch", tr("Batch"), 8, 1, 1);
+  form->add("vae-tile", tr("VAE tile"));
+  form->add("graphs", tr("Saved graphs"), tr("None"));
+  for (const auto& [setting, label] : {std::pair("device", tr("Device")),
+                                       {"dtype", tr("Precision")},
+                                       {"text-dtype", tr("Text dtype")},
+                                       {"vae-dtype", tr("VAE dtype")},
+                                       {"threads", tr("Threads")},
+                                       {"memory-limit", tr("Memory limit")},
+                                       {"graph-cache", tr("Graph cache")},
+                                       {"eager", tr("Eager")},
+                                       {"eager-unet", tr("Eager UNet")},
+                                       {"eager-vae", tr("Eager VAE")}}) {
+    form->add(setting, label, as_settings);
+  }
+}
+
+void Controls::take_description() {
+  const Request defaults = settings_from_json(session_.description().at("defaults"));
+  model->show_description(session_.description());
   strength_->set_default(defaults.strength.value());
   steps_->set_default(defaults.steps.value());
   guidance_->set_default(defaults.guidance.value());
+  size_->set_native_side(session_.description().at("native_side"));
+  meter_->read(values());
 }
 
-void Controls::set_has_picture(bool has_picture) { strength_->setEnabled(has_picture); }
+void Controls::add_to_prompt(const QString& words) {
+  const QString present =
+      prompt_->value().is_null() ? "" : text_of(prompt_->value().get<std::string>());
+  prompt_->set_value((present.trimmed().isEmpty() ? words : present + ", " + words).toStdString());
+}
 
-void Controls::set_last_seed(uint64_t seed) {
-  last_seed_ = seed;
-  reuse_seed_->setEnabled(true);
+void Controls::announce() {
+  if (is_being_set_) return;
+  for (const auto& [form, fold] : forms_) {
+    const size_t count = form->values().size();
+    if (fold) fold->set_remark(count == 0 ? "" : tr("%1 set").arg(count));
+  }
+  meter_->read(values());
+  Q_EMIT changed();
+}
+
+Json Controls::values() const {
+  Json all = Json::object();
+  for (const auto& [form, fold] : forms_) all.update(form->values());
+  if (!model->name().isEmpty()) all["model"] = model->name().toStdString();
+  return all;
+}
+
+void Controls::set_values(const Json& values) {
+  is_being_set_ = true;
+  if (values.value("model", Json()).is_string()) model->choose(text_at(values, "model"));
+  for (const auto& [form, fold] : forms_) form->set_values(values);
+  is_being_set_ = false;
+  announce();
+}
+
+Request Controls::request() const {
+  Request request = settings_from_json(values());
+  if (!strength_->isEnabled()) request.strength.reset();
+  if (!fit_->isEnabled()) request.fit.reset();
+  if (!inpainting_->isEnabled()) {
+    request.mask_area.reset();
+    request.mask_blur = request.mask_padding = std::nullopt;
+  }
+  return request;
+}
+
+void Controls::suit(const Artwork& artwork) {
+  common_->set_enabled(strength_, !artwork.picture.is_null());
+  common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
+  inpainting_->setEnabled(!artwork.mask.is_blank());
 }
 
 }  // namespace overpaint

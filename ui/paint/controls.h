@@ -2,52 +2,69 @@
 
 #include <QWidget>
 
+#include "base/json.h"
 #include "settings/request.h"
 
-class QComboBox;
-class QLineEdit;
-class QPlainTextEdit;
-class QToolButton;
+class QVBoxLayout;
 
 namespace overpaint {
 
+class Editor;
+class Fold;
+class Form;
 class ModelPicker;
-class NumberField;
+class NumberEditor;
+class PromptMeter;
+class SeedEditor;
 class Session;
+class SizeEditor;
+struct Artwork;
 
-/// The settings of a picture.
+/// Every setting of a picture, with the rare ones folded away.
 class Controls : public QWidget {
   Q_OBJECT
 
  public:
   explicit Controls(Session& session);
 
-  /// What the user has chosen; the rest is left to the model. Throws InputError.
+  /// What the user has given, right or wrong. The rest is left to the model.
+  Json values() const;
+  /// What `values` lacks becomes unset, but for the model.
+  void set_values(const Json& values);
+  /// Without what has no effect on this artwork. Throws InputError.
   Request request() const;
-
-  void set_prompt(const QString& prompt);
-  void set_defaults(const Request& defaults);
-  void set_has_picture(bool has_picture);
-  /// Offers the seed for reuse.
-  void set_last_seed(uint64_t seed);
+  /// Greys out what has no effect on it.
+  void suit(const Artwork& artwork);
 
   ModelPicker* const model;
+  SeedEditor* const seed;
+
+ Q_SIGNALS:
+  void changed();
 
  private:
-  QWidget* seed_row();
-  static QComboBox* choice(const char* setting, const QStringList& labels);
+  /// With a name, it is folded under the title.
+  Form* add_form(const QString& name = {}, const QString& title = {});
+  void add_prompts();
+  void add_common();
+  void add_rare();
+  void take_description();
   void add_to_prompt(const QString& words);
+  void announce();
 
-  QPlainTextEdit* prompt_;
-  QPlainTextEdit* negative_;
-  NumberField* strength_;
-  NumberField* steps_;
-  NumberField* guidance_;
-  QLineEdit* seed_;
-  QToolButton* reuse_seed_;
-  QComboBox* profile_;
-  QComboBox* syntax_;
-  uint64_t last_seed_ = 0;
+  Session& session_;
+  QVBoxLayout* column_;
+  PromptMeter* meter_;
+  QList<std::pair<Form*, Fold*>> forms_;
+  Form* common_ = nullptr;
+  Form* inpainting_ = nullptr;
+  Editor* prompt_ = nullptr;
+  Editor* fit_ = nullptr;
+  NumberEditor* strength_ = nullptr;
+  NumberEditor* steps_ = nullptr;
+  NumberEditor* guidance_ = nullptr;
+  SizeEditor* size_ = nullptr;
+  bool is_being_set_ = false;
 };
 
 }  // namespace overpaint

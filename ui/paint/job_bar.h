@@ -9,7 +9,7 @@ namespace overpaint {
 
 class Job;
 
-/// Generate, Cancel and the progress of the jobs that it follows.
+/// Generate, Live, Cancel and the progress of the jobs that it follows.
 class JobBar : public QWidget {
   Q_OBJECT
 
@@ -17,15 +17,21 @@ class JobBar : public QWidget {
   JobBar();
 
   void follow(Job* job);
+  void set_forecast(const QString& text);
+  /// Work that can be cancelled is going on, even between jobs.
+  void set_working(bool working);
   void set_status(const QString& text);
 
   QAction* const generate_action;
+  QAction* const live_action;
   QAction* const cancel_action;
 
  private:
   QProgressBar* progress_;
   QLabel* status_;
+  QLabel* forecast_;
   int running_ = 0;
+  bool working_ = false;
 };
 
 }  // namespace overpaint

@@ -29,6 +29,7 @@ ModelPicker::ModelPicker(LibraryModel& library)
   connect(names_->lineEdit(), &QLineEdit::returnPressed, this, [this] { choose(name()); });
 
   auto* browse = new QToolButton;
+  browse->setObjectName("browse");
   browse->setText(tr("Browse"));
   browse->setToolTip(tr("Choose a model from your library or your disk"));
   browse->setPopupMode(QToolButton::InstantPopup);

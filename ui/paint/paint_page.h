@@ -1,35 +1,44 @@
 #pragma once
 
+#include <QTimer>
 #include <QWidget>
 
-#include "base/json.h"
-#include "settings/request.h"
+#include "document/document.h"
 
 namespace overpaint {
 
 class Banner;
+class CanvasPanel;
 class Controls;
-class InputPanel;
+class DocumentFiles;
+class Generator;
 class Job;
 class JobBar;
+class ModelOpener;
+class ResultActions;
 class ResultPanel;
 class Session;
 
-/// Where pictures are repainted: it joins the controls and the two pictures to the engine.
+/// Where pictures are repainted: it joins the controls, the canvas and the results to the engine.
 class PaintPage : public QWidget {
   Q_OBJECT
 
  public:
-  explicit PaintPage(Session& session);
+  PaintPage(Session& session, ResultActions& actions);
 
-  InputPanel* const input;
-  ResultPanel* const result;
+  Document* const document;
+  Banner* const notices;
+  Banner* const errors;
+  Controls* const controls;
   JobBar* const job_bar;
+  ModelOpener* const opener;
+  DocumentFiles* const files;
+  CanvasPanel* const canvas;
+  ResultPanel* const results;
 
  Q_SIGNALS:
   /// A job has failed, and this page shows why.
   void failed();
-  void folder_wanted();
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -37,24 +46,22 @@ class PaintPage : public QWidget {
 
  private:
   void lay_out();
-  void update_actions();
-  void take_catalogue(const Json& catalogue);
-  void say_why_on_cpu(const QString& reason);
-  void offer_published_models(const Json& models);
-  void switch_model(const QString& model);
-  Job* describe(const QString& model);
-  void offer_to_forget_choices(const QString& model);
+  void connect_document();
+  void connect_generator();
+  void update_state();
   Request request() const;
+  /// The shown result's own settings, but for how the engine works.
+  Request result_request() const;
+  /// Shows what is wrong with the request, if anything is.
+  void start(const std::function<Request()>& make, const Artwork& artwork = {});
   void generate();
+  void vary();
+  void enlarge();
   Job* follow(Job* job);
 
   Session& session_;
-  Controls* controls_;
-  Banner* why_cpu_;
-  Banner* offer_;
-  Banner* notices_;
-  Banner* errors_;
-  bool generating_ = false;
+  Generator* generator_;
+  QTimer live_timer_;
 };
 
 }  // namespace overpaint

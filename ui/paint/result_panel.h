@@ -1,47 +1,60 @@
 #pragma once
 
-#include <QImage>
 #include <QWidget>
-#include <optional>
 
-#include "settings/request.h"
+#include "gallery/kept.h"
 
 class QLabel;
 
 namespace overpaint {
 
-class PictureView;
+class Document;
+class Fold;
+class Gallery;
+class ResultActions;
+class ResultView;
+class Session;
+class ThumbnailView;
+class TimingPlot;
 
-/// The latest result and, over it while a job runs, that job's preview.
+/// The project's results as a filmstrip, under the one that is chosen.
 class ResultPanel : public QWidget {
   Q_OBJECT
 
  public:
-  ResultPanel();
+  ResultPanel(Session& session, Document& document, ResultActions& actions);
 
-  /// `request` is the resolved one that made `png`.
-  void set_result(std::string png, const Request& request, double seconds);
-  void set_preview(const QImage& preview);
-  /// Shows the last result again.
-  void drop_preview();
+  /// Shows a new result, and keeps it.
+  void add(const Rendering& result, const Json& stages);
 
-  QAction* const reuse_action;
-  QAction* const save_action;
+  ResultView* const view;
+  QAction* const compare_action;
+  QAction* const vary_action;
+  QAction* const enlarge_action;
+  QAction* const previous_action;
+  QAction* const next_action;
+  QAction* const timing_action;
 
- Q_SIGNALS:
-  void reuse_requested(const overpaint::PictureFile& file);
-  void saved(const QString& path);
-  void failed(const QString& cause);
+ protected:
+  void showEvent(QShowEvent* event) override;
 
  private:
-  void choose_destination();
-  void save(const PictureFile& file, const QString& path);
+  void follow_document();
+  void show_chosen();
+  void step(int rows);
+  void update_state();
 
-  PictureView* view_;
+  Gallery& gallery_;
+  Document& document_;
+  ResultActions& actions_;
+  ThumbnailView* strip_;
   QLabel* caption_;
-  PictureFile file_;
-  QImage picture_;
-  QString folder_;
+  TimingPlot* timing_;
+  Fold* timing_fold_;
+  /// 0 for a result that the gallery does not list.
+  qint64 shown_id_ = 0;
+  /// Counts the results that were shown.
+  int latest_ = 0;
 };
 
 }  // namespace overpaint

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCoreApplication>
 #include <QFutureWatcher>
 #include <QtConcurrentRun>
 #include <optional>
@@ -7,6 +8,12 @@
 #include "base/errors.h"
 
 namespace overpaint {
+
+/// Not Qt's own pool: the window waits for that one whenever it converts or draws a large image.
+inline QThreadPool* background_pool() {
+  static auto* const pool = new QThreadPool(QCoreApplication::instance());
+  return pool;
+}
 
 /// Runs `work` on another thread, and then on this one `done(result)` or `failed(cause)`, unless
 /// `receiver` is gone by then.
@@ -22,7 +29,7 @@ void in_background(QObject* receiver, Work work, const Done& done, const Failed&
     watcher->deleteLater();
     outcome.result ? done(*outcome.result) : failed(QString::fromStdString(outcome.cause));
   });
-  watcher->setFuture(QtConcurrent::run([work = std::move(work)]() -> Outcome {
+  watcher->setFuture(QtConcurrent::run(background_pool(), [work = std::move(work)]() -> Outcome {
     try {
       return {work(), {}};
     } catch (const std::exception& error) {

@@ -38,6 +38,7 @@ void Banner::say(const QString& line) {
 
 QPushButton* Banner::add_button(const QString& text) {
   auto* button = new QPushButton(text);
+  button->setToolTip(text);
   buttons_->addWidget(button);
   return button;
 }

@@ -13,10 +13,15 @@ JobReport::JobReport(const QString& name)
       status_(aside(name + "_progress")),
       cancel_(new QPushButton(tr("Cancel"))) {
   cancel_->setObjectName(name + "_cancel");
+  cancel_->setToolTip(tr("Stop what this page has started"));
   cancel_->setEnabled(false);
   status_->setWordWrap(false);
   progress_->setLayout(row_of({status_, nullptr, cancel_}));
   progress_->layout()->setContentsMargins({});
+  QSizePolicy steady = progress_->sizePolicy();
+  steady.setRetainSizeWhenHidden(true);
+  progress_->setSizePolicy(steady);
+  progress_->hide();
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   for (QWidget* part : std::initializer_list<QWidget*>{errors, notices, progress_})
@@ -30,6 +35,7 @@ Job* JobReport::follow(Job* job) {
   }
   status_->setText(tr("Working…"));
   cancel_->setEnabled(true);
+  progress_->show();
   connect(cancel_, &QPushButton::clicked, job, &Job::cancel);
   connect(job, &Job::failed, errors, &Banner::say);
   connect(job, &Job::notice, notices, &Banner::say);
@@ -38,7 +44,7 @@ Job* JobReport::follow(Job* job) {
   });
   connect(job, &Job::ended, this, [this] {
     if (--running_ > 0) return;
-    status_->clear();
+    progress_->hide();
     cancel_->setEnabled(false);
   });
   return job;

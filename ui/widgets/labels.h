@@ -21,4 +21,12 @@ inline QLabel* aside(const QString& name) {
   return label;
 }
 
+/// One quiet line, which never makes its pane wider.
+inline QLabel* caption(const QString& name) {
+  QLabel* label = aside(name);
+  label->setWordWrap(false);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  return label;
+}
+
 }  // namespace overpaint

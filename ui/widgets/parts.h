@@ -13,6 +13,10 @@
 
 namespace overpaint {
 
+inline QString text_of(std::string_view text) {
+  return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
 inline QString size_text(int64_t bytes) { return QString::fromStdString(bytes_text(bytes)); }
 
 inline QLabel* heading(const QString& text) {

@@ -1,69 +1,225 @@
 #include "window/main_window.h"
 
+#include <QApplication>
+#include <QCloseEvent>
+#include <QComboBox>
+#include <QLineEdit>
 #include <QMenuBar>
+#include <QTabBar>
 #include <QTabWidget>
 
+#include "base/errors.h"
+#include "canvas/canvas_panel.h"
+#include "fields/seed_editor.h"
+#include "gallery/gallery_page.h"
+#include "gallery/result_actions.h"
 #include "graphs/graphs_page.h"
 #include "models/models_page.h"
-#include "paint/input_panel.h"
+#include "paint/controls.h"
+#include "paint/document_files.h"
 #include "paint/job_bar.h"
+#include "paint/model_opener.h"
 #include "paint/paint_page.h"
 #include "paint/result_panel.h"
+#include "widgets/actions.h"
+#include "widgets/background.h"
+#include "widgets/banner.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
 #include "window/preferences.h"
+#include "window/settings_page.h"
 
 namespace overpaint {
+namespace {
+
+/// A field has no words of its own for a screen reader to say.
+void name_fields(const QWidget& window) {
+  for (QWidget* field : window.findChildren<QWidget*>()) {
+    if (qobject_cast<QAbstractButton*>(field) || !field->accessibleName().isEmpty()) continue;
+    if (field->focusPolicy() != Qt::NoFocus)
+      field->setAccessibleName(field->toolTip().isEmpty() ? field->objectName() : field->toolTip());
+  }
+}
+
+}  // namespace
 
 MainWindow::MainWindow(const QStringList& engine_command, Preferences& preferences)
     : session_(engine_command, preferences),
       pages_(new QTabWidget),
-      paint_(new PaintPage(session_)) {
+      news_(aside("news")),
+      result_actions_(new ResultActions(session_, this)),
+      paint_(new PaintPage(session_, *result_actions_)),
+      gallery_(new GalleryPage(session_, *result_actions_)),
+      settings_(new SettingsPage(session_)) {
+  session_.setParent(this);
   setWindowTitle("Overpaint");
   add_pages();
+  connect_pages();
   add_menus();
-  if (!restoreGeometry(preferences.geometry())) resize(1280, 720);
+  name_fields(*this);
+  if (!restoreGeometry(preferences.geometry())) resize(1340, 700);
+  if (!session_.gallery.problem().isEmpty()) {
+    show_error(tr("%1 Results are still saved, but the gallery will not list them next time.")
+                   .arg(session_.gallery.problem()));
+  }
 }
 
 MainWindow::~MainWindow() { delete pages_; }
 
-void MainWindow::open(const QString& picture) { paint_->input->open(picture); }
+void MainWindow::open(const QString& path) {
+  pages_->setCurrentWidget(paint_);
+  paint_->files->open(path);
+}
 
-void MainWindow::closeEvent(QCloseEvent*) { session_.preferences.set_geometry(saveGeometry()); }
+void MainWindow::closeEvent(QCloseEvent* event) try {
+  session_.preferences.set_geometry(saveGeometry());
+  // A result that is being written has yet to be listed.
+  background_pool()->waitForDone();
+  QCoreApplication::sendPostedEvents();
+  paint_->files->close();
+} catch (const std::exception& error) {
+  if (std::exchange(has_warned_of_loss_, true)) return;
+  pages_->setCurrentWidget(paint_);
+  show_error(tr("%1 Save the project elsewhere, or close again to leave without it.")
+                 .arg(text_of(explain(error))));
+  event->ignore();
+}
 
 void MainWindow::add_pages() {
   auto* models = new ModelsPage(session_);
   pages_->setObjectName("pages");
   pages_->setDocumentMode(true);
   pages_->addTab(paint_, tr("Paint"));
+  pages_->addTab(gallery_, tr("Gallery"));
   pages_->addTab(models, tr("Models"));
   pages_->addTab(new GraphsPage(session_), tr("Graphs"));
+  pages_->addTab(settings_, tr("Settings"));
+  news_->setWordWrap(false);
+  news_->setContentsMargins(0, 0, 14, 0);
+  // It covers the stub of a line that the tabs draw under their corner.
+  news_->setAutoFillBackground(true);
+  news_->setMinimumHeight(pages_->tabBar()->sizeHint().height() + 2);
+  pages_->setCornerWidget(news_);
   setCentralWidget(pages_);
-
-  const auto show_paint = [this] { pages_->setCurrentWidget(paint_); };
-  connect(&session_, &Session::words_wanted, this, show_paint);
-  connect(paint_, &PaintPage::failed, this, show_paint);
-  connect(paint_, &PaintPage::folder_wanted, this, [this, models] {
+  const auto add_folder = [this, models] {
     pages_->setCurrentWidget(models);
     models->add_folder();
+  };
+  connect(paint_->opener, &ModelOpener::folder_wanted, this, add_folder);
+  connect(settings_, &SettingsPage::model_folder_wanted, this, add_folder);
+}
+
+void MainWindow::connect_pages() {
+  const auto show_paint = [this] { pages_->setCurrentWidget(paint_); };
+  connect(&session_, &Session::words_wanted, this, show_paint);
+  connect(&session_, &Session::picture_wanted, this, show_paint);
+  connect(&session_, &Session::recipe_wanted, this, show_paint);
+  connect(paint_, &PaintPage::failed, this, show_paint);
+  connect(&session_.gallery, &Gallery::failed, this, &MainWindow::show_error);
+  connect(result_actions_, &ResultActions::failed, this, &MainWindow::show_error);
+  const auto tell_saved = [this](const QString& path) {
+    announce(tr("Saved %1").arg(QFileInfo(path).fileName()));
+  };
+  connect(result_actions_, &ResultActions::exported, this, tell_saved);
+  connect(paint_->files, &DocumentFiles::saved, this, tell_saved);
+  connect(&news_timer_, &QTimer::timeout, news_, &QLabel::clear);
+  connect(pages_, &QTabWidget::currentChanged, this, [this] {
+    if (!paint_->isVisible() && !gallery_->isVisible()) result_actions_->set_subject({}, {});
+  });
+  connect(paint_->document, &Document::changed, this, [this] {
+    const QString project = QFileInfo(paint_->document->context().path).completeBaseName();
+    setWindowTitle(project.isEmpty() ? "Overpaint" : project + " – Overpaint");
   });
 }
 
 void MainWindow::add_menus() {
-  QMenu* file = menuBar()->addMenu(tr("&File"));
-  file->addActions({paint_->input->open_action, paint_->result->save_action});
-  file->addSeparator();
-  file->addAction(tr("&Quit"), {"Ctrl+Q"}, this, &QWidget::close);
-  menuBar()
-      ->addMenu(tr("&Edit"))
-      ->addActions({paint_->input->paste_action, paint_->input->remove_action,
-                    paint_->result->reuse_action});
-  QMenu* view = menuBar()->addMenu(tr("&View"));
-  for (int page = 0; page < pages_->count(); ++page) {
-    view->addAction(pages_->tabText(page), {QString("Ctrl+%1").arg(page + 1)}, this,
-                    [this, page] { pages_->setCurrentIndex(page); });
+  const DocumentFiles& files = *paint_->files;
+  const CanvasPanel& canvas = *paint_->canvas;
+  const ResultPanel& results = *paint_->results;
+  const ResultActions& kept = *result_actions_;
+  const SeedEditor& seed = *paint_->controls->seed;
+  const JobBar& jobs = *paint_->job_bar;
+  const QList<QAction*> gap{nullptr};
+  add_menu(tr("&File"),
+           {files.new_text_action, files.new_blank_action, files.open_action, nullptr,
+            files.save_action, files.save_as_action},
+           paint_);
+  add_menu(tr("&File"), {nullptr, kept.export_whole, kept.export_bare, nullptr,
+                         make_action(this, "quit", tr("&Quit"), {"Ctrl+Q"},
+                                     tr("Close the studio, and keep the work for next time"),
+                                     [this] { close(); })});
+  add_menu(tr("&Edit"),
+           canvas.undo_actions + gap + QList{files.paste_action} + gap + canvas.edit_actions,
+           paint_);
+  add_menu(tr("&Tools"), canvas.tool_actions, paint_);
+  add_menu(tr("&Run"),
+           {jobs.generate_action, jobs.live_action, jobs.cancel_action, nullptr, seed.new_action,
+            seed.lock_action, seed.reuse_action},
+           paint_);
+  add_menu(tr("Re&sult"), {kept.reuse, kept.recipe, kept.star, kept.trash, nullptr});
+  add_menu(tr("Re&sult"),
+           {results.compare_action, results.vary_action, results.enlarge_action, nullptr,
+            results.previous_action, results.next_action},
+           paint_);
+  add_menu(tr("&View"), make_view_actions());
+  add_menu(tr("&View"), {results.timing_action}, paint_);
+}
+
+void MainWindow::add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page) {
+  auto* menu = menuBar()->findChild<QMenu*>(title);
+  if (!menu) (menu = menuBar()->addMenu(title))->setObjectName(title);
+  for (QAction* action : actions) {
+    action ? menu->addAction(action) : static_cast<void>(menu->addSeparator());
+    if (action && page)
+      connect(action, &QAction::triggered, this, [this, page] { pages_->setCurrentWidget(page); });
   }
-  menuBar()
-      ->addMenu(tr("&Run"))
-      ->addActions({paint_->job_bar->generate_action, paint_->job_bar->cancel_action});
+}
+
+QList<QAction*> MainWindow::make_view_actions() {
+  QList<QAction*> actions;
+  for (int page = 0; page < pages_->count(); ++page) {
+    const QString title = pages_->tabText(page);
+    actions.append(make_action(this, "page_" + title.toLower(), title,
+                               {QString("Ctrl+%1").arg(page + 1)}, tr("Show this page"),
+                               [this, page] { pages_->setCurrentIndex(page); }));
+  }
+  const auto zooming = [this](const std::function<void(Viewport&)>& change) {
+    return [this, change] {
+      for (Viewport* view : pages_->currentWidget()->findChildren<Viewport*>()) change(*view);
+    };
+  };
+  const auto search = [this] {
+    pages_->setCurrentWidget(gallery_);
+    gallery_->start_search();
+  };
+  QAction* fit = make_action(this, "fit", tr("&Fit"), {"Ctrl+0"}, tr("Show the whole picture"),
+                             zooming(&Viewport::fit));
+  QAction* actual =
+      make_action(this, "actual_size", tr("&100%"), {"Ctrl+Alt+0"}, tr("Show each pixel as one"),
+                  zooming([](Viewport& view) { view.set_zoom(1); }));
+  paint_->canvas->add_view_actions({fit, actual});
+  return actions +
+         QList<QAction*>{
+             make_action(this, "find", tr("&Search the gallery"), {"Ctrl+F"},
+                         tr("Search every result"), search),
+             nullptr,
+             make_action(this, "zoom_in", tr("Zoom &in"), {"Ctrl+="}, tr("Look closer"),
+                         zooming([](Viewport& view) { view.set_zoom(view.zoom() * 1.25); })),
+             make_action(this, "zoom_out", tr("Zoom &out"), {"Ctrl+-"}, tr("Step back"),
+                         zooming([](Viewport& view) { view.set_zoom(view.zoom() / 1.25); })),
+             fit,
+             actual,
+             nullptr,
+             settings_->theme_action};
+}
+
+void MainWindow::announce(const QString& text) {
+  news_->setText(text);
+  news_timer_.start(8000);
+}
+
+void MainWindow::show_error(const QString& cause) {
+  (gallery_->isVisible() ? gallery_->errors : paint_->errors)->say(cause);
 }
 
 }  // namespace overpaint

@@ -4,10 +4,15 @@
 
 #include "engine/session.h"
 
+class QLabel;
+
 namespace overpaint {
 
+class GalleryPage;
 class PaintPage;
 class Preferences;
+class ResultActions;
+class SettingsPage;
 
 class MainWindow : public QMainWindow {
   Q_OBJECT
@@ -17,7 +22,9 @@ class MainWindow : public QMainWindow {
   /// The pages go first, since they use the session.
   ~MainWindow() override;
 
-  void open(const QString& picture);
+  /// A picture or a project.
+  void open(const QString& path);
+  Session& session() { return session_; }
   const EngineClient& engine() const { return session_.engine; }
 
  protected:
@@ -25,11 +32,23 @@ class MainWindow : public QMainWindow {
 
  private:
   void add_pages();
+  void connect_pages();
   void add_menus();
+  /// A null action stands for a separator. With a page, each action also brings that forward.
+  void add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page = nullptr);
+  QList<QAction*> make_view_actions();
+  void announce(const QString& text);
+  void show_error(const QString& cause);
 
   Session session_;
   QTabWidget* pages_;
+  QLabel* news_;
+  ResultActions* result_actions_;
   PaintPage* paint_;
+  GalleryPage* gallery_;
+  SettingsPage* settings_;
+  QTimer news_timer_;
+  bool has_warned_of_loss_ = false;
 };
 
 }  // namespace overpaint

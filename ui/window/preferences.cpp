@@ -1,6 +1,7 @@
 #include "window/preferences.h"
 
 #include <QProcess>
+#include <QStandardPaths>
 #include <QUrl>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -15,9 +16,19 @@ Preferences::Preferences() : settings_("overpaint", "studio") {
   if (!settings_.contains("version")) settings_.setValue("version", kVersion);
 }
 
-QStringList Preferences::engine_command() const {
+QString Preferences::typed_engine_command() const {
   // QSettings reads an unquoted value with commas as a list.
-  const QString command = settings_.value("engine").toStringList().join(',');
+  return settings_.value("engine").toStringList().join(',');
+}
+
+QString Preferences::gallery_folder() const {
+  const QString usual =
+      QStandardPaths::writableLocation(QStandardPaths::PicturesLocation) + "/Overpaint";
+  return settings_.value("gallery_folder", usual).toString();
+}
+
+QStringList Preferences::engine_command() const {
+  const QString command = typed_engine_command();
   if (!command.isEmpty()) return QProcess::splitCommand(command);
   return {QString::fromStdString(executable_folder() / "overpaint"), "engine"};
 }

@@ -6,6 +6,21 @@
 
 namespace overpaint {
 
+/// A number that only the studio has.
+struct Knob {
+  const char* name;
+  const char* help;
+  double least;
+  double most;
+  double usual;
+};
+
+constexpr Knob kVariationStrength{"variation_amount", "How far variations move from the result",
+                                  0.01, 1, 0.2};
+constexpr Knob kEnlargement{"enlargement", "How many times longer each side becomes", 1, 4, 1.5};
+constexpr Knob kRefineStrength{"refine_strength", "How much is repainted after enlarging", 0.05, 1,
+                               0.35};
+
 /// What the studio remembers between starts, in ~/.config/overpaint/studio.conf.
 class Preferences {
  public:
@@ -15,6 +30,33 @@ class Preferences {
 
   /// The program and its arguments; by default the engine beside the studio.
   QStringList engine_command() const;
+
+  void set_engine_command(const QString& command) { settings_.setValue("engine", command); }
+  /// As the user typed it; empty for the default.
+  QString typed_engine_command() const;
+
+  QString gallery_folder() const;
+  void set_gallery_folder(const QString& folder) { settings_.setValue("gallery_folder", folder); }
+
+  bool is_light() const { return settings_.value("theme") == "light"; }
+  void set_light(bool light) { settings_.setValue("theme", light ? "light" : "dark"); }
+
+  /// A number of the studio's own, such as the brush's size.
+  double number(const QString& name, double usual) const {
+    return settings_.value("numbers/" + name, usual).toDouble();
+  }
+  double number(const Knob& knob) const {
+    return std::clamp(number(knob.name, knob.usual), knob.least, knob.most);
+  }
+  void set_number(const QString& name, double value) {
+    settings_.setValue("numbers/" + name, value);
+  }
+
+  /// How a part of the window was arranged.
+  QVariant layout(const QString& part) const { return settings_.value("layout/" + part); }
+  void set_layout(const QString& part, const QVariant& state) {
+    settings_.setValue("layout/" + part, state);
+  }
 
   /// The last model that the user chose.
   QString model() const { return settings_.value("model").toString(); }
@@ -26,7 +68,7 @@ class Preferences {
     write_request(key_for(model), request);
   }
 
-  /// The memory limit, the idle time and the size of the graph cache.
+  /// The device, the memory limit and the like.
   Request engine_settings() const { return read_request("engine_settings"); }
   void set_engine_settings(const Request& request) { write_request("engine_settings", request); }
 

@@ -2,7 +2,7 @@
 
 namespace overpaint {
 
-/// A neutral dark look, against which a picture's colours can be judged.
-void apply_theme();
+/// A neutral look, dark or light, against which a picture's colours can be judged.
+void apply_theme(bool is_light);
 
 }  // namespace overpaint

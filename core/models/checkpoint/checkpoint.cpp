@@ -10,10 +10,8 @@
 namespace overpaint {
 namespace {
 
-/// Checkpoints carry no vocabulary. The built-in model's is CLIP's own.
-Tokenizer clip_tokenizer(const ClipConfig& encoder, const std::string& origin) {
-  const fs::path folder = starter_folder() / "tokenizer";
-  static const Tokenizer clip(Vocabulary::read(folder / "vocab.json", folder / "merges.txt"), "");
+Tokenizer tokenizer_for(const ClipConfig& encoder, const std::string& origin) {
+  const Tokenizer& clip = clip_tokenizer();
   if (clip.largest_id() >= encoder.vocabulary) {
     throw InputError("The text encoder in ", origin, " has ", encoder.vocabulary,
                      " tokens, so it does not use CLIP's vocabulary.");
@@ -69,7 +67,7 @@ Model read_checkpoint(const fs::path& path, const Request& request, Observer& ob
   const Architecture& architecture = model.architecture;
   architecture.validate();
   for (const ClipConfig& encoder : architecture.text_encoders) {
-    model.tokenizers.push_back(clip_tokenizer(encoder, file.origin));
+    model.tokenizers.push_back(tokenizer_for(encoder, file.origin));
   }
   model.text_weights = std::move(parts.text_encoders);
   model.unet_weights = std::move(parts.unet);

@@ -1,0 +1,123 @@
+#include "media/exif.h"
+
+#include <libexif/exif-data.h>
+#include <webp/mux.h>
+
+#include <QStringConverter>
+#include <cstdlib>
+#include <memory>
+
+#include "base/errors.h"
+
+namespace overpaint {
+namespace {
+
+using namespace std::string_view_literals;
+using ExifHandle = std::unique_ptr<ExifData, decltype(&exif_data_unref)>;
+using Mux = std::unique_ptr<WebPMux, decltype(&WebPMuxDelete)>;
+
+constexpr std::string_view kExifHeader = "Exif\0\0"sv;
+constexpr std::string_view kUnicode = "UNICODE\0"sv;
+
+WebPData webp_data(std::string_view bytes) {
+  return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
+}
+
+std::string_view bytes_at(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+/// Null unless the file is a WebP.
+Mux open_webp(std::string_view file) {
+  const WebPData data = webp_data(file);
+  return {WebPMuxCreate(&data, 0), WebPMuxDelete};
+}
+
+std::string comment_text(std::string_view stored) {
+  if (stored.size() < kUnicode.size()) return "";
+  const QByteArrayView text = stored.substr(kUnicode.size());
+  if (!stored.starts_with(kUnicode)) return text.toByteArray().toStdString();
+  // A1111 writes big-endian and others little-endian. Settings are mostly ASCII, whose zeros tell.
+  int64_t balance = 0;
+  for (qsizetype at = 0; at < text.size(); ++at)
+    balance += text[at] != 0 ? 0 : at % 2 == 0 ? 1 : -1;
+  const QString decoded =
+      QStringDecoder(balance < 0 ? QStringDecoder::Utf16LE : QStringDecoder::Utf16BE)(text);
+  return decoded.toStdString();
+}
+
+/// With its header.
+std::string exif_block(const std::string& comment) {
+  const QByteArray text = QStringEncoder(QStringEncoder::Utf16BE)(QString::fromStdString(comment));
+  const std::string value = std::string(kUnicode) + text.toStdString();
+  const ExifHandle data(exif_data_new(), exif_data_unref);
+  ExifEntry* entry = exif_entry_new();
+  entry->tag = EXIF_TAG_USER_COMMENT;
+  entry->format = EXIF_FORMAT_UNDEFINED;
+  entry->components = entry->size = value.size();
+  entry->data = static_cast<uint8_t*>(std::malloc(value.size()));
+  std::ranges::copy(value, entry->data);
+  exif_content_add_entry(data->ifd[EXIF_IFD_EXIF], entry);
+  exif_entry_unref(entry);
+  uint8_t* saved = nullptr;
+  unsigned size = 0;
+  exif_data_save_data(data.get(), &saved, &size);
+  const std::unique_ptr<uint8_t, decltype(&std::free)> owner(saved, std::free);
+  return std::string(bytes_at(saved, size));
+}
+
+}  // namespace
+
+Exif read_exif(std::string_view file) {
+  std::string block;
+  if (const Mux mux = open_webp(file)) {
+    WebPData chunk{};
+    if (WebPMuxGetChunk(mux.get(), "EXIF", &chunk) != WEBP_MUX_OK) return {};
+    block = bytes_at(chunk.bytes, chunk.size);
+    if (!block.starts_with(kExifHeader)) block.insert(0, kExifHeader);
+    file = block;
+  }
+  const ExifHandle data(exif_data_new(), exif_data_unref);
+  // Following the specification would mean rewriting a comment that does not.
+  exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
+  exif_data_load_data(data.get(), webp_data(file).bytes, file.size());
+  const auto stored = [&](ExifIfd directory, ExifTag tag) {
+    const ExifEntry* entry = exif_content_get_entry(data->ifd[directory], tag);
+    return entry ? bytes_at(entry->data, entry->size) : "";
+  };
+  const auto up_to_zero = [](std::string_view text) {
+    return std::string(text.substr(0, text.find('\0')));
+  };
+  const std::string_view turn = stored(EXIF_IFD_0, EXIF_TAG_ORIENTATION);
+  return {turn.size() < 2
+              ? 1
+              : exif_get_short(webp_data(turn).bytes, exif_data_get_byte_order(data.get())),
+          up_to_zero(comment_text(stored(EXIF_IFD_EXIF, EXIF_TAG_USER_COMMENT))),
+          up_to_zero(stored(EXIF_IFD_0, EXIF_TAG_MODEL))};
+}
+
+std::string with_user_comment(const std::string& file, const std::string& comment) {
+  const std::string block = exif_block(comment);
+  const size_t length = block.size() + 2;
+  if (length >= 0xFFFF) {
+    throw InputError(
+        "The prompts are too long for EXIF data: save a PNG, or leave the settings out.");
+  }
+  if (const Mux mux = open_webp(file)) {
+    const WebPData chunk = webp_data(std::string_view(block).substr(kExifHeader.size()));
+    WebPData whole{};
+    if (WebPMuxSetChunk(mux.get(), "EXIF", &chunk, 0) != WEBP_MUX_OK ||
+        WebPMuxAssemble(mux.get(), &whole) != WEBP_MUX_OK) {
+      throw Error("The settings could not be added to the WebP file.");
+    }
+    std::string result(bytes_at(whole.bytes, whole.size));
+    WebPDataClear(&whole);
+    return result;
+  }
+  // The segment follows the start marker and the JFIF segment.
+  const size_t at = 4 + static_cast<uint8_t>(file.at(5));
+  return file.substr(0, at) + "\xFF\xE1" + static_cast<char>(length >> 8) +
+         static_cast<char>(length & 0xFF) + block + file.substr(at);
+}
+
+}  // namespace overpaint

@@ -1,0 +1,123 @@
+#include "media/mask.h"
+
+#include <QImage>
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "base/errors.h"
+
+namespace overpaint {
+namespace {
+
+QImage view_of(const Mask& mask) {
+  return {mask.levels.data(), mask.size.width, mask.size.height, mask.size.width,
+          QImage::Format_Grayscale8};
+}
+
+/// Qt's own conversions to grey go through colour spaces, which a mask must not.
+template <class Level>
+Mask mask_of(const QImage& image, const Level& level) {
+  const QImage colours = image.convertToFormat(QImage::Format_ARGB32);
+  if (colours.isNull()) throw std::bad_alloc();
+  Mask mask{{image.width(), image.height()}, {}};
+  mask.levels.resize(mask.size.area());
+  std::ranges::transform(
+      std::span(reinterpret_cast<const QRgb*>(colours.constBits()), mask.levels.size()),
+      mask.levels.begin(), level);
+  return mask;
+}
+
+uint8_t brightness(QRgb colour) { return qGray(colour); }
+
+/// A box blur along `count` values that lie `stride` apart. The ends are repeated.
+void blur_line(uint8_t* line, int count, int64_t stride, int radius, std::vector<int>& sums) {
+  sums.assign(count + 2 * radius + 1, 0);
+  for (int at = 0; at < count + 2 * radius; ++at) {
+    sums[at + 1] = sums[at] + line[std::clamp(at - radius, 0, count - 1) * stride];
+  }
+  for (int at = 0; at < count; ++at) {
+    line[at * stride] = (sums[at + 2 * radius + 1] - sums[at] + radius) / (2 * radius + 1);
+  }
+}
+
+}  // namespace
+
+Mask decode_mask(const PictureFile& file, Size picture) {
+  const QImage image = read_image(file);
+  Mask mask = mask_of(image, [](QRgb colour) { return qAlpha(colour); });
+  if (std::ranges::count(mask.levels, 255) == mask.size.area()) mask = mask_of(image, brightness);
+  const double ratio = 1.0 * mask.size.width * picture.height / mask.size.height / picture.width;
+  if (std::abs(ratio - 1) > 0.02) {
+    throw InputError("The mask ", fs::path(file.name), " is ", mask.size.text(),
+                     ", which is not the shape of the ", picture.text(), " picture.");
+  }
+  return mask.size == picture ? mask : cut(mask, {0, 0, mask.size}, picture);
+}
+
+std::optional<Region> bounds_of(const Mask& mask) {
+  QRect bounds;
+  for (int row = 0; row < mask.size.height; ++row) {
+    const std::string_view line(
+        reinterpret_cast<const char*>(&mask.levels[int64_t{row} * mask.size.width]),
+        mask.size.width);
+    const size_t first = line.find_first_not_of('\0');
+    if (first == std::string_view::npos) continue;
+    bounds |= QRect(QPoint(static_cast<int>(first), row),
+                    QPoint(static_cast<int>(line.find_last_not_of('\0')), row));
+  }
+  if (bounds.isEmpty()) return std::nullopt;
+  return Region{bounds.left(), bounds.top(), {bounds.width(), bounds.height()}};
+}
+
+Mask feathered(Mask mask, int radius) {
+  const std::optional<Region> marked = bounds_of(mask);
+  if (!marked || radius == 0) return mask;
+  const int width = mask.size.width;
+  const QRect area = QRect(marked->left, marked->top, marked->size.width, marked->size.height)
+                         .adjusted(-radius, -radius, radius, radius) &
+                     QRect(0, 0, width, mask.size.height);
+  std::vector<uint8_t> blurred = mask.levels;
+  uint8_t* corner = &blurred[int64_t{area.top()} * width + area.left()];
+  std::vector<int> sums;
+  for (const int reach : {radius / 2, radius - radius / 2}) {
+    for (int64_t row = 0; row < area.height(); ++row)
+      blur_line(corner + row * width, area.width(), 1, reach, sums);
+    for (int column = 0; column < area.width(); ++column)
+      blur_line(corner + column, area.height(), width, reach, sums);
+  }
+  // A blur is half as strong at an edge as within, so the rim is doubled to meet it there.
+  const uint8_t strongest = std::ranges::max(mask.levels);
+  std::ranges::transform(mask.levels, blurred, mask.levels.begin(), [&](int own, int spread) {
+    return std::clamp<int>(2 * spread, own, strongest);
+  });
+  return mask;
+}
+
+Mask cut(const Mask& mask, Region region, Size scaled_to) {
+  return mask_of(cut(view_of(mask), region)
+                     .convertToFormat(QImage::Format_RGB32)
+                     .scaled(scaled_to.width, scaled_to.height, Qt::IgnoreAspectRatio,
+                             Qt::SmoothTransformation),
+                 brightness);
+}
+
+Picture paste(Picture picture, const Picture& patch, Region region, const Mask& mask) {
+  const Picture scaled = cut(patch, {0, 0, patch.size}, region.size);
+  const QRect area = QRect(region.left, region.top, region.size.width, region.size.height) &
+                     QRect(0, 0, picture.size.width, picture.size.height);
+  for (int64_t row = area.top(); row <= area.bottom(); ++row) {
+    for (int column = area.left(); column <= area.right(); ++column) {
+      const int64_t at = row * picture.size.width + column;
+      const int level = mask.levels[at];
+      const uint8_t* fresh =
+          &scaled.rgb[3 * ((row - region.top) * region.size.width + column - region.left)];
+      for (uint8_t& value : std::span(&picture.rgb[3 * at], 3)) {
+        value = (value * (255 - level) + *fresh++ * level + 127) / 255;
+      }
+    }
+  }
+  return picture;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "media/framing.h"
+
+namespace overpaint {
+
+/// How much of each pixel is repainted, from 0 to 255.
+struct Mask {
+  Size size;
+  std::vector<uint8_t> levels;
+};
+
+/// White is repainted or, in a file with transparency, whatever is opaque. Colour profiles are not
+/// applied. A mask of the picture's shape is scaled to its size. Throws InputError.
+Mask decode_mask(const PictureFile& file, Size picture);
+
+/// None if nothing is marked.
+std::optional<Region> bounds_of(const Mask& mask);
+
+/// Adds a fading rim that reaches `radius` pixels. What was marked stays at least as marked.
+Mask feathered(Mask mask, int radius);
+
+Mask cut(const Mask& mask, Region region, Size scaled_to);
+
+/// Scales `patch` to the region, and blends it in by the mask. Unmarked pixels keep their bytes.
+Picture paste(Picture picture, const Picture& patch, Region region, const Mask& mask);
+
+}  // namespace overpaint

@@ -1,0 +1,125 @@
+#include "pipelines/original.h"
+
+#include <ATen/ops/tensor.h>
+
+#include "base/errors.h"
+#include "pipelines/pixels.h"
+#include "pipelines/resolve.h"
+
+namespace overpaint {
+namespace {
+
+bool same_bytes(const Blob& first, const Blob& second) {
+  return first == second || (first && second && *first == *second);
+}
+
+/// The model's own area in about that shape, though at most twice as long as wide.
+Size native_size_like(Size shape, int side) {
+  constexpr double kStep = 32;
+  const double stretch = std::sqrt(std::clamp(1.0 * shape.width / shape.height, 0.5, 2.0));
+  const auto rounded = [](double length) {
+    return static_cast<int>(std::max(1.0, std::round(length / kStep)) * kStep);
+  };
+  return {rounded(side * stretch), rounded(side / stretch)};
+}
+
+/// Where a stretch of `length` starts that is centred on another, but kept within the picture.
+int centred_start(int start, int own_length, int length, int picture) {
+  return std::clamp(start - (length - own_length) / 2, 0, std::max(picture - length, 0));
+}
+
+}  // namespace
+
+Size Original::take(Request& request, const Architecture& architecture, const Work& work) {
+  const StageMeter meter(work.stages, "encode");
+  if (!same_bytes(picture_file_, request.image->bytes)) {
+    picture_ = decode_picture(*request.image);
+    picture_file_ = request.image->bytes;
+    ++picture_version_;
+  }
+  if (!request.mask) return picture_.size;
+  request.mask_blur = request.mask_blur.value_or(kUsualMaskBlur);
+  read_mask(request);
+  request.size = choose_region(request, architecture, work.observer);
+  return *request.size;
+}
+
+void Original::read_mask(const Request& request) {
+  if (same_bytes(mask_file_, request.mask->bytes) && mask_blur_ == request.mask_blur &&
+      mask_.size == picture_.size)
+    return;
+  Mask mask = feathered(decode_mask(*request.mask, picture_.size), *request.mask_blur);
+  const std::optional<Region> marked = bounds_of(mask);
+  if (!marked) {
+    throw InputError("The mask ", fs::path(request.mask->name),
+                     " marks nothing: white is repainted, and black is kept.");
+  }
+  mask_ = std::move(mask);
+  marked_ = *marked;
+  mask_file_ = request.mask->bytes;
+  mask_blur_ = *request.mask_blur;
+  ++mask_version_;
+}
+
+Size Original::choose_region(Request& request, const Architecture& architecture,
+                             Observer& observer) {
+  const auto [width, height] = picture_.size;
+  if (!request.mask_area)
+    request.mask_area =
+        is_too_large(picture_.size, architecture.native_side()) ? "masked" : "whole";
+  if (request.mask_area == "whole") {
+    request.mask_padding.reset();
+    // Padding to a size that the model takes is sharper than scaling there and back.
+    const int multiple = side_multiple(architecture);
+    const Size padded{static_cast<int>(round_up(width, multiple)),
+                      static_cast<int>(round_up(height, multiple))};
+    const Size size = choose_size(request.size, request.size ? std::nullopt : std::optional(padded),
+                                  architecture, observer);
+    region_ = {0, 0, size == padded ? padded : grown_to_shape(picture_.size, size)};
+    return size;
+  }
+  const int padding =
+      request.mask_padding.emplace(request.mask_padding.value_or(kUsualMaskPadding));
+  const Size padded{std::min(marked_.size.width + 2 * padding, width),
+                    std::min(marked_.size.height + 2 * padding, height)};
+  const Size size =
+      choose_size(request.size.value_or(native_size_like(padded, architecture.native_side())), {},
+                  architecture, observer);
+  // A small spot that is magnified more than twice shows the model too little around it.
+  const Size seen = grown_to_shape({std::max(padded.width, std::min(size.width / 2, width)),
+                                    std::max(padded.height, std::min(size.height / 2, height))},
+                                   size);
+  region_ = {centred_start(marked_.left, marked_.size.width, seen.width, width),
+             centred_start(marked_.top, marked_.size.height, seen.height, height), seen};
+  return size;
+}
+
+std::string Original::pixels_key(const Request& resolved) const {
+  const std::string part = str(region_.left, ",", region_.top, ",", region_.size.text());
+  return str(picture_version_, " ", resolved.mask ? part : resolved.fit.value_or("crop"));
+}
+
+std::string Original::hole_key(const Request& resolved) const {
+  return str(pixels_key(resolved), " ", mask_version_);
+}
+
+at::Tensor Original::pixels(const Request& resolved) const {
+  const Size size = resolved.size.value();
+  return to_tensor(resolved.mask ? cut(picture_, region_, size)
+                                 : fit(picture_, size, resolved.fit.value_or("crop")));
+}
+
+at::Tensor Original::hole(const Request& resolved) const {
+  // Fainter marks than this are a JPEG's ringing, or the very end of the feather.
+  constexpr int kFaintest = 16;
+  const Mask mask = cut(mask_, region_, resolved.size.value());
+  const at::Tensor levels =
+      at::tensor(at::ArrayRef(mask.levels)).view({1, mask.size.height, mask.size.width, 1});
+  return levels.ge(std::clamp<int>(std::ranges::max(mask.levels), 1, kFaintest)).to(at::kFloat);
+}
+
+Picture Original::finish(Picture painted, const Request& resolved) const {
+  return resolved.mask ? paste(picture_, painted, region_, mask_) : std::move(painted);
+}
+
+}  // namespace overpaint

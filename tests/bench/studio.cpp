@@ -1,0 +1,157 @@
+// Times the window's start, and the longest stall of its event loop during heavy work.
+#include "ui/studio.h"
+
+#include <QElapsedTimer>
+#include <QProcess>
+#include <QRandomGenerator>
+#include <QScrollBar>
+#include <iostream>
+
+#include "base/strings.h"
+#include "window/theme.h"
+
+namespace overpaint {
+namespace {
+
+/// Prints the longest wait of a timer that is due every millisecond.
+void report_stall(const char* title, const std::function<void()>& work) {
+  QElapsedTimer since_tick;
+  qint64 longest = 0;
+  QTimer ticks;
+  ticks.setTimerType(Qt::PreciseTimer);
+  QObject::connect(&ticks, &QTimer::timeout,
+                   [&] { longest = std::max(longest, since_tick.restart()); });
+  since_tick.start();
+  ticks.start(1);
+  work();
+  std::cout << "longest stall, " << title << ": " << longest << " ms\n";
+}
+
+/// Unlike Qt Test's waits, this does not sleep between events.
+void run_until(const std::function<bool()>& is_over) {
+  do QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  while (!is_over());
+}
+
+void run_for(int milliseconds) {
+  run_until([deadline = QDeadlineTimer(milliseconds)] { return deadline.hasExpired(); });
+}
+
+void run_until_settled(const Studio& studio) {
+  run_until([&] {
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    return studio.is_settled();
+  });
+}
+
+void sweep_brush(const Studio& studio) {
+  auto* canvas = studio.find<Canvas>();
+  const auto place = [&](int step) {
+    return canvas->to_view({500 + 50.0 * step, 2000 + 1200 * std::sin(step / 8.0)}).toPoint();
+  };
+  QTest::mousePress(canvas, Qt::LeftButton, {}, place(0));
+  for (int step = 1; step < 100; ++step) {
+    QTest::mouseMove(canvas, place(step));
+    run_for(8);
+  }
+  QTest::mouseRelease(canvas, Qt::LeftButton, {}, place(99));
+  run_for(4000);
+}
+
+void time_the_start() {
+  QList<qint64> times;
+  for (int run = 0; run < 5; ++run) {
+    QProcess studio;
+    QElapsedTimer clock;
+    clock.start();
+    studio.start(program("bench-studio"), {"--open"});
+    studio.waitForReadyRead();
+    times.append(clock.elapsed());
+    studio.waitForFinished();
+  }
+  std::ranges::sort(times);
+  std::cout << "from the process's start to the drawn window: " << times[2] << " ms, median of 5\n";
+}
+
+void time_a_photograph(Studio& studio) {
+  // Noise makes the largest files, and so the most work.
+  QImage photograph(6000, 4000, QImage::Format_RGB32);
+  QRandomGenerator(1).fillRange(reinterpret_cast<quint32*>(photograph.bits()),
+                                photograph.sizeInBytes() / 4);
+  const QString path = QDir::home().filePath("photograph.jpg");
+  photograph.save(path);
+  const auto act = [&](const char* name) {
+    return [&studio, name] {
+      studio.press(name);
+      run_until_settled(studio);
+    };
+  };
+  report_stall("opening 24 megapixels", [&] {
+    studio.window.open(path);
+    run_until_settled(studio);
+  });
+  for (const char* size : {"100", "1000"}) {
+    studio.type("brush_size", size);
+    for (const std::string tool : {"colour", "mask"}) {
+      studio.press(QString::fromStdString(tool + "_tool"));
+      report_stall(str("a ", tool, " stroke ", size, " wide, and its autosave").c_str(),
+                   [&] { sweep_brush(studio); });
+    }
+  }
+  for (const char* name : {"generate", "compare", "invert_mask", "undo"})
+    report_stall(name, act(name));
+}
+
+void time_the_gallery(Studio& studio) {
+  Gallery& gallery = studio.window.session().gallery;
+  Kept kept = write_to_gallery({read_picture_file(resource_folder() / "sketch.png").bytes, {}},
+                               gallery.folder(), QDateTime::currentDateTime());
+  for (int number = 0; number < 25'000; ++number) {
+    kept.key = str(number);
+    kept.settings = {
+        {"prompt",
+         str("snowy mountains over a still lake at night, oil on canvas, study ", number)},
+        {"seed", number}};
+    gallery.add(kept);
+  }
+  run_for(500);
+  report_stall("opening a gallery of 25,000", [&] {
+    studio.show_page("gallery");
+    run_for(1000);
+  });
+  QScrollBar* bar = studio.find<ThumbnailView>("gallery")->verticalScrollBar();
+  report_stall("dragging through it", [&] {
+    for (int step = 0; step <= 200; ++step) {
+      bar->setValue(bar->maximum() / 200 * step);
+      run_for(8);
+    }
+  });
+  report_stall("searching it", [&] {
+    for (const char key : std::string("lake study 1")) {
+      QTest::keyClick(studio.find<QWidget>("gallery_search"), key);
+      run_for(200);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace overpaint
+
+int main(int argc, char** argv) {
+  using namespace overpaint;
+  const QTemporaryDir home;
+  live_in(home.path());
+  const QApplication application(argc, argv);
+  if (argc == 1) time_the_start();
+  apply_theme(false);
+  Studio studio({}, Studio::Models::Unchecked);
+  if (argc > 1) {
+    studio.window.repaint();
+    QCoreApplication::processEvents();
+    return std::cout << "drawn\n" << std::flush ? 0 : 1;
+  }
+  if (!studio.hurry()) return 1;
+  time_a_photograph(studio);
+  std::cout << studio.errors().toStdString();
+  time_the_gallery(studio);
+}

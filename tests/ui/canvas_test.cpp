@@ -1,0 +1,162 @@
+#include <QColorDialog>
+#include <QPainter>
+
+#include "ui/studio.h"
+
+namespace overpaint {
+namespace {
+
+int mark_at(const Studio& studio, int x, int y) { return qAlpha(studio.mask().pixel(x, y)); }
+
+class CanvasTest : public QObject {
+  Q_OBJECT
+
+  QTemporaryDir folder_;
+
+ private Q_SLOTS:
+  void init() { forget_everything(); }
+
+  void tiles_give_back_the_picture_and_its_reductions() {
+    QImage picture = flat({601, 259}, Qt::black);
+    for (int at = 0; at < 601 * 259; ++at)
+      picture.setPixel(at % 601, at / 601, qRgb(at % 601 / 4, at / 601 / 2, at % 2 * 200));
+    const TiledImage tiled(picture);
+    QCOMPARE(tiled.whole(), picture);
+    QCOMPARE(tiled.copy({250, 250, 20, 9}), picture.copy(250, 250, 20, 9));
+    QCOMPARE(tiled.copy({100, 30, 1, 1}, 2).pixel(0, 0), qRgb(100, 61, 100));
+    QCOMPARE(QImage::fromData(QByteArrayView(*tiled.file())), picture);
+  }
+
+  void the_view_zooms_about_the_pointer_pans_and_fits() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    auto* canvas = studio.find<Canvas>();
+    const double fitted = canvas->zoom();
+    const QPointF place = canvas->to_view({60, 200});
+    QWheelEvent wheel(place, {}, {}, {0, 240}, {}, {}, Qt::NoScrollPhase, false);
+    QApplication::sendEvent(canvas, &wheel);
+    QCOMPARE(canvas->zoom(), fitted * 1.44);
+    QVERIFY((canvas->to_view({60, 200}) - place).manhattanLength() <= 1);
+
+    QVERIFY(studio.act("actual_size"));
+    VERIFY_CONTAINS(studio.text("input_caption"), "100%");
+    const QPointF corner = canvas->to_view({0, 0});
+    QCOMPARE(canvas->grab(QRect(corner.toPoint(), QSize(256, 256)))
+                 .toImage()
+                 .convertToFormat(QImage::Format_RGB32),
+             studio.picture("input"));
+    studio.drag({{10, 10}, {40, 10}});
+    QCOMPARE(canvas->to_view({0, 0}), corner + QPointF(30, 0));
+    QVERIFY(studio.act("fit"));
+    QCOMPARE(canvas->zoom(), fitted);
+  }
+
+  void a_stroke_is_one_step_and_keeps_its_softness() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    QVERIFY(!studio.can_press("undo"));
+    studio.press("mask_tool");
+    studio.type("brush_size", "40");
+    studio.type("brush_softness", "50");
+    studio.drag({{50, 100}, {200, 100}, {50, 100}, {200, 100}});
+    QCOMPARE(mark_at(studio, 120, 105), 255);
+    QVERIFY(qAbs(mark_at(studio, 120, 115) - 128) < 20);
+    QCOMPARE(mark_at(studio, 120, 121), 0);
+    const QImage marked = studio.mask();
+
+    studio.press("eraser_tool");
+    studio.drag({{120, 100}});
+    QCOMPARE(mark_at(studio, 120, 100), 0);
+    studio.drag({{-90, -90}});
+    studio.press("undo");
+    QCOMPARE(studio.mask(), marked);
+    studio.press("undo");
+    QVERIFY(!studio.can_press("undo"));
+    QVERIFY(!studio.can_press("clear_mask"));
+    studio.press("redo");
+    QCOMPARE(studio.mask(), marked);
+
+    QVERIFY(studio.act("invert_mask"));
+    QCOMPARE(mark_at(studio, 120, 115), 255 - qAlpha(marked.pixel(120, 115)));
+    QVERIFY(!studio.can_press("redo"));
+    studio.press("clear_mask");
+    QCOMPARE(mark_at(studio, 5, 5), 0);
+    studio.press("undo");
+    QCOMPARE(mark_at(studio, 5, 5), 255);
+  }
+
+  void the_keyboard_paints_a_chosen_colour_on_a_blank_canvas() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    QVERIFY(studio.act("new_blank"));
+    QCOMPARE(studio.picture("input"), flat({256, 256}, Qt::white));
+    studio.press("colour");
+    studio.find<QColorDialog>()->setCurrentColor(Qt::red);
+    studio.find<QColorDialog>()->accept();
+    for (int count = 0; count < 5; ++count)
+      QTest::keyPress(studio.find<Canvas>(), Qt::Key_Right, Qt::ShiftModifier);
+    QTest::keyRelease(studio.find<Canvas>(), Qt::Key_Shift);
+    QCOMPARE(studio.picture("input").pixelColor(140, 128), Qt::red);
+    studio.press("undo");
+    QCOMPARE(studio.picture("input"), flat({256, 256}, Qt::white));
+  }
+
+  void cropping_keeps_the_mask_in_place() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    const QImage sketch = studio.picture("input");
+    studio.press("mask_tool");
+    studio.drag({{100, 100}});
+    const QImage mask = studio.mask();
+    studio.press("crop_tool");
+    studio.drag({{300, 180}, {40, 30}});
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.picture("input"), sketch.copy(40, 30, 216, 150));
+    QCOMPARE(studio.mask(), mask.copy(40, 30, 216, 150));
+    studio.press("undo");
+    QCOMPARE(studio.picture("input"), sketch);
+  }
+
+  void an_extended_canvas_is_outpainted() {
+    const Studio studio;
+    QVERIFY(studio.hurry());
+    const QImage sketch = studio.picture("input");
+    studio.press("reframe");
+    studio.type("frame_left", "64");
+    studio.type("frame_bottom", "-56");
+    QVERIFY(studio.act("frame_ok"));
+    QCOMPARE(studio.picture("input").size(), QSize(320, 200));
+    QCOMPARE(mark_at(studio, 63, 9), 255);
+    QCOMPARE(mark_at(studio, 84, 9), 0);
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(studio.picture("result").copy(88, 0, 232, 200), sketch.copy(24, 0, 232, 200));
+    QVERIFY(studio.picture("result").copy(0, 0, 64, 200) !=
+            studio.picture("input").copy(0, 0, 64, 200));
+  }
+
+  void a_photograph_is_retouched_where_it_is_masked() {
+    const QString path = folder_.filePath("photograph.jpg");
+    QVERIFY(flat({6000, 4000}, Qt::darkCyan).save(path));
+    const Studio studio;
+    QVERIFY(studio.hurry());
+    QVERIFY(studio.act_on_file("open", path));
+    studio.press("mask_tool");
+    studio.type("brush_size", "200");
+    studio.drag({{3000, 2000}, {3200, 2000}});
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(studio.errors(), "");
+    QCOMPARE(studio.result_settings().mask_area, "masked");
+    QImage result = studio.picture("result");
+    QVERIFY(result != studio.picture("input"));
+    QPainter(&result).drawImage(QPoint(2890, 1890), studio.picture("input"),
+                                QRect(2890, 1890, 420, 220));
+    QVERIFY(result == studio.picture("input"));
+  }
+};
+
+const Registered<CanvasTest> canvas_suite;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "canvas_test.moc"

@@ -1,0 +1,121 @@
+#include "document/document.h"
+
+#include "widgets/background.h"
+
+namespace overpaint {
+
+void Document::edit(const QString& label, Outcome outcome) {
+  end_stroke();
+  ++latest_edit_;
+  const int64_t bytes = artwork_.picture.bytes_apart_from(outcome.artwork.picture) +
+                        artwork_.mask.bytes_apart_from(outcome.artwork.mask);
+  steps_.resize(done_);
+  steps_.push_back({label, std::move(outcome), bytes});
+  int64_t total = 0;
+  for (const Step& step : steps_) total += step.bytes;
+  while (steps_.size() > kMostSteps || (total > kMostUndoBytes && steps_.size() > 1)) {
+    total -= steps_.front().bytes;
+    steps_.pop_front();
+  }
+  done_ = steps_.size();
+  set_busy(false);
+  exchange(steps_.back());
+}
+
+void Document::edit_slowly(const QString& label, const std::function<Outcome()>& make,
+                           const std::function<void()>& done) {
+  end_stroke();
+  const int number = ++latest_edit_;
+  set_busy(true);
+  in_background(
+      this, make,
+      [=, this](const Outcome& outcome) {
+        if (number != latest_edit_) return;
+        edit(label, outcome);
+        done();
+      },
+      [=, this](const QString& cause) {
+        if (number != latest_edit_) return;
+        set_busy(false);
+        Q_EMIT failed(cause);
+      });
+}
+
+void Document::begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point) {
+  if (busy_ || stroke_ || artwork_.picture.is_null()) return;
+  stroke_step_ = {label, {artwork_}};
+  stroke_on_mask_ = on_mask;
+  stroke_.emplace(on_mask ? artwork_.mask : artwork_.picture, brush, point);
+  extend_stroke(point);
+}
+
+void Document::extend_stroke(QPointF point) {
+  if (stroke_)
+    Q_EMIT painted(stroke_->extend(point, stroke_on_mask_ ? artwork_.mask : artwork_.picture));
+}
+
+void Document::end_stroke() {
+  if (!std::exchange(stroke_, std::nullopt)) return;
+  Step step = std::move(stroke_step_);
+  std::swap(artwork_, step.other.artwork);
+  const auto differ = [](const TiledImage& first, const TiledImage& second) {
+    return first.bytes_apart_from(second) + second.bytes_apart_from(first) > 0;
+  };
+  if (differ(artwork_.picture, step.other.artwork.picture) ||
+      differ(artwork_.mask, step.other.artwork.mask)) {
+    edit(step.label, std::move(step.other));
+  }
+}
+
+void Document::set_settings(const Json& settings) {
+  if (std::exchange(settings_, settings) != settings) Q_EMIT changed();
+}
+
+void Document::set_results(const QList<qint64>& results) {
+  context_.results = results;
+  Q_EMIT changed();
+}
+
+void Document::set_path(const QString& path) {
+  context_.path = path;
+  Q_EMIT changed();
+}
+
+QString Document::undo_label() const { return done_ > 0 && !busy_ ? steps_[done_ - 1].label : ""; }
+
+QString Document::redo_label() const {
+  return done_ < steps_.size() && !busy_ ? steps_[done_].label : "";
+}
+
+void Document::undo() {
+  end_stroke();
+  if (!undo_label().isEmpty()) exchange(steps_[--done_]);
+}
+
+void Document::redo() {
+  end_stroke();
+  if (!redo_label().isEmpty()) exchange(steps_[done_++]);
+}
+
+void Document::forget_steps() {
+  steps_.clear();
+  done_ = 0;
+  Q_EMIT busy_changed();
+}
+
+void Document::exchange(Step& step) {
+  std::swap(artwork_, step.other.artwork);
+  if (step.other.context) std::swap(context_, *step.other.context);
+  if (step.other.settings) {
+    std::swap(settings_, *step.other.settings);
+    Q_EMIT settings_replaced();
+  }
+  Q_EMIT artwork_changed();
+  Q_EMIT changed();
+}
+
+void Document::set_busy(bool busy) {
+  if (std::exchange(busy_, busy) != busy) Q_EMIT busy_changed();
+}
+
+}  // namespace overpaint

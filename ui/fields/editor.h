@@ -1,0 +1,38 @@
+#pragma once
+
+#include <QWidget>
+#include <nlohmann/json.hpp>
+
+#include "settings/settings.h"
+
+namespace overpaint {
+
+/// Edits one setting. Its value is what the user gave, right or wrong, and null while it is unset.
+class Editor : public QWidget {
+  Q_OBJECT
+
+ public:
+  virtual Json value() const = 0;
+  virtual void set_value(const Json& value) = 0;
+
+ Q_SIGNALS:
+  void changed();
+  /// The user has finished a change, and is not in the middle of typing it.
+  void committed();
+
+ protected:
+  /// The wheel scrolls past a part that does not have the focus, and changes nothing.
+  bool eventFilter(QObject* part, QEvent* event) override;
+  /// Lays the parts out in a row. The `main` one gets the setting's name and the focus.
+  void assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts);
+  /// A value as a user would type it.
+  static QString spelling(const Json& value);
+};
+
+/// A list, a check box or a text field, as suits the setting. `unset` says what leaving it means.
+Editor* plain_editor(const Setting& setting, const QString& unset);
+
+/// Several lines: one text, or a list's entries.
+Editor* text_editor(const Setting& setting, int lines);
+
+}  // namespace overpaint

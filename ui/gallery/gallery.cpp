@@ -1,0 +1,165 @@
+#include "gallery/gallery.h"
+
+#include <QFile>
+
+#include "media/parameters.h"
+#include "widgets/background.h"
+#include "widgets/parts.h"
+#include "window/preferences.h"
+
+namespace overpaint {
+namespace {
+
+// The searched columns are kept in lower case, since SQLite folds only ASCII. The bulky ones have a
+// table of their own, which a search does not read.
+const QStringList kGalleryTables{
+    "CREATE TABLE results (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, prompt TEXT, "
+    "model TEXT, seed TEXT, date TEXT, starred INTEGER)",
+    "CREATE TABLE details (id INTEGER PRIMARY KEY, created INTEGER, file TEXT, input TEXT, mask "
+    "TEXT, settings TEXT, thumbnail BLOB)",
+    "CREATE INDEX by_input ON details (input)", "CREATE INDEX by_mask ON details (mask)"};
+
+}  // namespace
+
+template <class Action>
+auto Gallery::guarded(const Action& action) const -> decltype(action()) try {
+  return action();
+} catch (const Error& error) {
+  Q_EMIT failed(error.what());
+  return decltype(action())();
+}
+
+Gallery::Gallery(const Preferences& preferences)
+    : preferences_(preferences),
+      database_(data_folder() / "gallery.sqlite", kVersion, kGalleryTables) {}
+
+fs::path Gallery::folder() const { return preferences_.gallery_folder().toStdString(); }
+
+void Gallery::keep(const Rendering& result, const std::function<void(qint64)>& done) {
+  in_background(
+      this,
+      [result, place = folder()] {
+        return write_to_gallery(result, place, QDateTime::currentDateTime());
+      },
+      [this, done](const Kept& kept) {
+        const qint64 id = add(kept);
+        // The same picture, made again, is kept once.
+        const std::optional<Kept> listed = find(id);
+        if (listed && listed->file != kept.file) QFile::remove(kept.file);
+        done(id);
+      },
+      [this, done](const QString& cause) {
+        Q_EMIT failed(tr("%1 The result is not in the gallery: export it, or choose another folder "
+                         "in Settings.")
+                          .arg(cause));
+        done(0);
+      });
+}
+
+qint64 Gallery::add(const Kept& kept) {
+  return guarded([&] {
+    qint64 id =
+        database_.numbers("SELECT id FROM results WHERE key = ?", {text_of(kept.key)}).value(0);
+    if (kept.file.empty()) return id;
+    if (const std::optional<Kept> listed = find(id); listed && fs::exists(listed->file)) return id;
+    const auto searched = [](const std::string& text) {
+      return QString("%1").arg(text_of(text).toLower());
+    };
+    const bool is_new = id == 0;
+    database_.transaction([&] {
+      if (is_new) {
+        id = database_
+                 .run("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                      {text_of(kept.key), searched(kept.settings.value("prompt", "")),
+                       searched(model_label(kept.settings.value("model", ""))),
+                       searched(json_text(kept.settings.value("seed", Json(0)))),
+                       kept.created.date().toString(Qt::ISODate), kept.starred})
+                 .lastInsertId()
+                 .toLongLong();
+      }
+      database_.run("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    {id, kept.created.toMSecsSinceEpoch(), text_of(kept.file.string()),
+                     text_of(kept.input.string()), text_of(kept.mask.string()),
+                     text_of(json_text(kept.settings)), kept.thumbnail});
+    });
+    is_new ? Q_EMIT added(id) : Q_EMIT changed(id);
+    return id;
+  });
+}
+
+std::optional<Kept> Gallery::find(qint64 id) const {
+  return guarded([&]() -> std::optional<Kept> {
+    QSqlQuery row = database_.run(
+        "SELECT key, file, input, mask, settings, created, starred FROM results JOIN details USING "
+        "(id) WHERE id = ?",
+        {id});
+    if (!row.next()) return std::nullopt;
+    const auto text = [&](int column) { return row.value(column).toString().toStdString(); };
+    return Kept{text(0),
+                id,
+                text(1),
+                text(2),
+                text(3),
+                parse_json(text(4), "the gallery"),
+                QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
+                row.value(6).toBool()};
+  });
+}
+
+QImage Gallery::thumbnail(qint64 id) const {
+  return guarded([&] {
+    QSqlQuery row = database_.run("SELECT thumbnail FROM details WHERE id = ?", {id});
+    return row.next() ? QImage::fromData(row.value(0).toByteArray(), "jpeg") : QImage();
+  });
+}
+
+QList<qint64> Gallery::search(const QString& words, bool only_starred) const {
+  constexpr int kMostWords = 100;
+  const QStringList columns{"prompt", "model", "seed", "date"};
+  QString statement = "SELECT id FROM results WHERE starred >= ?";
+  QVariantList values{only_starred};
+  for (const QString& word :
+       words.toLower().simplified().split(' ', Qt::SkipEmptyParts).mid(0, kMostWords)) {
+    const QString column = word.section(':', 0, 0);
+    const bool is_narrowed = word.contains(':') && columns.contains(column);
+    if (is_narrowed && word.endsWith(':')) continue;
+    QStringList tests;
+    for (const QString& each : is_narrowed ? QStringList{column} : columns) {
+      tests.append(is_narrowed && each == "seed" ? "seed = ?" : "instr(" + each + ", ?)");
+      values.append(is_narrowed ? word.section(':', 1) : word);
+    }
+    statement += " AND (" + tests.join(" OR ") + ")";
+  }
+  return guarded([&] { return database_.numbers(statement + " ORDER BY id DESC", values); });
+}
+
+void Gallery::set_starred(qint64 id, bool starred) {
+  guarded([&] { database_.run("UPDATE results SET starred = ? WHERE id = ?", {starred, id}); });
+  Q_EMIT changed(id);
+}
+
+void Gallery::move_to_trash(qint64 id) {
+  guarded([&] {
+    const std::optional<Kept> kept = find(id);
+    if (!kept) return;
+    if (fs::exists(kept->file) && !QFile::moveToTrash(kept->file)) {
+      throw Error("The file ", kept->file, " cannot be moved to the trash, so it is kept.");
+    }
+    database_.transaction([&] {
+      for (const QString table : {"results", "details"})
+        database_.run("DELETE FROM " + table + " WHERE id = ?", {id});
+    });
+    for (const fs::path& input : {kept->input, kept->mask}) {
+      const QString path = text_of(input.string());
+      if (!input.empty() &&
+          database_
+              .numbers("SELECT id FROM details WHERE input = ? OR mask = ? LIMIT 1", {path, path})
+              .isEmpty()) {
+        QFile::moveToTrash(path);
+      }
+    }
+    Q_EMIT removed(id);
+  });
+}
+
+}  // namespace overpaint

@@ -1,0 +1,59 @@
+#include "gallery/kept.h"
+
+#include <QBuffer>
+#include <QImageReader>
+
+#include "base/strings.h"
+#include "media/picture.h"
+#include "settings/settings.h"
+
+namespace overpaint {
+namespace {
+
+std::string key_for(const Blob& bytes) { return sha256_text(*bytes).substr(0, 20); }
+
+/// The name tells the content, so a file that is there is the same one.
+fs::path write_once(const fs::path& path, const Blob& bytes) {
+  make_folder(path.parent_path());
+  if (!fs::exists(path)) write_file(path, *bytes);
+  return path;
+}
+
+fs::path write_input(const std::optional<PictureFile>& input, const fs::path& folder) {
+  if (!input) return {};
+  QByteArray bytes = QByteArray::fromRawData(input->bytes->data(), std::ssize(*input->bytes));
+  QBuffer buffer(&bytes);
+  return write_once(
+      folder / "inputs" /
+          (key_for(input->bytes) + "." + QImageReader(&buffer).format().toStdString()),
+      input->bytes);
+}
+
+}  // namespace
+
+Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created) {
+  Kept kept{
+      .key = key_for(result.png), .settings = settings_to_json(result.request), .created = created};
+  QBuffer thumbnail(&kept.thumbnail);
+  read_image({"result", result.png})
+      .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
+      .save(&thumbnail, "jpeg", 85);
+  kept.input = write_input(result.request.image, folder);
+  kept.mask = write_input(result.request.mask, folder);
+  const std::string name = str(created.toString("HHmmss").toStdString(), "-",
+                               result.request.seed.value_or(0), "-", kept.key.substr(0, 8), ".png");
+  kept.file =
+      write_once(folder / created.date().toString(Qt::ISODate).toStdString() / name, result.png);
+  return kept;
+}
+
+Rendering read_kept(const Kept& kept) {
+  Rendering result{read_picture_file(kept.file).bytes, settings_from_json(kept.settings)};
+  if (!fs::exists(kept.input)) return result;
+  result.request.image = {kept.settings.value("image", "input"),
+                          read_picture_file(kept.input).bytes};
+  if (fs::exists(kept.mask)) result.request.mask = read_picture_file(kept.mask);
+  return result;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,43 @@
+// A result, and its files in the gallery's folder. These functions may run on any thread.
+#pragma once
+
+#include <QDateTime>
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "settings/request.h"
+
+namespace overpaint {
+
+struct Rendering {
+  Blob png;
+  /// All that it was made from, with its picture and mask.
+  Request request;
+};
+
+struct Kept {
+  /// Stands for the picture's bytes.
+  std::string key;
+  /// 0 until the gallery lists it.
+  qint64 id = 0;
+  fs::path file = {};
+  /// Empty if it had none.
+  fs::path input = {};
+  fs::path mask = {};
+  Json settings = Json::object();
+  QDateTime created = {};
+  bool starred = false;
+  /// A JPEG, which is here only on its way into the gallery.
+  QByteArray thumbnail = {};
+};
+
+constexpr int kThumbnailSide = 192;
+
+/// Results that were made from one picture share one copy of it.
+Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created);
+
+/// An input that has been removed is left out. Throws InputError if the picture has.
+Rendering read_kept(const Kept& kept);
+
+}  // namespace overpaint

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <QAction>
+#include <QWidget>
+
+#include "document/autosave.h"
+
+class QMimeData;
+
+namespace overpaint {
+
+class Banner;
+class Controls;
+class Session;
+
+/// The ways in which work comes into the document and leaves it. Each way in can be undone, and a
+/// bad file leaves the document as it was.
+class DocumentFiles : public QObject {
+  Q_OBJECT
+
+ public:
+  /// What a picture that comes with settings does.
+  enum class Intake : uint8_t { OfferSettings, RestoreSettings, OnlySettings };
+
+  DocumentFiles(Session& session, Document& document, Controls& controls, Banner& notices,
+                QWidget* page);
+
+  /// A picture or a project.
+  void open(const QString& path, Intake intake = Intake::OfferSettings);
+  void take(const QMimeData& mime, Intake intake);
+  static bool can_take(const QMimeData& mime);
+  /// Keeps the work for the next start. Throws if it cannot.
+  void close() { autosave_.close(); }
+
+  Banner* const recovery;
+  QAction* const new_text_action;
+  QAction* const new_blank_action;
+  QAction* const open_action;
+  QAction* const paste_action;
+  QAction* const save_action;
+  QAction* const save_as_action;
+
+ Q_SIGNALS:
+  void saved(const QString& path);
+  void failed(const QString& cause);
+
+ private:
+  void resume();
+  void offer_recovery();
+  void when_resumed(const std::function<void()>& action);
+  void start_anew(bool with_canvas);
+  void choose_file();
+  void paste();
+  void read_picture(const std::function<PictureFile()>& source, Intake intake);
+  void open_project(const fs::path& path, Purpose purpose, const std::function<void()>& done);
+  void restore(const Rendering& result);
+  Project snapshot() const;
+  void save(bool ask);
+  void write(const QString& path);
+
+  Session& session_;
+  Document& document_;
+  Controls& controls_;
+  Banner& notices_;
+  QWidget* page_;
+  Autosave autosave_;
+  /// What waits until the last work is open, so that it does not take its place unseen.
+  std::optional<QList<std::function<void()>>> deferred_{std::in_place};
+  bool is_saving_ = false;
+};
+
+}  // namespace overpaint

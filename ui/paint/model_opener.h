@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QElapsedTimer>
+#include <QObject>
+#include <functional>
+
+#include "base/json.h"
+
+namespace overpaint {
+
+class Banner;
+class Job;
+class ModelPicker;
+class Session;
+
+/// Has the engine open the model that the picker names: at the start, on a change, and in a new
+/// engine after one is lost. It also makes the first start's offer of published models.
+class ModelOpener : public QObject {
+  Q_OBJECT
+
+ public:
+  /// `follow` shows a job's progress, and its failure in `errors`.
+  ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
+              std::function<Job*(Job*)> follow);
+
+  void switch_model(const QString& model);
+
+  Banner* const why_cpu;
+  Banner* const offer;
+
+ Q_SIGNALS:
+  void folder_wanted();
+
+ private:
+  void ask_for_catalogue();
+  void take_catalogue(const Json& catalogue);
+  void offer_published_models(const Json& models);
+  Job* describe(const QString& model);
+  void offer_to_forget_choices(const QString& model);
+  void replace_engine(const QString& cause);
+
+  Session& session_;
+  ModelPicker& picker_;
+  Banner& errors_;
+  std::function<Job*(Job*)> follow_;
+  QString cpu_reason_;
+  bool engine_has_answered_ = false;
+  QElapsedTimer since_replaced_;
+};
+
+}  // namespace overpaint

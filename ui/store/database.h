@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QSqlDatabase>
+#include <QSqlQuery>
+
+#include "base/files.h"
+
+namespace overpaint {
+
+/// A SQLite file, for the thread that opened it.
+class Database {
+ public:
+  /// `tables` are the statements that make them. If the file cannot be used, or is of a version
+  /// above `version`, it is left alone: the data lives in memory, and `problem` says why.
+  Database(const fs::path& file, int version, const QStringList& tables);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  const QString& problem() const { return problem_; }
+  /// Each ? stands for one of the values. Throws Error.
+  QSqlQuery run(const QString& statement, const QVariantList& values = {}) const;
+  /// The first column of each row.
+  QList<qint64> numbers(const QString& statement, const QVariantList& values = {}) const;
+  /// Keeps all that `change` does, or none of it.
+  void transaction(const std::function<void()>& change) const;
+
+ private:
+  void open(const QString& name, int version, const QStringList& tables);
+
+  QSqlDatabase connection_;
+  QString problem_;
+};
+
+}  // namespace overpaint

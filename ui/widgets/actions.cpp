@@ -1,0 +1,41 @@
+#include "widgets/actions.h"
+
+#include "widgets/icons.h"
+
+namespace overpaint {
+
+QAction* make_action(QObject* parent, const QString& name, const QString& text,
+                     const QKeySequence& shortcut, const QString& help) {
+  auto* action = new QAction(icon_named(name), text, parent);
+  action->setObjectName(name);
+  action->setShortcut(shortcut);
+  action->setToolTip(help + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
+  action->setIconText(QString(text).remove('&'));
+  action->setIconVisibleInMenu(false);
+  return action;
+}
+
+QAction* checkable(QAction* action) {
+  action->setCheckable(true);
+  return action;
+}
+
+QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style) {
+  auto* button = new QToolButton;
+  button->setObjectName(action->objectName());
+  button->setDefaultAction(action);
+  button->setToolButtonStyle(style);
+  button->setAccessibleName(action->iconText());
+  button->setAutoRaise(true);
+  button->setIconSize({20, 20});
+  return button;
+}
+
+QBoxLayout* tool_row(const QList<QAction*>& actions, QBoxLayout::Direction direction) {
+  auto* row = new QBoxLayout(direction);
+  row->setSpacing(1);
+  for (QAction* action : actions) action ? row->addWidget(tool_button(action)) : row->addSpacing(8);
+  return row;
+}
+
+}  // namespace overpaint

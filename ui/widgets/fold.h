@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QToolButton>
+#include <QVBoxLayout>
+
+#include "widgets/icons.h"
+#include "window/preferences.h"
+
+namespace overpaint {
+
+/// A heading that shows and hides `content`, and remembers which.
+class Fold : public QWidget {
+ public:
+  Fold(const QString& name, const QString& title, QWidget* content, Preferences& preferences)
+      : title_(title) {
+    header->setObjectName(name);
+    header->setProperty("fold", true);
+    header->setText(title);
+    header->setToolTip(tr("Show or hide: %1").arg(title));
+    header->setIcon(icon_named("folded"));
+    header->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    header->setCheckable(true);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(header);
+    layout->addWidget(content);
+    content->hide();
+    connect(header, &QToolButton::toggled, this, [=, this, &preferences](bool open) {
+      content->setVisible(open);
+      header->setIcon(icon_named(open ? "unfolded" : "folded"));
+      preferences.set_layout(name, open);
+    });
+    header->setChecked(preferences.layout(name).toBool());
+  }
+
+  /// Said after the title, so that nothing that is folded away comes as a surprise.
+  void set_remark(const QString& remark) {
+    header->setText(remark.isEmpty() ? title_ : title_ + "  ·  " + remark);
+  }
+
+  QToolButton* const header = new QToolButton;
+
+ private:
+  QString title_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,45 @@
+#pragma once
+
+// QCustomPlot's header is written with Qt's keywords, which this project switches off.
+#define QCUSTOMPLOT_USE_LIBRARY
+#define signals Q_SIGNALS
+#define foreach Q_FOREACH
+#include <qcustomplot.h>
+#undef signals
+#undef foreach
+
+namespace overpaint {
+
+/// A plot in the theme's colours.
+class Plot : public QCustomPlot {
+ public:
+  Plot() {
+    setMinimumHeight(130);
+    legend->setBrush(Qt::NoBrush);
+    legend->setBorderPen(Qt::NoPen);
+    take_colours();
+  }
+
+ protected:
+  void changeEvent(QEvent* event) override {
+    if (event->type() == QEvent::PaletteChange) take_colours();
+  }
+
+ private:
+  void take_colours() {
+    const QColor ink = palette().placeholderText().color();
+    setBackground(palette().base());
+    for (QCPAxis* axis : {xAxis, yAxis, yAxis2}) {
+      axis->setBasePen(ink);
+      axis->setTickPen(ink);
+      axis->setSubTicks(false);
+      axis->setTickLabelColor(ink);
+      axis->setLabelColor(ink);
+      axis->grid()->setVisible(false);
+    }
+    legend->setTextColor(palette().text().color());
+    replot(rpQueuedReplot);
+  }
+};
+
+}  // namespace overpaint

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+
+class QFormLayout;
+
+namespace overpaint {
+
+class Form;
+class JobReport;
+class Session;
+
+/// What holds for every project: folders, the device, memory, the engine and the look.
+class SettingsPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit SettingsPage(Session& session);
+
+  QAction* const theme_action;
+
+ Q_SIGNALS:
+  void model_folder_wanted();
+
+ private:
+  void add_folders(QFormLayout& rows);
+  void add_engine(Form& form);
+  void add_results(QFormLayout& rows);
+  void store_engine_settings(const Form& form);
+
+  Session& session_;
+  JobReport* report_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,51 @@
+#include "window/single_studio.h"
+
+#include <QDeadlineTimer>
+#include <QFileInfo>
+#include <QLocalSocket>
+#include <QStandardPaths>
+#include <QThread>
+
+#include "base/files.h"
+#include "base/strings.h"
+
+namespace overpaint {
+namespace {
+
+QString socket_path() {
+  return QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation) + "/overpaint-" +
+         QString::fromStdString(sha256_text(data_folder().string())).left(12);
+}
+
+}  // namespace
+
+SingleStudio::SingleStudio() : lock_(QString::fromStdString(data_folder() / "studio.lock")) {
+  make_folder(data_folder());
+  // A lock is stale when its process is gone, however old it is.
+  lock_.setStaleLockTime(0);
+  if (!lock_.tryLock(0)) return;
+  QLocalServer::removeServer(socket_path());
+  server_.setSocketOptions(QLocalServer::UserAccessOption);
+  server_.listen(socket_path());
+  connect(&server_, &QLocalServer::newConnection, this, [this] {
+    QLocalSocket* other = server_.nextPendingConnection();
+    connect(other, &QLocalSocket::disconnected, this, [this, other] {
+      Q_EMIT summoned(QString::fromUtf8(other->readAll()));
+      other->deleteLater();
+    });
+  });
+}
+
+bool SingleStudio::hand_over(const QString& path) {
+  QLocalSocket socket;
+  // The first studio may have its lock and not be listening yet.
+  for (const QDeadlineTimer deadline(3000); !deadline.hasExpired(); QThread::msleep(50)) {
+    socket.connectToServer(socket_path());
+    if (!socket.waitForConnected(1000)) continue;
+    socket.write(path.isEmpty() ? QByteArray() : QFileInfo(path).absoluteFilePath().toUtf8());
+    return path.isEmpty() || socket.waitForBytesWritten(3000);
+  }
+  return false;
+}
+
+}  // namespace overpaint
