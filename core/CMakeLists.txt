@@ -20,11 +20,12 @@ function(overpaint_layer folder)
 endfunction()
 
 # Both programs link these.
-overpaint_layer(base PRIVATE Qt6::Core ${CMAKE_DL_LIBS})
+overpaint_layer(base PRIVATE Qt6::Core OpenSSL::Crypto ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_libraries(overpaint_base PUBLIC nlohmann_json::nlohmann_json)
 overpaint_layer(settings USES base)
 overpaint_layer(media USES settings PRIVATE Qt6::Gui PkgConfig::metadata)
 overpaint_layer(protocol USES media PRIVATE Qt6::Core)
+overpaint_layer(batch USES media PRIVATE Qt6::Gui)
 
 # Only the engine links these.
 overpaint_layer(graph USES base)
@@ -41,7 +42,8 @@ overpaint_layer(runtime USES backend)
 overpaint_layer(models USES nets text sampling backend 
                 PRIVATE Qt6::Network OpenSSL::Crypto yaml-cpp)
 overpaint_layer(pipelines USES models runtime)
-overpaint_layer(jobs USES pipelines)
+overpaint_layer(embed USES pipelines batch)
+overpaint_layer(jobs USES embed)
 
 # The engine opens only a CUDA module that was built from the same interface and LibTorch.
 set(interface backend/gpu.h backend/cuda/work.h graph/graph.h

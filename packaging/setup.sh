@@ -10,9 +10,9 @@ build_packages=(
   g++ cmake ninja-build ccache python3-pip python3-venv unzip ca-certificates
   qt6-base-dev qt6-qpa-plugins qt6-wayland qt6-image-formats-plugins libgl-dev fonts-dejavu-core
   nlohmann-json3-dev libcli11-dev libssl-dev libzip-dev libyaml-cpp-dev libqcustomplot-dev pkgconf
-  qt6-svg-dev libqt6sql6-sqlite libexif-dev libwebp-dev
+  qt6-svg-dev libqt6sql6-sqlite libexif-dev libwebp-dev zlib1g-dev
 )
-test_packages=(librapidcheck-dev libboost-context-dev locales)
+test_packages=(librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2)
 fuzz_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 

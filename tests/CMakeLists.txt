@@ -42,7 +42,7 @@ target_link_libraries(bench-studio PRIVATE overpaint_ui Qt6::Test)
 # ./dev fuzz builds these with libFuzzer. Here they are only kept compiling.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz_targets OBJECT ${fuzzers})
-target_link_libraries(fuzz_targets PRIVATE overpaint_jobs)
+target_link_libraries(fuzz_targets PRIVATE overpaint_jobs Qt6::Core)
 
 add_library(probe OBJECT reference/probe.cpp)
 target_link_libraries(probe PUBLIC overpaint_jobs Qt6::Core)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/errors.h"
+#include "batch/shard.h"
 #include "cli/commands.h"
 #include "jobs/engine.h"
 #include "settings/settings.h"
@@ -26,6 +27,7 @@ class CommandLine {
     app.require_subcommand(0, 1);
     add_generate();
     add_info();
+    add_embed();
     add_bench();
     add_models();
     add_graph();
@@ -73,7 +75,8 @@ class CommandLine {
     CLI::App& command =
         add(app, "generate", "Repaint a picture, or paint one from text", generate_command);
     for (const Setting& setting : all_settings()) {
-      if (setting.name != "idle-unload") add_setting(command, setting, str("--", setting.name));
+      if (setting.name != "idle-unload" && setting.scope != Scope::Job)
+        add_setting(command, setting, str("--", setting.name));
     }
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
@@ -84,6 +87,37 @@ class CommandLine {
     CLI::App& command =
         add(app, "info", "Show the settings that a picture was made with", info_command);
     command.add_option("file", arguments_.name, "A PNG, JPEG or WebP")->required();
+    add_json_flag(command);
+  }
+
+  void add_slurm(CLI::App& command) {
+    CLI::Option* parts = command
+                             .add_option("--slurm", arguments_.slurm_parts,
+                                         "Submit the job to Slurm, in so many parts")
+                             ->check(CLI::Range(1, Shard::kMostParts));
+    command
+        .add_option("--sbatch", arguments_.sbatch_options,
+                    "An option for sbatch, as in --sbatch=--gpus=1")
+        ->allow_extra_args(false)
+        ->needs(parts);
+  }
+
+  void add_embed() {
+    CLI::App& command = add(app, "embed", "Encode a training set's captions", embed_command);
+    add_setting(command, find_setting("input"), "input,--input")->required()->expected(1);
+    for (const char* name : kEmbeddingSettings) {
+      if (!command.get_option_no_throw(str("--", name)) && name != std::string_view("device"))
+        add_settings(command, {name});
+    }
+    const auto choose_device = [this](const std::string& device) {
+      arguments_.all_devices = device == "all";
+      if (!arguments_.all_devices) find_setting("device").assign(arguments_.request, device);
+    };
+    command
+        .add_option_function<std::string>(
+            "--device", choose_device, "Where the encoders run; all starts a worker on each card")
+        ->type_name("cpu|cuda|cuda:N|all");
+    add_slurm(command);
     add_json_flag(command);
   }
 

@@ -40,12 +40,12 @@ void offer_published_models(Console& console) {
   }
 }
 
+}  // namespace
+
 void say_why_on_cpu(const Request& request, Console& console) {
   if (const std::string reason = request.device ? "" : why_cpu(); !reason.empty())
     console.print(reason);
 }
-
-}  // namespace
 
 std::string shown(const Json& text) {
   std::string safe = text;

@@ -16,6 +16,9 @@ struct Arguments {
   std::string name;
   std::vector<std::string> files;
   bool json = false;
+  bool all_devices = false;
+  int slurm_parts = 0;
+  Texts sbatch_options;
 };
 
 using Command = void (*)(const Arguments&, Console&);
@@ -23,6 +26,7 @@ using Command = void (*)(const Arguments&, Console&);
 void generate_command(const Arguments& arguments, Console& console);
 void bench_command(const Arguments& arguments, Console& console);
 void info_command(const Arguments& arguments, Console& console);
+void embed_command(const Arguments& arguments, Console& console);
 void doctor_command(const Arguments& arguments, Console& console);
 
 void list_models_command(const Arguments& arguments, Console& console);
@@ -36,6 +40,11 @@ void export_command(const Arguments& arguments, Console& console);
 void compile_graphs_command(const Arguments& arguments, Console& console);
 void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);
+
+void say_why_on_cpu(const Request& request, Console& console);
+void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console);
+/// A sentence, after a space, on how to run those parts again; empty if there are none.
+std::string resubmission_advice(const Json& parts);
 
 /// "SD-Turbo, 2.6 GB, Stability AI Community License" for a catalogue's entry.
 std::string offer_text(const Json& model);

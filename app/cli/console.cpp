@@ -43,7 +43,9 @@ void Console::notice(const std::string& text) {
   print(text);
 }
 
-void Console::print(const std::string& line) {
+void Console::print(std::string line) {
+  // File names and captions must not drive the terminal.
+  std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
   clear_progress();
   std::cerr << line + "\n";
 }

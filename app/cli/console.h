@@ -17,11 +17,12 @@ class Console : public Observer {
   void progress(const Progress& progress) override;
   /// A notice that has been shown is not shown again.
   void notice(const std::string& text) override;
+  void problem(const std::string& text) override { print(text); }
   const std::vector<std::string>& notices() const { return notices_; }
 
   /// Comes before each line of progress, such as "Picture 2 of 4: ".
   void set_heading(std::string heading) { heading_ = std::move(heading); }
-  void print(const std::string& line);
+  void print(std::string line);
   void clear_progress();
 
   /// While this is held, Ctrl-C does not end the process.

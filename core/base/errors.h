@@ -28,6 +28,11 @@ class OutOfMemory : public Error {
   using Error::Error;
 };
 
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
+
 class Cancelled : public std::runtime_error {
  public:
   Cancelled() : std::runtime_error("The work was cancelled.") {}

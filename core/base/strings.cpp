@@ -1,6 +1,7 @@
 #include "base/strings.h"
 
-#include <QCryptographicHash>
+#include <openssl/sha.h>
+
 #include <QString>
 #include <array>
 #include <charconv>
@@ -25,12 +26,23 @@ bool replace_first(std::string& text, std::string_view part, std::string_view re
   return at != std::string::npos;
 }
 
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\n\v\f\r";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+bool is_utf8(std::string_view text) { return QByteArrayView(text).isValidUtf8(); }
+
 std::string lower_case(std::string_view text) {
   return QString::fromUtf8(text.data(), std::ssize(text)).toLower().toStdString();
 }
 
 std::string sha256_text(std::string_view bytes) {
-  return QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex().toStdString();
+  QByteArray digest(SHA256_DIGEST_LENGTH, 0);
+  SHA256(reinterpret_cast<const uchar*>(bytes.data()), bytes.size(),
+         reinterpret_cast<uchar*>(digest.data()));
+  return digest.toHex().toStdString();
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -38,6 +38,8 @@ bool remove_prefix(std::string& text, std::string_view prefix);
 bool remove_suffix(std::string& text, std::string_view suffix);
 bool replace_first(std::string& text, std::string_view part, std::string_view replacement);
 
+std::string_view trimmed(std::string_view text);
+bool is_utf8(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string sha256_text(std::string_view bytes);
 

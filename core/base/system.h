@@ -12,7 +12,10 @@
 
 namespace overpaint {
 
+std::filesystem::path executable_path();
 std::filesystem::path executable_folder();
+/// For a child process, before it starts its program.
+void die_with_parent();
 int process_id();
 
 int64_t resident_bytes();
@@ -45,6 +48,11 @@ bool standard_error_is_terminal();
 /// Renames a finished file, once its bytes are on the disk.
 void move_into_place(const std::filesystem::path& file, const std::filesystem::path& destination);
 
+/// Replaces a file in one step, with its folder and that time of change, but waits for no disk: it
+/// is safe against a kill, and not against a power cut. Throws DiskFull, or Error.
+void write_file_unsynced(const std::filesystem::path& path, std::string_view bytes,
+                         int64_t modified);
+
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
@@ -66,12 +74,15 @@ class ReadOnlyFile {
 
   const std::filesystem::path& path() const { return path_; }
   int64_t size() const { return size_; }
+  /// In seconds since 1970.
+  int64_t modified() const { return modified_; }
   void read(int64_t offset, void* destination, int64_t bytes) const;
 
  private:
   std::filesystem::path path_;
   Descriptor descriptor_;
   int64_t size_ = 0;
+  int64_t modified_ = 0;
 };
 
 /// An exclusive flock, the kind of lock that huggingface_hub takes. Waits until it is free.

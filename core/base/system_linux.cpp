@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,9 +31,11 @@ int64_t kilobyte_field(const char* file, std::string_view label) {
 
 }  // namespace
 
-std::filesystem::path executable_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
-}
+std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::filesystem::path executable_folder() { return executable_path().parent_path(); }
+
+void die_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
 int process_id() { return getpid(); }
 
@@ -86,6 +89,38 @@ void move_into_place(const std::filesystem::path& file, const std::filesystem::p
   std::filesystem::rename(file, destination);
 }
 
+void write_file_unsynced(const std::filesystem::path& path, std::string_view bytes,
+                         int64_t modified) {
+  // Always the same name, so that the next try takes over what a killed one left.
+  const std::filesystem::path partial =
+      path.parent_path() / str(".", path.filename().string(), "~");
+  const auto check = [&](bool succeeded, int cause) {
+    if (succeeded) return;
+    unlink(partial.c_str());
+    const std::string message =
+        str("Cannot write ", path, ": ", std::generic_category().message(cause), ".");
+    if (cause == ENOSPC || cause == EDQUOT) throw DiskFull("", message);
+    throw Error("", message);
+  };
+  std::error_code error;
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  check(!error, error.value());
+  const int file =
+      open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+  check(file >= 0, errno);
+  ssize_t count = 0;
+  while (!bytes.empty() && (count = write(file, bytes.data(), bytes.size())) > 0)
+    bytes.remove_prefix(count);
+  const int write_error = errno;
+  // A network file system may report a failed write only now.
+  const bool closed = close(file) == 0;
+  check(bytes.empty() && closed, bytes.empty() ? errno : write_error);
+  const std::array<timespec, 2> times{{{modified, 0}, {modified, 0}}};
+  utimensat(AT_FDCWD, partial.c_str(), times.data(), 0);
+  const bool renamed = rename(partial.c_str(), path.c_str()) == 0;
+  check(renamed, errno);
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
@@ -99,6 +134,7 @@ ReadOnlyFile::ReadOnlyFile(const std::filesystem::path& path)
   }
   if (!S_ISREG(status.st_mode)) throw InputError("Cannot read ", path, ": it is not a file.");
   size_ = status.st_size;
+  modified_ = status.st_mtime;
 }
 
 void ReadOnlyFile::read(int64_t offset, void* destination, int64_t bytes) const {

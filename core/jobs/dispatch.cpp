@@ -1,6 +1,7 @@
 #include "jobs/dispatch.h"
 
 #include "base/errors.h"
+#include "jobs/embed_job.h"
 #include "jobs/graph_jobs.h"
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
@@ -19,6 +20,9 @@ Message generate(const Message& job, Workshop& workshop, Observer& observer) {
   done.body["settings"] = settings_to_json(results.front().request);
   done.body["stages"] = stages_to_json(stages);
   for (Result& result : results) done.attachments.push_back(make_blob(std::move(result.png)));
+  for (Result& result : results) {
+    if (!result.latents.empty()) done.attachments.push_back(make_blob(std::move(result.latents)));
+  }
   return done;
 }
 
@@ -34,6 +38,7 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
   if (job.type == "library") return library(body, observer);
   if (job.type == "pull") return pull(body["name"].text(), observer);
   if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
+  if (job.type == "embed") return embed(workshop, read_request(job), observer);
   if (job.type == "memory") {
     manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
                   observer);
@@ -41,8 +46,9 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
   }
   if (job.type == "compile_graphs") {
     const Request request = read_request(job);
-    CompileOptions options{{}, body["tokens"].integer(77), body["vae"].flag(false), {}};
-    if (request.size) options.sizes = {*request.size};
+    CompileOptions options = CompileOptions::of(request);
+    if (body["tokens"].is_set()) options.tokens = body["tokens"].integer();
+    options.with_vae = body["vae"].flag(options.with_vae);
     return {{"graphs", compile_graphs(workshop, request, options, observer)}};
   }
   if (job.type == "save_graphs") return {{"graphs", save_graphs(workshop, body["folder"].text())}};

@@ -65,6 +65,11 @@ Json describe_file(const fs::path& path) {
 
 }  // namespace
 
+CompileOptions CompileOptions::of(const Request& request) {
+  return {request.size ? std::vector{*request.size} : std::vector<Size>(), request.tokens,
+          request.with_vae == true, request.output.value_or("")};
+}
+
 Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& options,
                     Observer& observer) {
   request.eager = request.eager_unet = request.eager_vae = false;

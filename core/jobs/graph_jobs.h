@@ -14,6 +14,9 @@ struct CompileOptions {
   bool with_vae = false;
   /// Where each is saved too, if anywhere.
   fs::path folder;
+
+  /// From its size, tokens, with-vae and output.
+  static CompileOptions of(const Request& request);
 };
 
 /// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these

@@ -34,6 +34,15 @@ std::string why_cpu() {
                   : "";
 }
 
+Texts usable_cards() {
+  Texts cards;
+  for (size_t index = 0; gpu() && index < gpu()->facts().cards.size(); ++index) {
+    if (!gpu()->facts().obstacle_to(gpu()->facts().cards[index]))
+      cards.push_back(str("cuda:", index));
+  }
+  return cards;
+}
+
 Json pull(const std::string& name, Observer& observer) {
   const Location location = locate(name, FileKind::Checkpoint, observer);
   if (!location.folder) return describe_library_entry(location.file);

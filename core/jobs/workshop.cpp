@@ -8,6 +8,7 @@
 #include "models/catalogue.h"
 #include "pipelines/painter.h"
 #include "settings/settings.h"
+#include "weights/safetensors.h"
 
 namespace overpaint {
 namespace {
@@ -36,6 +37,16 @@ void check_offered_graphs(const PlanCache& plans, const Ensemble& ensemble, Obse
     if (!has_ours) throw InputError("", complaint, ".");
     observer.notice(complaint + ", and is passed over.");
   }
+}
+
+std::string latent_file(const at::Tensor& unscaled) {
+  const at::Tensor latents = unscaled.permute({2, 0, 1}).unsqueeze(0);
+  std::string bytes;
+  write_safetensors(
+      [&](std::string_view piece) { bytes += piece; },
+      {{"latent_tensor", {latents.sizes().vec(), [&] { return latents.contiguous(); }}},
+       {"latent_format_version_0", {{0}, [&] { return latents.new_empty({0}); }}}});
+  return bytes;
 }
 
 }  // namespace
@@ -69,6 +80,10 @@ Ensemble Workshop::take_up(Request& request, Observer& observer) {
   check_offered_graphs(plans, ensemble, observer);
 
   ensemble.declare();
+  for (const std::string& name : residency.names()) {
+    if (request.pins && std::ranges::count(*request.pins, name) > 0)
+      residency.component(name).pinned = true;
+  }
   residency.set_limit(request.memory_limit ? std::optional(request.memory_limit->count)
                                            : std::nullopt);
   plans.set_capacity(request.graph_cache.value_or(PlanCache::kDefaultCapacity));
@@ -89,8 +104,17 @@ std::vector<Result> Workshop::generate(Request request, Observer& observer, Stag
   for (const Picture& picture : painting.pictures) {
     const Request single = nth_picture(painting.request, results.size());
     results.push_back({encode_png(picture, parameters_text(single)), single});
+    if (std::ranges::count(request.saved.value_or(Texts()), "latents") == 0) continue;
+    results.back().latents = latent_file(painting.latents[std::ssize(results) - 1].div(
+        ensemble.base.architecture().vae.scaling_factor));
   }
   return results;
+}
+
+Request Workshop::rehearse(Request request, Observer& observer) {
+  Stages stages;
+  const Ensemble ensemble = take_up(request, observer);
+  return state_->painter.prepare(ensemble, request, {observer, stages}).request;
 }
 
 Json Workshop::take_report() {

@@ -16,6 +16,8 @@ struct Result {
   std::string png;
   /// The request for this one picture, with all that was left to the engine filled in.
   Request request;
+  /// A .latent file as ComfyUI has it, if the request asks to save latents.
+  std::string latents = {};
 };
 
 /// What the engine keeps between jobs: the components in memory, the plans, and the last model.
@@ -32,6 +34,8 @@ class Workshop {
 
   /// Makes one batch of pictures, and adds what that cost to `stages`.
   std::vector<Result> generate(Request request, Observer& observer, Stages& stages);
+  /// Checks all that `generate` would before it reads weights, and gives the resolved request.
+  Request rehearse(Request request, Observer& observer);
   /// {"graphs", "reading"}: the graphs used since the last call, and how the last prompts were
   /// read.
   Json take_report();

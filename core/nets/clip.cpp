@@ -6,13 +6,16 @@
 namespace overpaint {
 namespace {
 
-Value encoder_layer(const Builder& layer, Value x, const ClipConfig& config) {
+/// With `only`, it gives the token at that position and spares the work on the rest.
+Value encoder_layer(const Builder& layer, Value x, const ClipConfig& config,
+                    std::optional<Value> only = {}) {
   const Builder attention = layer / "self_attn";
   Value h = (layer / "layer_norm1").layer_norm(x, config.epsilon);
   const Value queries = (attention / "q_proj").linear(h, config.width);
   const Value keys = (attention / "k_proj").linear(h, config.width);
   const Value values = (attention / "v_proj").linear(h, config.width);
   h = attention.attention(queries, keys, values, {.heads = config.heads, .causal = true});
+  if (only) std::tie(h, x) = std::pair{layer.pick(h, *only), layer.pick(x, *only)};
   x = layer.add((attention / "out_proj").linear(h, config.width), x);
 
   h = (layer / "layer_norm2").layer_norm(x, config.epsilon);
@@ -37,7 +40,7 @@ ClipConfig ClipConfig::read(const Config& config) {
           .projection_width = config["projection_dim"].integer(512, 1, kMaxChannels)};
 }
 
-Graph clip_graph(const ClipConfig& config, const ClipReadout& readout) {
+Graph clip_graph(const ClipConfig& config, const ClipReadout& readout, int64_t batch) {
   if (readout.layer_from_end > config.layers + 1) {
     throw InputError("Clip skip ", readout.layer_from_end, " is too large for a text encoder of ",
                      config.layers, " layers.");
@@ -45,7 +48,8 @@ Graph clip_graph(const ClipConfig& config, const ClipReadout& readout) {
   Graph graph;
   const Builder net(graph);
   const Builder final_norm = net / "final_layer_norm";
-  const Value ids = net.input({.name = "ids", .exact = true}, {.width = config.positions});
+  const Value ids =
+      net.input({.name = "ids", .exact = true}, {.batch = batch, .width = config.positions});
   const Value vectors = net.input({"vectors"}, ids.shape.with_channels(config.width));
   std::vector states{(net / "embeddings").embed(ids, vectors, config.vocabulary)};
   for (int layer = 0; layer < config.layers; ++layer) {
@@ -55,7 +59,9 @@ Graph clip_graph(const ClipConfig& config, const ClipReadout& readout) {
   const Value chosen = states[states.size() - readout.layer_from_end];
   net.output("states", readout.final_norm ? final_norm.layer_norm(chosen, config.epsilon) : chosen);
   if (readout.pooled) {
-    const Value end = net.pick(states.back(), net.input({.name = "end", .exact = true}, {}));
+    const Value position = net.input({.name = "end", .exact = true}, {.batch = batch});
+    const Value end = encoder_layer(net / "encoder.layers" / (config.layers - 1),
+                                    states[config.layers - 1], config, position);
     net.output("pooled", (net / "text_projection")
                              .linear(final_norm.layer_norm(end, config.epsilon),
                                      config.projection_width, Bias::Without));

@@ -31,6 +31,6 @@ struct ClipReadout {
 /// Inputs: ids, and vectors for the positions whose id is negative; for the pooled vector also
 /// end, the position of the first end token.
 /// Outputs: states, and pooled if it is asked for.
-Graph clip_graph(const ClipConfig& config, const ClipReadout& readout);
+Graph clip_graph(const ClipConfig& config, const ClipReadout& readout, int64_t batch = 1);
 
 }  // namespace overpaint

@@ -80,11 +80,11 @@ std::shared_ptr<Network> LoadedModel::network(const GraphKey& key, const Work& w
   return bind(component_of(key), plan(key, work.observer, use), work, holding);
 }
 
-std::shared_ptr<Network> LoadedModel::text_encoder(size_t index, int clip_skip,
-                                                   const Work& work) const {
+std::shared_ptr<Network> LoadedModel::text_encoder(size_t index, int clip_skip, const Work& work,
+                                                   int64_t batch) const {
   const StageMeter meter(work.stages, "load");
-  Graph graph =
-      clip_graph(architecture().text_encoders[index], architecture().readout(index, clip_skip));
+  Graph graph = clip_graph(architecture().text_encoders[index],
+                           architecture().readout(index, clip_skip), batch);
   const Backend& backend = runtime_.residency.backend(target(Part::Text));
   return bind(text_component(index),
               std::make_shared<const Plan>(compile(std::move(graph), backend)), work);

@@ -65,7 +65,8 @@ class LoadedModel {
                        Holding holding = Holding::All) const;
   std::shared_ptr<Network> network(const GraphKey& key, const Work& work, Use use = Use::Cached,
                                    Holding holding = Holding::All) const;
-  std::shared_ptr<Network> text_encoder(size_t index, int clip_skip, const Work& work) const;
+  std::shared_ptr<Network> text_encoder(size_t index, int clip_skip, const Work& work,
+                                        int64_t batch = 1) const;
 
   /// Brings the component into memory, if it is one of this model's.
   void load(const std::string& component, const Work& work) const;

@@ -31,14 +31,19 @@ bool starts_from_picture(const Request& resolved) {
 
 }  // namespace
 
-Painting Painter::paint(const Ensemble& ensemble, Request request, const Work& work) {
-  const c10::InferenceMode inference;
+Resolved Painter::prepare(const Ensemble& ensemble, Request request, const Work& work) {
   const LoadedModel& model = ensemble.base;
   model.model().require_vae();
   if (request.mask && !request.image) throw InputError("A mask needs a picture to repaint.");
   std::optional<Size> shown;
   if (request.image) shown = original_.take(request, model.architecture(), work);
-  Resolved resolved = resolve(request, model.model(), shown, work.observer);
+  return resolve(request, model.model(), shown, work.observer);
+}
+
+Painting Painter::paint(const Ensemble& ensemble, const Request& request, const Work& work) {
+  const c10::InferenceMode inference;
+  const LoadedModel& model = ensemble.base;
+  const Resolved resolved = prepare(ensemble, request, work);
   const Size size = resolved.request.size.value();
 
   std::vector<std::vector<Tensors>> conditioning;

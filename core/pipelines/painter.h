@@ -23,7 +23,9 @@ struct Painting {
 class Painter {
  public:
   /// Makes one batch: `count` is for front ends to expand. The ensemble has been declared.
-  Painting paint(const Ensemble& ensemble, Request request, const Work& work);
+  Painting paint(const Ensemble& ensemble, const Request& request, const Work& work);
+  /// The first part of that: it reads the pictures and settles the settings.
+  Resolved prepare(const Ensemble& ensemble, Request request, const Work& work);
 
  private:
   /// What the VAE makes of a picture.

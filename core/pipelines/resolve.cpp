@@ -119,6 +119,9 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
 
 Resolved resolve(Request request, const Model& model, std::optional<Size> input,
                  Observer& observer) {
+  constexpr int kLargestBatch = 64;
+  if (request.batch > kLargestBatch)
+    throw InputError("The setting batch must be at most ", kLargestBatch, " for pictures.");
   const Request asked = request;
   // A recommended size is for pictures made from nothing.
   request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,

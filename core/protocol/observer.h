@@ -19,6 +19,9 @@ class Observer {
   virtual void progress(const Progress&) {}
   /// One sentence on something that was adjusted or left out.
   virtual void notice(const std::string&) {}
+  /// One sentence on an item that is left out, of which there may be very many. Any thread may
+  /// call.
+  virtual void problem(const std::string&) {}
   virtual bool wants_previews() const { return false; }
   virtual void preview(const Picture&) {}
 

@@ -10,6 +10,8 @@ std::string Progress::text() const {
     return str("Downloading ", subject, ": ", bytes_text(done), " of ", bytes_text(total), left);
   }
   if (stage == "scan") return str("Reading model ", done, " of ", total);
+  if (stage == "survey") return str("Checked ", done, " captions");
+  if (stage == "embed") return str("Caption ", done, " of ", total, left);
   if (stage == "save") return "Saving " + subject;
   if (stage == "load") return "Loading " + subject;
   if (stage == "text") return "Reading the prompt";

@@ -7,7 +7,7 @@
 namespace overpaint {
 
 struct Progress {
-  /// download, scan, save, load, text, encode, denoise or decode.
+  /// download, scan, survey, embed, save, load, text, encode, denoise or decode.
   std::string stage;
   /// The file or component concerned, if any.
   std::string subject = {};

@@ -94,6 +94,29 @@ struct Request {
   std::optional<int> idle_unload;
   std::optional<std::string> graphs;
   std::optional<int> graph_cache;
+  std::optional<Texts> pins;
+
+  std::optional<std::string> input;
+  std::optional<bool> prompts;
+  std::optional<std::string> column;
+  std::optional<std::string> path_column;
+  std::optional<Texts> rewrites;
+  std::optional<std::string> caption_suffix;
+  std::optional<Texts> suffixes_for;
+  std::optional<int> limit;
+  std::optional<std::string> output;
+  std::optional<std::string> format;
+  std::optional<std::string> store_dtype;
+  std::optional<int> tokens;
+  std::optional<bool> overwrite;
+  std::optional<bool> verify;
+  std::optional<bool> check;
+  std::optional<std::string> shard;
+  std::optional<int> parts;
+  std::optional<std::string> prompt_file;
+  std::optional<std::string> mask_suffix;
+  std::optional<Texts> saved;
+  std::optional<bool> with_vae;
 };
 
 /// Which tool's noise, sigmas and strength rule are followed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -13,8 +14,8 @@ template <class T>
 using Field = std::optional<T> Request::*;
 
 /// What a setting decides: which weights make up the model, what is added to them, what is
-/// painted, or how the work is done.
-enum class Scope : uint8_t { Model, Addition, Picture, Engine };
+/// painted, how the work is done, or what a job of many items reads and writes.
+enum class Scope : uint8_t { Model, Addition, Picture, Engine, Job };
 
 /// The one declaration of a setting (in declarations.cpp), from which come its flag, its protocol
 /// field, its tooltip and its validation.
@@ -39,6 +40,14 @@ struct Setting {
   /// Throws InputError.
   void assign(Request& request, const std::string& text) const;
 };
+
+/// Those that an embedding job takes.
+inline constexpr std::array kEmbeddingSettings{
+    "input",      "prompts",   "column",     "path-column", "rewrite",     "caption-suffix",
+    "suffix-for", "limit",     "model",      "family",      "overlay",     "overlay-ignore",
+    "lora",       "clip-skip", "output",     "format",      "store-dtype", "tokens",
+    "overwrite",  "verify",    "check",      "shard",       "parts",       "batch",
+    "device",     "dtype",     "text-dtype", "eager",       "threads",     "memory-limit"};
 
 std::span<const Setting> all_settings();
 const Setting& find_setting(std::string_view name);

@@ -121,7 +121,7 @@ WeightSource open_safetensors(const fs::path& path) {
   return source;
 }
 
-void save_safetensors(const fs::path& path, const std::map<std::string, StoredTensor>& tensors) {
+void write_safetensors(const ByteSink& write, const std::map<std::string, StoredTensor>& tensors) {
   Json header = {{"__metadata__", {{"format", "pt"}}}};
   size_t end = 0;
   for (const auto& [name, tensor] : tensors) {
@@ -133,14 +133,16 @@ void save_safetensors(const fs::path& path, const std::map<std::string, StoredTe
   std::string text = json_text(header);
   const int64_t length = round_up(std::ssize(text), kLengthBytes);
   text.resize(length, ' ');
-  write_file(path, [&](const ByteSink& write) {
-    write({reinterpret_cast<const char*>(&length), kLengthBytes});
-    write(text);
-    for (const auto& [name, tensor] : tensors) {
-      const at::Tensor values = tensor.read().to(find_element_type(tensor.type)->type).contiguous();
-      write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
-    }
-  });
+  write({reinterpret_cast<const char*>(&length), kLengthBytes});
+  write(text);
+  for (const auto& [name, tensor] : tensors) {
+    const at::Tensor values = tensor.read().to(find_element_type(tensor.type)->type).contiguous();
+    write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+  }
+}
+
+void save_safetensors(const fs::path& path, const std::map<std::string, StoredTensor>& tensors) {
+  write_file(path, [&](const ByteSink& write) { write_safetensors(write, tensors); });
 }
 
 void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors) {

@@ -21,6 +21,14 @@ PROGRAMS = [
     "lib/overpaint/liboverpaint_cuda.so",
     "tests/simulated/libnvidia-ml.so.1",
 ]
+UNUSED = [
+    "**/*.pyi",
+    "*.dist-info/sboms",
+    "numpy/*/tests",
+    "numpy/_core/_simd.*",
+    "PIL/_avif.*",
+    "pillow.libs/libavif*",
+]
 # The host has these: its C and C++ libraries, and all that comes with torch.
 HOST_LIBRARIES = re.compile(
     r"/(torch|nvidia)/|/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|gomp)\.so"
@@ -65,8 +73,8 @@ def add_python(version: str, folder: Path) -> None:
     options += [f"--platform=manylinux_2_{minor}_x86_64" for minor in range(17, 29)]
     options += ["--platform=manylinux2014_x86_64"]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, *pins], check=True)
-    for tests in list((folder / "numpy").glob("*/tests")):
-        shutil.rmtree(tests)
+    for unused in [path for pattern in UNUSED for path in folder.glob(pattern)]:
+        shutil.rmtree(unused) if unused.is_dir() else unused.unlink(missing_ok=True)
 
 
 def add_tests(bundle: Path) -> None:
@@ -94,7 +102,7 @@ def main() -> None:
         (bundle / "python-version").write_text(python)
         command = [
             "tar",
-            "--use-compress-program=xz -T0 --x86 --lzma2",
+            "--use-compress-program=xz -T1 --x86 --lzma2=preset=9",
             "-cf",
             "draft",
             bundle.name,

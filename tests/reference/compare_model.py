@@ -1,8 +1,9 @@
 """Compares a full-size model with diffusers in fp32: each network, and a short img2img."""
 
-import gc
+import multiprocessing
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -48,15 +49,19 @@ def load(name, scratch):
     return pipeline, name
 
 
-def main(name, scratch):
+def ask_diffusers(name, scratch, picture):
     pipeline, model = load(name, scratch)
+    cases = oracle.network_cases(pipeline, SIDE // 8, SIDE // 8)
+    torch.save([str(model), cases, oracle.paint(pipeline, SETTINGS, picture)], scratch / "expected")
+
+
+def main(name, scratch):
     picture = scratch / "input.png"
     Image.open(SKETCH).resize((SIDE, SIDE)).save(picture)
-    cases = oracle.network_cases(pipeline, SIDE // 8, SIDE // 8)
-    expected = oracle.paint(pipeline, SETTINGS, picture)
-    # SDXL takes 14 GB on each side.
-    del pipeline
-    gc.collect()
+    # SDXL takes 14 GB on each side, and only a process that ends gives all of that back.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(ask_diffusers, name, scratch, picture).result()
+    model, cases, expected = torch.load(scratch / "expected")
 
     passed = True
     for path in ("eager", "compiled"):

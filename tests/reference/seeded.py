@@ -59,7 +59,7 @@ def unet(**changes):
     return diffusers.UNet2DConditionModel(**config | changes)
 
 
-def xl_unet(context, size_numbers):
+def xl_unet(context, size_numbers, pooled=14):
     return unet(
         down_block_types=("DownBlock2D", "CrossAttnDownBlock2D", "CrossAttnDownBlock2D"),
         up_block_types=("CrossAttnUpBlock2D", "CrossAttnUpBlock2D", "UpBlock2D"),
@@ -69,7 +69,7 @@ def xl_unet(context, size_numbers):
         cross_attention_dim=context,
         addition_embed_type="text_time",
         addition_time_embed_dim=8,
-        projection_class_embeddings_input_dim=14 + 8 * size_numbers,
+        projection_class_embeddings_input_dim=pooled + 8 * size_numbers,
     )
 
 
@@ -176,7 +176,7 @@ def full_size_networks(name):
     return {"unet": diffusers.UNet2DConditionModel(**unets[name]), "vae": vae}
 
 
-def full_size(name):
+def full_size_encoders(name):
     def encoder(model_class, width, layers, activation):
         config = transformers.CLIPTextConfig(
             hidden_size=width,
@@ -189,16 +189,20 @@ def full_size(name):
         return model_class(config)
 
     first = (1024, 23, "gelu") if name == "sd21" else (768, 12, "quick_gelu")
-    parts = full_size_networks(name) | {
+    parts = {
         "text_encoder": encoder(transformers.CLIPTextModel, *first),
         "tokenizer": tokenizer("!") if name == "sd21" else tokenizer(),
-        "scheduler": scheduler({"sd21": "sd2_v"}.get(name, name)),
     }
-    if name != "sdxl":
-        parts |= {"safety_checker": None, "feature_extractor": None}
-        return assemble(
-            diffusers.StableDiffusionPipeline, parts | {"requires_safety_checker": False}
-        )
-    second = encoder(transformers.CLIPTextModelWithProjection, 1280, 32, "gelu")
-    parts |= {"text_encoder_2": second, "tokenizer_2": tokenizer("!")}
-    return assemble(diffusers.StableDiffusionXLPipeline, parts)
+    if name == "sdxl":
+        second = encoder(transformers.CLIPTextModelWithProjection, 1280, 32, "gelu")
+        parts |= {"text_encoder_2": second, "tokenizer_2": tokenizer("!")}
+    return parts
+
+
+def full_size(name):
+    parts = full_size_networks(name) | full_size_encoders(name)
+    parts["scheduler"] = scheduler({"sd21": "sd2_v"}.get(name, name))
+    if name == "sdxl":
+        return assemble(diffusers.StableDiffusionXLPipeline, parts)
+    parts |= {"safety_checker": None, "feature_extractor": None, "requires_safety_checker": False}
+    return assemble(diffusers.StableDiffusionPipeline, parts)

@@ -37,7 +37,9 @@ class ControlsTest : public QObject {
   void every_setting_of_generate_has_a_control() {
     const Studio studio;
     for (const Setting& setting : all_settings()) {
-      if (setting.holds<PictureFile>() || setting.name == "idle-unload") continue;
+      if (setting.holds<PictureFile>() || setting.name == "idle-unload" ||
+          setting.scope == Scope::Job)
+        continue;
       QVERIFY2(studio.find<Controls>()->findChild<QWidget*>(QString::fromUtf8(setting.name)),
                std::string(setting.name).c_str());
     }

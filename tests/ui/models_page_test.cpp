@@ -82,7 +82,7 @@ class ModelsPageTest : public QObject {
     QVERIFY(layer_bytes(studio, "host_plot", "UNet") > 5'000'000);
 
     studio.choose_row("components", "UNet");
-    studio.press("pin");
+    studio.press("pin_component");
     studio.press("unload_all");
     QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Offline|Offline");
     QCOMPARE(studio.column("components", 4), "|Yes||");

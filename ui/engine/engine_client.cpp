@@ -17,6 +17,9 @@ EngineClient::EngineClient(QStringList command, std::chrono::milliseconds patien
 }
 
 EngineClient::~EngineClient() {
+  for (QProcess* killed : findChildren<QProcess*>()) {
+    if (killed != process_) killed->waitForFinished(1000);
+  }
   if (!process_) return;
   process_->disconnect(this);
   process_->closeWriteChannel();

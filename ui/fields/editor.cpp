@@ -161,7 +161,7 @@ QString Editor::spelling(const Json& value) {
 }
 
 Editor* plain_editor(const Setting& setting, const QString& unset) {
-  if (!setting.choices.empty()) return new ChoiceEditor(setting, unset);
+  if (!setting.choices.empty() && !setting.holds<Texts>()) return new ChoiceEditor(setting, unset);
   if (setting.holds<bool>()) return new FlagEditor(setting);
   return setting.holds<Texts>() ? text_editor(setting, 2) : new LineEditor(setting, unset);
 }

@@ -53,7 +53,8 @@ void Gallery::keep(const Rendering& result, const std::function<void(qint64)>& d
                          "in Settings.")
                           .arg(cause));
         done(0);
-      });
+      },
+      orderly_pool());
 }
 
 qint64 Gallery::add(const Kept& kept) {

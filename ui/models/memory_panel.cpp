@@ -69,7 +69,7 @@ QLayout* MemoryPanel::make_buttons() {
       button("load", tr("Load"), tr("Bring it to where it runs"), [this] { act("load", false); });
   unload_ = button("unload", tr("Unload"), tr("Move it from the GPU to host memory, or drop it"),
                    [this] { act("unload", false); });
-  pin_ = button("pin", tr("Pin"),
+  pin_ = button("pin_component", tr("Pin"),
                 tr("A pinned component is never unloaded to make room, or when idle"),
                 [this] { act(pin_->text() == tr("Pin") ? "pin" : "unpin", false); });
   return row_of(

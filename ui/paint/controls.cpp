@@ -120,6 +120,7 @@ void Controls::add_rare() {
   form = add_form("engine_fold", tr("Engine"));
   add_number(form, "batch", tr("Batch"), 8, 1, 1);
   form->add("vae-tile", tr("VAE tile"));
+  form->add("pin", tr("Pinned"));
   form->add("graphs", tr("Saved graphs"), tr("None"));
   for (const auto& [setting, label] : {std::pair("device", tr("Device")),
                                        {"dtype", tr("Precision")},

@@ -15,10 +15,18 @@ inline QThreadPool* background_pool() {
   return pool;
 }
 
+/// For work that must end in the order in which it was begun.
+inline QThreadPool* orderly_pool() {
+  static auto* const pool = new QThreadPool(QCoreApplication::instance());
+  pool->setMaxThreadCount(1);
+  return pool;
+}
+
 /// Runs `work` on another thread, and then on this one `done(result)` or `failed(cause)`, unless
 /// `receiver` is gone by then.
 template <class Work, class Done, class Failed>
-void in_background(QObject* receiver, Work work, const Done& done, const Failed& failed) {
+void in_background(QObject* receiver, Work work, const Done& done, const Failed& failed,
+                   QThreadPool* pool = background_pool()) {
   struct Outcome {
     std::optional<std::invoke_result_t<Work>> result;
     std::string cause;
@@ -29,7 +37,7 @@ void in_background(QObject* receiver, Work work, const Done& done, const Failed&
     watcher->deleteLater();
     outcome.result ? done(*outcome.result) : failed(QString::fromStdString(outcome.cause));
   });
-  watcher->setFuture(QtConcurrent::run(background_pool(), [work = std::move(work)]() -> Outcome {
+  watcher->setFuture(QtConcurrent::run(pool, [work = std::move(work)]() -> Outcome {
     try {
       return {work(), {}};
     } catch (const std::exception& error) {

@@ -74,7 +74,7 @@ void MainWindow::open(const QString& path) {
 void MainWindow::closeEvent(QCloseEvent* event) try {
   session_.preferences.set_geometry(saveGeometry());
   // A result that is being written has yet to be listed.
-  background_pool()->waitForDone();
+  for (QThreadPool* pool : {orderly_pool(), background_pool()}) pool->waitForDone();
   QCoreApplication::sendPostedEvents();
   paint_->files->close();
 } catch (const std::exception& error) {

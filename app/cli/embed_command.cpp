@@ -1,0 +1,86 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "batch/slurm.h"
+#include "cli/commands.h"
+#include "cli/workers.h"
+#include "embed/items.h"
+#include "jobs/embed_job.h"
+
+namespace overpaint {
+namespace {
+
+Request as_check(Request request) {
+  request.check = true;
+  request.device = "cpu";
+  return request;
+}
+
+Texts embed_call(const Request& request) {
+  Texts words = flags_for(request);
+  words.insert(words.begin(), "embed");
+  return words;
+}
+
+void submit_embedding(const Arguments& arguments, Console& console) {
+  Request request = arguments.request;
+  if (request.shard || arguments.all_devices)
+    throw InputError("Under Slurm each task is given its own shard and card, so set neither.");
+  Workshop workshop;
+  embed(workshop, as_check(request), console);
+  const fs::path folder = make_slurm_folder(request.output.value_or("."));
+  request.input = freeze_items(request, folder);
+  Request check = as_check(request);
+  check.verify = true;
+  check.parts = arguments.slurm_parts;
+  tell_of_submission(submit_to_slurm({folder, arguments.slurm_parts, embed_call(request),
+                                      embed_call(check), arguments.sbatch_options}),
+                     arguments, console);
+}
+
+}  // namespace
+
+void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console) {
+  console.print(str("Submitted the array ", shown(submission["array"]), " and its check ",
+                    shown(submission["check"]), ". Their scripts and logs are in ",
+                    shown(submission["folder"]), "."));
+  if (arguments.json) std::cout << json_text({{"slurm", submission}}) << '\n';
+}
+
+std::string resubmission_advice(const Json& parts) {
+  if (parts.empty()) return "";
+  return str(" The unfinished parts are ", join(parts),
+             "; under Slurm, sbatch --array=", join(parts, ","), " array.sh runs them again.");
+}
+
+void embed_command(const Arguments& arguments, Console& console) {
+  if (arguments.slurm_parts > 0) return submit_embedding(arguments, console);
+  Request request = arguments.request;
+  take_launcher_variables(request);
+  Workshop workshop;
+  if (arguments.all_devices) {
+    request.device.reset();
+    embed(workshop, as_check(request), console);
+    run_on_every_card("embed", request, console);
+    request = as_check(request);
+    request.parts = 1;
+  }
+  say_why_on_cpu(request, console);
+  Json report = embed(workshop, request, console);
+  report["components"] = workshop.status()["components"];
+  if (report.contains("written"))
+    console.print(str("Wrote ", counted(report["written"], "file"), " in ",
+                      duration_text(report["seconds"]), "."));
+  if (report.contains("index")) console.print(str("The index is ", shown(report["index"]), "."));
+  if (arguments.json) std::cout << json_text(report) << '\n';
+  if (request.check == true && report["captions"]["pending"] > 0) {
+    throw Error("Not done yet: ", counted(report["captions"]["pending"], "caption"), ".",
+                request.parts > 1 ? resubmission_advice(report["unfinished_parts"]) : "");
+  }
+  if (report["problem_count"] > 0)
+    throw Error("", counted(report["problem_count"], "item"),
+                " could not be done, as listed above; the rest are.");
+}
+
+}  // namespace overpaint

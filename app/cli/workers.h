@@ -1,0 +1,19 @@
+// Spreads a job over cards, and over the processes of a launcher such as torchrun.
+#pragma once
+
+#include "cli/console.h"
+
+namespace overpaint {
+
+/// Sets the shard from RANK and WORLD_SIZE, and the card from LOCAL_RANK or SLURM_LOCALID, where
+/// the request leaves them open.
+void take_launcher_variables(Request& request);
+
+/// The flags that give the request's settings.
+Texts flags_for(const Request& request);
+
+/// Runs this program with `command` and the request's flags once on each card, each on its own part
+/// of the request's shard, and waits for them all.
+void run_on_every_card(const std::string& command, const Request& request, Console& console);
+
+}  // namespace overpaint

@@ -1,0 +1,23 @@
+// Pictures in folders, and the captions that go with them.
+#pragma once
+
+#include "base/files.h"
+
+namespace overpaint {
+
+constexpr size_t kMaxCaptionBytes = 20'000;
+
+/// Visits the pictures at any depth, in the order of their names. Hidden files and folders are left
+/// out, and so is a link back to a folder above. Throws InputError.
+void each_picture_in(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
+
+/// The picture's path with `suffix` in place of its extension. "txt" stands for ".txt".
+fs::path file_beside(const fs::path& picture, const std::string& suffix);
+
+/// Trimmed. Throws InputError, naming `place`, if it is not UTF-8 or is over the limit.
+std::string clean_caption(std::string_view text, const std::function<std::string()>& place);
+
+/// The file's first line, cleaned.
+std::string read_caption(const fs::path& path);
+
+}  // namespace overpaint

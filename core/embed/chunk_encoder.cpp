@@ -1,0 +1,110 @@
+#include "embed/chunk_encoder.h"
+
+#include <ATen/ops/tensor.h>
+
+#include "pipelines/recovery.h"
+
+namespace overpaint {
+
+std::vector<CaptionChunk> chunks_of(const std::string& caption, const Model& model, int count) {
+  std::vector<CaptionChunk> chunks(count);
+  for (size_t encoder = 0; const Tokenizer& tokenizer : model.tokenizers) {
+    const int64_t length = model.architecture.text_encoders[encoder++].positions - 2;
+    const std::vector<int> ids = tokenizer.encode_as_transformers(caption);
+    for (int64_t start = 0; CaptionChunk & chunk : chunks) {
+      const auto place = [&](int64_t offset) {
+        return ids.begin() + std::min(offset, std::ssize(ids));
+      };
+      chunk.windows.push_back(
+          tokenizer.window({place(start), place(start + length)}, static_cast<int>(length) + 2));
+      chunk.is_common = start >= std::ssize(ids);
+      start += length;
+    }
+  }
+  return chunks;
+}
+
+ChunkEncoder::ChunkEncoder(const LoadedModel& model, const Request& request, const Work& work)
+    : model_(model),
+      work_(work),
+      clip_skip_(request.clip_skip.value_or(1)),
+      batch_(request.batch.value_or(model.target(Part::Text).device == Device::Cuda ? 64 : 16)) {
+  int64_t chunk_bytes = 0;
+  for (const ClipConfig& encoder : model.architecture().text_encoders)
+    chunk_bytes += int64_t{4} * encoder.positions * encoder.width;
+  capacity_ = std::clamp<size_t>(512 * kMebibyte / chunk_bytes, 1, 8192);
+}
+
+ChunkEncoder::Promise ChunkEncoder::ask(const CaptionChunk& chunk) {
+  std::vector<int> ids;
+  for (const TokenWindow& window : chunk.windows)
+    ids.insert(ids.end(), window.ids.begin(), window.ids.end());
+  if (const auto found = kept_.find(ids); found != kept_.end()) {
+    recent_.splice(recent_.begin(), recent_, found->second);
+    return recent_.front().second;
+  }
+  Promise promise = waiting_.emplace_back(chunk, std::make_shared<ChunkStates>()).second;
+  if (chunk.is_common) kept_[ids] = recent_.emplace(recent_.begin(), ids, promise);
+  if (kept_.size() > capacity_) {
+    kept_.erase(recent_.back().first);
+    recent_.pop_back();
+  }
+  if (std::ssize(waiting_) >= batch_) flush();
+  return promise;
+}
+
+void ChunkEncoder::flush() {
+  std::span rest(waiting_);
+  const auto run_all = [&] {
+    while (!rest.empty()) {
+      const size_t rows = std::min<size_t>(batch_, rest.size());
+      run(rest.first(rows));
+      rest = rest.subspan(rows);
+    }
+  };
+  const auto halve_batch = [&] {
+    if (batch_ == 1) return false;
+    work_.observer.notice(
+        str("Memory ran out, so captions are encoded ", batch_ /= 2, " at a time."));
+    return true;
+  };
+  retry_wider({&model_}, Part::Text, work_, [&] {
+    until_it_fits(model_, model_.text_component(0), work_, run_all, {halve_batch, {}});
+  });
+  waiting_.clear();
+}
+
+void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting) {
+  const int64_t rows = std::ssize(waiting);
+  if (std::exchange(bound_rows_, rows) != rows) networks_ = {};
+  std::vector<Tensors> outputs;
+  for (size_t encoder = 0; encoder < model_.architecture().text_encoders.size(); ++encoder) {
+    std::shared_ptr<Network> network = networks_.at(encoder).lock();
+    if (!network)
+      networks_.at(encoder) = network = model_.text_encoder(encoder, clip_skip_, work_, rows);
+    std::vector<int> ids;
+    std::vector<int> ends;
+    for (const auto& [chunk, promise] : waiting) {
+      ids.insert(ids.end(), chunk.windows[encoder].ids.begin(), chunk.windows[encoder].ids.end());
+      ends.push_back(chunk.windows[encoder].end_position);
+    }
+    const at::Tensor tokens = at::tensor(ids).view({rows, 1, -1, 1});
+    const at::Tensor unused = at::tensor(0.F).expand(
+        {rows, 1, tokens.size(2), model_.architecture().text_encoders[encoder].width});
+    outputs.push_back(network->run(
+        {{"ids", tokens}, {"vectors", unused}, {"end", at::tensor(ends).view({rows, 1, 1, 1})}},
+        work_.stop()));
+    for (const auto& [name, output] : outputs.back()) require_finite(output, "text encoder");
+  }
+  for (int64_t row = 0; const auto& [chunk, promise] : waiting) {
+    // Copies, so that one which is kept does not keep its whole batch.
+    for (const Tensors& output : outputs)
+      promise->states.push_back(output.at("states")[row][0].clone());
+    if (outputs.back().contains("pooled"))
+      promise->pooled = outputs.back().at("pooled")[row].flatten().clone();
+    ++row;
+  }
+  encoded += rows;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,179 @@
+#include "embed/items.h"
+
+#include <fstream>
+#include <iomanip>
+
+#include "base/errors.h"
+#include "base/lines.h"
+#include "batch/datasets.h"
+#include "embed/tables.h"
+
+namespace overpaint {
+namespace {
+
+constexpr const char* kFrozenExtension = ".items";
+constexpr std::string_view kFrozenHeader = "overpaint-items 1";
+constexpr std::array kFrozenFields{&CaptionItem::key, &CaptionItem::picture,
+                                   &CaptionItem::caption_file, &CaptionItem::caption,
+                                   &CaptionItem::problem};
+
+struct EnoughItems {};
+
+using Rules = std::vector<std::pair<std::string, std::string>>;
+
+Rules rules_of(const std::optional<Texts>& texts, const char* form) {
+  Rules rules;
+  for (const std::string& text : texts.value_or(Texts())) {
+    const size_t sign = text.find('=');
+    if (sign == 0 || sign == std::string::npos)
+      throw InputError("The rule ", text, " must have the form ", form, ".");
+    rules.emplace_back(text.substr(0, sign), text.substr(sign + 1));
+  }
+  return rules;
+}
+
+class ItemReader {
+ public:
+  ItemReader(const Request& request, const std::function<void(CaptionItem)>& visit)
+      : request_(request),
+        visit_(visit),
+        input_(fs::absolute(request.input.value()).lexically_normal()),
+        root_((fs::is_directory(input_) ? input_ : input_.parent_path()) / ""),
+        rewrites_(rules_of(request.rewrites, "OLD=NEW")),
+        suffixes_(rules_of(request.suffixes_for, "TEXT=SUFFIX")) {}
+
+  void read() {
+    if (fs::is_directory(input_)) {
+      each_picture_in(
+          input_, [&](const fs::path& picture) { emit(with_caption_beside(item_for(picture))); });
+    } else if (input_.extension() == kFrozenExtension) {
+      read_frozen();
+    } else if (is_table(input_)) {
+      each_table_row(input_, request_, [&](const TableRow& row) { take_row(row); });
+    } else if (request_.column) {
+      throw InputError("A column is named, but the name of ", input_,
+                       " does not end in .csv, .tsv or .jsonl.");
+    } else {
+      read_lines();
+    }
+  }
+
+ private:
+  void read_lines() {
+    LineReader lines(input_);
+    while (const std::optional<std::string> line = lines.next()) {
+      if (trimmed(*line).empty()) continue;
+      if (request_.prompts == true) {
+        take_row({*line, {}, "", [&] { return lines.place(); }});
+      } else {
+        emit(with_caption_beside(item_for(listed_path(*line))));
+      }
+    }
+  }
+
+  void read_frozen() {
+    std::ifstream file(input_, std::ios::binary);
+    std::string header;
+    if (!std::getline(file, header, '\0') || header != kFrozenHeader)
+      throw InputError("The file ", input_, " is not a list that this Overpaint froze.");
+    for (CaptionItem item; file.peek() != EOF; emit(item)) {
+      for (const auto field : kFrozenFields) std::getline(file, item.*field, '\0');
+    }
+  }
+
+  void take_row(const TableRow& row) {
+    const bool has_picture = row.picture && !trimmed(*row.picture).empty();
+    CaptionItem item =
+        has_picture ? item_for(listed_path(*row.picture))
+                    : CaptionItem{str(std::setw(7), std::setfill('0'), count_), "", "", "", ""};
+    try {
+      if (!row.problem.empty()) throw InputError("", row.problem);
+      item.is_missing = !row.caption;
+      if (item.is_missing) throw InputError("", row.place(), " has no text for its caption.");
+      item.caption = clean_caption(*row.caption, row.place);
+      std::erase(item.caption, '\0');
+    } catch (const InputError& error) {
+      item.problem = error.what();
+    }
+    emit(std::move(item));
+  }
+
+  fs::path listed_path(std::string_view text) const {
+    std::string path(trimmed(text));
+    if (path.size() > 1 && path.front() == '"' && path.back() == '"')
+      path = path.substr(1, path.size() - 2);
+    for (const auto& [old_start, new_start] : rewrites_) {
+      if (!remove_prefix(path, old_start)) continue;
+      // A list that was made on Windows.
+      if (contains(old_start, "\\") || old_start.ends_with(':'))
+        std::ranges::replace(path, '\\', '/');
+      path.insert(0, new_start);
+      break;
+    }
+    return (root_ / path).lexically_normal();
+  }
+
+  /// A picture outside the input's folder is known by its whole path.
+  CaptionItem item_for(const fs::path& picture) const {
+    std::string key = picture;
+    if (!remove_prefix(key, root_.native())) key.erase(0, 1);
+    return {key, picture, "", "", ""};
+  }
+
+  CaptionItem with_caption_beside(CaptionItem item) const {
+    const auto rule = std::ranges::find_if(
+        suffixes_, [&](const auto& each) { return contains(item.picture, each.first); });
+    item.caption_file =
+        file_beside(item.picture, rule == suffixes_.end() ? request_.caption_suffix.value_or(".txt")
+                                                          : rule->second);
+    return item;
+  }
+
+  void emit(CaptionItem item) {
+    visit_(std::move(item));
+    if (++count_ == request_.limit) throw EnoughItems();
+  }
+
+  const Request& request_;
+  const std::function<void(CaptionItem)>& visit_;
+  fs::path input_;
+  fs::path root_;
+  Rules rewrites_;
+  Rules suffixes_;
+  int64_t count_ = 0;
+};
+
+}  // namespace
+
+void CaptionItem::read_caption() try {
+  if (!caption_file.empty()) caption = overpaint::read_caption(caption_file);
+} catch (const Error& error) {
+  std::error_code unreachable;
+  is_missing = !fs::exists(caption_file, unreachable) && !unreachable;
+  problem = is_missing ? str("The caption ", fs::path(caption_file), " is missing.") : error.what();
+  for (const char* suffix : {".txt", ".caption", ".tags"}) {
+    if (is_missing && fs::exists(file_beside(picture, suffix), unreachable))
+      problem += str(" One that ends in ", suffix, " is there: set the caption suffix.");
+  }
+}
+
+void each_caption_item(const Request& request, const std::function<void(CaptionItem)>& visit) try {
+  if (!request.input)
+    throw InputError("An input is needed: a folder of pictures, a list, or a table.");
+  ItemReader(request, visit).read();
+} catch (const EnoughItems&) {
+  return;
+}
+
+fs::path freeze_items(const Request& request, const fs::path& folder) {
+  fs::path path = (folder / "input").concat(kFrozenExtension);
+  write_file(path, [&](const ByteSink& write) {
+    write(std::string(kFrozenHeader) + '\0');
+    each_caption_item(request, [&](const CaptionItem& item) {
+      for (const auto field : kFrozenFields) write(item.*field + '\0');
+    });
+  });
+  return path;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,32 @@
+// What an embedding job's input lists. It is read as a stream, however long it is.
+#pragma once
+
+#include "base/files.h"
+#include "settings/request.h"
+
+namespace overpaint {
+
+struct CaptionItem {
+  /// Names it in an index, and in a mirrored tree: the picture's relative path, or else its number.
+  std::string key;
+  /// Empty for a bare prompt.
+  std::string picture;
+  /// Where its caption is; empty if `caption` holds it.
+  std::string caption_file;
+  std::string caption;
+  /// Why it has none.
+  std::string problem;
+  bool is_missing = false;
+
+  /// Sets `caption`, or else `problem`.
+  void read_caption();
+};
+
+/// Throws InputError.
+void each_caption_item(const Request& request, const std::function<void(CaptionItem)>& visit);
+
+/// Saves the items as they are now, in a file that can be given as the input. Captions that lie
+/// beside pictures are still read from there.
+fs::path freeze_items(const Request& request, const fs::path& folder);
+
+}  // namespace overpaint

@@ -1,0 +1,126 @@
+#include "embed/plan.h"
+
+#include <ATen/core/Tensor.h>
+
+#include <bit>
+#include <iomanip>
+#include <numeric>
+
+#include "base/bytes.h"
+#include "base/errors.h"
+#include "base/numbers.h"
+#include "graph/graph_json.h"
+
+namespace overpaint {
+namespace {
+
+std::vector<ArraySpec> arrays_of(CacheFormat format, const Architecture& architecture, int chunks) {
+  const std::vector<ClipConfig>& encoders = architecture.text_encoders;
+  const int64_t tokens = int64_t{chunks} * (encoders.front().positions - 2) + 2;
+  const bool is_kohya = format == CacheFormat::Kohya;
+  std::vector<ArraySpec> arrays;
+  for (const ClipConfig& encoder : encoders) {
+    if (is_kohya || arrays.empty())
+      arrays.push_back(
+          {is_kohya ? str("hidden_state", arrays.size() + 1) : "prompt_embeds", {tokens, 0}});
+    arrays.back().shape[1] += encoder.width;
+  }
+  if (architecture.is_xl())
+    arrays.push_back(
+        {is_kohya ? "pool2" : "pooled_prompt_embeds", {encoders.back().projection_width}});
+  return arrays;
+}
+
+/// By their values, so that a model which is moved, copied or saved another way is still the same.
+std::string digest_of_encoder(const Model& model, size_t encoder, int clip_skip) {
+  static std::map<std::string, std::string> known;
+  const Graph graph = clip_graph(model.architecture.text_encoders[encoder],
+                                 model.architecture.readout(encoder, clip_skip));
+  const std::string shape = str(fingerprint(graph), " ", model.tokenizers[encoder].pad_token());
+  const WeightSource& weights = model.text_weights[encoder];
+  std::string& digest = known[str(shape, " ", weights.version())];
+  if (!digest.empty()) return digest;
+  std::string sums = shape;
+  for (const Weight& weight : graph.weights()) {
+    const at::Tensor values = weights.read(weight).contiguous();
+    sums +=
+        str(" ", crc32_of({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}));
+  }
+  return digest = sha256_text(sums);
+}
+
+}  // namespace
+
+std::vector<CaptionItem> CacheFile::read_captions() {
+  for (CaptionItem& item : items) item.read_caption();
+  const auto lacking =
+      std::ranges::stable_partition(items, &std::string::empty, &CaptionItem::problem);
+  std::vector<CaptionItem> dropped(lacking.begin(), lacking.end());
+  items.erase(lacking.begin(), lacking.end());
+  return dropped;
+}
+
+EmbeddingPlan::EmbeddingPlan(const Request& settings, const Model& model)
+    : request(settings),
+      format(settings.format == "kohya"         ? CacheFormat::Kohya
+             : settings.format == "safetensors" ? CacheFormat::Safetensors
+                                                : CacheFormat::Npy),
+      shard(Shard::parse(settings.shard)) {
+  const int tokens = request.tokens.value_or(75);
+  if (tokens != 75 && tokens != 150 && tokens != 225)
+    throw InputError("The number of tokens must be 75, 150 or 225, not ", tokens, ".");
+  if (tokens > 75 && format != CacheFormat::Kohya)
+    throw InputError("Only the kohya format holds more than 75 tokens.");
+  if (format == CacheFormat::Safetensors && !request.output)
+    throw InputError("The safetensors format needs an output folder.");
+  if (format != CacheFormat::Safetensors && request.store_dtype == "bf16")
+    throw InputError("NumPy has no bf16: store fp16, or use the safetensors format.");
+  chunks = tokens / 75;
+  layout = {arrays_of(format, model.architecture, chunks), request.store_dtype.value_or("fp32"),
+            ""};
+  // A precision that was left to the engine does not count, since a cluster's nodes may differ in
+  // it.
+  std::string recipe = str(static_cast<int>(format), " ", chunks, " ", layout.type, " ",
+                           request.text_dtype.value_or(request.dtype.value_or("")));
+  for (size_t encoder = 0; encoder < model.text_weights.size(); ++encoder) {
+    recipe += digest_of_encoder(model, encoder, request.clip_skip.value_or(1));
+  }
+  layout.recipe = sha256_text(recipe).substr(0, 24);
+}
+
+void EmbeddingPlan::each_file(const std::function<void(CacheFile)>& visit) const {
+  const size_t shard_rows =
+      std::clamp<size_t>(std::bit_floor<size_t>(512 * kMebibyte / layout.row_bytes()), 1, 4096);
+  const size_t rows = format == CacheFormat::Safetensors ? shard_rows : 1;
+  CacheFile file;
+  each_caption_item(request, [&](CaptionItem item) {
+    if (file.items.empty()) file.path = path_of(item, file.number);
+    file.items.push_back(std::move(item));
+    if (file.items.size() == rows) visit(std::exchange(file, {file.number + 1, {}, {}}));
+  });
+  if (!file.items.empty()) visit(std::move(file));
+}
+
+std::string EmbeddingPlan::fingerprint_of(const CacheFile& file) const {
+  std::string content = layout.recipe;
+  for (const CaptionItem& item : file.items) {
+    content += '\0' + item.caption;
+    if (format == CacheFormat::Safetensors) content += '\0' + item.key;
+  }
+  return sha256_text(content);
+}
+
+fs::path EmbeddingPlan::path_of(const CaptionItem& item, int64_t number) const {
+  if (format == CacheFormat::Safetensors)
+    return fs::path(*request.output) /
+           str("embeddings-", std::setw(5), std::setfill('0'), number, ".safetensors");
+  if (!request.output && item.picture.empty() && item.problem.empty()) {
+    throw InputError("Prompts have no picture to lie beside, so they need an output folder.");
+  }
+  fs::path path = request.output ? fs::path(*request.output) / item.key
+                                 : fs::path(item.picture.empty() ? item.key : item.picture);
+  return path.replace_extension().concat(format == CacheFormat::Npy ? "_xl.npy"
+                                                                    : "_te_outputs.npz");
+}
+
+}  // namespace overpaint

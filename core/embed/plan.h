@@ -1,0 +1,42 @@
+#pragma once
+
+#include "batch/shard.h"
+#include "embed/formats.h"
+#include "embed/items.h"
+#include "models/model.h"
+
+namespace overpaint {
+
+enum class CacheFormat : uint8_t { Npy, Kohya, Safetensors };
+
+/// A file that the job is to write.
+struct CacheFile {
+  int64_t number = 0;
+  fs::path path;
+  std::vector<CaptionItem> items;
+
+  /// Reads the captions, and gives the items that have none in exchange.
+  std::vector<CaptionItem> read_captions();
+};
+
+/// What an embedding job writes, and where. Making one throws InputError.
+struct EmbeddingPlan {
+  EmbeddingPlan(const Request& settings, const Model& model);
+
+  /// In the input's order, whichever shard they belong to. Their captions are not read yet.
+  void each_file(const std::function<void(CacheFile)>& visit) const;
+  /// Stands for all that the file's content depends on.
+  std::string fingerprint_of(const CacheFile& file) const;
+
+  Request request;
+  CacheFormat format;
+  Shard shard;
+  /// How many windows of the text encoders a caption fills.
+  int chunks = 1;
+  CacheLayout layout;
+
+ private:
+  fs::path path_of(const CaptionItem& item, int64_t number) const;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "jobs/workshop.h"
+
+namespace overpaint {
+
+/// Surveys the request's input and, unless it only asks for a check, encodes what is not done yet.
+/// docs/embeddings.md describes the report. A bad item is listed in it, and is no error.
+Json embed(Workshop& workshop, Request request, Observer& observer);
+
+}  // namespace overpaint
