@@ -1,7 +1,7 @@
 file(GLOB files CONFIGURE_DEPENDS cli/*.cpp)
 add_library(overpaint_cli OBJECT ${files})
 target_include_directories(overpaint_cli PRIVATE .)
-target_link_libraries(overpaint_cli PUBLIC overpaint_jobs CLI11::CLI11 Qt6::Core)
+target_link_libraries(overpaint_cli PUBLIC overpaint_jobs CLI11::CLI11 Qt6::Gui)
 target_compile_options(overpaint_cli PRIVATE -O1)
 add_executable(overpaint)
 target_link_libraries(overpaint PRIVATE overpaint_cli)

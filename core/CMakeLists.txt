@@ -25,7 +25,11 @@ target_link_libraries(overpaint_base PUBLIC nlohmann_json::nlohmann_json)
 overpaint_layer(settings USES base)
 overpaint_layer(media USES settings PRIVATE Qt6::Gui PkgConfig::metadata)
 overpaint_layer(protocol USES media PRIVATE Qt6::Core)
-overpaint_layer(batch USES media PRIVATE Qt6::Gui)
+overpaint_layer(presets USES settings PRIVATE yaml-cpp)
+overpaint_layer(batch USES media presets PRIVATE Qt6::Gui)
+# These are not hot, and optimising them fully would cost the first build half a minute.
+target_compile_options(overpaint_presets PRIVATE -O1)
+target_compile_options(overpaint_batch PRIVATE -O1)
 
 # Only the engine links these.
 overpaint_layer(graph USES base)

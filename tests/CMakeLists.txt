@@ -32,7 +32,7 @@ function(overpaint_qt_tests folder)
 endfunction()
 
 overpaint_qt_tests(core overpaint_jobs simulated_gpu ${RAPIDCHECK_LIBRARY})
-overpaint_qt_tests(ui overpaint_ui)
+overpaint_qt_tests(ui overpaint_ui QCustomPlotQt6::QCustomPlotQt6)
 add_dependencies(test-ui overpaint-studio)
 target_compile_definitions(test-ui PRIVATE OVERPAINT_PYTHON="${OVERPAINT_PYTHON}")
 

@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
 from engine import Engine
-from places import OVERPAINT
+from namespaces import in_namespaces
+from places import OVERPAINT, ROOT
 
 
 @pytest.fixture
@@ -75,5 +77,29 @@ def generate(overpaint):
             return json.loads(result.stdout)
         assert result.stdout == ""
         return result.stderr.splitlines()[-1]
+
+    return run
+
+
+@pytest.fixture
+def slurm(environment):
+    """Runs a script beside a one-node Slurm. "$@" is our call, and `finish` waits for every job."""
+    if os.getuid() != 0 or not shutil.which("slurmctld", path="/usr/sbin"):
+        pytest.skip("Slurm's daemons need root")
+
+    def run(script, folder, *arguments):
+        apart = in_namespaces("--net", "--pid", "--fork", "--kill-child", "--mount-proc")
+        finish = 'finish() { while [ -n "$(squeue -h)" ]; do sleep 0.2; done; }\n'
+        command = [
+            *apart,
+            ROOT / "tests/cli/slurm.sh",
+            "sh",
+            "-ec",
+            finish + script,
+            "sh",
+            OVERPAINT,
+            *arguments,
+        ]
+        subprocess.run(command, cwd=folder, env=environment, check=True, timeout=240)
 
     return run

@@ -28,6 +28,7 @@ class CommandLine {
     add_generate();
     add_info();
     add_embed();
+    add_run();
     add_bench();
     add_models();
     add_graph();
@@ -119,6 +120,34 @@ class CommandLine {
         ->type_name("cpu|cuda|cuda:N|all");
     add_slurm(command);
     add_json_flag(command);
+  }
+
+  void add_run() {
+    CLI::App& command =
+        add(app, "run", "Run a preset. Any of its keys is also a flag", run_command);
+    command.add_option("preset", arguments_.name, "A YAML file, or the name of a listed preset")
+        ->required();
+    const auto add_override = [&](const std::string& flag, const std::string& start) {
+      return command.add_option(flag)->take_all()->each(
+          [this, start](const std::string& text) { arguments_.overrides.push_back(start + text); });
+    };
+    add_override("--set", "")
+        ->description("Overrides a key; sweep.KEY takes YAML")
+        ->type_name("KEY=VALUE");
+    for (const Setting& setting : all_settings()) {
+      const std::string name(setting.name);
+      const auto set_true = [this, name] { arguments_.overrides.push_back(name + "=true"); };
+      CLI::Option* option = setting.holds<bool>() ? command.add_flag_callback("--" + name, set_true)
+                                                  : add_override("--" + name, name + "=");
+      name == "shard" ? option->description(std::string(setting.help))->type_name("I/N")
+                      : option->group("");
+    }
+    command.add_flag("--dry-run", arguments_.dry_run,
+                     "Check everything, and say how many pictures, how long and how large");
+    add_slurm(command);
+    add_json_flag(command);
+    add(app, "presets", "List the presets", list_presets_command)
+        .add_flag("--schema", arguments_.schema, "Print their JSON Schema instead");
   }
 
   void add_bench() {

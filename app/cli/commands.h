@@ -16,6 +16,10 @@ struct Arguments {
   std::string name;
   std::vector<std::string> files;
   bool json = false;
+  bool schema = false;
+  bool dry_run = false;
+  /// KEY=VALUE, for a preset.
+  Texts overrides;
   bool all_devices = false;
   int slurm_parts = 0;
   Texts sbatch_options;
@@ -27,6 +31,8 @@ void generate_command(const Arguments& arguments, Console& console);
 void bench_command(const Arguments& arguments, Console& console);
 void info_command(const Arguments& arguments, Console& console);
 void embed_command(const Arguments& arguments, Console& console);
+void run_command(const Arguments& arguments, Console& console);
+void list_presets_command(const Arguments& arguments, Console& console);
 void doctor_command(const Arguments& arguments, Console& console);
 
 void list_models_command(const Arguments& arguments, Console& console);

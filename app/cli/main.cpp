@@ -1,4 +1,4 @@
-#include <QCoreApplication>
+#include <QGuiApplication>
 #include <iostream>
 
 #include "base/errors.h"
@@ -8,7 +8,13 @@ int main(int argc, char** argv) {
   using namespace overpaint;
   Console console;
   int no_arguments = 1;
-  const QCoreApplication application(no_arguments, argv);
+  // The labels of a comparison grid need fonts, though no display.
+  const bool needs_fonts = argc > 1 && argv[1] == std::string_view("run");
+  if (needs_fonts) qputenv("QT_QPA_PLATFORM", "offscreen");
+  if (needs_fonts) qunsetenv("QT_QPA_PLATFORMTHEME");
+  const std::unique_ptr<QCoreApplication> application =
+      needs_fonts ? std::make_unique<QGuiApplication>(no_arguments, argv)
+                  : std::make_unique<QCoreApplication>(no_arguments, argv);
   try {
     run_command_line(argc, argv, console);
     if (!std::cout.flush()) throw Error("The result could not be written to standard output.");

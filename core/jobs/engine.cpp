@@ -30,8 +30,11 @@ class Outbox {
 
 class JobObserver : public Observer {
  public:
-  JobObserver(Outbox& outbox, int64_t job, std::stop_token stop)
-      : Observer(std::move(stop)), outbox_(outbox), job_(job) {}
+  JobObserver(Outbox& outbox, const Message& job, std::stop_token stop)
+      : Observer(std::move(stop)),
+        outbox_(outbox),
+        job_(job.job),
+        wants_previews_(!job.body.contains("previews") || job.body["previews"] != false) {}
 
   void progress(const Progress& progress) override {
     outbox_.send(progress_message(job_, progress));
@@ -39,7 +42,7 @@ class JobObserver : public Observer {
   void notice(const std::string& text) override {
     outbox_.send({"notice", job_, {{"text", text}}});
   }
-  bool wants_previews() const override { return true; }
+  bool wants_previews() const override { return wants_previews_; }
   void preview(const Picture& picture) override {
     outbox_.send({"preview", job_, Json::object(), {make_blob(encode_png(picture))}});
   }
@@ -47,6 +50,7 @@ class JobObserver : public Observer {
  private:
   Outbox& outbox_;
   int64_t job_;
+  bool wants_previews_;
 };
 
 /// The jobs that have not ended, of which the first is running.
@@ -112,7 +116,7 @@ class JobQueue {
 
   Message run(Job& job, const std::stop_token& closing) {
     const std::stop_callback cancel_at_close(closing, [&] { job.stop.request_stop(); });
-    JobObserver observer(outbox_, job.message.job, job.stop.get_token());
+    JobObserver observer(outbox_, job.message, job.stop.get_token());
     return perform(job.message, workshop_, observer);
   }
 

@@ -13,6 +13,16 @@ PictureFile read_picture_file(const std::string& path) {
 
 uint64_t random_seed() { return std::random_device()(); }
 
+int steps_run(const Request& resolved) {
+  return steps_at_strength(resolved.steps.value(), resolved.strength.value_or(1),
+                           profile_of(resolved));
+}
+
+double unet_passes(const Request& resolved) {
+  const bool asks_twice = resolved.sampler == "heun" || resolved.sampler == "dpmpp_sde";
+  return steps_run(resolved) * (resolved.guidance > 1 ? 2.0 : 1.0) * (asks_twice ? 2 : 1);
+}
+
 void draw_seeds(Request& request) {
   if (!request.seed) request.seed = random_seed();
   if (request.variation_strength > 0 && !request.variation_seed)

@@ -132,6 +132,10 @@ inline Profile profile_of(const Request& resolved) {
   return resolved.profile == "a1111" ? Profile::A1111 : Profile::Diffusers;
 }
 
+/// How many steps run, and how often they ask the UNet about one picture.
+int steps_run(const Request& resolved);
+double unet_passes(const Request& resolved);
+
 /// Beyond 2.25 times the area that it was trained on, a model is slow and repeats its subjects.
 inline bool is_too_large(Size size, int native_side) {
   return 4 * size.area() > 9 * Size{native_side, native_side}.area();

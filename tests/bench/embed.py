@@ -12,7 +12,6 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "reference")]
 
-import diffusers  # noqa: E402
 import numpy as np  # noqa: E402
 import oracle  # noqa: E402
 import seeded  # noqa: E402
@@ -66,14 +65,8 @@ def run_transformers(pipeline, captions, batch, folder):
 
 
 def against_transformers(count, scratch):
-    parts = (
-        seeded.small_parts("sdxl")[1]
-        | {"scheduler": seeded.scheduler("sdxl")}
-        | seeded.full_size_encoders("sdxl")
-    )
-    pipeline = seeded.assemble(
-        diffusers.StableDiffusionXLPipeline, parts | {"unet": seeded.xl_unet(2048, 6, 1280)}
-    )
+    parts = seeded.full_size_encoders("sdxl") | {"unet": seeded.xl_unet(2048, 6, 1280)}
+    pipeline = seeded.small("sdxl", **parts)
     pipeline.to(torch.float16).save_pretrained(scratch / "model")
     captions = parti_prompts()[::7][:count]
     (scratch / "prompts.txt").write_text("\n".join(captions))
@@ -112,15 +105,9 @@ def against_transformers(count, scratch):
 
 
 def at_scale(scratch):
-    parts = (
-        seeded.small_parts("sd1")[1]
-        | {"scheduler": seeded.scheduler("sd1")}
-        | {
-            "text_encoder": seeded.clip(4, 1, "quick_gelu", layers=1),
-            "unet": seeded.unet(cross_attention_dim=4),
-        }
-    )
-    seeded.assemble(diffusers.StableDiffusionPipeline, parts).save_pretrained(scratch / "model")
+    encoder = seeded.clip(4, 1, "quick_gelu", layers=1)
+    pipeline = seeded.small("sd1", text_encoder=encoder, unet=seeded.unet(cross_attention_dim=4))
+    pipeline.save_pretrained(scratch / "model")
     prompts = parti_prompts()
     for count in (100_000, 1_000_000):
         folder = scratch / str(count)

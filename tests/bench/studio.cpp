@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "base/strings.h"
+#include "queue/queue_runner.h"
 #include "window/theme.h"
 
 namespace overpaint {
@@ -102,6 +103,26 @@ void time_a_photograph(Studio& studio) {
     report_stall(name, act(name));
 }
 
+void time_the_queue(Studio& studio) {
+  constexpr int kPictures = 10'000;
+  Session& session = studio.window.session();
+  const Json settings = {{"model", "starter"},
+                         {"size", "16x16"},
+                         {"steps", 1},
+                         {"output", QDir::home().filePath("batch").toStdString()}};
+  const Batch batch({"bench", "", "generate", settings, {{"seed", range_values(1, kPictures, 1)}}});
+  studio.show_page("queue");
+  QElapsedTimer clock;
+  clock.start();
+  report_stall("working through 10,000 queued pictures", [&] {
+    session.runner->add(batch, json_text(batch.freeze()));
+    run_until([&] { return !session.queue.jobs().back().is_open(); });
+  });
+  std::cout << session.queue.jobs().back().summary().left(22).toStdString() << " each took "
+            << static_cast<double>(clock.elapsed()) / kPictures
+            << " ms, the engine's work on 16x16 pixels included\n";
+}
+
 void time_the_gallery(Studio& studio) {
   Gallery& gallery = studio.window.session().gallery;
   Kept kept = write_to_gallery({read_picture_file(resource_folder() / "sketch.png").bytes, {}},
@@ -154,4 +175,5 @@ int main(int argc, char** argv) {
   time_a_photograph(studio);
   std::cout << studio.errors().toStdString();
   time_the_gallery(studio);
+  time_the_queue(studio);
 }

@@ -7,7 +7,8 @@ import time
 
 import numpy as np
 import pytest
-from places import OVERPAINT, ROOT, SIMULATED, STARTER
+from places import OVERPAINT, SIMULATED, STARTER
+from namespaces import in_namespaces
 from safetensors.numpy import load_file, save_file
 
 PICTURES = {"a.png": "green hills", "sub dir/é 猫.JPG": 'snow, "ice"; night', "z.v2.webp": ""}
@@ -45,13 +46,6 @@ def values(folder):
         .tobytes()
         for path in folder.rglob("*.npy")
     }
-
-
-def in_namespaces(*options):
-    command = ["unshare", *(["--map-root-user"] if os.getuid() else []), *options]
-    if subprocess.run([*command, "true"], capture_output=True).returncode:
-        pytest.skip("Namespaces are not allowed here")
-    return command
 
 
 LIST = "".join(f"{name}\n" for name in PICTURES)
@@ -261,16 +255,14 @@ def test_each_card_gets_a_worker(overpaint, tmp_path):
     job = prompts(tmp_path, 5)
     result = overpaint("embed", *job, "--device", "all", program=SIMULATED)
     assert "cuda:0: Wrote 3 files" in result.stderr
-    assert "cuda:1: Wrote 2 files" in result.stderr
+    assert "cuda:2: Wrote 2 files" in result.stderr
     overpaint("embed", *job[:-1], "cpu", "--dtype", "fp32")
     for name, on_cpu in values(tmp_path / "cpu").items():
         on_card = np.frombuffer(values(tmp_path / "out")[name], "f4")
         assert abs(on_card - np.frombuffer(on_cpu, "f4")).max() < 0.05
 
 
-def test_slurm_names_a_killed_part_and_finishes_after_it_is_run_again(environment, tmp_path):
-    if os.getuid() != 0 or not shutil.which("slurmctld", path="/usr/sbin"):
-        pytest.skip("Slurm's daemons need root")
+def test_slurm_names_a_killed_part_and_finishes_after_it_is_run_again(slurm, tmp_path):
     work = tmp_path / "it's $here"
     work.mkdir()
     job = *prompts(work, 3 * 4096), "--format", "safetensors", "--threads", "1", "--slurm", "3"
@@ -278,16 +270,10 @@ def test_slurm_names_a_killed_part_and_finishes_after_it_is_run_again(environmen
         "$@" && echo changed > prompts.txt && cd out/slurm-*
         until grep -qs 'captions found' part-1.log; do sleep 0.02; done
         scancel --full --signal=KILL 1_1
-        finish() { while [ -n "$(squeue -h)" ]; do sleep 0.2; done; }
         finish; cp check.log first.log; ls .. > first.txt
         sbatch --array=1 array.sh; finish; sbatch check.sh; finish
     """
-    cluster = [
-        *in_namespaces("--net", "--pid", "--fork", "--kill-child", "--mount-proc"),
-        ROOT / "tests/cli/slurm.sh",
-    ]
-    command = [*cluster, "sh", "-ec", script, "sh", OVERPAINT, "embed", *job]
-    subprocess.run(command, cwd=work, env=environment, check=True, timeout=240)
+    slurm(script, work, "embed", *job)
     [logs] = (work / "out").glob("slurm-*")
     assert "sbatch --array=1 array.sh" in (logs / "first.log").read_text()
     assert "index.json" not in (logs / "first.txt").read_text()

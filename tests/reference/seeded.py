@@ -131,7 +131,7 @@ def assemble(pipeline_class, parts):
     return pipeline_class(**parts)
 
 
-def small(kind):
+def small(kind, **changes):
     pipeline_class, parts = small_parts(kind)
     vae = diffusers.AutoencoderKL(
         block_out_channels=(6, 12, 18, 21),
@@ -140,7 +140,7 @@ def small(kind):
         norm_num_groups=3,
         scaling_factor=0.13025 if kind in ("sdxl", "refiner") else 0.18215,
     )
-    return assemble(pipeline_class, parts | {"vae": vae, "scheduler": scheduler(kind)})
+    return assemble(pipeline_class, parts | {"vae": vae, "scheduler": scheduler(kind)} | changes)
 
 
 def full_size_networks(name):

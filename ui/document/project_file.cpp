@@ -79,7 +79,9 @@ Json record_of(const Kept& kept, Archive& archive, Purpose purpose) {
   for (const auto& [part, file] :
        {std::pair("picture", kept.file), {"input", kept.input}, {"mask", kept.mask}}) {
     if (purpose == Purpose::Project && fs::exists(file))
-      record[part] = archive.add("results/" + file.filename().string(), file);
+      record[part] = archive.add(
+          str("results/", sha256_text(file.string()).substr(0, 12), file.extension().string()),
+          file);
   }
   return record;
 }

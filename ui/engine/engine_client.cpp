@@ -38,7 +38,7 @@ Job* EngineClient::submit(const std::string& type, const Request& request, const
   Message message = request_message(type, id, request);
   message.body.update(more);
   send(message);
-  if (type != "thumbnail" && type != "read_prompts")
+  if (type != "thumbnail" && type != "read_prompts" && more.value("previews", true))
     connect(job, &Job::ended, this, [this] { send({"status"}); });
   return job;
 }
@@ -166,6 +166,7 @@ void EngineClient::abandon(const QString& cause) {
   // A failure's handler may submit more, which belongs to the next engine.
   for (const int64_t last = last_id_; !jobs_.empty() && jobs_.begin()->first <= last;) {
     const auto [id, job] = *jobs_.begin();
+    job->engine_was_lost = true;
     Q_EMIT job->failed(cause);
     end(id);
   }

@@ -19,6 +19,9 @@ class Job : public QObject {
  public:
   using QObject::QObject;
 
+  /// Whether it failed because the engine died, or was given up.
+  bool engine_was_lost = false;
+
   void cancel() { Q_EMIT cancel_requested(); }
 
  Q_SIGNALS:

@@ -1,12 +1,17 @@
 #include "engine/session.h"
 
+#include "queue/queue_runner.h"
 #include "settings/settings.h"
 #include "window/preferences.h"
 
 namespace overpaint {
 
 Session::Session(const QStringList& engine_command, Preferences& stored)
-    : engine(engine_command), library(engine), preferences(stored), gallery(stored) {
+    : engine(engine_command),
+      library(engine),
+      preferences(stored),
+      gallery(stored),
+      runner(new QueueRunner(*this)) {
   gallery.setParent(this);
 }
 

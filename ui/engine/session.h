@@ -6,12 +6,14 @@
 #include "engine/engine_client.h"
 #include "gallery/gallery.h"
 #include "library/library_model.h"
+#include "queue/queue.h"
 
 namespace overpaint {
 
 class Preferences;
+class QueueRunner;
 
-/// What the pages share: the engine, the gallery, the user's models and the one in use.
+/// What the pages share: the engine, the gallery, the queue, the user's models and the one in use.
 class Session : public QObject {
   Q_OBJECT
 
@@ -35,6 +37,8 @@ class Session : public QObject {
   LibraryModel library;
   Preferences& preferences;
   Gallery gallery;
+  Queue queue;
+  QueueRunner* const runner;
   /// What Generate would ask for, but for the picture and its mask. Throws InputError.
   std::function<Request()> picture_request;
   std::function<Artwork()> artwork;

@@ -57,6 +57,8 @@ class ChoiceEditor : public Editor {
                                                 {"v", "v"},
                                                 {"v_zero_snr", tr("v with zero SNR")},
                                                 {"cpu", "CPU"},
+                                                {"npy", tr("NumPy dict")},
+                                                {"kohya", "kohya"},
                                                 {"fp32", "fp32"},
                                                 {"bf16", "bf16"},
                                                 {"fp16", "fp16"}};

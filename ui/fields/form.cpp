@@ -4,7 +4,7 @@
 
 namespace overpaint {
 
-Form::Form() : rows(new QFormLayout(this)) {
+Form::Form(QString prefix) : rows(new QFormLayout(this)), prefix_(std::move(prefix)) {
   rows->setContentsMargins({});
   rows->setVerticalSpacing(5);
 }
@@ -15,6 +15,9 @@ Editor* Form::add(const char* setting, const QString& label, const QString& unse
 
 void Form::add_editor(const char* setting, const QString& label, Editor* editor) {
   editors_[setting] = editor;
+  for (QWidget* part : editor->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+    if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
+  }
   label.isEmpty() ? rows->addRow(editor) : rows->addRow(label, editor);
   if (QWidget* words = rows->labelForField(editor)) {
     words->setToolTip(editor->toolTip());

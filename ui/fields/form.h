@@ -11,10 +11,11 @@ class Form : public QWidget {
   Q_OBJECT
 
  public:
-  Form();
+  /// An editor's object name is its setting's, after `prefix`.
+  explicit Form(QString prefix = {});
 
   /// Without a label, the editor takes the whole width.
-  template <class Kind>
+  template <std::derived_from<Editor> Kind>
   Kind* add(const char* setting, const QString& label, Kind* editor) {
     add_editor(setting, label, editor);
     return editor;
@@ -37,6 +38,7 @@ class Form : public QWidget {
  private:
   void add_editor(const char* setting, const QString& label, Editor* editor);
 
+  QString prefix_;
   std::map<std::string, Editor*> editors_;
 };
 

@@ -152,7 +152,7 @@ void Gallery::move_to_trash(qint64 id) {
     });
     for (const fs::path& input : {kept->input, kept->mask}) {
       const QString path = text_of(input.string());
-      if (!input.empty() &&
+      if (is_kept_input(input) &&
           database_
               .numbers("SELECT id FROM details WHERE input = ? OR mask = ? LIMIT 1", {path, path})
               .isEmpty()) {

@@ -10,7 +10,9 @@
 namespace overpaint {
 namespace {
 
-std::string key_for(const Blob& bytes) { return sha256_text(*bytes).substr(0, 20); }
+constexpr size_t kKeyDigits = 20;
+
+std::string key_for(const Blob& bytes) { return sha256_text(*bytes).substr(0, kKeyDigits); }
 
 /// The name tells the content, so a file that is there is the same one.
 fs::path write_once(const fs::path& path, const Blob& bytes) {
@@ -19,7 +21,9 @@ fs::path write_once(const fs::path& path, const Blob& bytes) {
   return path;
 }
 
-fs::path write_input(const std::optional<PictureFile>& input, const fs::path& folder) {
+}  // namespace
+
+fs::path keep_input(const std::optional<PictureFile>& input, const fs::path& folder) {
   if (!input) return {};
   QByteArray bytes = QByteArray::fromRawData(input->bytes->data(), std::ssize(*input->bytes));
   QBuffer buffer(&bytes);
@@ -29,17 +33,24 @@ fs::path write_input(const std::optional<PictureFile>& input, const fs::path& fo
       input->bytes);
 }
 
-}  // namespace
+bool is_kept_input(const fs::path& path) {
+  return path.parent_path().filename() == "inputs" && path.stem().string().size() == kKeyDigits;
+}
 
-Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created) {
+Kept kept_without_files(const Rendering& result, const QDateTime& created) {
   Kept kept{
       .key = key_for(result.png), .settings = settings_to_json(result.request), .created = created};
   QBuffer thumbnail(&kept.thumbnail);
   read_image({"result", result.png})
       .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
       .save(&thumbnail, "jpeg", 85);
-  kept.input = write_input(result.request.image, folder);
-  kept.mask = write_input(result.request.mask, folder);
+  return kept;
+}
+
+Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created) {
+  Kept kept = kept_without_files(result, created);
+  kept.input = keep_input(result.request.image, folder);
+  kept.mask = keep_input(result.request.mask, folder);
   const std::string name = str(created.toString("HHmmss").toStdString(), "-",
                                result.request.seed.value_or(0), "-", kept.key.substr(0, 8), ".png");
   kept.file =

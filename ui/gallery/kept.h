@@ -34,7 +34,12 @@ struct Kept {
 
 constexpr int kThumbnailSide = 192;
 
-/// Results that were made from one picture share one copy of it.
+/// Results that were made from one picture share one copy of it. The path is empty for none.
+fs::path keep_input(const std::optional<PictureFile>& input, const fs::path& folder);
+/// A batch's inputs stay where the user has them, and are not the gallery's to remove.
+bool is_kept_input(const fs::path& path);
+
+Kept kept_without_files(const Rendering& result, const QDateTime& created);
 Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created);
 
 /// An input that has been removed is left out. Throws InputError if the picture has.

@@ -10,6 +10,7 @@
 #include "library/library_browser.h"
 #include "paint/model_picker.h"
 #include "paint/prompt_meter.h"
+#include "sweeps/preset_menu.h"
 #include "widgets/fold.h"
 #include "widgets/parts.h"
 
@@ -65,10 +66,19 @@ void Controls::add_prompts() {
   texts->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
   texts->rows->addRow(tr("Model"), model);
   prompt_ = texts->add("prompt", tr("Prompt"), text_editor(find_setting("prompt"), 4));
-  QHBoxLayout* under =
-      row_of({meter_->count, button("add_lora", tr("Add LoRA…"),
-                                    tr("Choose among the LoRAs and embeddings that fit the model"),
-                                    pick_addition)});
+  QPushButton* presets =
+      button("presets", tr("Presets"), tr("Take a preset's settings, or save these as one"), [] {});
+  auto* menu = new PresetMenu(presets, "", [this] {
+    return Preset{"", "", "generate", settings_to_json(session_.picture_request())};
+  });
+  presets->setMenu(menu);
+  connect(menu, &PresetMenu::chosen, this,
+          [this](const std::optional<Preset>& preset) { Q_EMIT preset_chosen(preset.value()); });
+  connect(menu, &PresetMenu::failed, this, &Controls::failed);
+  QHBoxLayout* under = row_of(
+      {meter_->count, presets,
+       button("add_lora", tr("Add LoRA…"),
+              tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition)});
   under->setStretch(0, 1);
   texts->rows->addRow(under);
   texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));

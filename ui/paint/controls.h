@@ -2,8 +2,7 @@
 
 #include <QWidget>
 
-#include "base/json.h"
-#include "settings/request.h"
+#include "presets/preset.h"
 
 class QVBoxLayout;
 
@@ -41,6 +40,8 @@ class Controls : public QWidget {
 
  Q_SIGNALS:
   void changed();
+  void preset_chosen(const overpaint::Preset& preset);
+  void failed(const QString& cause);
 
  private:
   /// With a name, it is folded under the title.

@@ -15,16 +15,6 @@ QString pace_key(const Request& request, const char* stage) {
       .arg(stage, QUrl::toPercentEncoding(text_of(request.model.value_or(""))));
 }
 
-int steps_run(const Request& request) {
-  return steps_at_strength(request.steps.value(), request.strength.value_or(1),
-                           profile_of(request));
-}
-
-double unet_passes(const Request& request) {
-  const bool asks_twice = request.sampler == "heun" || request.sampler == "dpmpp_sde";
-  return steps_run(request) * (request.guidance > 1 ? 2.0 : 1.0) * (asks_twice ? 2 : 1);
-}
-
 }  // namespace
 
 QString forecast(const Session& session, Request request, QSize picture, bool has_mask) {

@@ -17,6 +17,7 @@
 #include "paint/model_picker.h"
 #include "paint/restoring.h"
 #include "paint/result_panel.h"
+#include "queue/queue_runner.h"
 #include "widgets/banner.h"
 #include "widgets/parts.h"
 #include "widgets/splitter.h"
@@ -92,6 +93,8 @@ void PaintPage::connect_document() {
     if (document->is_busy()) errors->clear();
     update_state();
   });
+  connect(controls, &Controls::preset_chosen, this, &PaintPage::take_preset);
+  connect(controls, &Controls::failed, errors, &Banner::say);
   connect(document, &Document::failed, errors, &Banner::say);
   connect(files, &DocumentFiles::failed, errors, &Banner::say);
 }
@@ -110,6 +113,8 @@ void PaintPage::connect_generator() {
   connect(results->vary_action, &QAction::triggered, this, &PaintPage::vary);
   connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge);
   connect(generator_, &Generator::busy_changed, this, &PaintPage::update_state);
+  connect(generator_, &Generator::busy_changed, this,
+          [this] { session_.runner->hold(generator_->is_busy()); });
   connect(generator_, &Generator::failed, errors, &Banner::say);
   connect(generator_, &Generator::job_started, this, [this](Job* job) {
     connect(follow(job), &Job::notice, notices, &Banner::say);
@@ -142,6 +147,25 @@ void PaintPage::dropEvent(QDropEvent* event) {
                                               : DocumentFiles::Intake::RestoreSettings);
   event->setDropAction(Qt::CopyAction);
   event->accept();
+}
+
+void PaintPage::take_preset(const Preset& preset) {
+  const auto needs_files = [&](const Setting& setting) {
+    return preset.settings.contains(setting.name) &&
+           (setting.scope == Scope::Job || setting.holds<PictureFile>());
+  };
+  if (preset.job != "generate" || !preset.axes.empty() ||
+      std::ranges::any_of(all_settings(), needs_files))
+    return Q_EMIT batch_wanted(preset);
+  // What is being painted stays, unless the preset has its own. How it is painted is the preset's.
+  Json values = preset.settings;
+  const Json present = controls->values();
+  for (const auto& [name, value] : present.items()) {
+    if (find_setting(name).scope != Scope::Picture || name == "prompt" || name == "negative" ||
+        name == "seed" || name == "size")
+      values.emplace(name, value);
+  }
+  document->edit(tr("taking the preset"), {document->artwork(), values});
 }
 
 void PaintPage::update_state() {

@@ -4,6 +4,7 @@
 #include <QWidget>
 
 #include "document/document.h"
+#include "presets/preset.h"
 
 namespace overpaint {
 
@@ -39,6 +40,8 @@ class PaintPage : public QWidget {
  Q_SIGNALS:
   /// A job has failed, and this page shows why.
   void failed();
+  /// The preset is more than one picture's settings.
+  void batch_wanted(const overpaint::Preset& preset);
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -48,6 +51,7 @@ class PaintPage : public QWidget {
   void lay_out();
   void connect_document();
   void connect_generator();
+  void take_preset(const Preset& preset);
   void update_state();
   Request request() const;
   /// The shown result's own settings, but for how the engine works.

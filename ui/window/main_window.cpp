@@ -10,6 +10,7 @@
 
 #include "base/errors.h"
 #include "canvas/canvas_panel.h"
+#include "embeddings/embeddings_page.h"
 #include "fields/seed_editor.h"
 #include "gallery/gallery_page.h"
 #include "gallery/result_actions.h"
@@ -21,6 +22,8 @@
 #include "paint/model_opener.h"
 #include "paint/paint_page.h"
 #include "paint/result_panel.h"
+#include "queue/queue_page.h"
+#include "sweeps/batch_page.h"
 #include "widgets/actions.h"
 #include "widgets/background.h"
 #include "widgets/banner.h"
@@ -91,6 +94,11 @@ void MainWindow::add_pages() {
   pages_->setDocumentMode(true);
   pages_->addTab(paint_, tr("Paint"));
   pages_->addTab(gallery_, tr("Gallery"));
+  auto* batch = new BatchPage(session_);
+  auto* queue = new QueuePage(session_.queue);
+  pages_->addTab(batch, tr("Batch"));
+  pages_->addTab(new EmbeddingsPage(session_), tr("Embeddings"));
+  pages_->addTab(queue, tr("Queue"));
   pages_->addTab(models, tr("Models"));
   pages_->addTab(new GraphsPage(session_), tr("Graphs"));
   pages_->addTab(settings_, tr("Settings"));
@@ -105,6 +113,16 @@ void MainWindow::add_pages() {
     pages_->setCurrentWidget(models);
     models->add_folder();
   };
+  connect(paint_, &PaintPage::batch_wanted, this, [this, batch](const Preset& preset) {
+    batch->take_preset(preset);
+    pages_->setCurrentWidget(batch);
+  });
+  connect(queue, &QueuePage::batch_wanted, this, [this, batch](qint64 id) {
+    batch->show_job(id);
+    pages_->setCurrentWidget(batch);
+  });
+  if (std::ranges::any_of(session_.queue.jobs(), &QueuedJob::is_open))
+    announce(tr("The queue has unfinished jobs, which are paused"));
   connect(paint_->opener, &ModelOpener::folder_wanted, this, add_folder);
   connect(settings_, &SettingsPage::model_folder_wanted, this, add_folder);
 }

@@ -38,7 +38,7 @@ SettingsPage::SettingsPage(Session& session)
                                          tr("Switch between the dark theme and the light")))),
       session_(session),
       report_(new JobReport("settings")) {
-  auto* form = new Form;
+  auto* form = new Form("usual_");
   form->setFixedWidth(fontMetrics().averageCharWidth() * 105);
   form->rows->setVerticalSpacing(7);
   add_folders(*form->rows);
@@ -109,8 +109,7 @@ void SettingsPage::add_engine(Form& form) {
   form.add("threads", tr("CPU threads"), tr("One for each core"));
   form.add("memory-limit", tr("Memory limit"), tr("None, or an amount such as 6GB"));
   form.add("idle-unload", tr("Unload when idle"), tr("Never, or after so many seconds"));
-  for (Editor* editor : form.findChildren<Editor*>())
-    editor->focusProxy()->setObjectName("usual_" + editor->focusProxy()->objectName());
+
   const auto show_stored = [this, &form] {
     form.set_values(settings_to_json(session_.preferences.engine_settings()));
   };

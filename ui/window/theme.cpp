@@ -44,6 +44,9 @@ constexpr const char* kStyleSheet = R"(
         background: %1; border: 1px solid #3574d4; border-radius: 4px; }
     QToolButton[fold] { border: 1px solid transparent; border-radius: 4px; background: none; }
     QToolButton[autoRaise="true"]:focus, QToolButton[fold]:focus { border-color: %4; }
+    QPushButton[primary]:enabled { background: #3574d4; color: white; font-weight: bold; padding: 5px 14px;
+                                   border: 1px solid transparent; border-radius: 4px; }
+    QPushButton[primary]:focus { border-color: %5; }
     QToolButton#generate { background: #3574d4; color: white; font-weight: bold;
                            border: 1px solid transparent; border-radius: 4px; }
     QToolButton#generate:hover { background: #4583e2; }

@@ -1,0 +1,66 @@
+#include "jobs/dry_run.h"
+
+#include "base/errors.h"
+#include "batch/outputs.h"
+
+namespace overpaint {
+namespace {
+
+/// Seconds for each pixel.
+struct Pace {
+  double pass = 0;
+  double decode = 0;
+};
+
+Pace measure_pace(Workshop& workshop, Request resolved, const Observer& observer) {
+  resolved.steps = 2;
+  if (resolved.strength) resolved.strength = 1;
+  Observer silent(observer.stop());
+  Stages stages;
+  workshop.generate(resolved, silent, stages);
+  const auto pixels = static_cast<double>(resolved.size->area());
+  return {stages["denoise"].seconds / unet_passes(resolved) / pixels,
+          stages["decode"].seconds / pixels};
+}
+
+}  // namespace
+
+Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& observer) {
+  // What Stable Diffusion's pictures come to as PNGs.
+  constexpr double kBytesPerPixel = 1.6;
+  std::map<std::string, Pace> paces;
+  int64_t pictures = 0;
+  int64_t done = 0;
+  double seconds = 0;
+  double bytes = 0;
+  Texts problems;
+  for (int64_t turn = shard.index; turn < batch.size(); turn += shard.count, ++pictures) {
+    throw_if_cancelled(observer.stop());
+    const BatchItem item = batch.item(batch.index_in_turn(turn));
+    if (finished_settings(item)) {
+      ++done;
+      continue;
+    }
+    try {
+      check_way_is_clear(item);
+      const Request resolved = workshop.rehearse(item.load(), observer);
+      const std::string model = str(resolved.model.value(), resolved.dtype.value_or(""),
+                                    resolved.eager.value_or(false), resolved.device.value_or(""));
+      if (!paces.contains(model)) paces[model] = measure_pace(workshop, resolved, observer);
+      const auto pixels = static_cast<double>(resolved.size->area());
+      seconds += pixels * (paces[model].pass * unet_passes(resolved) + paces[model].decode);
+      bytes += std::max(pixels * kBytesPerPixel,
+                        resolved.mask ? static_cast<double>(resolved.image->bytes->size()) : 0);
+    } catch (const InputError& error) {
+      problems.push_back(str("Picture ", item.index + 1, ": ", error.what()));
+      observer.problem(problems.back());
+    }
+  }
+  return {{"pictures", pictures},
+          {"done", done},
+          {"seconds", seconds},
+          {"bytes", std::llround(bytes)},
+          {"problems", problems}};
+}
+
+}  // namespace overpaint

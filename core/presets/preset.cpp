@@ -1,0 +1,74 @@
+#include "presets/preset.h"
+
+#include <cmath>
+#include <iomanip>
+
+#include "base/errors.h"
+
+namespace overpaint {
+
+void Preset::set(const std::string& setting, const Json& value) {
+  std::erase_if(axes, [&](const Axis& axis) { return axis.name == setting; });
+  settings.erase(setting);
+  if (setting == "prompt") settings.erase("prompt-file");
+  if (setting == "prompt-file" && !value.is_null()) set("prompt", {});
+  if (!value.is_null()) settings[setting] = value;
+}
+
+void Preset::set_axis(Axis axis) {
+  const auto place = std::ranges::find(axes, axis.name, &Axis::name) - axes.begin();
+  set(axis.name, {});
+  axes.insert(axes.begin() + place, std::move(axis));
+}
+
+Request Preset::request() const {
+  Request request = settings_from_json(settings);
+  if (request.output) request.output = (output_root / *request.output).lexically_normal();
+  return request;
+}
+
+fs::path own_preset_folder() { return config_folder() / "presets"; }
+
+std::vector<fs::path> listed_presets() {
+  std::vector<fs::path> files;
+  for (const fs::path& folder : {own_preset_folder(), resource_folder() / "presets"}) {
+    const auto earlier = std::ssize(files);
+    std::error_code none;
+    for (const fs::path& file : fs::directory_iterator(folder, none)) {
+      if (file.extension() == ".yaml" || file.extension() == ".yml") files.push_back(file);
+    }
+    std::sort(files.begin() + earlier, files.end());
+  }
+  return files;
+}
+
+Texts range_values(double from, double to, double step) {
+  const double steps = std::floor(std::abs((to - from) / step) + 1e-9);
+  if (step == 0 || (step < 0 && to > from))
+    throw InputError("A step of ", step, " does not lead from ", from, " to ", to, ".");
+  if (steps >= kMostBatchPictures)
+    throw InputError("The range has more values than the limit of ", kMostBatchPictures, ".");
+  if (std::max(std::abs(from), std::abs(to)) >= 1e12)
+    throw InputError("A range takes numbers below a trillion: list larger ones.");
+  Texts values;
+  for (int index = 0; index <= steps; ++index) {
+    const double value = from + std::copysign(step, to - from) * index;
+    values.push_back(str(std::setprecision(13), std::abs(value) < 1e-13 ? 0 : value));
+  }
+  return values;
+}
+
+void check_value(const Setting& setting, const std::string& text) {
+  if (!is_utf8(text))
+    throw InputError("The text is not UTF-8: save the file again in that encoding.");
+  Request trial;
+  if (!setting.holds<PictureFile>()) setting.assign(trial, text);
+}
+
+void check_sweepable(const Setting& setting) {
+  if (setting.scope == Scope::Job || setting.name == "count" || setting.name == "batch") {
+    throw InputError("The setting ", setting.name, " is not one picture's, so it cannot be swept.");
+  }
+}
+
+}  // namespace overpaint

@@ -1,0 +1,318 @@
+#include <yaml-cpp/yaml.h>
+
+#include <cstdlib>
+#include <numeric>
+#include <set>
+
+#include "base/errors.h"
+#include "base/numbers.h"
+#include "presets/preset.h"
+
+namespace overpaint {
+namespace {
+
+constexpr int kLongestChain = 16;
+constexpr int64_t kMostExpandedBytes = 16 * kMebibyte;
+
+size_t edit_distance(std::string_view first, std::string_view second) {
+  std::vector<size_t> row(second.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : first) {
+    size_t diagonal = row[0]++;
+    for (size_t at = 0; at < second.size(); ++at) {
+      diagonal = std::exchange(row[at + 1], std::min({row[at] + 1, row[at + 1] + 1,
+                                                      diagonal + (letter == second[at] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+std::string suggestion(const std::string& given, const std::vector<std::string_view>& valid) {
+  const std::string typed = lower_case(given.substr(0, 80));
+  const auto distance = [&](std::string_view name) {
+    return contains(typed, name) ? (typed.size() - name.size()) / 4 : edit_distance(typed, name);
+  };
+  return str(" The nearest is ", std::ranges::min(valid, {}, distance), ".");
+}
+
+const Setting& setting_named(const std::string& name,
+                             std::vector<std::string_view> other_keys = {}) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.name == name) return setting;
+    other_keys.push_back(setting.name);
+  }
+  throw InputError("There is no such key.", suggestion(name, other_keys));
+}
+
+fs::path from_home(std::string path) {
+  const char* home = std::getenv("HOME");
+  return home && remove_prefix(path, "~/") ? fs::path(home) / path : fs::path(path);
+}
+
+/// Adds one file's keys, or the overrides, to a preset.
+class PresetReader {
+ public:
+  PresetReader(Preset& preset, fs::path folder, std::string origin)
+      : preset_(preset), folder_(std::move(folder)), origin_(std::move(origin)) {}
+
+  static void read_file_into(Preset& preset, const fs::path& path, int depth) {
+    PresetReader reader(preset, fs::absolute(path).parent_path(), str(path));
+    const YAML::Node root = reader.parse(read_file(path, kMebibyte));
+    if (!root.IsMap())
+      throw InputError("The preset ", path, " must be a list of lines such as \"steps: 20\".");
+    reader.each_entry(root, [&](const std::string& key, const YAML::Node& value) {
+      if (key == "version" &&
+          parse_number(reader.text_of(value)).value_or(kPresetVersion + 1) > kPresetVersion) {
+        throw InputError("This Overpaint reads only up to version ", kPresetVersion, ".");
+      }
+    });
+    reader.each_entry(root, [&](const std::string& key, const YAML::Node& value) {
+      if (key != "extends") return;
+      if (depth == kLongestChain)
+        throw InputError("Presets extend one another in a circle, or more than ", kLongestChain,
+                         " deep.");
+      read_file_into(preset, find_preset(reader.text_of(value), reader.folder_, path), depth + 1);
+    });
+    reader.each_entry(
+        root, [&](const std::string& key, const YAML::Node& value) { reader.take(key, value); });
+  }
+
+  /// A file, or else a listed one of that name but `other_than`.
+  static fs::path find_preset(const std::string& source, const fs::path& folder,
+                              const fs::path& other_than = {}) {
+    std::error_code ignored;
+    const fs::path given = folder / from_home(source);
+    if (fs::is_regular_file(given, ignored)) return given;
+    for (const fs::path& listed : listed_presets()) {
+      if (listed.stem() == source && !fs::equivalent(listed, other_than, ignored)) return listed;
+    }
+    return given;
+  }
+
+  void take_override(const std::string& text, std::set<std::string>& begun_lists) {
+    const size_t sign = text.find('=');
+    if (sign == std::string::npos)
+      throw InputError("An override must be KEY=VALUE, not ", text, ".");
+    std::string key = text.substr(0, sign);
+    const std::string value = text.substr(sign + 1);
+    at_key(key, YAML::Mark::null_mark(), [&] {
+      if (remove_prefix(key, "sweep.")) return take_axis(key, parse(value));
+      YAML::Node node =
+          value.empty() && key != "prompt" && key != "negative" ? YAML::Node() : YAML::Node(value);
+      const Json earlier =
+          begun_lists.insert(key).second ? Json() : preset_.settings.value(key, Json());
+      take(key, node);
+      if (earlier.is_array() && !value.empty())
+        preset_.settings[key].insert(preset_.settings[key].begin(), earlier.begin(), earlier.end());
+    });
+  }
+
+ private:
+  /// It has been given its place already.
+  struct Located : InputError {
+    using InputError::InputError;
+  };
+
+  YAML::Node parse(const std::string& text) const try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1)
+      throw YAML::Exception(documents[1].Mark(), "a second document begins");
+    return documents.empty() ? YAML::Node() : documents.front();
+  } catch (const YAML::Exception& error) {
+    throw Located("In ", origin_, ", line ", error.mark.line + 1, ": ", error.msg,
+                  ". Indent with spaces, and put a value in quotes if it holds \": \" or starts "
+                  "with a bracket.");
+  }
+
+  void at_key(const std::string& key, const YAML::Mark& mark,
+              const std::function<void()>& action) const try {
+    action();
+  } catch (const Located&) {
+    throw;
+  } catch (const InputError& error) {
+    throw Located("In ", origin_, mark.is_null() ? "" : str(", line ", mark.line + 1), ", key ",
+                  key.substr(0, 80), ": ", error.what());
+  }
+
+  void each_entry(const YAML::Node& map,
+                  const std::function<void(const std::string&, const YAML::Node&)>& visit) const {
+    std::set<std::string> seen;
+    for (const auto& entry : map) {
+      const std::string key = entry.first.IsScalar() ? entry.first.Scalar() : "?";
+      at_key(key, entry.first.Mark(), [&] {
+        if (!seen.insert(key).second) throw InputError("It is given twice.");
+        visit(key, entry.second);
+      });
+    }
+  }
+
+  /// YAML's own types are never asked for, so "no" and "007" stay what was typed.
+  std::string text_of(const YAML::Node& node) {
+    if (!node.IsScalar())
+      throw InputError(
+          "It takes one value. Put one that starts with a bracket in quotes, and a list under "
+          "sweep.");
+    expanded_bytes_ += std::ssize(node.Scalar()) + 1;
+    if (expanded_bytes_ > kMostExpandedBytes)
+      throw InputError("Aliases expand beyond the limit of 16 MiB.");
+    return node.Scalar();
+  }
+
+  std::string value_of(const Setting& setting, const YAML::Node& node) {
+    std::string text = text_of(node);
+    if (setting.holds<bool>()) {
+      const std::string word = lower_case(text);
+      text = word == "yes" || word == "on"   ? "true"
+             : word == "no" || word == "off" ? "false"
+                                             : word;
+    }
+    try {
+      check_value(setting, text);
+    } catch (const InputError& error) {
+      throw InputError(error.what(),
+                       setting.choices.empty() ? "" : suggestion(text, setting.choices));
+    }
+    return with_path_resolved(setting, text);
+  }
+
+  std::string with_path_resolved(const Setting& setting, const std::string& text) const {
+    static const std::set<std::string_view> paths{"image", "mask", "input", "prompt-file",
+                                                  "graphs"};
+    static const std::set<std::string_view> paths_or_names{"model", "vae",       "refiner",
+                                                           "lora",  "embedding", "overlay"};
+    if (setting.name == "output") return from_home(text);
+    const size_t start = setting.name == "overlay" ? text.find('=') + 1 : 0;
+    const size_t colon = text.rfind(':');
+    const bool has_weight = setting.name == "lora" && colon != std::string::npos &&
+                            parse_number(text.substr(colon + 1));
+    const size_t end = has_weight ? colon : text.size();
+    const fs::path path = (folder_ / from_home(text.substr(start, end - start))).lexically_normal();
+    std::error_code ignored;
+    const bool exists = fs::exists(path, ignored);
+    if (paths.contains(setting.name) && !exists) throw InputError("There is no ", path, ".");
+    const bool is_path = paths.contains(setting.name) ||
+                         (paths_or_names.contains(setting.name) && exists && text != kStarterModel);
+    return is_path ? text.substr(0, start) + path.string() + text.substr(end) : text;
+  }
+
+  Texts values_of(const Setting& setting, const YAML::Node& node) {
+    if (!node.IsSequence()) return {value_of(setting, node)};
+    if (node.size() > kMostBatchPictures)
+      throw InputError("The list is longer than the limit of ", kMostBatchPictures, ".");
+    Texts values;
+    for (const YAML::Node& entry : node) {
+      at_key(std::string(setting.name), entry.Mark(),
+             [&] { values.push_back(entry.IsNull() ? "" : value_of(setting, entry)); });
+    }
+    return values;
+  }
+
+  void take(const std::string& key, const YAML::Node& value) {
+    if (key == "version" || key == "extends") return;
+    if (key == "description") {
+      preset_.description = trimmed(text_of(value));
+    } else if (key == "job") {
+      preset_.job = text_of(value);
+      if (std::ranges::count(kPresetJobs, preset_.job) == 0)
+        throw InputError("The job must be one of ", join(kPresetJobs), ".");
+    } else if (key == "sweep") {
+      if (value.IsNull())
+        std::erase_if(preset_.axes, [](const Axis& axis) { return axis.is_swept; });
+      if (!value.IsNull() && !value.IsMap())
+        throw InputError("It takes settings, each with a list or a range.");
+      each_entry(value, [this](const std::string& name, const YAML::Node& values) {
+        take_axis(name, values);
+      });
+    } else {
+      take_setting(setting_named(key, {"version", "extends", "description", "job", "sweep"}),
+                   value);
+    }
+  }
+
+  void take_setting(const Setting& setting, const YAML::Node& value) {
+    const std::string name(setting.name);
+    if (name == "output") preset_.output_root = folder_;
+    if (value.IsNull()) return preset_.set(name, {});
+    if (setting.holds<Texts>()) {
+      Texts entries = values_of(setting, value);
+      std::erase(entries, "");
+      return preset_.set(name, entries);
+    }
+    // "[a|b]" is a prompt to its writer, and a list of one to YAML.
+    const bool looks_like_text =
+        name == "prompt" && value.size() == 1 && value.Style() == YAML::EmitterStyle::Flow;
+    const bool may_be_list = name == "image" || name == "prompt" || name == "size";
+    if (!value.IsSequence() || !may_be_list || looks_like_text || value.size() == 0)
+      return preset_.set(name, value_of(setting, value));
+    preset_.set_axis({name, values_of(setting, value), false});
+  }
+
+  void take_axis(const std::string& name, const YAML::Node& values) {
+    const Setting& setting = setting_named(name);
+    check_sweepable(setting);
+    if (values.IsNull()) return preset_.set(name, {});
+    Axis axis{name, values.IsMap() ? range_of(values) : values_of(setting, values)};
+    if (axis.values.empty()) throw InputError("The list is empty.");
+    for (const std::string& value : values.IsMap() ? axis.values : Texts())
+      check_value(setting, value);
+    preset_.set_axis(std::move(axis));
+  }
+
+  Texts range_of(const YAML::Node& range) {
+    std::map<std::string, double> numbers{{"step", 1}};
+    each_entry(range, [&](const std::string& key, const YAML::Node& value) {
+      if (key != "from" && key != "to" && key != "step")
+        throw InputError("A range has from, to and step.");
+      const std::optional<double> number = parse_number(text_of(value));
+      if (!number) throw InputError("It must be a number.");
+      numbers[key] = *number;
+    });
+    if (numbers.size() < 3) throw InputError("A range needs from and to.");
+    return range_values(numbers["from"], numbers["to"], numbers["step"]);
+  }
+
+  Preset& preset_;
+  fs::path folder_;
+  std::string origin_;
+  int64_t expanded_bytes_ = 0;
+};
+
+void check_keys_suit_job(const Preset& preset) {
+  static const std::set<std::string> of_batches{"output",         "prompt-file", "mask-suffix",
+                                                "caption-suffix", "save",        "overwrite",
+                                                "check",          "shard",       "parts"};
+  const auto suits = [&](const std::string& key) {
+    const Scope scope = find_setting(key).scope;
+    if (preset.job == "generate") return scope != Scope::Job || of_batches.contains(key);
+    if (preset.job == "embed")
+      return scope != Scope::Job ? key != "image" && key != "prompt"
+                                 : std::ranges::count(kEmbeddingSettings, key) > 0;
+    return scope != Scope::Job || key == "output" || key == "tokens" || key == "with-vae";
+  };
+  for (const auto& entry : preset.settings.items()) {
+    if (!suits(entry.key()))
+      throw InputError("In the preset ", preset.name, ", the key ", entry.key(),
+                       " has no meaning for the job ", preset.job, ".");
+  }
+  for (const Axis& axis : preset.axes) {
+    if (preset.job == "generate" || (preset.job == "compile" && axis.name == "size")) continue;
+    throw InputError("In the preset ", preset.name, ", the job ", preset.job,
+                     " cannot take several values of ", axis.name, ".");
+  }
+}
+
+}  // namespace
+
+Preset load_preset(const std::string& source, const Texts& overrides) {
+  const fs::path path = PresetReader::find_preset(source, "");
+  Preset preset{path.stem()};
+  PresetReader::read_file_into(preset, path, 0);
+  PresetReader flags(preset, fs::current_path(), "the flags");
+  std::set<std::string> begun_lists;
+  for (const std::string& text : overrides) flags.take_override(text, begun_lists);
+  check_keys_suit_job(preset);
+  return preset;
+}
+
+}  // namespace overpaint

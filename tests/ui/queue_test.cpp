@@ -1,0 +1,270 @@
+#include <QMenu>
+#include <QProcess>
+#include <QTableView>
+#include <csignal>
+
+#include "base/strings.h"
+#include "queue/queue_runner.h"
+#include "ui/studio.h"
+#include "widgets/plot.h"
+
+namespace overpaint {
+namespace {
+
+const QueuedJob& job_at(Studio& studio, int row) {
+  return studio.window.session().queue.jobs().at(row);
+}
+
+[[nodiscard]] bool finish_queue(Studio& studio) {
+  const auto is_over = [](const QueuedJob& job) {
+    return job.state != JobState::Waiting && !job.is_running;
+  };
+  return studio.settle() &&
+         QTest::qWaitFor(
+             [&] { return std::ranges::all_of(studio.window.session().queue.jobs(), is_over); },
+             kPatience) &&
+         studio.settle();
+}
+
+void pick(const Studio& studio, const QString& button, const QString& entry) {
+  auto* menu = studio.find<QMenu>(button + "_menu");
+  Q_EMIT menu->aboutToShow();
+  for (QAction* action : menu->actions()) {
+    if (action->text() == entry) return action->trigger();
+  }
+  qFatal("The menu has no %s.", qPrintable(entry));
+}
+
+/// Pictures of `steps` steps, with seeds from 1.
+void queue_seeds(Studio& studio, const QString& folder, int count, int steps = 2) {
+  const Batch batch({"seeds",
+                     "",
+                     "generate",
+                     {{"model", "starter"},
+                      {"size", "64x64"},
+                      {"steps", steps},
+                      {"output", folder.toStdString()}},
+                     {{"seed", range_values(1, count, 1)}}});
+  studio.window.session().runner->add(batch, json_text(batch.freeze()));
+}
+
+qsizetype count_files(const QString& folder, const QString& pattern) {
+  return QDir(folder).entryList({pattern}).size();
+}
+
+class QueueTest : public QObject {
+  Q_OBJECT
+
+  std::optional<QTemporaryDir> folder_;
+
+ private Q_SLOTS:
+  /// As the victim of `after_a_crash_it_comes_back_paused`, this dies in the middle of a batch.
+  void initTestCase() {
+    if (!qEnvironmentVariableIsSet("OVERPAINT_TEST_HOME")) return;
+    Studio studio;
+    queue_seeds(studio, qEnvironmentVariable("OVERPAINT_TEST_OUTPUT"), 30);
+    // Just after a file is in place, which may be before it is marked as done.
+    if (QTest::qWaitFor(
+            [] { return count_files(qEnvironmentVariable("OVERPAINT_TEST_OUTPUT"), "*.png") > 4; },
+            kPatience))
+      raise(SIGKILL);
+  }
+
+  void init() {
+    forget_everything();
+    folder_.emplace();
+  }
+
+  void a_sweep_is_built_without_yaml_and_its_grid_fills_in() {
+    Studio studio;
+    QVERIFY(studio.hurry());
+    studio.type("seed", "3");
+    studio.show_page("batch");
+    studio.choose("axis_1", "strength");
+    studio.type("values_1", "0,5");
+    QTRY_VERIFY(studio.text("batch_count").contains("decimal point"));
+    studio.type("values_1", "0.5, 1");
+    studio.choose("axis_2", "guidance");
+    studio.type("values_2", "1 to 5 step 2");
+    QTRY_COMPARE(studio.text("batch_count"), "6 pictures");
+    QVERIFY(studio.act_on_file("batch_output_folder", folder_->path()));
+    QVERIFY(studio.act("queue_batch"));
+    QVERIFY(finish_queue(studio));
+    const QAbstractItemModel& grid = *studio.find<QTableView>("batch_grid")->model();
+    QCOMPARE(grid.headerData(2, Qt::Horizontal), "guidance 5");
+    QTRY_VERIFY(grid.index(1, 2).data(Qt::DecorationRole).isValid());
+    VERIFY_CONTAINS(studio.text("batch_progress"), "Done: 6 of 6");
+    QCOMPARE(count_files(folder_->path(), "*-grid.png") + count_files(folder_->path(), "*.csv"), 2);
+    QCOMPARE(studio.window.session().gallery.search("", false).size(), 6);
+
+    studio.type("strength", "0.5");
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(studio.picture("result"), QImage(folder_->filePath("2.png")));
+  }
+
+  void settings_are_saved_as_a_preset_and_picked_again() {
+    Studio studio;
+    QVERIFY(studio.hurry());
+    studio.type("prompt", "no");
+    studio.type("lora", "a: b");
+    pick(studio, "presets", "Save as a preset…");
+    studio.answer_dialog("mine");
+    const QString saved = studio.settings();
+    pick(studio, "presets", "restyle");
+    VERIFY_CONTAINS(studio.settings(), R"("prompt":"no","sampler":"dpmpp_2m","steps":30)");
+    pick(studio, "presets", "mine");
+    QCOMPARE(studio.settings(), saved);
+
+    pick(studio, "presets", "strength-by-guidance");
+    QTRY_COMPARE(studio.text("batch_count"), "9 pictures");
+    studio.type("values_1", "0.1");
+    QVERIFY(studio.act("queue_batch"));
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(studio.column("queue", Queue::Done), "3 of 3");
+  }
+
+  void jobs_are_paused_reordered_cancelled_and_retried() {
+    Studio studio;
+    QVERIFY(studio.settle());
+    studio.show_page("queue");
+    queue_seeds(studio, folder_->filePath("slow"), 500, 30);
+    write_file(folder_->filePath("2.png").toStdString(), "someone's work");
+    queue_seeds(studio, folder_->path(), 3);
+    studio.window.session().runner->add(
+        "compile_graphs", "graphs",
+        settings_from_json({{"model", "starter"}, {"output", folder_->path().toStdString()}}));
+    QTRY_VERIFY_WITH_TIMEOUT(studio.text("queue_summary").contains(" left"), kPatience);
+    studio.press("pause_all");
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(studio.column("queue", Queue::State), "Paused|Paused|Paused");
+
+    studio.choose_row("queue", "seeds");
+    studio.press("job_down");
+    studio.press("cancel_job");
+    studio.choose_row("queue", "graphs");
+    studio.press("job_first");
+    studio.press("resume_all");
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(studio.column("queue", Queue::State), "Done|Failed|Cancelled");
+    QCOMPARE(count_files(folder_->path(), "*.graph"), 1);
+    studio.choose_row("queue", "seeds");
+    VERIFY_CONTAINS(studio.find<QPlainTextEdit>("queue_failures")->toPlainText(), "Picture 2: ");
+
+    QVERIFY(QFile::remove(folder_->filePath("2.png")));
+    studio.press("retry_job");
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(studio.column("queue", Queue::State), "Done|Done|Cancelled");
+    QCOMPARE(Queue().jobs().front().title, "graphs");
+    QTRY_VERIFY(studio.can_press("clear_queue"));
+    studio.press("clear_queue");
+    QVERIFY(Queue().jobs().isEmpty());
+  }
+
+  void generate_goes_ahead_of_a_batch() {
+    Studio studio;
+    QVERIFY(studio.hurry());
+    queue_seeds(studio, folder_->path(), 2000, 30);
+    QTRY_VERIFY_WITH_TIMEOUT(job_at(studio, 0).done > 0, kPatience);
+    const int64_t before = job_at(studio, 0).done;
+    int64_t at_result = -1;
+    connect(studio.find<ResultView>("result"), &ResultView::shown, this,
+            [&] { at_result = job_at(studio, 0).done; });
+    studio.press("generate");
+    QTRY_VERIFY_WITH_TIMEOUT(at_result >= 0, kPatience);
+    QVERIFY(at_result <= before + 2);
+    QTRY_VERIFY_WITH_TIMEOUT(job_at(studio, 0).done > at_result + 1, kPatience);
+  }
+
+  void after_a_crash_it_comes_back_paused() {
+    QProcess victim;
+    victim.start("env",
+                 {"OVERPAINT_TEST_HOME=" + QDir::homePath(),
+                  "OVERPAINT_TEST_OUTPUT=" + folder_->path(), program("test-ui"), "QueueTest"});
+    QVERIFY(victim.waitForFinished(kPatience));
+    QCOMPARE(victim.exitStatus(), QProcess::CrashExit);
+    std::map<fs::path, std::string> stamps;
+    for (const fs::path& file : fs::directory_iterator(folder_->path().toStdString()))
+      stamps[file] = file_stamp(file);
+    Studio studio;
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.column("queue", Queue::State), "Paused");
+    studio.press("resume_all");
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(count_files(folder_->path(), "??.png"), 30);
+    for (const auto& [file, stamp] : stamps) QCOMPARE(file_stamp(file), stamp);
+  }
+
+  void a_job_that_kills_the_engine_twice_is_failed() {
+    Studio studio;
+    QVERIFY(studio.settle());
+    connect(&studio.window.session().queue, &Queue::changed, this,
+            [&, killed = qint64{0}]() mutable {
+              const qint64 engine = studio.window.engine().process_id();
+              if (engine != 0 && engine != killed && job_at(studio, 0).is_running &&
+                  job_at(studio, 0).done == 0)
+                kill(static_cast<pid_t>(killed = engine), SIGKILL);
+            });
+    queue_seeds(studio, folder_->path(), 2, 1000);
+    QTimer nudge;
+    connect(&nudge, &QTimer::timeout, this,
+            [&] { Q_EMIT studio.window.session().queue.changed(0); });
+    nudge.start(20);
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(job_at(studio, 0).state, JobState::Failed);
+    VERIFY_CONTAINS(job_at(studio, 0).message, "1 picture failed. The engine was killed");
+    QVERIFY(QFile::exists(folder_->filePath("2.png")));
+  }
+
+  void captions_are_previewed_and_counted() {
+    Studio studio;
+    QVERIFY(studio.settle());
+    studio.show_page("embeddings");
+    QVERIFY(studio.act("start_embedding"));
+    VERIFY_CONTAINS(studio.find<Banner>("embed_errors")->text(), "Choose an input");
+    QVERIFY(studio.act("embed_sample"));
+    QCOMPARE(studio.column("captions", 1), "7|9");
+    VERIFY_CONTAINS(studio.text("embed_counts"), "2 found, 0 missing");
+    studio.choose("embed_format", "Safetensors");
+    studio.press("start_embedding");
+    QVERIFY(finish_queue(studio));
+    QVERIFY(fs::exists(studio.window.session().gallery.folder() / "sample-embeddings/index.json"));
+    studio.type("embed_caption-suffix", ".caption");
+    QVERIFY(studio.act("check_captions"));
+    VERIFY_CONTAINS(studio.find<QPlainTextEdit>("embed_problems")->toPlainText(),
+                    "lake.caption\" is missing");
+  }
+
+  void an_embedding_job_pauses_gives_way_and_resumes() {
+    std::string prompts;
+    for (int number = 0; number < 20'000; ++number) prompts += str("hills ", number, "\n");
+    write_file(folder_->filePath("prompts.txt").toStdString(), prompts);
+    Studio studio;
+    QVERIFY(studio.hurry());
+    studio.show_page("embeddings");
+    studio.type("embed_input", folder_->filePath("prompts.txt"));
+    studio.find<QAbstractButton>("embed_prompts")->click();
+    studio.type("embed_output", folder_->filePath("out"));
+    studio.press("start_embedding");
+    QTRY_VERIFY_WITH_TIMEOUT(studio.find<QCustomPlot>("throughput")->graph()->dataCount() > 0,
+                             kPatience);
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(job_at(studio, 0).state, JobState::Waiting);
+    studio.press("pause_embedding");
+    QVERIFY(finish_queue(studio));
+    QVERIFY(count_files(folder_->filePath("out"), "*.npy") < 20'000);
+    studio.press("pause_embedding");
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(studio.text("embed_status"), QString("Done: %L1 of %L1.").arg(20'000));
+    QCOMPARE(count_files(folder_->filePath("out"), "*.npy"), 20'000);
+    studio.press("start_embedding");
+    studio.press("cancel_embedding");
+    QCOMPARE(job_at(studio, 1).state, JobState::Cancelled);
+  }
+};
+
+const Registered<QueueTest> queue_suite;
+
+}  // namespace
+}  // namespace overpaint
+
+#include "queue_test.moc"

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QElapsedTimer>
+#include <QWidget>
+
+#include "base/json.h"
+#include "protocol/progress.h"
+#include "settings/request.h"
+
+class QCustomPlot;
+class QLabel;
+class QPlainTextEdit;
+class QPushButton;
+class QTreeWidget;
+
+namespace overpaint {
+
+class Form;
+class JobReport;
+class Session;
+
+/// Sets up an embedding job, shows what its input holds, and follows it through the queue.
+class EmbeddingsPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit EmbeddingsPage(Session& session);
+
+ private:
+  QWidget* make_form();
+  QLayout* make_buttons();
+  /// Throws InputError.
+  Request request() const;
+  void check();
+  void start();
+  void show_report(const Json& report);
+  void plot(const Progress& progress);
+  void update_state();
+
+  Session& session_;
+  Form* form_ = nullptr;
+  JobReport* report_;
+  QLabel* counts_;
+  QLabel* status_;
+  QTreeWidget* preview_;
+  QPlainTextEdit* problems_;
+  QCustomPlot* plot_;
+  QPushButton* check_ = nullptr;
+  QPushButton* start_ = nullptr;
+  QPushButton* pause_ = nullptr;
+  QPushButton* cancel_ = nullptr;
+  qint64 job_ = 0;
+  QElapsedTimer clock_;
+  /// The last point's seconds and captions.
+  std::optional<std::pair<double, int64_t>> last_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,40 @@
+#include "fields/path_editor.h"
+
+#include <QLineEdit>
+
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind)
+    : line_(new QLineEdit) {
+  line_->setPlaceholderText(unset);
+  connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
+  connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
+  QList<QWidget*> parts{line_};
+  for (const bool is_folder : {false, true}) {
+    if (kind != Either && is_folder != (kind == Folder)) continue;
+    const QString help = is_folder ? tr("Choose a folder") : tr("Choose a file");
+    parts.append(button(
+        text_of(setting.name) + (is_folder ? "_folder" : "_file"),
+        is_folder ? tr("Folder…") : tr("File…"), help, [=, this] {
+          choose_path(this, help, is_folder ? QFileDialog::Directory : QFileDialog::ExistingFile,
+                      [this](const QString& path) {
+                        line_->setText(path);
+                        Q_EMIT committed();
+                      });
+        }));
+  }
+  assemble(setting, line_, parts);
+}
+
+Json PathEditor::value() const {
+  QString path = line_->text().trimmed();
+  if (path.startsWith("~/")) path.replace(0, 1, QDir::homePath());
+  // A queued job must mean the same after a start from another folder.
+  return path.isEmpty() ? Json() : Json(QDir::current().absoluteFilePath(path).toStdString());
+}
+
+void PathEditor::set_value(const Json& value) { line_->setText(spelling(value)); }
+
+}  // namespace overpaint

@@ -1,0 +1,218 @@
+#include "queue/queue.h"
+
+#include "base/errors.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+namespace {
+
+const QStringList kQueueTables{
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER, kind TEXT, title "
+    "TEXT, state INTEGER, done INTEGER, total INTEGER, deaths INTEGER, message TEXT)",
+    "CREATE TABLE specs (id INTEGER PRIMARY KEY, spec TEXT)",
+    "CREATE TABLE failures (id INTEGER, item INTEGER, cause TEXT, PRIMARY KEY (id, item))"};
+
+}  // namespace
+
+QString QueuedJob::state_text() const {
+  const QStringList states{is_running ? Queue::tr("Running") : Queue::tr("Waiting"),
+                           Queue::tr("Paused"), Queue::tr("Done"), Queue::tr("Failed"),
+                           Queue::tr("Cancelled")};
+  return states.value(static_cast<int>(state));
+}
+
+QString QueuedJob::summary() const {
+  QString text = state_text();
+  if (total > 0) text += Queue::tr(": %L1 of %L2").arg(done).arg(total);
+  if (state == JobState::Waiting && seconds_left)
+    text += Queue::tr(", %1 left").arg(text_of(duration_text(*seconds_left)));
+  return (text + ". " + message).trimmed();
+}
+
+Queue::Queue() : database_(data_folder() / "queue.sqlite", kVersion, kQueueTables) {
+  store([this] {
+    database_.run("UPDATE jobs SET state = ? WHERE state = ?",
+                  {static_cast<int>(JobState::Paused), static_cast<int>(JobState::Waiting)});
+    for (QSqlQuery row = database_.run("SELECT id, kind, title, state, done, total, deaths, "
+                                       "message FROM jobs ORDER BY position, id");
+         row.next();) {
+      const auto number = [&](int column) { return row.value(column).toLongLong(); };
+      jobs_.append({number(0), row.value(1).toString().toStdString(), row.value(2).toString(),
+                    static_cast<JobState>(number(3)), number(4), number(5), row.value(6).toInt(),
+                    row.value(7).toString()});
+    }
+  });
+}
+
+const QueuedJob* Queue::find(qint64 id) const {
+  return row_of(id) < 0 ? nullptr : &jobs_[row_of(id)];
+}
+
+qint64 Queue::add(const std::string& kind, const QString& title, const std::string& spec,
+                  int64_t total) {
+  qint64 added = 0;
+  store([&] {
+    qint64 id = 0;
+    database_.transaction([&] {
+      // The largest position that there is, which puts it last among them by its id.
+      id = database_
+               .run("INSERT INTO jobs VALUES (NULL, 1 << 60, ?, ?, 0, 0, ?, 0, '')",
+                    {text_of(kind), title, qint64{total}})
+               .lastInsertId()
+               .toLongLong();
+      database_.run("INSERT INTO specs VALUES (?, ?)", {id, text_of(spec)});
+    });
+    added = id;
+  });
+  if (added == 0) return 0;
+  beginInsertRows({}, rowCount(), rowCount());
+  jobs_.append({added, kind, title, JobState::Waiting, 0, total});
+  endInsertRows();
+  Q_EMIT changed(added);
+  return added;
+}
+
+std::string Queue::spec_of(qint64 id) const {
+  std::string spec;
+  store([&] {
+    QSqlQuery row = database_.run("SELECT spec FROM specs WHERE id = ?", {id});
+    if (row.next()) spec = row.value(0).toString().toStdString();
+  });
+  return spec;
+}
+
+void Queue::update(qint64 id, const std::function<void(QueuedJob&)>& change) {
+  const int row = row_of(id);
+  if (row < 0) return;
+  QueuedJob& job = jobs_[row];
+  const auto stored_values = [&] {
+    return QVariantList{static_cast<int>(job.state),
+                        qint64{job.done},
+                        qint64{job.total},
+                        job.deaths,
+                        job.message,
+                        id};
+  };
+  const QVariantList before = stored_values();
+  change(job);
+  if (stored_values() != before) {
+    store([&] {
+      database_.run(
+          "UPDATE jobs SET state = ?, done = ?, total = ?, deaths = ?, message = ? WHERE id = ?",
+          stored_values());
+    });
+  }
+  Q_EMIT dataChanged(index(row, 0), index(row, ColumnCount - 1));
+  Q_EMIT changed(id);
+}
+
+void Queue::pause(qint64 id) {
+  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Paused : job.state; });
+}
+
+void Queue::resume(qint64 id) {
+  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Waiting : job.state; });
+}
+
+void Queue::cancel(qint64 id) {
+  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Cancelled : job.state; });
+}
+
+void Queue::retry(qint64 id) {
+  if (!find(id) || find(id)->is_open() || find(id)->is_running) return;
+  store([&] { database_.run("DELETE FROM failures WHERE id = ?", {id}); });
+  update(id, [](QueuedJob& job) {
+    job = {job.id, job.kind, job.title, JobState::Waiting, 0, job.total};
+  });
+}
+
+void Queue::move(qint64 id, int row) {
+  const int from = row_of(id);
+  if (from < 0 || row < 0 || row >= rowCount() ||
+      !beginMoveRows({}, from, from, {}, row > from ? row + 1 : row))
+    return;
+  jobs_.move(from, row);
+  endMoveRows();
+  store([&] {
+    database_.transaction([&] {
+      for (int at = 0; at < rowCount(); ++at)
+        database_.run("UPDATE jobs SET position = ? WHERE id = ?", {at, jobs_[at].id});
+    });
+  });
+  Q_EMIT changed(id);
+}
+
+void Queue::remove_ended() {
+  const auto has_ended = [](const QueuedJob& job) { return !job.is_open() && !job.is_running; };
+  store([&] {
+    database_.transaction([&] {
+      for (const QueuedJob& job : std::as_const(jobs_)) {
+        for (const QString table : {"jobs", "specs", "failures"}) {
+          if (has_ended(job)) database_.run("DELETE FROM " + table + " WHERE id = ?", {job.id});
+        }
+      }
+    });
+  });
+  beginResetModel();
+  jobs_.removeIf(has_ended);
+  endResetModel();
+  Q_EMIT changed(0);
+}
+
+void Queue::add_failure(qint64 id, int64_t item, const QString& cause) {
+  store(
+      [&] { database_.run("REPLACE INTO failures VALUES (?, ?, ?)", {id, qint64{item}, cause}); });
+}
+
+Failures Queue::failures_of(qint64 id) const {
+  Failures failures;
+  store([&] {
+    for (QSqlQuery row = database_.run("SELECT item, cause FROM failures WHERE id = ?", {id});
+         row.next();) {
+      failures[row.value(0).toLongLong()] = row.value(1).toString().toStdString();
+    }
+  });
+  return failures;
+}
+
+int Queue::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(jobs_.size());
+}
+
+int Queue::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : ColumnCount;
+}
+
+QVariant Queue::data(const QModelIndex& index, int role) const {
+  if (!index.isValid() || role != Qt::DisplayRole) return {};
+  const QueuedJob& job = jobs_.at(index.row());
+  const std::array<QString, ColumnCount> cells{
+      job.title,
+      job.kind == "generate" ? tr("Pictures")
+      : job.kind == "embed"  ? tr("Embeddings")
+                             : tr("Graphs"),
+      job.state_text(),
+      job.total > 0 ? tr("%L1 of %L2").arg(job.done).arg(job.total) : "",
+      job.is_open() && job.seconds_left ? text_of(duration_text(*job.seconds_left)) : "",
+      job.message};
+  return cells.at(index.column());
+}
+
+QVariant Queue::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || role != Qt::DisplayRole) return {};
+  return QStringList{tr("Job"), tr("Kind"), tr("State"), tr("Done"), tr("Time left"), tr("Remarks")}
+      .value(section);
+}
+
+int Queue::row_of(qint64 id) const {
+  const auto found = std::ranges::find(jobs_, id, &QueuedJob::id);
+  return found == jobs_.end() ? -1 : static_cast<int>(found - jobs_.begin());
+}
+
+void Queue::store(const std::function<void()>& action) const try {
+  action();
+} catch (const Error& error) {
+  Q_EMIT failed(error.what());
+}
+
+}  // namespace overpaint

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QWidget>
+
+class QLabel;
+class QPlainTextEdit;
+class QPushButton;
+class QTreeView;
+
+namespace overpaint {
+
+class Queue;
+
+class QueuePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit QueuePage(Queue& queue);
+
+ Q_SIGNALS:
+  /// The user wants to see this batch's pictures.
+  void batch_wanted(qint64 id);
+
+ private:
+  QLayout* make_buttons();
+  qint64 current_id() const;
+  void update_state();
+
+  Queue& queue_;
+  QTreeView* view_;
+  QLabel* summary_;
+  QPlainTextEdit* failures_;
+  /// Each with whether it can be pressed.
+  QList<std::pair<QPushButton*, std::function<bool()>>> buttons_;
+};
+
+}  // namespace overpaint

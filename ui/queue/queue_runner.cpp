@@ -1,0 +1,204 @@
+#include "queue/queue_runner.h"
+
+#include "batch/outputs.h"
+#include "engine/session.h"
+#include "widgets/background.h"
+#include "widgets/parts.h"
+#include "window/preferences.h"
+
+namespace overpaint {
+
+/// The next picture that is not done yet; none if `number` has reached the batch's size.
+struct QueueRunner::Turn {
+  std::shared_ptr<const Batch> batch;
+  int64_t number = 0;
+  BatchItem item = {};
+  Request request = {};
+  std::string problem = {};
+};
+
+QueueRunner::QueueRunner(Session& session)
+    : QObject(&session), session_(session), queue_(session.queue) {
+  connect(&queue_, &Queue::changed, this, &QueueRunner::advance, Qt::QueuedConnection);
+}
+
+qint64 QueueRunner::add(const Batch& batch, const std::string& frozen) {
+  return queue_.add("generate", text_of(batch.preset().name), frozen, batch.size());
+}
+
+qint64 QueueRunner::add(const std::string& kind, const QString& title, const Request& request) {
+  return queue_.add(kind, title, json_text(settings_to_json(request)), 0);
+}
+
+void QueueRunner::hold(bool held) {
+  is_held_ = held;
+  advance();
+}
+
+bool QueueRunner::is_wanted() const {
+  const QueuedJob* job = queue_.find(current_);
+  return job && job->state == JobState::Waiting && (!is_held_ || (job_ && job->kind == "generate"));
+}
+
+void QueueRunner::advance() {
+  if (current_ != 0) {
+    if (job_ && !is_wanted()) std::exchange(job_, nullptr)->cancel();
+    return;
+  }
+  const auto next = std::ranges::find(queue_.jobs(), JobState::Waiting, &QueuedJob::state);
+  if (is_held_ || next == queue_.jobs().end()) return;
+  const QueuedJob job = *next;
+  current_ = job.id;
+  turn_time_ = {};
+  queue_.update(current_, [](QueuedJob& running) { running.is_running = true; });
+  job.kind == "generate" ? prepare_picture(job) : run_whole(job);
+}
+
+void QueueRunner::prepare_picture(const QueuedJob& job) {
+  if (std::exchange(batch_id_, job.id) != job.id) {
+    batch_.reset();
+    pace_.reset();
+  }
+  const auto find_turn = [batch = batch_, spec = batch_ ? "" : queue_.spec_of(job.id),
+                          first = job.done] {
+    Turn turn{batch ? batch
+                    : std::make_shared<const Batch>(Batch::thaw(Config::parse(spec, "the queue"))),
+              first};
+    for (; turn.number < turn.batch->size(); ++turn.number) {
+      turn.item = turn.batch->item(turn.batch->index_in_turn(turn.number));
+      if (finished_settings(turn.item)) continue;
+      try {
+        check_way_is_clear(turn.item);
+        turn.request = turn.item.load();
+      } catch (const Error& error) {
+        turn.problem = error.what();
+      }
+      break;
+    }
+    return turn;
+  };
+  in_background(
+      this, find_turn, [this](const Turn& turn) { paint(turn); },
+      [this](const QString& cause) { end_job(false, cause); });
+}
+
+void QueueRunner::paint(const Turn& turn) {
+  batch_ = turn.batch;
+  queue_.update(current_, [&](QueuedJob& job) { job.done = turn.number; });
+  if (!is_wanted()) return release();
+  if (turn.number == batch_->size()) return sum_up();
+  if (!turn.problem.empty()) return end_turn(turn.item, text_of(turn.problem));
+  Job* job = submit("generate", turn.request,
+                    [this, item = turn.item](const QString& cause) { end_turn(item, cause); });
+  connect(job, &Job::done, this,
+          [this, turn](const Message& answer) { save_picture(turn.item, turn.request, answer); });
+}
+
+void QueueRunner::save_picture(const BatchItem& item, const Request& asked, const Message& answer) {
+  const auto save = [=] {
+    Request resolved = settings_from_json(answer.body.at("settings"));
+    resolved.image = asked.image;
+    resolved.mask = asked.mask;
+    save_outputs(item, *answer.attachments.at(0),
+                 answer.attachments.size() > 1 ? *answer.attachments[1] : "", resolved);
+    Kept kept = kept_without_files({answer.attachments[0], resolved}, QDateTime::currentDateTime());
+    if (files_of(item).back() == item.output)
+      std::tie(kept.file, kept.input, kept.mask) = std::tie(item.output, item.image, item.mask);
+    return kept;
+  };
+  const auto list = [this, item](const Kept& kept) {
+    session_.gallery.add(kept);
+    pace_ = std::lerp(pace_.value_or(turn_time_.seconds()), turn_time_.seconds(), 0.3);
+    end_turn(item, "");
+  };
+  in_background(this, save, list, [this, item](const QString& cause) { end_turn(item, cause); });
+}
+
+void QueueRunner::end_turn(const BatchItem& item, const QString& failure) {
+  if (!failure.isEmpty()) queue_.add_failure(current_, item.index, failure);
+  queue_.update(current_, [&](QueuedJob& job) {
+    ++job.done;
+    job.deaths = 0;
+    if (pace_) job.seconds_left = *pace_ * static_cast<double>(job.total - job.done);
+    if (!failure.isEmpty()) job.message = failure;
+  });
+  Q_EMIT picture_done(current_, item.index);
+  release();
+}
+
+void QueueRunner::sum_up() {
+  const Failures failures = queue_.failures_of(current_);
+  const auto done = [this, failures](const Json&) {
+    if (failures.empty()) return end_job(true, tr("In %1").arg(text_of(batch_->folder().string())));
+    end_job(false, tr("%1 failed. %2")
+                       .arg(text_of(counted(failures.size(), "picture")),
+                            text_of(failures.begin()->second)));
+  };
+  in_background(
+      this, [batch = batch_, failures] { return write_summary(*batch, failures); }, done,
+      [this](const QString& cause) { end_job(false, cause); });
+}
+
+void QueueRunner::run_whole(const QueuedJob& job) try {
+  const Request request = settings_from_config(Config::parse(queue_.spec_of(job.id), "the queue"));
+  Job* running = submit(job.kind, request, [this](const QString& cause) { end_job(false, cause); });
+  connect(running, &Job::progress, this, [this](const Progress& progress) {
+    Q_EMIT progressed(current_, progress);
+    if (progress.stage != "embed") return;
+    queue_.update(current_, [&](QueuedJob& own) {
+      // After a pause the engine counts only what is left.
+      own.total = std::max(own.total, progress.total);
+      own.done = own.total - progress.total + progress.done;
+      own.seconds_left = progress.seconds_left;
+    });
+  });
+  connect(running, &Job::done, this, [this](const Message& answer) {
+    Q_EMIT reported(current_, answer.body);
+    const int64_t problems = answer.body.value("problem_count", int64_t{0});
+    end_job(problems == 0, problems == 0
+                               ? ""
+                               : tr("%1 could not be done. %2")
+                                     .arg(text_of(counted(problems, "item")),
+                                          text_of(answer.body["problems"][0].get<std::string>())));
+  });
+} catch (const InputError& error) {
+  end_job(false, error.what());
+}
+
+Job* QueueRunner::submit(const std::string& type, Request request,
+                         const std::function<void(const QString&)>& failed) {
+  fill_unset(request, session_.preferences.engine_settings());
+  Job* job = job_ = session_.engine.submit(type, request, {{"previews", false}});
+  connect(job, &Job::done, this, [this] { losses_in_a_row_ = 0; });
+  connect(job, &Job::cancelled, this, &QueueRunner::release);
+  connect(job, &Job::failed, this, [this, job, failed](const QString& cause) {
+    losses_in_a_row_ = job->engine_was_lost ? losses_in_a_row_ + 1 : 0;
+    // An engine that dies on one picture after another is at fault, and not they.
+    const bool is_hopeless = losses_in_a_row_ > 3;
+    if (!job->engine_was_lost || (queue_.find(current_)->deaths > 0 && !is_hopeless))
+      return failed(cause);
+    queue_.update(current_, [&](QueuedJob& own) {
+      own.deaths = is_hopeless ? 0 : 1;
+      own.message = cause;
+    });
+    if (is_hopeless) queue_.pause(current_);
+    if (is_hopeless) losses_in_a_row_ = 0;
+    release();
+  });
+  return job;
+}
+
+void QueueRunner::end_job(bool succeeded, const QString& message) {
+  queue_.update(current_, [&](QueuedJob& job) {
+    job.state = succeeded ? JobState::Done : JobState::Failed;
+    job.message = message;
+  });
+  release();
+}
+
+void QueueRunner::release() {
+  job_ = nullptr;
+  queue_.update(std::exchange(current_, 0), [](QueuedJob& job) { job.is_running = false; });
+}
+
+}  // namespace overpaint

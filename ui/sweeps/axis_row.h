@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QWidget>
+
+#include "presets/preset.h"
+
+class QComboBox;
+class QLineEdit;
+
+namespace overpaint {
+
+/// Chooses a setting to sweep, and its values.
+class AxisRow : public QWidget {
+  Q_OBJECT
+
+ public:
+  /// Its parts are named "axis_<number>" and "values_<number>".
+  explicit AxisRow(int number);
+
+  /// None while no setting is chosen. Throws InputError.
+  std::optional<Axis> axis() const;
+  void set_axis(const std::optional<Axis>& axis);
+
+ Q_SIGNALS:
+  void changed();
+
+ private:
+  QComboBox* setting_;
+  QLineEdit* values_;
+  /// What was set, for as long as the user leaves it alone.
+  std::optional<Axis> given_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+#include "batch/batch.h"
+
+class QLabel;
+class QPushButton;
+class QTableView;
+
+namespace overpaint {
+
+class AxisRow;
+class Banner;
+class Form;
+class GridModel;
+class Session;
+
+/// Builds a batch from the Paint page's settings or from a preset, queues it, and shows its grid.
+class BatchPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit BatchPage(Session& session);
+
+  /// Without one, the batch starts from the Paint page again.
+  void take_preset(const std::optional<Preset>& preset);
+  void show_job(qint64 id);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  QWidget* make_form();
+  /// What the form describes. Throws InputError.
+  Preset preset() const;
+  void count_pictures();
+  void add_to_queue();
+  void show_batch(const std::shared_ptr<const Batch>& batch, qint64 id);
+  void show_progress();
+
+  Session& session_;
+  std::optional<Preset> base_;
+  Form* form_ = nullptr;
+  QPushButton* source_ = nullptr;
+  QPushButton* queue_button_ = nullptr;
+  QList<AxisRow*> rows_;
+  QLabel* description_;
+  QLabel* count_;
+  QLabel* progress_;
+  Banner* errors_;
+  GridModel* grid_;
+  QTableView* view_;
+  QTimer count_timer_;
+  qint64 shown_job_ = 0;
+};
+
+}  // namespace overpaint
