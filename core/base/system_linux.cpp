@@ -133,6 +133,8 @@ ReadOnlyFile::ReadOnlyFile(const std::filesystem::path& path)
     throw InputError("Cannot read ", path, ": ", last_error(), ".");
   }
   if (!S_ISREG(status.st_mode)) throw InputError("Cannot read ", path, ": it is not a file.");
+  // Else each of a million reads would be a write too. Only the owner may ask, and that is fine.
+  fcntl(descriptor_.number(), F_SETFL, O_NOATIME);
   size_ = status.st_size;
   modified_ = status.st_mtime;
 }

@@ -1,7 +1,9 @@
 #include "embed/assembly.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
 #include <c10/core/InferenceMode.h>
+#include <omp.h>
 
 #include <future>
 
@@ -168,6 +170,9 @@ class Assembly {
   }
 
   void write() {
+    // Workers of its own would only compete with the encoders'.
+    at::internal::lazy_init_num_threads();
+    omp_set_num_threads(1);
     std::optional<ShardBytes> shard;
     while (const std::optional<Parcels> handful = encoded_.pop()) {
       for (const Parcel& parcel : *handful) {

@@ -25,6 +25,7 @@ struct EmbeddingPlan {
 
   /// In the input's order, whichever shard they belong to. Their captions are not read yet.
   void each_file(const std::function<void(CacheFile)>& visit) const;
+  size_t most_tokens() const { return layout.arrays.front().shape.front() - 2; }
   /// Stands for all that the file's content depends on.
   std::string fingerprint_of(const CacheFile& file) const;
 

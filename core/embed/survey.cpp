@@ -1,10 +1,15 @@
 #include "embed/survey.h"
 
+#include <atomic>
+#include <thread>
+
 #include "base/errors.h"
 #include "base/numbers.h"
 
 namespace overpaint {
 namespace {
+
+constexpr size_t kPreviewed = 200;
 
 /// Sorts them, and leaves one for each repetition.
 void keep_repetitions(std::vector<size_t>& hashes) {
@@ -59,28 +64,62 @@ void Problems::add(const std::string& problem) {
   observer_.problem(problem);
 }
 
+/// What can be found out about one file without the others.
+struct Survey::Finding {
+  CacheFile file;
+  std::vector<CaptionItem> lacking = {};
+  /// For each caption; 0 where it is too short to matter.
+  std::vector<size_t> tokens = {};
+  Condition condition = Condition::Missing;
+  std::string problem = {};
+
+  void examine(const EmbeddingPlan& plan, const Tokenizer& tokenizer, size_t uncounted_bytes) try {
+    lacking = file.read_captions();
+    for (const CaptionItem& item : file.items) {
+      tokens.push_back(item.caption.size() > uncounted_bytes
+                           ? tokenizer.encode_as_transformers(item.caption).size()
+                           : 0);
+    }
+    if (!file.items.empty())
+      condition = condition_of(file.path, plan.fingerprint_of(file), plan.request.verify == true);
+  } catch (const std::exception& error) {
+    problem = explain(error);
+  }
+};
+
 Survey::Survey(const EmbeddingPlan& plan, const Tokenizer& tokenizer, Problems& problems,
                Observer& observer) {
+  constexpr size_t kGroupItems = 1024;
   std::vector<size_t> paths;
-  Stopwatch since_told;
-  plan.each_file([&](CacheFile file) {
-    throw_if_cancelled(observer.stop());
-    if (since_told.seconds() > 0.2) {
-      observer.progress({.stage = "survey", .done = found + missing});
-      since_told = {};
+  std::vector<Finding> group;
+  const auto examine_group = [&] {
+    // A token takes a byte at least.
+    const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.most_tokens();
+    // Most of this waits for the disk, so there are more readers than cores. A shard is large.
+    const int readers = plan.format == CacheFormat::Safetensors ? 1 : 8;
+    std::atomic<size_t> next = 0;
+    std::vector<std::jthread> threads(readers);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (size_t at = 0; (at = next++) < group.size() && !observer.stop().stop_requested();)
+          group[at].examine(plan, tokenizer, uncounted_bytes);
+      });
     }
+    threads.clear();
+    throw_if_cancelled(observer.stop());
+    for (const Finding& finding : group) tally(plan, finding, problems);
+    group.clear();
+    observer.progress({.stage = "survey", .done = found + missing});
+  };
+  plan.each_file([&](CacheFile file) {
     paths.push_back(hash_of(file.path));
     is_pending.push_back(false);
     if (!plan.shard.owns(file.number)) return;
     if (!bytes_free) bytes_free = free_bytes_at(file.path);
-    for (const CaptionItem& item : file.read_captions()) {
-      missing += item.is_missing ? 1 : 0;
-      problems.add(item.problem);
-    }
-    for (const CaptionItem& item : file.items)
-      count_caption(item, tokenizer, plan.layout.arrays.front().shape.front() - 2);
-    if (!file.items.empty()) judge(plan, file, problems);
+    group.push_back({std::move(file)});
+    if (group.size() * group.front().file.items.size() >= kGroupItems) examine_group();
   });
+  examine_group();
   if (paths.empty())
     throw InputError("The input ", fs::path(plan.request.input.value()), " lists nothing.");
   refuse_clashes(plan, std::move(paths), problems);
@@ -88,36 +127,34 @@ Survey::Survey(const EmbeddingPlan& plan, const Tokenizer& tokenizer, Problems& 
   duplicate = std::ssize(hashes_);
 }
 
-void Survey::count_caption(const CaptionItem& item, const Tokenizer& tokenizer,
-                           size_t most_tokens) {
-  constexpr size_t kPreviewed = 200;
-  ++found;
-  empty += item.caption.empty() ? 1 : 0;
-  hashes_.push_back(hash_of(item.caption));
-  // A token takes a byte at least.
-  if (preview.size() == kPreviewed && item.caption.size() <= most_tokens) return;
-  const size_t tokens = tokenizer.encode_as_transformers(item.caption).size();
-  too_long += tokens > most_tokens ? 1 : 0;
-  if (preview.size() < kPreviewed)
-    preview.push_back({{"key", item.key}, {"caption", item.caption}, {"tokens", tokens}});
-}
-
-void Survey::judge(const EmbeddingPlan& plan, const CacheFile& file, Problems& problems) try {
-  const Condition condition =
-      condition_of(file.path, plan.fingerprint_of(file), plan.request.verify == true);
+void Survey::tally(const EmbeddingPlan& plan, const Finding& finding, Problems& problems) {
+  const auto& [file, lacking, tokens, condition, problem] = finding;
+  for (const CaptionItem& item : lacking) {
+    missing += item.is_missing ? 1 : 0;
+    problems.add(item.problem);
+  }
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const CaptionItem& item = file.items[at];
+    ++found;
+    empty += item.caption.empty() ? 1 : 0;
+    too_long += tokens[at] > plan.most_tokens() ? 1 : 0;
+    hashes_.push_back(hash_of(item.caption));
+    if (preview.size() < kPreviewed)
+      preview.push_back({{"key", item.key}, {"caption", item.caption}, {"tokens", tokens[at]}});
+  }
+  if (!problem.empty()) return problems.add(problem);
+  if (file.items.empty()) return;
   ++files.at(static_cast<size_t>(condition));
   if (condition == Condition::Current ||
       (condition == Condition::Foreign && plan.request.overwrite != true))
     return;
-  is_pending.back() = true;
+  is_pending[file.number] = true;
   pending_captions += std::ssize(file.items);
   if (condition == Condition::Missing)
     bytes_needed += round_up(std::ssize(file.items) * plan.layout.row_bytes() + 512, 4096);
   if (plan.request.parts) unfinished_parts.insert(file.number % *plan.request.parts);
   if (plan.request.check == true && condition == Condition::Damaged)
     problems.add(str("The file ", file.path, " is damaged."));
-} catch (const Error& error) {
-  problems.add(error.what());
 }
 
 bool Survey::is_repeated(const std::string& caption) const {

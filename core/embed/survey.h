@@ -53,8 +53,9 @@ struct Survey {
   Json preview = Json::array();
 
  private:
-  void count_caption(const CaptionItem& item, const Tokenizer& tokenizer, size_t most_tokens);
-  void judge(const EmbeddingPlan& plan, const CacheFile& file, Problems& problems);
+  struct Finding;
+
+  void tally(const EmbeddingPlan& plan, const Finding& finding, Problems& problems);
 
   /// The captions' hashes; in the end, sorted, and only those that repeat.
   std::vector<size_t> hashes_;

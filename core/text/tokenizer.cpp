@@ -72,7 +72,8 @@ Tokenizer::Tokenizer(Vocabulary vocabulary, const std::string& pad_token)
       throw InputError("The tokenizer's vocabulary lacks ", token, ".");
     }
   }
-  const auto tables = std::make_shared<Tables>(Tables{std::move(vocabulary)});
+  const auto tables = std::make_shared<Tables>();
+  tables->vocabulary = std::move(vocabulary);
   for (size_t rank = 0; const std::string& merge : tables->vocabulary.merges) {
     tables->merge_ranks.emplace(merge, rank++);
   }
@@ -136,7 +137,21 @@ int Tokenizer::id_of(const std::string& symbol) const {
   return found != vocabulary().ids.end() ? found->second : vocabulary().ids.at(kEnd);
 }
 
-void Tokenizer::encode_word(std::string_view word, std::vector<int>& ids) const {
+void Tokenizer::encode_word(const std::string& word, std::vector<int>& ids) const {
+  constexpr size_t kMostKept = 50'000;
+  constexpr size_t kLongestKept = 32;
+  const auto append = [&](const std::vector<int>& more) {
+    ids.insert(ids.end(), more.begin(), more.end());
+  };
+  if (word.size() > kLongestKept) return append(merge_word(word));
+  const std::scoped_lock lock(tables_->words_mutex);
+  if (tables_->words.size() == kMostKept) tables_->words.clear();
+  std::vector<int>& known = tables_->words[word];
+  if (known.empty()) known = merge_word(word);
+  append(known);
+}
+
+std::vector<int> Tokenizer::merge_word(std::string_view word) const {
   constexpr size_t kNever = SIZE_MAX;
   std::vector<std::string> symbols;
   for (const char byte : word) symbols.push_back(byte_symbols()[static_cast<uint8_t>(byte)]);
@@ -159,7 +174,10 @@ void Tokenizer::encode_word(std::string_view word, std::vector<int>& ids) const 
     ranks[at] = rank(at);
     if (at > 0) ranks[at - 1] = rank(at - 1);
   }
-  for (const std::string& symbol : symbols) ids.push_back(id_of(symbol));
+  std::vector<int> ids(symbols.size());
+  std::ranges::transform(symbols, ids.begin(),
+                         [&](const std::string& symbol) { return id_of(symbol); });
+  return ids;
 }
 
 }  // namespace overpaint

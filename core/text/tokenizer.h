@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -50,11 +51,15 @@ class Tokenizer {
 
  private:
   int id_of(const std::string& symbol) const;
-  void encode_word(std::string_view word, std::vector<int>& ids) const;
+  void encode_word(const std::string& word, std::vector<int>& ids) const;
+  std::vector<int> merge_word(std::string_view word) const;
 
   struct Tables {
     Vocabulary vocabulary;
     std::unordered_map<std::string_view, size_t> merge_ranks = {};
+    /// The words that have been met, since a million captions are made of few.
+    mutable std::unordered_map<std::string, std::vector<int>> words = {};
+    mutable std::mutex words_mutex = {};
   };
 
   std::shared_ptr<const Tables> tables_;

@@ -128,7 +128,8 @@ def main(options, scratch):
     )
     print(
         f"{options.model} at {ours[0]['size']}, {'/'.join(dtypes.values())}, "
-        f"{ours[0]['hardware']}, {ours[0]['threads']} threads, median of {options.rounds * options.repeats} runs, "
+        f"{ours[0]['hardware']}, {ours[0]['threads']} threads, "
+        f"median of {options.rounds * options.repeats} runs, "
         f"diffusers {'under torch.compile' if options.compile else 'eager'}"
     )
     print_table((ours, theirs), truth)

@@ -1,4 +1,4 @@
-"""Times `overpaint embed` beside transformers on full-size SDXL encoders, or at a million captions."""
+"""Times `overpaint embed` beside transformers at SDXL's size, or at a million captions."""
 
 import argparse
 import csv
@@ -19,6 +19,7 @@ import torch  # noqa: E402
 from places import OVERPAINT, shared  # noqa: E402
 
 BATCH = 16
+ROUNDS = 3
 
 
 def parti_prompts():
@@ -29,7 +30,7 @@ def parti_prompts():
 def run_embed(*flags):
     """The report, with the whole command's seconds and its peak memory."""
     start = time.perf_counter()
-    command = [OVERPAINT, "embed", "--json", "--device", "cpu", "--threads", "2", *flags]
+    command = [OVERPAINT, "embed", "--json", "--device", "cpu", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     report = json.loads(result.stdout)
     peak = max(stage["host_memory"]["peak"] for stage in report["stages"].values())
@@ -70,37 +71,26 @@ def against_transformers(count, scratch):
     pipeline.to(torch.float16).save_pretrained(scratch / "model")
     captions = parti_prompts()[::7][:count]
     (scratch / "prompts.txt").write_text("\n".join(captions))
-    report = run_embed(
-        "--prompts",
-        scratch / "prompts.txt",
-        "--model",
-        scratch / "model",
-        "--output",
-        scratch / "out",
-    )
-    dtype = report["components"][0]["dtype"]
-    ours = count / (report["seconds"] - report["stages"]["load"]["seconds"])
-    files = sorted((scratch / "out").iterdir())[:BATCH]
-    states = torch.stack(
-        [
-            torch.from_numpy(np.load(path, allow_pickle=True).item()["prompt_embeds"])
-            for path in files
-        ]
-    )
-
     loop, truth = run_transformers(pipeline.to(torch.float32), captions[:BATCH], 1, scratch)
-    batched, theirs = run_transformers(
-        pipeline.to(torch.bfloat16 if dtype == "bf16" else torch.float32), captions, BATCH, scratch
-    )
-    print(
-        f"{count} distinct captions, {torch.get_num_threads()} threads; captions a second, loading apart"
-    )
-    print(
-        f"Overpaint, {dtype}: {ours:.2f}, error {oracle.relative_error(states, truth):.2e}; whole command {report['wall']:.1f} s"
-    )
+    flags = "--prompts", scratch / "prompts.txt", "--model", scratch / "model", "--threads", "2"
+    speeds = []
+    for turn in range(ROUNDS):
+        report = run_embed(*flags, "--output", scratch / f"out{turn}")
+        dtype = report["components"][0]["dtype"]
+        pipeline.to(torch.bfloat16 if dtype == "bf16" else torch.float32)
+        batched, theirs = run_transformers(pipeline, captions, BATCH, scratch)
+        speeds.append([count / (report["seconds"] - report["stages"]["load"]["seconds"]), batched])
+    ours, batched = np.median(speeds, axis=0)
+    files = sorted((scratch / "out0").iterdir())[:BATCH]
+    states = np.stack([np.load(path, allow_pickle=True).item()["prompt_embeds"] for path in files])
+    errors = [oracle.relative_error(x, truth) for x in (torch.from_numpy(states), theirs[:BATCH])]
+
+    print(f"Captions a second, loading apart: {count} distinct ones, median of {ROUNDS} turns each")
+    print(f"Overpaint, {dtype}: {ours:.2f}, error {errors[0]:.2e}")
     print(f"transformers, fp32, one at a time: {loop:.2f}, ratio {ours / loop:.2f}")
     print(
-        f"transformers, {dtype}, {BATCH} at a time: {batched:.2f}, ratio {ours / batched:.2f}, error {oracle.relative_error(theirs[:BATCH], truth):.2e}"
+        f"transformers, {dtype}, in batches: {batched:.2f}, error {errors[1]:.2e}, "
+        f"ratio {ours / batched:.2f}"
     )
 
 
@@ -117,10 +107,13 @@ def at_scale(scratch):
                 (folder / name).parent.mkdir(parents=True)
             (folder / f"{name}.txt").write_text(f"{number} {prompts[number % len(prompts)]}")
         (folder / "list").write_text("".join(f"{name}.png\n" for name in names))
-        first, again = (run_embed(folder / "list", "--model", scratch / "model") for _ in range(2))
+        # So small an encoder has no work for a second thread, and reading and writing have.
+        flags = "--model", scratch / "model", "--threads", "1", "--output", scratch / f"out{count}"
+        first, again = (run_embed(folder / "list", *flags) for _ in range(2))
         assert (first["written"], again["written"]) == (count, 0)
         print(
-            f"{count:9,} captions: {first['wall']:.1f} s, peak {first['peak'] / 1e6:.0f} MB; again {again['wall']:.1f} s",
+            f"{count:9,} captions: {first['wall']:.1f} s, "
+            f"peak {first['peak'] / 1e6:.0f} MB; again {again['wall']:.1f} s",
             flush=True,
         )
 
@@ -130,7 +123,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--million", action="store_true", help="a tiny encoder; takes 10 GB of disk"
     )
-    parser.add_argument("--count", type=int, default=96)
+    parser.add_argument("--count", type=int, default=48)
     options = parser.parse_args()
     torch.set_num_threads(2)
     with tempfile.TemporaryDirectory() as directory:

@@ -25,7 +25,7 @@ void report_stall(const char* title, const std::function<void()>& work) {
   since_tick.start();
   ticks.start(1);
   work();
-  std::cout << "longest stall, " << title << ": " << longest << " ms\n";
+  std::cout << "longest stall, " << title << ": " << longest << " ms\n" << std::flush;
 }
 
 /// Unlike Qt Test's waits, this does not sleep between events.
@@ -91,7 +91,7 @@ void time_a_photograph(Studio& studio) {
     studio.window.open(path);
     run_until_settled(studio);
   });
-  for (const char* size : {"100", "1000"}) {
+  for (const char* size : {"100", "500"}) {
     studio.type("brush_size", size);
     for (const std::string tool : {"colour", "mask"}) {
       studio.press(QString::fromStdString(tool + "_tool"));
@@ -103,6 +103,30 @@ void time_a_photograph(Studio& studio) {
     report_stall(name, act(name));
 }
 
+/// Sums the time from each job's end to the next one's submission.
+class IdleWatch : public QObject {
+ public:
+  explicit IdleWatch(EngineClient& engine) { engine.installEventFilter(this); }
+
+  double seconds = 0;
+
+ protected:
+  bool eventFilter(QObject*, QEvent* event) override {
+    if (event->type() != QEvent::ChildAdded) return false;
+    if (since_end_) seconds += std::exchange(since_end_, std::nullopt)->seconds();
+    // The child is not yet a Job while it is being added.
+    QObject* child = static_cast<QChildEvent*>(event)->child();
+    QTimer::singleShot(0, child, [this, child] {
+      if (auto* job = qobject_cast<Job*>(child))
+        connect(job, &Job::ended, this, [this] { since_end_.emplace(); });
+    });
+    return false;
+  }
+
+ private:
+  std::optional<Stopwatch> since_end_;
+};
+
 void time_the_queue(Studio& studio) {
   constexpr int kPictures = 10'000;
   Session& session = studio.window.session();
@@ -112,15 +136,14 @@ void time_the_queue(Studio& studio) {
                          {"output", QDir::home().filePath("batch").toStdString()}};
   const Batch batch({"bench", "", "generate", settings, {{"seed", range_values(1, kPictures, 1)}}});
   studio.show_page("queue");
-  QElapsedTimer clock;
-  clock.start();
+  IdleWatch idle(session.engine);
   report_stall("working through 10,000 queued pictures", [&] {
     session.runner->add(batch, json_text(batch.freeze()));
     run_until([&] { return !session.queue.jobs().back().is_open(); });
   });
-  std::cout << session.queue.jobs().back().summary().left(22).toStdString() << " each took "
-            << static_cast<double>(clock.elapsed()) / kPictures
-            << " ms, the engine's work on 16x16 pixels included\n";
+  if (session.queue.jobs().back().state != JobState::Done) qFatal("The batch failed.");
+  std::cout << "from the engine's answer to the next request, with the picture saved and listed: "
+            << idle.seconds * 1000 / kPictures << " ms\n";
 }
 
 void time_the_gallery(Studio& studio) {

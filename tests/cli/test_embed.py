@@ -7,8 +7,8 @@ import time
 
 import numpy as np
 import pytest
-from places import OVERPAINT, SIMULATED, STARTER
 from namespaces import in_namespaces
+from places import OVERPAINT, SIMULATED, STARTER
 from safetensors.numpy import load_file, save_file
 
 PICTURES = {"a.png": "green hills", "sub dir/é 猫.JPG": 'snow, "ice"; night', "z.v2.webp": ""}
@@ -61,13 +61,23 @@ JSONL = "".join(
         ("list.txt", LIST),
         ("list.txt", "".join(f'  "./{name}" \n' for name in PICTURES)),
         ("table.csv", CSV),
-        ("table.CSV", CSV.replace("name,text", "name; Text;").replace("png,", "png;").replace("JPG,", "JPG;").replace("webp,", "webp;") + ";;\n"),
+        (
+            "table.CSV",
+            CSV.replace("name,text", "name; Text;")
+            .replace("png,", "png;")
+            .replace("JPG,", "JPG;")
+            .replace("webp,", "webp;")
+            + ";;\n",
+        ),
         ("table.csv", "sep=,\n" + CSV.replace("; night", ";\nnight")),
-        ("table.tsv", "path\tcaption\n" + "".join(f"{name}\t{text}\n" for name, text in PICTURES.items())),
+        (
+            "table.tsv",
+            "path\tcaption\n" + "".join(f"{name}\t{text}\n" for name, text in PICTURES.items()),
+        ),
         ("table.jsonl", JSONL),
     ],
     ids=range(7),
-)  # fmt: skip
+)
 def test_lists_as_people_save_them_equal_the_tree(embed, data, tmp_path, name, text):
     embed(data, "--output", "clean")
     clean = values(tmp_path / "clean")

@@ -86,18 +86,53 @@ def test_a_user_comment(info, tmp_path, name, prefix, encoding):
 @pytest.mark.parametrize(
     ("name", "tool", "expected", "named"),
     [
-        ("AUTOMATIC1111/automatic1111_cropped.png", "A1111", {"sampler": "unipc", "size": "512x400"}, None),
+        (
+            "AUTOMATIC1111/automatic1111_cropped.png",
+            "A1111",
+            {"sampler": "unipc", "size": "512x400"},
+            None,
+        ),
         ("AUTOMATIC1111/automatic1111_cropped.jpg", "A1111", {"negative": "monochrome"}, None),
-        ("ComfyUI/img2img_cropped.png", "ComfyUI", {"negative": "watermark, text", "sampler": "dpmpp_2m", "seed": 280823642470253, "model": "v1-5-pruned-emaonly"}, None),
+        (
+            "ComfyUI/img2img_cropped.png",
+            "ComfyUI",
+            {
+                "negative": "watermark, text",
+                "sampler": "dpmpp_2m",
+                "seed": 280823642470253,
+                "model": "v1-5-pruned-emaonly",
+            },
+            None,
+        ),
         ("ComfyUI/unclip_2pass_cropped.png", "ComfyUI", {"steps": 8}, "an earlier sampler"),
-        ("../comfyui-examples/sdturbo/sdxlturbo_example.png", "ComfyUI", {"steps": 1, "sampler": "euler_a", "size": "512x512"}, "SDTurboScheduler"),
-        ("../sd-cpp-images/with_lcm.png", "stable-diffusion.cpp", {"guidance": 1, "sampler": "euler_a"}, None),
-        ("InvokeAI/invokeai_imeta1.png", "InvokeAI", {"model": "juggernautXL", "steps": 35}, "ipAdapters"),
-        ("InvokeAI/invokeai_sdmeta1.png", "InvokeAI", {"size": "512x768", "seed": 2980747362}, "k_lms"),
+        (
+            "../comfyui-examples/sdturbo/sdxlturbo_example.png",
+            "ComfyUI",
+            {"steps": 1, "sampler": "euler_a", "size": "512x512"},
+            "SDTurboScheduler",
+        ),
+        (
+            "../sd-cpp-images/with_lcm.png",
+            "stable-diffusion.cpp",
+            {"guidance": 1, "sampler": "euler_a"},
+            None,
+        ),
+        (
+            "InvokeAI/invokeai_imeta1.png",
+            "InvokeAI",
+            {"model": "juggernautXL", "steps": 35},
+            "ipAdapters",
+        ),
+        (
+            "InvokeAI/invokeai_sdmeta1.png",
+            "InvokeAI",
+            {"size": "512x768", "seed": 2980747362},
+            "k_lms",
+        ),
         ("InvokeAI/invokeai_dream1.png", "InvokeAI", {"size": "512x768", "guidance": 5}, "k_lms"),
         ("Fooocus/fooocus1_cropped.png", "Fooocus", {"clip-skip": 2}, "styles"),
     ],
-)  # fmt: skip
+)
 def test_real_pictures_of_other_tools(info, name, tool, expected, named):
     read = info(shared("sd-parsers-images") / name)
     assert read["tool"] == tool

@@ -129,8 +129,8 @@ def test_masks_and_captions_lie_beside_pictures_and_a_failure_stops_nothing(run,
     (sketches / "b.txt").write_text("\ufeffa lake\r\n")
     Image.new("L", (32, 32), 255).save(sketches / "b_mask.png")
     text = (
-        QUICK
-        + "image: sketches\ncaption-suffix: .txt\nmask-suffix: _mask.png\nprompt: '{caption} at night'\nsave: [pictures, latents, metadata]\noutput: out"
+        QUICK + "image: sketches\ncaption-suffix: .txt\nmask-suffix: _mask.png\n"
+        "prompt: '{caption} at night'\nsave: [pictures, latents, metadata]\noutput: out"
     )
     assert "a.txt" in run(text, "--dry-run", status=2)["problems"][0]
     report = run(text, status=1)
@@ -173,8 +173,8 @@ def test_shards_make_up_the_whole(run):
 
 def test_a_batch_killed_at_20_moments_ends_with_the_same_files(run, environment, tmp_path):
     text = (
-        QUICK
-        + "sweep:\n  seed: {from: 1, to: 40}\n  guidance: [1, 2, 3]\nsave: [pictures, latents, metadata]\noutput: out"
+        QUICK + "sweep:\n  seed: {from: 1, to: 40}\n  guidance: [1, 2, 3]\n"
+        "save: [pictures, latents, metadata]\noutput: out"
     )
     run(text, "--output", "calm")
     chance = random.Random(1)
@@ -203,10 +203,16 @@ BOMB = "description: &a " + "x" * 4000 + "\nsweep:\n  prompt: [" + "*a, " * 9000
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("steps: 3\nstrenght: 0.5", 'p.yaml", line 2, key strenght: There is no such key. The nearest is strength.'),
+        (
+            "steps: 3\nstrenght: 0.5",
+            'p.yaml", line 2, key strenght: There is no such key. The nearest is strength.',
+        ),
         ("negative_prompt: a", "The nearest is negative."),
         ("sampler: eular", "The nearest is euler."),
-        ("\nsweep:\n  guidance:\n  - 2\n  - 700", "line 5, key guidance: The setting guidance must be a number from 0 to 100"),
+        (
+            "\nsweep:\n  guidance:\n  - 2\n  - 700",
+            "line 5, key guidance: The setting guidance must be a number from 0 to 100",
+        ),
         ("guidance: 7,5", "decimal point"),
         ("steps: 3\nsteps: 4", "line 2, key steps: It is given twice"),
         ("steps: [3, 4]", "a list under sweep"),
@@ -223,13 +229,16 @@ BOMB = "description: &a " + "x" * 4000 + "\nsweep:\n  prompt: [" + "*a, " * 9000
         ("format: npy", "no meaning for the job generate"),
         ("version: 2\nfuture: 1", "only up to version 1"),
         ("extends: p.yaml", "in a circle"),
-        ("sweep: {seed: {from: 1, to: 1000}, steps: {from: 1, to: 1000}}", "1000000 pictures, over the limit"),
+        (
+            "sweep: {seed: {from: 1, to: 1000}, steps: {from: 1, to: 1000}}",
+            "1000000 pictures, over the limit",
+        ),
         (BOMB, "Aliases expand beyond"),
         ("prompt: " + "[" * 100_000, "line 1"),
         ("#" * 2_000_000, "over the limit"),
     ],
     ids=lambda value: str(value)[:30],
-)  # fmt: skip
+)
 def test_a_mistake_is_named_with_its_place(run, text, cause):
     assert cause in run(text, status=2)
 

@@ -74,7 +74,7 @@ def seeds():
 
 
 if __name__ == "__main__":
-    work, seconds = Path(sys.argv[1]) / "fuzz", sys.argv[2]
+    work, seconds = Path(sys.argv[1]).resolve() / "fuzz", sys.argv[2]
     work.mkdir(exist_ok=True)
     build(work)
     for parser, seed in seeds().items():

@@ -103,7 +103,7 @@ void CanvasPanel::make_edits() {
 
 QLayout* CanvasPanel::make_brush_row() {
   static const Setting diameter{
-      "brush_size", {}, {}, "The brush's diameter, in the picture's pixels", 1, 1000};
+      "brush_size", {}, {}, "The brush's diameter, in the picture's pixels", 1, 500};
   static const Setting softness{
       "brush_softness", {}, {}, "The share of the brush that fades out, in percent", 0, 100};
   diameter_ = new NumberEditor(diameter, 300, 1, preferences_.number("brush_size", 40));

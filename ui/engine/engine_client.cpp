@@ -63,6 +63,11 @@ void EngineClient::start() {
                     .arg(command_.join(' '), process_->errorString()));
       },
       Qt::QueuedConnection);
+  // OpenMP's workers spin for milliseconds while they wait, and so starve each other whenever the
+  // window has one of the cores.
+  QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
+  variables.insert("GOMP_SPINCOUNT", variables.value("GOMP_SPINCOUNT", "1000"));
+  process_->setProcessEnvironment(variables);
   process_->start(command_.value(0), command_.mid(1));
   watchdog_.start();
 }
