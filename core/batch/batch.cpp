@@ -194,10 +194,8 @@ std::vector<size_t> Batch::places_of(int64_t index) const {
 int64_t Batch::index_in_turn(int64_t turn) const {
   const std::vector<Axis>& axes = preset_.axes;
   std::vector<size_t> order(axes.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t axis) {
-    return axes[axis].name == "count" ? 5 : cost_rank(axes[axis]);
-  });
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](size_t axis) { return std::pair(cost_rank(axes[axis]), axis); });
   std::vector<int64_t> places(axes.size());
   for (const size_t axis : order)
     places[axis] =

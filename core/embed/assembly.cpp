@@ -45,9 +45,8 @@ at::Tensor joined_chunks(const std::vector<ChunkEncoder::Promise>& chunks, size_
 }
 
 CacheRow row_of(const std::vector<ChunkEncoder::Promise>& chunks, const EmbeddingPlan& plan) {
-  std::vector<at::Tensor> arrays;
-  for (size_t encoder = 0; encoder < chunks.front()->states.size(); ++encoder)
-    arrays.push_back(joined_chunks(chunks, encoder));
+  std::vector<at::Tensor> arrays(chunks.front()->states.size());
+  for (size_t encoder = 0; at::Tensor& array : arrays) array = joined_chunks(chunks, encoder++);
   if (plan.format != CacheFormat::Kohya && arrays.size() > 1) arrays = {at::cat(arrays, 1)};
   if (chunks.front()->pooled.defined()) arrays.push_back(chunks.front()->pooled);
   const std::string& type = plan.layout.type;

@@ -64,7 +64,7 @@ class ItemReader {
     while (const std::optional<std::string> line = lines.next()) {
       if (trimmed(*line).empty()) continue;
       if (request_.prompts == true) {
-        take_row({*line, {}, "", [&] { return lines.place(); }});
+        take_row({line, {}, "", [&] { return lines.place(); }});
       } else {
         emit(with_caption_beside(item_for(listed_path(*line))));
       }

@@ -63,7 +63,7 @@ Json bench(Request request, const BenchOptions& options, Observer& observer) {
   const bool seeded = !options.architecture.empty();
   const std::string name =
       seeded ? options.architecture : request.model.value_or(default_model(target.device));
-  request.model = name;
+  request.model.emplace(name);
   Runtime runtime{Residency()};
   const LoadedModel model(
       std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))

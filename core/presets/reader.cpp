@@ -81,7 +81,7 @@ class PresetReader {
   static fs::path find_preset(const std::string& source, const fs::path& folder,
                               const fs::path& other_than = {}) {
     std::error_code ignored;
-    const fs::path given = folder / from_home(source);
+    fs::path given = folder / from_home(source);
     if (fs::is_regular_file(given, ignored)) return given;
     for (const fs::path& listed : listed_presets()) {
       if (listed.stem() == source && !fs::equivalent(listed, other_than, ignored)) return listed;

@@ -15,7 +15,7 @@ void emit_value(YAML::Emitter& out, const Setting& setting, const Json& value) {
   }
   const bool is_text =
       (setting.holds<std::string>() || setting.holds<Texts>()) && setting.choices.empty();
-  if (!is_text && value == "") {
+  if (!is_text && value == Json("")) {
     out << YAML::Null;
   } else {
     // Other tools would take "no" or "007" for something else.

@@ -1,13 +1,14 @@
 #include "settings/settings.h"
 
 namespace overpaint {
+namespace {
 
-std::span<const Setting> all_settings() {
+constexpr double kPath = 4096;
+
+std::vector<Setting> picture_settings() {
   using enum Scope;
-  constexpr double kPath = 4096;
-  static const std::vector<std::string_view> dtypes{"fp32", "bf16", "fp16"};
   // clang-format off
-  static const std::vector<Setting> settings = {
+  return {
       {"model", &Request::model, Model,
        "A checkpoint, a diffusers folder, a Hugging Face name, or starter for the built-in demonstration", 1, kPath},
       {"family", &Request::family, Model, "Overrides the family that is detected", 0, 0,
@@ -56,7 +57,15 @@ std::span<const Setting> all_settings() {
     {"refiner-start", &Request::refiner_start, Picture, "The share of the timesteps after which the refiner takes over", 0, 1},
       {"vae-tile", &Request::vae_tile, Picture,
        "Run the VAE in tiles of this many pixels a side; if unset, only when memory calls for it", 192, 8192},
+  };
+  // clang-format on
+}
 
+std::vector<Setting> work_settings() {
+  using enum Scope;
+  const std::vector<std::string_view> dtypes{"fp32", "bf16", "fp16"};
+  // clang-format off
+  return {
       {"count", &Request::count, Engine, "How many pictures to make, with consecutive seeds", 1, 10'000},
       {"batch", &Request::batch, Engine, "How many pictures or captions are worked on together", 1, 1024},
       {"device", &Request::device, Engine, "Where the networks run; cuda:N picks a card", 0, 0, {"cpu", "cuda", "cuda:N"}},
@@ -99,6 +108,16 @@ std::span<const Setting> all_settings() {
     {"with-vae", &Request::with_vae, Job, "Compile the VAE's graphs too"},
   };
   // clang-format on
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() {
+  static const std::vector<Setting> settings = [] {
+    std::vector<Setting> all = picture_settings();
+    std::ranges::move(work_settings(), std::back_inserter(all));
+    return all;
+  }();
   return settings;
 }
 

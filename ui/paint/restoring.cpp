@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-QString lookup_key(const QString& kind, QString name) {
+QString lookup_key(const QString& kind, const QString& name) {
   static const QRegularExpression suffix(R"(\.(safetensors|ckpt|pt|bin|sft)$)");
   // A1111 joins a file's folders to its name with underscores.
   return kind + ':' + name.toLower().remove(suffix).replace('/', '_');

@@ -47,7 +47,7 @@ void QueueRunner::advance() {
   }
   const auto next = std::ranges::find(queue_.jobs(), JobState::Waiting, &QueuedJob::state);
   if (is_held_ || next == queue_.jobs().end()) return;
-  const QueuedJob job = *next;
+  const QueuedJob& job = *next;
   current_ = job.id;
   turn_time_ = {};
   queue_.update(current_, [](QueuedJob& running) { running.is_running = true; });

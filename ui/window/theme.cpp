@@ -35,6 +35,7 @@ constexpr const char* kStyleSheet = R"(
     QScrollBar::handle:hover { background: %4; }
     QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
     QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+    QCheckBox::indicator:unchecked { background: %6; border: 1px solid %4; border-radius: 2px; }
     QSplitter::handle { image: none; }
     QProgressBar { background: %6; border: none; border-radius: 3px; }
     QProgressBar::chunk { background: #3574d4; border-radius: 3px; }
