@@ -77,7 +77,8 @@ void inspect_model_command(const Arguments& arguments, Console& console) {
     print_model(found);
   } else {
     print_entry(found);
-    if (found["triggers"] != "") std::cout << "triggers: " << shown(found["triggers"]) << '\n';
+    if (found["triggers"] != Json(""))
+      std::cout << "triggers: " << shown(found["triggers"]) << '\n';
   }
 }
 
