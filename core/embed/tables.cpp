@@ -12,6 +12,13 @@ namespace {
 
 using Visit = std::function<void(const TableRow&)>;
 
+/// "File Name" and "file_name" are one column.
+std::string bare_name(const std::string& name) {
+  std::string bare = lower_case(trimmed(name));
+  std::erase_if(bare, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
+  return bare;
+}
+
 struct Columns {
   size_t caption = 0;
   std::optional<size_t> picture;
@@ -21,10 +28,7 @@ struct Columns {
                           bool required) -> std::optional<size_t> {
       for (const std::string& wanted : asked ? Texts{*asked} : usual) {
         auto found = std::ranges::find(names, wanted);
-        if (found == names.end())
-          found = std::ranges::find(names, lower_case(wanted), [](const std::string& name) {
-            return lower_case(trimmed(name));
-          });
+        if (found == names.end()) found = std::ranges::find(names, bare_name(wanted), bare_name);
         if (found != names.end()) return found - names.begin();
       }
       if (!asked && !required) return std::nullopt;

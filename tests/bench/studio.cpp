@@ -181,7 +181,7 @@ void time_the_gallery(Studio& studio) {
 }  // namespace
 }  // namespace overpaint
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace overpaint;
   const QTemporaryDir home;
   live_in(home.path());
@@ -189,14 +189,19 @@ int main(int argc, char** argv) {
   if (argc == 1) time_the_start();
   apply_theme(false);
   Studio studio({}, Studio::Models::Unchecked);
-  if (argc > 1) {
+  if (argc > 1 && argv[1] == std::string_view("--open")) {
     studio.window.repaint();
     QCoreApplication::processEvents();
     return std::cout << "drawn\n" << std::flush ? 0 : 1;
   }
   if (!studio.hurry()) return 1;
-  time_a_photograph(studio);
-  std::cout << studio.errors().toStdString();
-  time_the_gallery(studio);
+  if (argc == 1) {
+    time_a_photograph(studio);
+    std::cout << studio.errors().toStdString();
+    time_the_gallery(studio);
+  }
   time_the_queue(studio);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

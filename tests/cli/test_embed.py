@@ -63,7 +63,7 @@ JSONL = "".join(
         ("table.csv", CSV),
         (
             "table.CSV",
-            CSV.replace("name,text", "name; Text;")
+            CSV.replace("file_name,text", "File Name; Text;")
             .replace("png,", "png;")
             .replace("JPG,", "JPG;")
             .replace("webp,", "webp;")

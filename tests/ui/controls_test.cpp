@@ -21,7 +21,9 @@ bool is_control(const QWidget* widget) {
     return each->inherits("QLineEdit") || each->inherits("QComboBox") ||
            each->inherits("QAbstractSpinBox");
   };
-  if (is_field(parent) || parent->inherits("QTabBar") || parent->inherits("QMenuBar")) return false;
+  if (is_field(parent) || parent->inherits("QAbstractItemView") || parent->inherits("QTabBar") ||
+      parent->inherits("QMenuBar"))
+    return false;
   return is_field(widget) || widget->inherits("QAbstractButton") || widget->inherits("QSlider") ||
          widget->inherits("QPlainTextEdit");
 }
