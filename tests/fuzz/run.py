@@ -52,6 +52,8 @@ def build(folder):
     command = [
         "clang++-19",
         *SANITIZE,
+        # The libraries are built in batches, which hold the parsers too. The first ones count.
+        "-Wl,--allow-multiple-definition",
         *objects,
         *libraries,
         "-l:libgomp.so.1",
