@@ -13,6 +13,7 @@
 #include "pipelines/loaded_model.h"
 #include "pipelines/resolve.h"
 #include "sampling/noise.h"
+#include "settings/settings.h"
 #include "weights/safetensors.h"
 
 namespace overpaint {
@@ -56,18 +57,20 @@ Json time_runs(Network& network, const std::string& name, int repeats, Tensors& 
 
 }  // namespace
 
-Json bench(Request request, const BenchOptions& options, Observer& observer) {
+Json bench(const Request& request, const BenchOptions& options, Observer& observer) {
   const Targets targets = choose_targets(request, observer);
   const Target& target = targets.unet;
   const c10::InferenceMode inference;
   const bool seeded = !options.architecture.empty();
   const std::string name =
       seeded ? options.architecture : request.model.value_or(default_model(target.device));
-  request.model.emplace(name);
+  Request named;
+  named.model = name;
+  fill_unset(named, request);
   Runtime runtime{Residency()};
   const LoadedModel model(
       std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
-                                           : open_model(request, observer)),
+                                           : open_model(named, observer)),
       targets, runtime);
   model.model().require_vae();
   runtime.residency.declare(model.components());

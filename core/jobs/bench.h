@@ -16,6 +16,6 @@ struct BenchOptions {
 
 /// Times a guided step (the UNet on a batch of two) and a VAE decode, each after one untimed run.
 /// Of the request, the model, size, device, dtype, eager and threads count.
-Json bench(Request request, const BenchOptions& options, Observer& observer);
+Json bench(const Request& request, const BenchOptions& options, Observer& observer);
 
 }  // namespace overpaint
