@@ -195,7 +195,8 @@ int64_t Batch::index_in_turn(int64_t turn) const {
   const std::vector<Axis>& axes = preset_.axes;
   std::vector<size_t> order(axes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater(), [&](size_t axis) { return std::pair(cost_rank(axes[axis]), axis); });
+  std::ranges::sort(order, std::greater(),
+                    [&](size_t axis) { return std::pair(cost_rank(axes[axis]), axis); });
   std::vector<int64_t> places(axes.size());
   for (const size_t axis : order)
     places[axis] =

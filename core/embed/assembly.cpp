@@ -46,7 +46,7 @@ at::Tensor joined_chunks(const std::vector<ChunkEncoder::Promise>& chunks, size_
 
 CacheRow row_of(const std::vector<ChunkEncoder::Promise>& chunks, const EmbeddingPlan& plan) {
   std::vector<at::Tensor> arrays(chunks.front()->states.size());
-  for (size_t encoder = 0; at::Tensor& array : arrays) array = joined_chunks(chunks, encoder++);
+  for (size_t encoder = 0; at::Tensor & array : arrays) array = joined_chunks(chunks, encoder++);
   if (plan.format != CacheFormat::Kohya && arrays.size() > 1) arrays = {at::cat(arrays, 1)};
   if (chunks.front()->pooled.defined()) arrays.push_back(chunks.front()->pooled);
   const std::string& type = plan.layout.type;
