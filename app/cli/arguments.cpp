@@ -32,6 +32,7 @@ class CommandLine {
     add_bench();
     add_models();
     add_graph();
+    add_tune();
     add_json_flag(
         add(app, "doctor", "Check the devices, the driver and the kernels", doctor_command));
     CLI::App& engine = add(app, "engine", "Serve the studio over standard input and output",
@@ -153,7 +154,8 @@ class CommandLine {
   void add_bench() {
     CLI::App& command = add(app, "bench", "Time a guided step and a VAE decode", bench_command);
     BenchOptions& options = arguments_.bench;
-    add_settings(command, {"model", "size", "device", "dtype", "eager", "threads"});
+    add_settings(command,
+                 {"model", "size", "device", "dtype", "eager", "threads", "tuning", "untuned"});
     command
         .add_option("--architecture", options.architecture, "A full-size model with seeded weights")
         ->type_name("sd15|sd21|sdxl")
@@ -202,7 +204,7 @@ class CommandLine {
     CLI::App& compile =
         add(graph, "compile", "Compile and save a model's graphs", compile_graphs_command);
     add_settings(compile, {"model", "family", "refiner", "batch", "guidance", "dtype", "vae-dtype",
-                           "device"});
+                           "device", "tuning", "untuned"});
     const auto add_size = [this](const std::string& text) {
       Request request;
       find_setting("size").assign(request, text);
@@ -226,6 +228,15 @@ class CommandLine {
       command->add_option("path", arguments_.name, "A folder of graphs, or one file")->required();
       add_json_flag(*command);
     }
+  }
+
+  void add_tune() {
+    CLI::App& command = add(app, "tune", "Find the fastest kernels for this device", tune_command);
+    for (const std::string name : kTuningSettings)
+      add_setting(command, find_setting(name), name == "with-vae" ? "--vae" : "--" + name);
+    command.get_option("--output")->description("The tuning file; the device's own if unset");
+    command.get_option("--overwrite")->description("Search again where there is a record");
+    add_json_flag(command);
   }
 
   Console& console_;

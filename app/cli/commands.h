@@ -43,6 +43,7 @@ void add_folder_command(const Arguments& arguments, Console& console);
 void remove_folder_command(const Arguments& arguments, Console& console);
 void export_command(const Arguments& arguments, Console& console);
 
+void tune_command(const Arguments& arguments, Console& console);
 void compile_graphs_command(const Arguments& arguments, Console& console);
 void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);

@@ -136,6 +136,18 @@ void run_compilation(const Preset& preset, Arguments arguments, Console& console
             << '\n';
 }
 
+void run_tuning(const Preset& preset, Arguments arguments, Console& console) {
+  if (arguments.slurm_parts > 0)
+    throw InputError("Tuning is for this device, and is not sent to Slurm.");
+  for (const std::string& size :
+       preset.axes.empty() ? Texts{""} : Texts(preset.axes.front().values)) {
+    arguments.request = preset.request();
+    if (!size.empty()) find_setting("size").assign(arguments.request, size);
+    if (arguments.dry_run) arguments.request.check = true;
+    tune_command(arguments, console);
+  }
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments, Console& console) {
@@ -148,6 +160,7 @@ void run_command(const Arguments& arguments, Console& console) {
   const Preset preset = load_preset(arguments.name, arguments.overrides);
   if (preset.job == "embed") return run_embedding(preset, arguments, console);
   if (preset.job == "compile") return run_compilation(preset, arguments, console);
+  if (preset.job == "tune") return run_tuning(preset, arguments, console);
   run_batch(Batch(preset), preset.request(), arguments, console);
 }
 

@@ -1,5 +1,7 @@
 #include "backend/backend.h"
 
+#include <torch/headeronly/version.h>
+
 #include <iostream>
 
 #include "backend/cpu/cpu_backend.h"
@@ -10,6 +12,31 @@
 
 namespace overpaint {
 
+std::string family_of(const std::string& kernel) { return kernel.substr(0, kernel.find('/')); }
+
+int parameter_of(const std::string& kernel, int usual) {
+  const size_t slash = kernel.find('/');
+  return slash == std::string::npos ? usual : std::stoi(kernel.substr(slash + 1));
+}
+
+std::string library_versions() {
+  return "Overpaint " OVERPAINT_VERSION ", LibTorch " TORCH_VERSION;
+}
+
+std::string Backend::conditions() const { return str(hardware(), ", ", library_versions()); }
+
+std::string Backend::choose(const Node& node) const {
+  for (const std::string& kernel : candidates(node)) {
+    if (!is_rejected(kernel)) return kernel;
+  }
+  return kReferenceKernel;
+}
+
+bool Backend::can_run(const Node& node, const std::string& kernel) const {
+  return kernel == kReferenceKernel ||
+         (!is_rejected(kernel) && std::ranges::count(candidates(node), kernel) > 0);
+}
+
 Kernel Backend::bind(const Node& node, const std::string&, PackedWeights& weights) const {
   return reference_kernel(node, tensor_options(target_), weights);
 }
@@ -18,8 +45,8 @@ void Backend::check(const Graph& trial, const Node& node, const std::string& ker
   std::string& fault = faults_[kernel];
   if (!fault.empty()) return;
   try {
-    const double error = kernel_error(
-        trial, node, target_, [&](PackedWeights& weights) { return bind(node, kernel, weights); });
+    KernelTrial attempt(trial, node, target_);
+    const double error = attempt.error_of(bind(node, kernel, attempt.weights()));
     if (error <= kernel_tolerance(target_.precision)) return;
     fault = str("it is off by ", error);
   } catch (const std::exception& error) {
@@ -31,7 +58,7 @@ void Backend::check(const Graph& trial, const Node& node, const std::string& ker
 }
 
 bool Backend::is_rejected(const std::string& kernel) const {
-  const auto found = faults_.find(kernel);
+  const auto found = faults_.find(family_of(kernel));
   return found != faults_.end() && !found->second.empty();
 }
 

@@ -15,6 +15,13 @@ inline bool allocates_result(const std::string& kernel) {
   return kernel == kReferenceKernel || kernel.ends_with("_sdpa");
 }
 
+/// A kernel's name may end in a number that shapes its work, as "winograd/48" does.
+std::string family_of(const std::string& kernel);
+int parameter_of(const std::string& kernel, int usual);
+
+/// The versions that a choice of kernel depends on.
+std::string library_versions();
+
 class Gpu;
 
 struct KernelCall {
@@ -42,6 +49,9 @@ class Backend {
   /// What its choices of kernel hold for, such as "cpu avx2".
   virtual std::string hardware() const { return name_of(target_.device); }
 
+  /// All that a measurement of its kernels holds for.
+  virtual std::string conditions() const;
+
   /// Frees the memory that its kernels keep between calls.
   virtual void release_scratch() const {}
 
@@ -51,20 +61,21 @@ class Backend {
   /// For each fast kernel, what was wrong when it was checked; empty if nothing was.
   const std::map<std::string, std::string>& faults() const { return faults_; }
 
-  /// The name of the best kernel for a node.
-  virtual std::string choose(const Node&) const { return kReferenceKernel; }
-  virtual bool can_run(const Node&, const std::string& kernel) const {
-    return kernel == kReferenceKernel;
-  }
+  /// The fast kernels that suit a node, with the likeliest to be best first.
+  virtual Texts candidates(const Node&) const { return {}; }
+  /// The first of them that has passed its check, or else the reference.
+  std::string choose(const Node& node) const;
+  bool can_run(const Node& node, const std::string& kernel) const;
   virtual Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const;
 
  protected:
   /// Compares a kernel with its reference twin on this device. One that fails is left out, with a
   /// line on standard error.
   void check(const Graph& trial, const Node& node, const std::string& kernel);
-  bool is_rejected(const std::string& kernel) const;
 
  private:
+  bool is_rejected(const std::string& kernel) const;
+
   Target target_;
   std::map<std::string, std::string> faults_;
 };

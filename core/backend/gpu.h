@@ -50,6 +50,8 @@ struct GpuMemory {
 /// addend may be undefined.
 struct Product {
   at::Tensor input, weight, bias, addend, output;
+  /// Which of the algorithms that cuBLASLt proposes: 0 is its favourite.
+  int rank = 0;
 };
 
 /// On channels-last tensors in LibTorch's order of axes, with no bias.

@@ -1,6 +1,7 @@
 #include "backend/kernel_check.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/randn.h>
 
@@ -11,7 +12,7 @@
 namespace overpaint {
 
 double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
-  const at::Tensor truth = expected.to(at::kCPU, at::kDouble);
+  const at::Tensor truth = expected.to(at::kCPU, at::kFloat);
   const auto error = actual.to(truth).sub(truth).norm().div(truth.norm()).item<double>();
   return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
 }
@@ -30,26 +31,24 @@ Graph trial_graph(int64_t first_width, int64_t second_width) {
   return fuse(graph);
 }
 
-double kernel_error(const Graph& graph, const Node& node, const Target& target,
-                    const std::function<Kernel(PackedWeights&)>& bind) {
-  const at::TensorOptions options = tensor_options(target);
+KernelTrial::KernelTrial(const Graph& graph, const Node& node, const Target& target)
+    : weights_(seeded_weights(graph.weights(), 1), target.device),
+      output_(at::empty(node.shape.sizes(), tensor_options(target))) {
   const at::Generator generator = at::detail::createCPUGenerator(1);
-  std::vector<at::Tensor> inputs;
   std::vector<at::Tensor> fp32_inputs;
   for (const NodeId input : node.inputs) {
-    inputs.push_back(at::randn(graph.nodes[input].shape.sizes(), generator).add(0.5).to(options));
-    fp32_inputs.push_back(inputs.back().to(at::kCPU, at::kFloat));
+    const at::Tensor noise = at::randn(graph.nodes[input].shape.sizes(), generator).add_(0.5);
+    inputs_.push_back(noise.to(output_.options()));
+    fp32_inputs.push_back(inputs_.back().to(at::kCPU, at::kFloat));
   }
+  PackedWeights fp32_weights(weights_.source());
+  reference_kernel(node, at::kFloat, fp32_weights)({fp32_inputs, expected_, {}});
+}
 
-  const WeightSource source = seeded_weights(graph.weights(), 1);
-  PackedWeights weights(source, target.device);
-  at::Tensor actual = at::full(node.shape.sizes(), NAN, options);
-  bind(weights)({inputs, actual, {}});
-
-  PackedWeights fp32_weights(source);
-  at::Tensor expected;
-  reference_kernel(node, at::kFloat, fp32_weights)({fp32_inputs, expected, {}});
-  return relative_error(actual, expected);
+double KernelTrial::error_of(const Kernel& kernel) {
+  output_ = at::full(output_.sizes(), NAN, output_.options());
+  run(kernel);
+  return relative_error(output_, expected_);
 }
 
 }  // namespace overpaint

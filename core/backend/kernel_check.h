@@ -10,8 +10,20 @@ double relative_error(const at::Tensor& actual, const at::Tensor& expected);
 /// A small fused graph with every kind of op that has a fast kernel, by default of awkward widths.
 Graph trial_graph(int64_t first_width = 36, int64_t second_width = 34);
 
-/// How far a kernel for `node` is from the reference in fp32, on seeded inputs and weights.
-double kernel_error(const Graph& graph, const Node& node, const Target& target,
-                    const std::function<Kernel(PackedWeights&)>& bind);
+/// Seeded inputs and weights for one node, and what the reference makes of them in fp32.
+class KernelTrial {
+ public:
+  KernelTrial(const Graph& graph, const Node& node, const Target& target);
+
+  PackedWeights& weights() { return weights_; }
+  void run(const Kernel& kernel) { kernel({inputs_, output_, {}}); }
+  double error_of(const Kernel& kernel);
+
+ private:
+  PackedWeights weights_;
+  std::vector<at::Tensor> inputs_;
+  at::Tensor output_;
+  at::Tensor expected_;
+};
 
 }  // namespace overpaint

@@ -12,7 +12,7 @@ namespace overpaint {
 
 at::TensorOptions tensor_options(const Target& target) {
   const at::TensorOptions options(target.device == Device::Cuda ? gpu()->device() : at::kCPU);
-  if (target.precision == Precision::Fp32) return options.dtype(at::kFloat);
+  if (has_fp32_values(target.precision)) return options.dtype(at::kFloat);
   return options.dtype(target.precision == Precision::Bf16 ? at::kBFloat16 : at::kHalf);
 }
 

@@ -36,9 +36,13 @@ Precision choose_precision(const std::string& asked, Device device, Observer& ob
     return Precision::Fp32;
   }
   if (asked == "bf16") return Precision::Bf16;
-  if (device == Device::Cuda) return Precision::Fp16;
+  if (device == Device::Cuda) {
+    if (asked == "int16") observer.notice("int16 is for CPUs, so fp16 is used instead.");
+    return Precision::Fp16;
+  }
+  if (asked == "int16") return Precision::Int16;
   const Precision best =
-      cpu::best_instruction_set().native_bf16 ? Precision::Bf16 : Precision::Fp32;
+      cpu::best_instruction_set().native_bf16 ? Precision::Bf16 : Precision::Int16;
   if (asked == "fp16") {
     observer.notice(str("fp16 is very slow on a CPU, so ", name_of(best), " is used instead."));
   }
@@ -51,6 +55,7 @@ std::string name_of(Device device) { return device == Device::Cuda ? "cuda" : "c
 
 std::string name_of(Precision precision) {
   if (precision == Precision::Fp32) return "fp32";
+  if (precision == Precision::Int16) return "int16";
   return precision == Precision::Bf16 ? "bf16" : "fp16";
 }
 
@@ -58,7 +63,10 @@ std::string device_name(const Target& target) {
   return name_of(target.device) + (target.card > 0 ? str(":", target.card) : "");
 }
 
-double kernel_tolerance(Precision precision) { return precision == Precision::Fp32 ? 1e-5 : 6e-3; }
+double kernel_tolerance(Precision precision) {
+  if (precision == Precision::Int16) return 2e-3;
+  return precision == Precision::Fp32 ? 1e-5 : 6e-3;
+}
 
 Device best_device() { return gpu() ? Device::Cuda : Device::Cpu; }
 

@@ -8,7 +8,13 @@
 namespace overpaint {
 
 enum class Device : uint8_t { Cpu, Cuda };
-enum class Precision : uint8_t { Fp32, Bf16, Fp16 };
+/// With Int16, which only a CPU has, values are fp32, and weights and their products 16-bit
+/// integers.
+enum class Precision : uint8_t { Fp32, Bf16, Fp16, Int16 };
+
+inline bool has_fp32_values(Precision precision) {
+  return precision == Precision::Fp32 || precision == Precision::Int16;
+}
 
 /// Where and how a network runs.
 struct Target {

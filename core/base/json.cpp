@@ -53,6 +53,10 @@ Json parse_json(std::string_view text, const std::string& origin) {
   }
 }
 
+std::string json_file_text(const Json& value) {
+  return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 std::string json_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -16,5 +16,7 @@ Json parse_json(std::string_view text, const std::string& origin);
 
 /// Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
 std::string json_text(const Json& value);
+/// The same, laid out for people to read.
+std::string json_file_text(const Json& value);
 
 }  // namespace overpaint

@@ -2,6 +2,7 @@
 
 #include <openssl/sha.h>
 
+#include <QRegularExpression>
 #include <QString>
 #include <array>
 #include <charconv>
@@ -36,6 +37,11 @@ bool is_utf8(std::string_view text) { return QByteArrayView(text).isValidUtf8();
 
 std::string lower_case(std::string_view text) {
   return QString::fromUtf8(text.data(), std::ssize(text)).toLower().toStdString();
+}
+
+std::string file_safe_name(std::string_view text) {
+  static const QRegularExpression others("[^a-z0-9]+");
+  return QString::fromStdString(lower_case(text)).replace(others, "-").toStdString();
 }
 
 std::string sha256_text(std::string_view bytes) {

@@ -41,6 +41,8 @@ bool replace_first(std::string& text, std::string_view part, std::string_view re
 std::string_view trimmed(std::string_view text);
 bool is_utf8(std::string_view text);
 std::string lower_case(std::string_view text);
+/// Its ASCII letters and digits in lower case, with a dash for each run of anything else.
+std::string file_safe_name(std::string_view text);
 std::string sha256_text(std::string_view bytes);
 
 /// The finite number that all of the text spells, with a decimal point in every locale.

@@ -68,6 +68,7 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
   named.model = name;
   fill_unset(named, request);
   Runtime runtime{Residency()};
+  runtime.plans.choose_tuning(request);
   const LoadedModel model(
       std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
                                            : open_model(named, observer)),

@@ -6,6 +6,7 @@
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
 #include "jobs/prompt_reading.h"
+#include "jobs/tune_job.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
 #include "settings/settings.h"
@@ -39,6 +40,7 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
   if (job.type == "pull") return pull(body["name"].text(), observer);
   if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
   if (job.type == "embed") return embed(workshop, read_request(job), observer);
+  if (job.type == "tune") return tune(workshop, read_request(job), observer);
   if (job.type == "memory") {
     manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
                   observer);

@@ -78,9 +78,10 @@ Json examine_machine() {
   const std::optional<Driver> driver = read_driver();
   Json lacks = Json::array();
   const Json cards = examine_cards(driver, lacks);
-  const Json cpu{{"name", cpu::best_instruction_set().name},
-                 {"bytes", host_memory_space().total},
-                 {"kernels", check_kernels({}, {Precision::Fp32, Precision::Bf16}, lacks)}};
+  const Json cpu{
+      {"name", cpu::best_instruction_set().name},
+      {"bytes", host_memory_space().total},
+      {"kernels", check_kernels({}, {Precision::Fp32, Precision::Bf16, Precision::Int16}, lacks)}};
   return {{"version", OVERPAINT_VERSION},
           {"libtorch", TORCH_VERSION},
           {"cuda", cuda_facts() ? Json(cuda_facts()->libraries) : Json()},

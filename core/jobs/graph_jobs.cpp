@@ -17,31 +17,6 @@ fs::path save(const SavedGraph& graph, const fs::path& folder) {
   return path;
 }
 
-std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
-                               const Request& request, const CompileOptions& options) {
-  const Architecture& architecture = model.architecture();
-  const int window = architecture.text_encoders.front().positions;
-  const int tokens = options.tokens.value_or(window);
-  if (tokens < window || tokens % window != 0 || tokens > 64 * window) {
-    throw InputError("The number of tokens must be 1 to 64 times ", window, ", not ", tokens, ".");
-  }
-  const double guidance =
-      request.guidance.value_or(ensemble.base.model().defaults.guidance.value());
-  const int batch = request.batch.value_or(1);
-  const bool guided = uses_negative_prompt(architecture, guidance);
-  std::vector keys{model.unet_key(guided ? 2 * batch : batch, size, tokens)};
-  // A long prompt and a short negative one run in turn.
-  if (guided && tokens > window) {
-    keys.insert(keys.end(),
-                {model.unet_key(batch, size, tokens), model.unet_key(batch, size, window)});
-  }
-  if (options.with_vae && &model == &ensemble.base) {
-    keys.insert(keys.end(),
-                {model.vae_key("vae_encoder", size), model.vae_key("vae_decoder", size)});
-  }
-  return keys;
-}
-
 Json describe_file(const fs::path& path) {
   const Stopwatch stopwatch;
   const SavedGraph graph = SavedGraph::read(path);
@@ -68,6 +43,31 @@ Json describe_file(const fs::path& path) {
 CompileOptions CompileOptions::of(const Request& request) {
   return {request.size ? std::vector{*request.size} : std::vector<Size>(), request.tokens,
           request.with_vae == true, request.output.value_or("")};
+}
+
+std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
+                               const Request& request, const CompileOptions& options) {
+  const Architecture& architecture = model.architecture();
+  const int window = architecture.text_encoders.front().positions;
+  const int tokens = options.tokens.value_or(window);
+  if (tokens < window || tokens % window != 0 || tokens > 64 * window) {
+    throw InputError("The number of tokens must be 1 to 64 times ", window, ", not ", tokens, ".");
+  }
+  const double guidance =
+      request.guidance.value_or(ensemble.base.model().defaults.guidance.value());
+  const int batch = request.batch.value_or(1);
+  const bool guided = uses_negative_prompt(architecture, guidance);
+  std::vector keys{model.unet_key(guided ? 2 * batch : batch, size, tokens)};
+  // A long prompt and a short negative one run in turn.
+  if (guided && tokens > window) {
+    keys.insert(keys.end(),
+                {model.unet_key(batch, size, tokens), model.unet_key(batch, size, window)});
+  }
+  if (options.with_vae && &model == &ensemble.base) {
+    keys.insert(keys.end(),
+                {model.vae_key("vae_encoder", size), model.vae_key("vae_decoder", size)});
+  }
+  return keys;
 }
 
 Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& options,

@@ -6,6 +6,9 @@
 
 namespace overpaint {
 
+class LoadedModel;
+struct GraphKey;
+
 struct CompileOptions {
   /// Without any, the model's own size.
   std::vector<Size> sizes;
@@ -18,6 +21,10 @@ struct CompileOptions {
   /// From its size, tokens, with-vae and output.
   static CompileOptions of(const Request& request);
 };
+
+/// The graphs of one of the ensemble's models that pictures of that size take.
+std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
+                               const Request& request, const CompileOptions& options);
 
 /// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these
 /// gives a list of the graphs concerned.

@@ -76,6 +76,7 @@ Ensemble Workshop::take_up(Request& request, Observer& observer) {
     request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
   Ensemble ensemble = state_->opener.open(request, observer);
   auto& [residency, plans, precisions] = state_->runtime;
+  plans.choose_tuning(request);
   plans.offer(request.graphs);
   check_offered_graphs(plans, ensemble, observer);
 

@@ -16,7 +16,7 @@ namespace {
 
 void write_json(const fs::path& path, const Json& json) {
   make_folder(path.parent_path());
-  write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(path, json_file_text(json));
 }
 
 std::string stored_type(const StoredTensor& tensor, const Request& request) {

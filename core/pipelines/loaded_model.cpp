@@ -59,8 +59,8 @@ Target LoadedModel::target_of(const GraphKey& key) const {
 
 std::shared_ptr<const Plan> LoadedModel::plan(const GraphKey& key, Observer& observer,
                                               Use use) const {
+  if (use == Use::Once) return compile_once(build(key), target_of(key), observer);
   const Backend& backend = runtime_.residency.backend(target_of(key));
-  if (use == Use::Once) return std::make_shared<const Plan>(compile(build(key), backend));
   return runtime_.plans.get({key, name_of(architecture().family), [&] { return build(key); }},
                             backend, observer);
 }
@@ -83,11 +83,21 @@ std::shared_ptr<Network> LoadedModel::network(const GraphKey& key, const Work& w
 std::shared_ptr<Network> LoadedModel::text_encoder(size_t index, int clip_skip, const Work& work,
                                                    int64_t batch) const {
   const StageMeter meter(work.stages, "load");
-  Graph graph = clip_graph(architecture().text_encoders[index],
-                           architecture().readout(index, clip_skip), batch);
-  const Backend& backend = runtime_.residency.backend(target(Part::Text));
   return bind(text_component(index),
-              std::make_shared<const Plan>(compile(std::move(graph), backend)), work);
+              compile_once(text_graph(index, clip_skip, batch), target(Part::Text), work.observer),
+              work);
+}
+
+Graph LoadedModel::text_graph(size_t index, int clip_skip, int64_t batch) const {
+  return clip_graph(architecture().text_encoders[index], architecture().readout(index, clip_skip),
+                    batch);
+}
+
+std::shared_ptr<const Plan> LoadedModel::compile_once(Graph graph, const Target& target,
+                                                      Observer& observer) const {
+  const Backend& backend = runtime_.residency.backend(target);
+  return std::make_shared<const Plan>(
+      compile(std::move(graph), backend, runtime_.plans.tuning(backend, observer).get()));
 }
 
 void LoadedModel::load(const std::string& component, const Work& work) const {

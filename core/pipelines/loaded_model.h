@@ -57,6 +57,9 @@ class LoadedModel {
   std::string unet_component() const { return role_ == Role::Refiner ? "refiner" : "unet"; }
   std::string text_component(size_t index) const;
 
+  Graph build(const GraphKey& key) const;
+  Graph text_graph(size_t index, int clip_skip, int64_t batch) const;
+
   /// Reads no weights.
   std::shared_ptr<const Plan> plan(const GraphKey& key, Observer& observer,
                                    Use use = Use::Cached) const;
@@ -72,7 +75,8 @@ class LoadedModel {
   void load(const std::string& component, const Work& work) const;
 
  private:
-  Graph build(const GraphKey& key) const;
+  std::shared_ptr<const Plan> compile_once(Graph graph, const Target& target,
+                                           Observer& observer) const;
   std::string component_of(const GraphKey& key) const;
   /// The origin of the part's weights, and the target that was asked for.
   std::pair<std::string, Target> asked(Part part) const;

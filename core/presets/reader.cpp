@@ -177,8 +177,8 @@ class PresetReader {
   }
 
   std::string with_path_resolved(const Setting& setting, const std::string& text) const {
-    static const std::set<std::string_view> paths{"image", "mask", "input", "prompt-file",
-                                                  "graphs"};
+    static const std::set<std::string_view> paths{"image",       "mask",   "input",
+                                                  "prompt-file", "graphs", "tuning"};
     static const std::set<std::string_view> paths_or_names{"model", "vae",       "refiner",
                                                            "lora",  "embedding", "overlay"};
     if (setting.name == "output") return from_home(text);
@@ -288,6 +288,8 @@ void check_keys_suit_job(const Preset& preset) {
     if (preset.job == "embed")
       return scope != Scope::Job ? key != "image" && key != "prompt"
                                  : std::ranges::count(kEmbeddingSettings, key) > 0;
+    if (preset.job == "tune")
+      return scope != Scope::Job || std::ranges::count(kTuningSettings, key) > 0;
     return scope != Scope::Job || key == "output" || key == "tokens" || key == "with-vae";
   };
   for (const auto& entry : preset.settings.items()) {
@@ -296,7 +298,9 @@ void check_keys_suit_job(const Preset& preset) {
                        " has no meaning for the job ", preset.job, ".");
   }
   for (const Axis& axis : preset.axes) {
-    if (preset.job == "generate" || (preset.job == "compile" && axis.name == "size")) continue;
+    if (preset.job == "generate" ||
+        ((preset.job == "compile" || preset.job == "tune") && axis.name == "size"))
+      continue;
     throw InputError("In the preset ", preset.name, ", the job ", preset.job,
                      " cannot take several values of ", axis.name, ".");
   }

@@ -1,7 +1,5 @@
 #include "runtime/graph_file.h"
 
-#include <torch/headeronly/version.h>
-
 #include <nlohmann/json.hpp>
 
 #include "backend/backend.h"
@@ -12,7 +10,6 @@ namespace overpaint {
 namespace {
 
 constexpr std::string_view kFormat = "overpaint-graph ";
-constexpr const char* kLibraries = "Overpaint " OVERPAINT_VERSION ", LibTorch " TORCH_VERSION;
 
 /// Checks the first line, and gives its checksum.
 std::string check_opening(std::string line, std::string_view body, const std::string& origin) {
@@ -42,9 +39,13 @@ Json key_to_json(const GraphKey& key) {
 
 SavedGraph SavedGraph::of(const GraphKey& key, const std::string& family, const Plan& plan,
                           const Backend& backend) {
-  SavedGraph saved{
-      key,        family, name_of(backend.target().precision), backend.hardware(), kLibraries,
-      plan.graph, {}};
+  SavedGraph saved{key,
+                   family,
+                   name_of(backend.target().precision),
+                   backend.hardware(),
+                   library_versions(),
+                   plan.graph,
+                   {}};
   for (const Plan::Entry& entry : plan.entries) saved.kernels.push_back(entry.kernel);
   return saved;
 }
@@ -97,7 +98,7 @@ std::string SavedGraph::file_name() const {
 
 bool SavedGraph::was_made_for(const Backend& backend) const {
   return dtype == name_of(backend.target().precision) && hardware == backend.hardware() &&
-         libraries == kLibraries;
+         libraries == library_versions();
 }
 
 Plan SavedGraph::restore(const Backend& backend, Observer& observer) const {

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "graph/rewrites.h"
 #include "runtime/arena_layout.h"
+#include "runtime/tuning.h"
 
 namespace overpaint {
 namespace {
@@ -25,13 +26,15 @@ std::vector<NodeId> last_readers(const Graph& graph) {
   return last;
 }
 
-int64_t weight_elements(const Node& node) {
+int64_t weight_elements(const Node& node, Device device) {
   int64_t total = 0;
   for (const Weight& weight : Graph{{node}, {}}.weights())
     total += c10::multiply_integers(weight.shape);
-  // Four windows of 2x2 take the place of one of 3x3.
+  // On a GPU, four windows of 2x2 take the place of one of 3x3.
   const auto* conv = node.as<op::Conv>();
-  return total + (conv && conv->upsample ? conv->weight.shape[0] * conv->weight.shape[1] * 7 : 0);
+  return total + (conv && conv->upsample && device == Device::Cuda
+                      ? conv->weight.shape[0] * conv->weight.shape[1] * 7
+                      : 0);
 }
 
 /// The most elements that values outside the arena hold at once.
@@ -53,11 +56,13 @@ int64_t peak_outside_arena(const Plan& plan, Device device) {
 
 }  // namespace
 
-Plan compile(Graph graph, const Backend& backend) {
+Plan compile(Graph graph, const Backend& backend, const Tuning* tuning) {
   if (!backend.target().eager) graph = fuse(std::move(graph));
   std::vector<std::string> kernels(graph.nodes.size());
-  std::ranges::transform(graph.nodes, kernels.begin(),
-                         [&](const Node& node) { return backend.choose(node); });
+  std::ranges::transform(graph.nodes, kernels.begin(), [&](const Node& node) {
+    const Tuning::Record* record = tuning ? tuning->find(graph, node, backend) : nullptr;
+    return record ? record->kernel : backend.choose(node);
+  });
   return arrange(std::move(graph), kernels, backend.target());
 }
 
@@ -65,7 +70,7 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
   Plan plan{std::move(graph), {}};
   const std::vector<Node>& nodes = plan.graph.nodes;
   const std::vector<NodeId> last = last_readers(plan.graph);
-  const int64_t element_bytes = target.precision == Precision::Fp32 ? 4 : 2;
+  const int64_t element_bytes = has_fp32_values(target.precision) ? 4 : 2;
 
   plan.entries.resize(nodes.size());
   std::vector<Lifetime> lifetimes(nodes.size());
@@ -86,8 +91,11 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
   }
   plan.arena_bytes = layout.bytes;
   plan.working_bytes = layout.bytes + peak_outside_arena(plan, target.device) * element_bytes;
-  for (const Node& node : nodes) {
-    const int64_t bytes = weight_elements(node) * element_bytes;
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    const bool integers = target.precision == Precision::Int16 && nodes[id].as<op::Conv>() &&
+                          kernels[id] != kReferenceKernel;
+    const int64_t bytes =
+        weight_elements(nodes[id], target.device) * (integers ? 2 : element_bytes);
     plan.weight_bytes += bytes;
     plan.op_weight_bytes = std::max(plan.op_weight_bytes, bytes);
   }

@@ -5,6 +5,7 @@
 namespace overpaint {
 
 class Backend;
+class Tuning;
 struct Target;
 
 /// A graph made ready to run. It holds no weights and no pointers.
@@ -33,7 +34,7 @@ struct Plan {
 
 /// Fuses ops, chooses kernels, hoists steady work and lays out the arena. For an eager target it
 /// does none of that, and the plan runs the graph as it was written.
-Plan compile(Graph graph, const Backend& backend);
+Plan compile(Graph graph, const Backend& backend, const Tuning* tuning = nullptr);
 
 /// The plan for ops that are fused already, and whose kernels have been chosen.
 Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target& target);

@@ -61,10 +61,38 @@ std::vector<const SavedGraph*> PlanCache::offered() const {
   return graphs;
 }
 
+void PlanCache::choose_tuning(const Request& request) {
+  untuned_ = request.untuned == true;
+  tuning_file_ = request.tuning;
+  if (!tuning_file_ || untuned_) return;
+  // What was wrong with it is said each time.
+  if (!tuning_) tuning_stamp_.clear();
+  read_tuning(*tuning_file_);
+}
+
+std::shared_ptr<const Tuning> PlanCache::tuning(const Backend& backend, Observer& observer) try {
+  if (untuned_ || backend.target().eager) return nullptr;
+  const fs::path path = tuning_file_.value_or(Tuning::usual_file(backend));
+  if (file_stamp(path).empty()) return nullptr;
+  read_tuning(path);
+  return tuning_;
+} catch (const InputError& error) {
+  observer.notice(str(error.what(), " The usual kernels run instead."));
+  return nullptr;
+}
+
+void PlanCache::read_tuning(const fs::path& path) {
+  const std::string stamp = str(path, file_stamp(path));
+  if (std::exchange(tuning_stamp_, stamp) == stamp) return;
+  tuning_.reset();
+  tuning_ = std::make_shared<const Tuning>(Tuning::read(path));
+}
+
 std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& backend,
                                            Observer& observer) {
   const Stopwatch stopwatch;
-  Entry entry{wanted.key, wanted.family, backend.target(), nullptr, 0, ""};
+  Entry entry{
+      wanted.key, wanted.family, backend.target(), nullptr, 0, "", tuning(backend, observer)};
   if (entry.target.eager) {
     entry.plan = std::make_shared<const Plan>(compile(wanted.build(), backend));
     return uses_.emplace_back(entry, "eager").first.plan;
@@ -74,7 +102,11 @@ std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& 
   const auto cached = std::ranges::find_if(entries_, [&](const Entry& other) {
     return other.key == entry.key && other.target == entry.target;
   });
-  if (cached != entries_.end() && (!offer || offer->graph.checksum == cached->checksum)) {
+  const auto is_current = [&](const Entry& other) {
+    if (offer) return offer->graph.checksum == other.checksum;
+    return !other.checksum.empty() || other.tuning == entry.tuning;
+  };
+  if (cached != entries_.end() && is_current(*cached)) {
     entries_.splice(entries_.begin(), entries_, cached);
     Entry& use = uses_.emplace_back(*cached, "reused").first;
     use.seconds = 0;
@@ -85,8 +117,9 @@ std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& 
     throw InputError("The graph ", offer->graph.origin,
                      " is damaged: its inputs and outputs are not those of its network.");
   }
-  entry.plan = std::make_shared<const Plan>(offer ? offer->graph.restore(backend, observer)
-                                                  : compile(wanted.build(), backend));
+  entry.plan =
+      std::make_shared<const Plan>(offer ? offer->graph.restore(backend, observer)
+                                         : compile(wanted.build(), backend, entry.tuning.get()));
   entry.seconds = stopwatch.seconds() + (offer ? offer->seconds : 0);
   entry.checksum = offer ? offer->graph.checksum : "";
   if (cached != entries_.end()) entries_.erase(cached);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "runtime/graph_file.h"
+#include "runtime/tuning.h"
 
 namespace overpaint {
 
@@ -23,6 +24,8 @@ class PlanCache {
     double seconds = 0;
     /// That of its file; empty if it was compiled.
     std::string checksum;
+    /// The tuning that it was compiled with.
+    std::shared_ptr<const Tuning> tuning = {};
   };
 
   struct Wanted {
@@ -37,6 +40,12 @@ class PlanCache {
   /// Throws InputError if any of its files cannot be read.
   void offer(const std::optional<fs::path>& folder);
   std::vector<const SavedGraph*> offered() const;
+
+  /// From now on plans follow the request's tuning file, or none, or else the device's own. Throws
+  /// InputError if it names one that cannot be read.
+  void choose_tuning(const Request& request);
+  /// Null if there is none. A device's own file that is damaged costs only a notice.
+  std::shared_ptr<const Tuning> tuning(const Backend& backend, Observer& observer);
 
   /// Reuses, loads or compiles the plan, and notes which.
   std::shared_ptr<const Plan> get(const Wanted& wanted, const Backend& backend, Observer& observer);
@@ -55,11 +64,17 @@ class PlanCache {
   };
 
   const Offer* find_offer(const GraphKey& key, const Backend& backend) const;
+  void read_tuning(const fs::path& path);
   void trim();
 
   size_t capacity_ = kDefaultCapacity;
   std::list<Entry> entries_;
   std::map<fs::path, Offer> offers_;
+  std::optional<fs::path> tuning_file_;
+  bool untuned_ = false;
+  /// The path and stamp of the file that was last read, and what it held.
+  std::string tuning_stamp_;
+  std::shared_ptr<const Tuning> tuning_;
   /// Each with "compiled", "loaded", "reused" or "eager".
   std::vector<std::pair<Entry, const char*>> uses_;
 };

@@ -63,7 +63,7 @@ std::vector<Setting> picture_settings() {
 
 std::vector<Setting> work_settings() {
   using enum Scope;
-  const std::vector<std::string_view> dtypes{"fp32", "bf16", "fp16"};
+  const std::vector<std::string_view> dtypes{"fp32", "bf16", "fp16", "int16"};
   // clang-format off
   return {
       {"count", &Request::count, Engine, "How many pictures to make, with consecutive seeds", 1, 10'000},
@@ -81,7 +81,9 @@ std::vector<Setting> work_settings() {
       {"idle-unload", &Request::idle_unload, Engine, "Seconds after which an unused component is unloaded", 1, 604'800},
       {"graphs", &Request::graphs, Engine, "A folder of saved graphs to run", 1, kPath},
       {"graph-cache", &Request::graph_cache, Engine, "How many compiled graphs are kept for each network", 1, 1000},
-    {"pin", &Request::pins, Engine, "A component that stays in memory once it is loaded", 0, 0,
+    {"tuning", &Request::tuning, Engine, "A tuning file to follow in place of the device's own", 1, kPath},
+      {"untuned", &Request::untuned, Engine, "Run the usual kernels, whatever tuning has found"},
+      {"pin",  &Request::pins, Engine, "A component that stays in memory once it is loaded", 0, 0,
      {"text_encoder", "text_encoder_2", "unet", "vae_encoder", "vae_decoder", "refiner"}},
 
     {"input", &Request::input, Job, "A folder of pictures, a list of their paths, a file of prompts, or a CSV or JSONL table", 1, kPath},
@@ -95,7 +97,8 @@ std::vector<Setting> work_settings() {
     {"output", &Request::output, Job, "Where the results go", 1, kPath},
     {"format", &Request::format, Job, "One NumPy dict for each picture, kohya's cache, or shards with an index", 0, 0,
      {"npy", "kohya", "safetensors"}},
-    {"store-dtype", &Request::store_dtype, Job, "The precision in which embeddings are stored; fp32 if unset", 0, 0, dtypes},
+    {"store-dtype", &Request::store_dtype, Job, "The precision in which embeddings are stored; fp32 if unset", 0, 0,
+       {"fp32", "bf16", "fp16"}},
     {"tokens", &Request::tokens, Job, "The prompts' length: 75, 150 or 225 for kohya's cache; 77, 154 and so on for a graph", 1, 4928},
     {"overwrite", &Request::overwrite, Job, "Replace files that other work has left under the same names"},
     {"verify", &Request::verify, Job, "Read every earlier result in full, to find damage"},
@@ -105,7 +108,12 @@ std::vector<Setting> work_settings() {
     {"prompt-file", &Request::prompt_file, Job, "A file with one prompt to a line", 1, kPath},
     {"mask-suffix", &Request::mask_suffix, Job, "What a mask's file has in place of its picture's extension, such as _mask.png", 1, 256},
     {"save", &Request::saved, Job, "What is written for each picture; the picture alone if unset", 0, 0, {"pictures", "latents", "metadata"}},
-    {"with-vae", &Request::with_vae, Job, "Compile the VAE's graphs too"},
+    {"with-vae", &Request::with_vae, Job, "Take the VAE's graphs too"},
+      {"component", &Request::component, Job, "Which networks are tuned; the UNet if unset", 0, 0, {"unet", "vae", "text", "all"}},
+      {"op", &Request::op, Job, "Which ops are tuned; all if unset", 0, 0, {"conv", "matmul", "attention", "norm", "all"}},
+      {"iterations", &Request::iterations, Job, "How often each kernel is timed; 3 if unset", 1, 1000},
+      {"seconds", &Request::seconds, Job, "Begin no further search after so many seconds; a later run goes on", 0, 1e7},
+      {"dump", &Request::dump, Job, "A folder to write each dispatch into, as a graph in JSON", 1, kPath},
   };
   // clang-format on
 }

@@ -94,6 +94,8 @@ struct Request {
   std::optional<int> idle_unload;
   std::optional<std::string> graphs;
   std::optional<int> graph_cache;
+  std::optional<std::string> tuning;
+  std::optional<bool> untuned;
   std::optional<Texts> pins;
 
   std::optional<std::string> input;
@@ -117,6 +119,11 @@ struct Request {
   std::optional<std::string> mask_suffix;
   std::optional<Texts> saved;
   std::optional<bool> with_vae;
+  std::optional<std::string> component;
+  std::optional<std::string> op;
+  std::optional<int> iterations;
+  std::optional<double> seconds;
+  std::optional<std::string> dump;
 };
 
 /// Which tool's noise, sigmas and strength rule are followed.

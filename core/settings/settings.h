@@ -47,7 +47,14 @@ inline constexpr std::array kEmbeddingSettings{
     "suffix-for", "limit",     "model",      "family",      "overlay",     "overlay-ignore",
     "lora",       "clip-skip", "output",     "format",      "store-dtype", "tokens",
     "overwrite",  "verify",    "check",      "shard",       "parts",       "batch",
-    "device",     "dtype",     "text-dtype", "eager",       "threads",     "memory-limit"};
+    "device",     "dtype",     "text-dtype", "eager",       "threads",     "memory-limit",
+    "tuning",     "untuned"};
+
+/// Those that tuning takes.
+inline constexpr std::array kTuningSettings{
+    "model",    "family",     "refiner",  "component", "op",         "size",      "batch",
+    "guidance", "tokens",     "with-vae", "dtype",     "text-dtype", "vae-dtype", "device",
+    "threads",  "iterations", "seconds",  "overwrite", "check",      "dump",      "output"};
 
 std::span<const Setting> all_settings();
 const Setting& find_setting(std::string_view name);

@@ -1,4 +1,4 @@
-"""Times Overpaint and diffusers in turn, each in its own process, on the same work."""
+"""Times Overpaint and its peers in turn, each in its own process, on the same work."""
 
 import argparse
 import json
@@ -20,11 +20,36 @@ import diffusers  # noqa: E402
 import oracle  # noqa: E402
 import seeded  # noqa: E402
 import torch  # noqa: E402
-from places import OVERPAINT, STARTER  # noqa: E402
+from places import OVERPAINT, SKETCH, STARTER  # noqa: E402
 from safetensors.torch import load_file  # noqa: E402
 
 PARTS = {"step": "prediction", "decode": "pixels"}
 DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32}
+PEERS = ["diffusers", "torch.compile", "openvino"]
+
+
+EXACT = ("step.timestep", "step.sizes")
+NETWORKS = {
+    "step": (
+        diffusers.UNet2DConditionModel,
+        "unet",
+        lambda unet, inputs: unet(**oracle.unet_arguments(inputs)).sample,
+    ),
+    "decode": (
+        diffusers.AutoencoderKL,
+        "vae",
+        lambda vae, inputs: vae.decode(oracle.nchw(inputs["latents"])).sample,
+    ),
+}
+IMG2IMG = """
+import sys, diffusers, torch, PIL.Image
+model, dtype, image, size, output = sys.argv[1:]
+paint = diffusers.AutoPipelineForImage2Image.from_pretrained(model, dtype=getattr(torch, dtype))
+for network in (paint.unet, paint.vae):
+    network.to(memory_format=torch.channels_last)
+image = PIL.Image.open(image).convert("RGB").resize(tuple(map(int, size.split("x"))))
+paint("hills", image, strength=0.5, num_inference_steps=8).images[0].save(output)
+"""
 
 
 def in_own_process(function, *arguments):
@@ -36,36 +61,58 @@ def save_seeded(architecture, folder):
     seeded.full_size(architecture).to(torch.float16).save_pretrained(folder)
 
 
-@torch.inference_mode()
-def run_diffusers(folder, tensors, dtypes, options, repeats):
+class Call(torch.nn.Module):
+    """A network with tensors alone for arguments, as tracing needs."""
+
+    def __init__(self, network, function, names):
+        super().__init__()
+        self.network, self.function, self.names = network, function, names
+
+    def forward(self, *tensors):
+        return self.function(self.network, dict(zip(self.names, tensors, strict=True)))
+
+
+def for_openvino(call, tensors, dtype, threads):
+    import openvino  # noqa: PLC0415 (a GPU host has none)
+
+    model = openvino.convert_model(call, example_input=tensors, input=[x.shape for x in tensors])
+    precision = {"fp32": "f32", "bf16": "bf16"}[dtype]
+    wishes = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": threads}
+    compiled = openvino.compile_model(model, "CPU", wishes | {"PERFORMANCE_HINT": "LATENCY"})
+    return lambda *inputs: torch.from_numpy(compiled([x.numpy() for x in inputs])[0])
+
+
+def prepare(peer, part, folder, tensors, dtype, options):
+    """Gives the function that runs one part."""
+    stored = DTYPES["fp32" if peer == "openvino" else dtype]
+    inputs = {
+        name.split(".")[1]: x.to(options.device, None if name in EXACT else stored)
+        for name, x in load_file(tensors).items()
+        if name.startswith(part) and not name.endswith(PARTS[part])
+    }
+    network_class, name, function = NETWORKS[part]
+    network = network_class.from_pretrained(folder / name, dtype=stored)
+    network.to(options.device, memory_format=torch.channels_last)
+    call, arguments = Call(network, function, list(inputs)).eval(), tuple(inputs.values())
+    if peer == "openvino":
+        call = for_openvino(call, arguments, dtype, options.threads)
+    elif peer == "torch.compile":
+        # The first replays CUDA graphs, and the second packs the weights for oneDNN.
+        on_gpu = {"mode": "reduce-overhead"}
+        wishes = on_gpu if options.device == "cuda" else {"options": {"freezing": True}}
+        call = torch.compile(call, **wishes)
+    return lambda: call(*arguments)
+
+
+@torch.no_grad()
+def run_peer(peer, folder, tensors, dtypes, options, repeats):
     """Like `overpaint bench`: an untimed run of each part, for its output, then timed ones."""
     on_gpu = options.device == "cuda"
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = repeats > 0
-    types = {part: DTYPES[name] for part, name in dtypes.items()}
-
-    def load(network_class, name, dtype):
-        network = network_class.from_pretrained(folder / name, dtype=dtype)
-        return network.to(options.device, memory_format=torch.channels_last)
-
-    unet = load(diffusers.UNet2DConditionModel, "unet", types["step"])
-    decode = load(diffusers.AutoencoderKL, "vae", types["decode"]).decode
-    if options.compile and repeats:
-        # This mode replays CUDA graphs.
-        unet, decode = (torch.compile(f, mode="reduce-overhead") for f in (unet, decode))
-    exact = ("step.timestep", "step.sizes")
-    inputs = {
-        name.removeprefix("step."): x.to(
-            options.device, None if name in exact else types[name.split(".")[0]]
-        )
-        for name, x in load_file(tensors).items()
-    }
-    calls = {
-        "step": lambda: unet(**oracle.unet_arguments(inputs)).sample,
-        "decode": lambda: decode(oracle.nchw(inputs["decode.latents"])).sample,
-    }
     report = {}
-    for part, call in calls.items():
+    for part in options.parts:
+        call = prepare(peer, part, folder, tensors, dtypes[part], options)
         report[part] = {"output": oracle.nhwc(call()).float().cpu().numpy(), "runs": []}
         warm_ups = 3 if on_gpu and repeats else 0
         for _ in range(warm_ups + repeats):
@@ -74,14 +121,22 @@ def run_diffusers(folder, tensors, dtypes, options, repeats):
             if on_gpu:
                 torch.cuda.synchronize()
             report[part]["runs"].append(time.perf_counter() - start)
-        del report[part]["runs"][:warm_ups]
+        del report[part]["runs"][:warm_ups], call
     host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     return report | {"peak": torch.cuda.max_memory_reserved() if on_gpu else host}
 
 
 def run_overpaint(folder, tensors, options):
     command = [OVERPAINT, "bench", "--json", "--device", options.device, "--model", folder]
-    command += ["--tensors", tensors, "--size", options.size, "--repeats", str(options.repeats)]
+    command += [
+        "--tensors",
+        tensors,
+        "--untuned",
+        "--size",
+        options.size,
+        "--repeats",
+        str(options.repeats),
+    ]
     command += ["--dtype", options.dtype] if options.dtype else []
     report = json.loads(subprocess.check_output(command))
     for part, output in PARTS.items():
@@ -89,59 +144,97 @@ def run_overpaint(folder, tensors, options):
     return report | {"peak": report["peak_gpu_memory"] or report["peak_host_memory"]}
 
 
-def print_table(reports, truth):
-    def row(title, ours, theirs, form):
-        print(f"{title:22}{ours:>12{form}}{theirs:>12{form}}{theirs / (ours or 1e-30):>22.2f}")
+def time_img2img(folder, dtype, options, scratch):
+    """From the start of each command to its saved file."""
+    ours = [OVERPAINT, "generate", "--model", folder, "--image", SKETCH, "--prompt", "hills"]
+    ours += ["--size", options.size, "--steps=8", "--strength=0.5", "--device=cpu", "--output"]
+    name = str(DTYPES[dtype]).removeprefix("torch.")
+    seconds = []
+    for command in (ours, [sys.executable, "-c", IMG2IMG, folder, name, SKETCH, options.size]):
+        start = time.perf_counter()
+        subprocess.run([*command, scratch / "whole.png"], check=True, capture_output=True)
+        seconds.append(time.perf_counter() - start)
+    print(f"img2img of 4 steps: {seconds[0]:.1f} s, diffusers {seconds[1]:.1f} s")
 
-    print(f"{'':22}{'Overpaint':>12}{'diffusers':>12}{'diffusers / Overpaint':>22}")
-    for part in PARTS:
-        runs = [[run for report in side for run in report[part]["runs"]] for side in reports]
-        row(f"{part}, seconds", *map(statistics.median, runs), ".4f")
-    for part in PARTS:
+
+def print_table(reports, truth, parts):
+    def row(title, values, form):
+        print(f"{title:22}" + "".join(f"{value:>15{form}}" for value in values), flush=True)
+
+    row("", reports, "")
+    for part in parts:
+        seconds = [
+            statistics.median(run for report in side for run in report[part]["runs"])
+            for side in reports.values()
+        ]
+        row(f"{part}, seconds", seconds, ".4f")
+        row(f"{part}, ratio", [theirs / seconds[0] for theirs in seconds], ".2f")
         expected = torch.from_numpy(truth[part]["output"])
-        outputs = [torch.from_numpy(side[0][part]["output"]) for side in reports]
-        row(f"{part}, error to fp32", *(oracle.relative_error(x, expected) for x in outputs), ".2e")
-    peaks = [max(report["peak"] for report in side) / 1e9 for side in reports]
-    row("peak memory, GB", *peaks, ".2f")
+        outputs = [torch.from_numpy(side[0][part]["output"]) for side in reports.values()]
+        row(f"{part}, error to fp32", [oracle.relative_error(x, expected) for x in outputs], ".2e")
+    row(
+        "peak memory, GB",
+        [max(one["peak"] for one in side) / 1e9 for side in reports.values()],
+        ".2f",
+    )
 
 
 def main(options, scratch):
     if options.device == "cpu":
         os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    if options.avx2:
+        os.environ |= dict.fromkeys(["OVERPAINT_CPU", "ATEN_CPU_CAPABILITY"], "avx2")
+        os.environ |= dict.fromkeys(["ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"], "AVX2")
     options.repeats = options.repeats or (2 if options.device == "cpu" else 20)
     folder, tensors = STARTER if options.model == "starter" else Path(options.model), scratch / "io"
     if options.model in ("sd15", "sd21", "sdxl"):
         folder = scratch / "model"
         in_own_process(save_seeded, options.model, folder)
-    ours, theirs = [], []
-    for _ in range(options.rounds):
-        ours.append(run_overpaint(folder, tensors, options))
-        dtypes = {"step": ours[0]["dtype"], "decode": ours[0]["vae_dtype"]}
-        theirs.append(
-            in_own_process(run_diffusers, folder, tensors, dtypes, options, options.repeats)
-        )
+    peers = (
+        ["torch.compile"]
+        if options.compile
+        else options.peers or PEERS[: 3 if options.device == "cpu" else 1]
+    )
+    reports = {name: [] for name in ["Overpaint", *peers]}
+    for peer in peers * options.rounds:
+        ours = run_overpaint(folder, tensors, options)
+        reports["Overpaint"].append(ours)
+        # No peer has products in int16.
+        dtypes = {
+            part: ours[key].replace("int16", "fp32")
+            for part, key in (("step", "dtype"), ("decode", "vae_dtype"))
+        }
+        work = folder, tensors, dtypes, options, options.repeats
+        reports[peer].append(in_own_process(run_peer, peer, *work))
     exact = dict.fromkeys(PARTS, "fp32")
     truth = (
-        theirs[0]
-        if dtypes == exact
-        else in_own_process(run_diffusers, folder, tensors, exact, options, 0)
+        reports["diffusers"][0]
+        if dtypes == exact and "diffusers" in peers
+        else in_own_process(run_peer, "diffusers", folder, tensors, exact, options, 0)
     )
     print(
-        f"{options.model} at {ours[0]['size']}, {'/'.join(dtypes.values())}, "
-        f"{ours[0]['hardware']}, {ours[0]['threads']} threads, "
-        f"median of {options.rounds * options.repeats} runs, "
-        f"diffusers {'under torch.compile' if options.compile else 'eager'}"
+        f"{options.model} at {ours['size']}, {ours['dtype']} beside {'/'.join(dtypes.values())}, "
+        f"{ours['hardware']}, {ours['threads']} threads, "
+        f"median of {options.rounds * options.repeats} runs of each peer"
     )
-    print_table((ours, theirs), truth)
+    print_table(reports, truth, options.parts)
+    if options.img2img:
+        time_img2img(folder, dtypes["step"], options, scratch)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--model", default="sd15", help="a folder, or a seeded sd15, sd21 or sdxl")
     parser.add_argument("--size", default="512x512")
-    parser.add_argument("--dtype", choices=DTYPES, help="the engine's own choice if unset")
+    parser.add_argument(
+        "--dtype", choices=[*DTYPES, "int16"], help="the engine's own choice if unset"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--compile", action="store_true", help="diffusers under torch.compile")
+    parser.add_argument("--compile", action="store_true", help="short for --peers torch.compile")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, help="all, or diffusers on a GPU")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--avx2", action="store_true", help="limit every side to AVX2")
+    parser.add_argument("--img2img", action="store_true", help="time a whole command too, on a CPU")
     parser.add_argument("--threads", type=int, default=2, help="on a CPU")
     parser.add_argument("--rounds", type=int, default=2, help="how often each side takes its turn")
     parser.add_argument("--repeats", type=int, help="timed runs in each turn: 2, or 20 on a GPU")

@@ -1,3 +1,6 @@
+#include <ATen/ops/ones.h>
+#include <ATen/ops/zeros.h>
+
 #include <set>
 
 #include "backend/cpu/cpu_backend.h"
@@ -28,6 +31,9 @@ std::map<std::string, Emit> cases() {
   conv({2, 17, 30, 130}, 70, {});
   conv({1, 32, 32, 256}, 128, {});
   conv({1, 3, 3, 1300}, 20, {});
+  // In int16, this input takes several bands.
+  conv({3, 71, 60, 600}, 5, {.stride = 2});
+  conv({3, 41, 40, 600}, 5, {});
   conv({2, 9, 8, 12}, 12, {.stride = 2});
   conv({1, 8, 10, 12}, 12, {.stride = 2, .padding_before = 0});
   conv({2, 1, 77, 2050}, 96, kPointwise);
@@ -64,6 +70,10 @@ std::map<std::string, Emit> cases() {
     }
   }
 
+  all["upsampling in bands"] = [](const Builder& net) {
+    return net.conv(net.upsample(net.input({"x"}, {3, 21, 20, 600}), 42, 40), 5);
+  };
+
   const auto attention = [&](int64_t queries, int64_t keys, int64_t width, bool causal) {
     all[str("attention ", queries, " to ", keys, " of ", width, causal ? " causal" : "")] =
         [=](const Builder& net) {
@@ -93,7 +103,7 @@ std::map<std::string, Emit> cases() {
 }
 
 /// Each of the back end's kernels that can run a case is checked on it.
-void verify_cases(const Backend& backend, const Texts& kernels) {
+void verify_cases(const Backend& backend) {
   const Target& target = backend.target();
   for (const auto& [kernel, fault] : backend.faults()) QVERIFY2(fault.empty(), kernel.c_str());
   std::set<std::string> checked;
@@ -103,11 +113,9 @@ void verify_cases(const Backend& backend, const Texts& kernels) {
     net.output("y", emit(net));
     graph = fuse(graph);
     const Node& node = graph.nodes.back();
-    for (const std::string& kernel : kernels) {
-      if (!backend.can_run(node, kernel)) continue;
-      const double error = kernel_error(graph, node, target, [&](PackedWeights& weights) {
-        return backend.bind(node, kernel, weights);
-      });
+    KernelTrial trial(graph, node, target);
+    for (const std::string& kernel : backend.candidates(node)) {
+      const double error = trial.error_of(backend.bind(node, kernel, trial.weights()));
       QVERIFY2(error <= kernel_tolerance(target.precision),
                str(name, " by ", kernel, ": ", error).c_str());
       checked.insert(kernel);
@@ -123,21 +131,50 @@ class Kernels : public QObject {
  private Q_SLOTS:
   void equal_their_reference_data() {
     QTest::addColumn<int>("set");
-    QTest::addColumn<bool>("bf16");
+    QTest::addColumn<int>("precision");
     for (int index = 0; const cpu::InstructionSet& set : cpu::instruction_sets()) {
-      QTest::newRow(str(set.name, " fp32").c_str()) << index << false;
-      QTest::newRow(str(set.name, " bf16").c_str()) << index++ << true;
+      for (const Precision precision : {Precision::Fp32, Precision::Bf16, Precision::Int16}) {
+        QTest::newRow(str(set.name, " ", name_of(precision)).c_str())
+            << index << static_cast<int>(precision);
+      }
+      ++index;
     }
   }
 
   void equal_their_reference() {
     QFETCH(const int, set);
-    QFETCH(const bool, bf16);
+    QFETCH(const int, precision);
     const cpu::InstructionSet& instructions = cpu::instruction_sets()[set];
     if (!instructions.available) QSKIP("This processor cannot run these kernels.");
-    const Target target{.precision = bf16 ? Precision::Bf16 : Precision::Fp32};
-    verify_cases(cpu::CpuBackend(target, instructions),
-                 {"direct", "winograd", "blocked_attention", "group_norm", "layer_norm", "concat"});
+    verify_cases(cpu::CpuBackend({.precision = static_cast<Precision>(precision)}, instructions));
+  }
+
+  /// Equal inputs and equal weights make the largest sum that their norms allow.
+  void integer_sums_do_not_overflow() {
+    const cpu::CpuBackend backend({.precision = Precision::Int16}, cpu::best_instruction_set());
+    for (const Window window : {Window{}, kPointwise}) {
+      for (const int64_t channels : {1, 4, 128, 5120}) {
+        Graph graph;
+        const Builder net(graph);
+        net.output("y", net.conv(net.input({"x"}, {1, 9, 9, channels}), 8, window));
+        WeightSource source = seeded_weights(graph.weights(), 1);
+        for (auto& [name, tensor] : source.tensors) {
+          tensor.read = [shape = tensor.shape] { return at::ones(shape); };
+        }
+        PackedWeights weights(source);
+        const std::array inputs{at::ones({1, 9, 9, channels})};
+        const auto result = [&](const std::string& kernel) {
+          at::Tensor output = at::zeros({1, 9, 9, 8});
+          backend.bind(graph.nodes.back(), kernel, weights)({inputs, output, {}});
+          return output;
+        };
+        for (const std::string& kernel : backend.candidates(graph.nodes.back())) {
+          QVERIFY2(relative_error(result(kernel), result(kReferenceKernel)) <
+                       kernel_tolerance(Precision::Int16),
+                   str(kernel, " of ", channels).c_str());
+        }
+      }
+    }
   }
 
   void equal_their_reference_on_a_gpu_data() {
@@ -158,8 +195,7 @@ class Kernels : public QObject {
     const Target target = gpu_target(static_cast<Precision>(precision));
     if (target.precision == Precision::Bf16 && !gpu()->card().has_bf16())
       QSKIP("The card has no bf16.");
-    verify_cases(*make_backend(target), {"cudnn", "cublaslt", "cudnn_sdpa", "flash_sdpa",
-                                         "efficient_sdpa", "group_norm", "layer_norm", "concat"});
+    verify_cases(*make_backend(target));
   }
 
   void a_wrong_one_is_left_out() {

@@ -38,17 +38,44 @@ def test_pictures_equal_diffusers(paint, pipeline, flags, extra):
     assert difference.mean() < 0.01
 
 
-def test_bf16_is_as_close_to_fp32_as_diffusers_bf16(probe, pipeline):
+@torch.no_grad()
+def give_outliers(pipeline, compensated):
+    """Two of each norm's channels become 1,000 times larger, and the weights on them smaller."""
+    readers = {
+        "ResnetBlock2D": {"norm1": ["conv1"], "norm2": ["conv2"]},
+        "Transformer2DModel": {"norm": ["proj_in"]},
+        "BasicTransformerBlock": {"norm2": ["attn2.to_q"], "norm3": ["ff.net.0.proj"]},
+    }
+    for block in [*pipeline.unet.modules(), *pipeline.vae.modules()]:
+        for norm, layers in readers.get(type(block).__name__, {}).items():
+            for parameter in block.get_submodule(norm).parameters():
+                parameter[[1, 5]] *= 1000
+            for layer in layers:
+                block.get_submodule(layer).weight[:, [1, 5]] /= 1000 if compensated else 30
+
+
+@pytest.mark.parametrize("outliers", [None, "compensated", "dominant"])
+def test_16_bits_are_as_close_to_fp32_as_diffusers_bf16(probe, outliers, tmp_path):
+    pipeline = diffusers.DiffusionPipeline.from_pretrained(STARTER, dtype=torch.float32)
+    if outliers:
+        give_outliers(pipeline, outliers == "compensated")
+    pipeline.save_pretrained(tmp_path)
     cases = [case for case in oracle.network_cases(pipeline, 32, 32) if "latents" in case[1]]
-    ours = oracle.network_errors(probe, {"model": "starter", "dtype": "bf16"}, cases)
-    low = diffusers.DiffusionPipeline.from_pretrained(STARTER, dtype=torch.bfloat16)
+    low = diffusers.DiffusionPipeline.from_pretrained(tmp_path, dtype=torch.bfloat16)
     (_, inputs, step), (_, latents, decoded) = cases
     inputs = {name: x if name == "timestep" else x.bfloat16() for name, x in inputs.items()}
     with torch.no_grad():
         prediction = low.unet(**oracle.unet_arguments(inputs)).sample
         pixels = low.vae.decode(oracle.nchw(latents["latents"]).bfloat16()).sample
-    assert ours["unet"] < 1.25 * oracle.relative_error(oracle.nhwc(prediction), step["prediction"])
-    assert ours["decoder"] < 1.25 * oracle.relative_error(oracle.nhwc(pixels), decoded["pixels"])
+    theirs = {
+        "unet": oracle.relative_error(oracle.nhwc(prediction), step["prediction"]),
+        "decoder": oracle.relative_error(oracle.nhwc(pixels), decoded["pixels"]),
+    }
+    for dtype in ("bf16", "int16"):
+        settings = {"model": str(tmp_path), "dtype": dtype, "device": "cpu"}
+        ours = oracle.network_errors(probe, settings, cases)
+        print(dtype, ours, theirs)
+        assert all(ours[name] < 1.25 * theirs[name] for name in theirs)
 
 
 def test_a_sketch_keeps_its_layout(paint):

@@ -3,6 +3,7 @@
 #include <QTemporaryDir>
 
 #include "ui/studio.h"
+#include "widgets/plot.h"
 
 namespace overpaint {
 namespace {
@@ -49,6 +50,23 @@ class GraphsPageTest : public QObject {
     QVERIFY(studio.settle());
     QTRY_VERIFY(studio.column("graphs", 0).startsWith("VAE decoder|UNet|VAE encoder"));
     QCOMPARE(studio.column("graphs", 6).count("Loaded in"), 4);
+  }
+
+  void tuning_plots_each_dispatch_and_is_kept() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.show_page("graphs");
+    studio.type("graph_size", "64x64");
+    studio.find<QAbstractButton>("graph_vae")->setChecked(false);
+    QVERIFY(studio.act("tune"));
+    const QString verdict = studio.text("tuning_verdict");
+    VERIFY_CONTAINS(verdict, "ms instead of");
+    auto* plot = studio.find<QCustomPlot>("tuning_plot");
+    for (const int series : {0, 1})
+      QCOMPARE(plot->plottable(series)->interface1D()->dataCount(),
+               verdict.section(' ', 0, 0).toInt());
+    QVERIFY(studio.act("tune"));
+    QCOMPARE(studio.text("tuning_verdict"), verdict);
   }
 
   void verify_shows_both_pictures_and_their_difference() {

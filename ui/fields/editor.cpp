@@ -61,6 +61,7 @@ class ChoiceEditor : public Editor {
                                                 {"kohya", "kohya"},
                                                 {"fp32", "fp32"},
                                                 {"bf16", "bf16"},
+                                                {"int16", "int16"},
                                                 {"fp16", "fp16"}};
     const QString title = choice.startsWith("cuda") ? "GPU " + choice.mid(5)
                                                     : choice.left(1).toUpper() + choice.mid(1);

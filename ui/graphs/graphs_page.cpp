@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "engine/session.h"
+#include "graphs/tuning_panel.h"
 #include "graphs/verify_panel.h"
 #include "settings/settings.h"
 #include "widgets/job_report.h"
@@ -51,7 +52,9 @@ GraphsPage::GraphsPage(Session& session)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(14, 10, 14, 12);
   layout->addLayout(make_controls());
-  layout->addWidget(graphs_, 2);
+  layout->addWidget(graphs_, 1);
+  layout->addSpacing(6);
+  layout->addWidget(new TuningPanel(session, *report_, [this] { return shape(); }), 2);
   layout->addSpacing(6);
   layout->addWidget(new VerifyPanel(session, *report_), 3);
   layout->addWidget(report_);
@@ -71,7 +74,7 @@ QLayout* GraphsPage::make_controls() {
   size_->setFixedWidth(fontMetrics().averageCharWidth() * 15);
   tokens_->setSingleStep(kWindow);
   with_vae_->setObjectName("graph_vae");
-  with_vae_->setToolTip(tr("Compile the VAE's encoder and decoder too"));
+  with_vae_->setToolTip(tr("Take the VAE's encoder and decoder too"));
   with_vae_->setChecked(true);
   QSpinBox* cache =
       whole_number("graph_cache", QString::fromUtf8(find_setting("graph-cache").help), 1, 1000);
@@ -97,15 +100,20 @@ QLayout* GraphsPage::make_controls() {
                         with_folder(tr("Load graphs"), &GraphsPage::load))});
 }
 
-void GraphsPage::compile() try {
+Request GraphsPage::shape() const {
   Request request = session_.settings();
   request.guidance = session_.picture_request().guidance;
   request.batch = batch_->value();
   if (const QString size = size_->text().remove(' '); !size.isEmpty()) {
     find_setting("size").assign(request, size.toStdString());
   }
-  report_->follow(session_.engine.submit(
-      "compile_graphs", request, {{"tokens", tokens_->value()}, {"vae", with_vae_->isChecked()}}));
+  request.tokens = tokens_->value();
+  request.with_vae = with_vae_->isChecked();
+  return request;
+}
+
+void GraphsPage::compile() try {
+  report_->follow(session_.engine.submit("compile_graphs", shape()));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }

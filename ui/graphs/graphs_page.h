@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "base/json.h"
+#include "settings/request.h"
 
 class QCheckBox;
 class QLineEdit;
@@ -24,6 +25,7 @@ class GraphsPage : public QWidget {
 
  private:
   QLayout* make_controls();
+  Request shape() const;
   void compile();
   void save(const QString& folder);
   void load(const QString& folder);

@@ -132,6 +132,7 @@ void Controls::add_rare() {
   form->add("vae-tile", tr("VAE tile"));
   form->add("pin", tr("Pinned"));
   form->add("graphs", tr("Saved graphs"), tr("None"));
+  form->add("tuning", tr("Tuning file"), tr("The device's own"));
   for (const auto& [setting, label] : {std::pair("device", tr("Device")),
                                        {"dtype", tr("Precision")},
                                        {"text-dtype", tr("Text dtype")},
@@ -139,6 +140,7 @@ void Controls::add_rare() {
                                        {"threads", tr("Threads")},
                                        {"memory-limit", tr("Memory limit")},
                                        {"graph-cache", tr("Graph cache")},
+                                       {"untuned", tr("Untuned")},
                                        {"eager", tr("Eager")},
                                        {"eager-unet", tr("Eager UNet")},
                                        {"eager-vae", tr("Eager VAE")}}) {

@@ -186,11 +186,11 @@ int Queue::columnCount(const QModelIndex& parent) const {
 QVariant Queue::data(const QModelIndex& index, int role) const {
   if (!index.isValid() || role != Qt::DisplayRole) return {};
   const QueuedJob& job = jobs_.at(index.row());
+  static const QHash<QString, QString> kinds{
+      {"generate", tr("Pictures")}, {"embed", tr("Embeddings")}, {"tune", tr("Tuning")}};
   const std::array<QString, ColumnCount> cells{
       job.title,
-      job.kind == "generate" ? tr("Pictures")
-      : job.kind == "embed"  ? tr("Embeddings")
-                             : tr("Graphs"),
+      kinds.value(text_of(job.kind), tr("Graphs")),
       job.state_text(),
       job.total > 0 ? tr("%L1 of %L2").arg(job.done).arg(job.total) : "",
       job.is_open() && job.seconds_left ? text_of(duration_text(*job.seconds_left)) : "",

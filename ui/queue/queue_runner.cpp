@@ -144,7 +144,7 @@ void QueueRunner::run_whole(const QueuedJob& job) try {
   Job* running = submit(job.kind, request, [this](const QString& cause) { end_job(false, cause); });
   connect(running, &Job::progress, this, [this](const Progress& progress) {
     Q_EMIT progressed(current_, progress);
-    if (progress.stage != "embed") return;
+    if (progress.stage != queue_.find(current_)->kind) return;
     queue_.update(current_, [&](QueuedJob& own) {
       // After a pause the engine counts only what is left.
       own.total = std::max(own.total, progress.total);

@@ -181,7 +181,7 @@ void BatchPage::add_to_queue() try {
   errors_->clear();
   Preset made = preset();
   const fs::path gallery = session_.gallery.folder();
-  if (!made.settings.contains("output")) {
+  if (!made.settings.contains("output") && made.job != "tune") {
     made.output_root = gallery / "batches";
     made.set(
         "output",
@@ -192,7 +192,7 @@ void BatchPage::add_to_queue() try {
          made.axes.empty() ? Texts{""} : Texts(made.axes.front().values)) {
       if (!size.empty()) made.set("size", size);
       show_batch(nullptr,
-                 session_.runner->add(made.job == "embed" ? "embed" : "compile_graphs",
+                 session_.runner->add(made.job == "compile" ? "compile_graphs" : made.job,
                                       text_of(made.name + " " + size).trimmed(), made.request()));
     }
     return;

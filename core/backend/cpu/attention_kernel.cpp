@@ -7,25 +7,26 @@ namespace overpaint::cpu {
 namespace {
 
 /// What all heads have in common.
-AttentionHead layout(const op::Attention& attention, const KernelCall& call) {
+AttentionHead layout(const op::Attention& attention, int64_t key_block, const KernelCall& call) {
   const at::Tensor& queries = call.inputs[0];
   const int64_t per_word = 4 / queries.element_size();
   AttentionHead head{.query_count = queries.size(1) * queries.size(2),
                      .key_count = call.inputs[1].size(1) * call.inputs[1].size(2),
                      .width = queries.size(3) / attention.heads,
                      .stride = queries.size(3),
-                     .causal = attention.causal};
+                     .causal = attention.causal,
+                     .key_block = key_block};
   head.key_words = divide_up(head.width, per_word);
   head.padded_width = round_up(head.width, kTileRows);
-  head.block_words = kKeyBlock * head.key_words + head.padded_width * kKeyBlock / per_word;
+  head.block_words = key_block * head.key_words + head.padded_width * key_block / per_word;
   return head;
 }
 
-void attend(const op::Attention& attention, const Routines& routines, Arena& arena,
-            const KernelCall& call) {
-  const AttentionHead shared = layout(attention, call);
+void attend(const op::Attention& attention, int64_t key_block, const Routines& routines,
+            Arena& arena, const KernelCall& call) {
+  const AttentionHead shared = layout(attention, key_block, call);
   std::vector heads(call.output.size(0) * attention.heads, shared);
-  const int64_t head_words = divide_up(shared.key_count, kKeyBlock) * shared.block_words;
+  const int64_t head_words = divide_up(shared.key_count, key_block) * shared.block_words;
   const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines.panel_width;
   const int64_t all_scratch = omp_get_max_threads() * scratch_words;
   const at::Tensor scratch =
@@ -56,9 +57,9 @@ void attend(const op::Attention& attention, const Routines& routines, Arena& are
 
 }  // namespace
 
-Kernel attention_kernel(const op::Attention& attention, const Binding& binding) {
-  return [attention, &routines = binding.routines, &scratch = binding.scratch](
-             const KernelCall& call) { attend(attention, routines, scratch, call); };
+Kernel attention_kernel(const op::Attention& attention, int64_t key_block, const Binding& binding) {
+  return [attention, key_block, &routines = binding.routines, &scratch = binding.scratch](
+             const KernelCall& call) { attend(attention, key_block, routines, scratch, call); };
 }
 
 }  // namespace overpaint::cpu

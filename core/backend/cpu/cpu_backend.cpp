@@ -1,33 +1,28 @@
 #include "backend/cpu/cpu_backend.h"
 
+#include <omp.h>
+
 #include "backend/cpu/kernels.h"
 #include "backend/kernel_check.h"
+#include "base/strings.h"
 
 namespace overpaint::cpu {
 namespace {
 
-bool winograd_can_run(const op::Conv& conv) {
-  return conv.kernel == 3 && conv.stride == 1 && !conv.upsample &&
-         conv.activation == Activation::None;
+/// Its transforms cost more than they save unless enough patches and channels share them.
+bool winograd_pays(const op::Conv& conv, const Shape& shape) {
+  return std::min(conv.weight.shape[0], conv.weight.shape[1]) >= (conv.upsample ? 16 : 64) &&
+         shape.rows() >= 128;
 }
 
-/// Its transforms cost more than they save unless many patches and channels share them. It
-/// multiplies in fp32, so it needs still more to beat the direct kernel in bf16, at twice the rate.
-bool winograd_pays(const op::Conv& conv, const Shape& shape, Precision precision) {
-  const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
-  return precision == Precision::Fp32 ? channels >= 64 && shape.rows() >= 128
-                                      : channels >= 512 && shape.rows() >= 2048;
-}
-
-std::string fast_kernel(const Node& node, Precision precision) {
-  if (const auto* conv = node.as<op::Conv>()) {
-    if (winograd_can_run(*conv) && winograd_pays(*conv, node.shape, precision)) return "winograd";
-    return int64_t{conv->kernel} * conv->kernel <= kMaxTaps ? "direct" : kReferenceKernel;
+Texts conv_candidates(const op::Conv& conv, const Shape& shape) {
+  if (int64_t{conv.kernel} * conv.kernel > kMaxTaps) return {};
+  Texts kernels{"direct", "direct/48", "direct/96"};
+  if (winograd_can_run(conv)) {
+    kernels.insert(winograd_pays(conv, shape) ? kernels.begin() : kernels.end(),
+                   {"winograd", "winograd/12", "winograd/24", "winograd/48", "winograd/144"});
   }
-  if (node.as<op::Attention>()) return "blocked_attention";
-  if (node.as<op::GroupNorm>()) return "group_norm";
-  if (node.as<op::LayerNorm>()) return "layer_norm";
-  return node.as<op::Concat>() ? "concat" : kReferenceKernel;
+  return kernels;
 }
 
 }  // namespace
@@ -39,36 +34,38 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
                                                     : instructions.routines->fp32) {
   const Graph trial = trial_graph();
   for (const Node& node : trial.nodes) {
-    const std::string kernel = choose(node);
-    if (kernel != kReferenceKernel) check(trial, node, kernel);
-    if (const auto* conv = node.as<op::Conv>(); conv && winograd_can_run(*conv)) {
-      check(trial, node, "winograd");
+    for (const std::string& kernel : CpuBackend::candidates(node)) {
+      if (kernel == family_of(kernel)) check(trial, node, kernel);
     }
   }
 }
 
-std::string CpuBackend::choose(const Node& node) const {
-  const std::string kernel = fast_kernel(node, target().precision);
-  return is_rejected(kernel) ? kReferenceKernel : kernel;
+std::string CpuBackend::conditions() const {
+  return str(Backend::conditions(), ", ", counted(omp_get_max_threads(), "thread"));
 }
 
-bool CpuBackend::can_run(const Node& node, const std::string& kernel) const {
-  if (is_rejected(kernel)) return false;
-  if (kernel == kReferenceKernel || kernel == choose(node)) return true;
-  const auto* conv = node.as<op::Conv>();
-  return conv && winograd_can_run(*conv) && (kernel == "winograd" || kernel == "direct");
+Texts CpuBackend::candidates(const Node& node) const {
+  if (const auto* conv = node.as<op::Conv>()) return conv_candidates(*conv, node.shape);
+  if (node.as<op::Attention>()) {
+    return {"blocked_attention", "blocked_attention/48", "blocked_attention/192"};
+  }
+  if (node.as<op::GroupNorm>()) return {"group_norm"};
+  if (node.as<op::LayerNorm>()) return {"layer_norm"};
+  return node.as<op::Concat>() ? Texts{"concat"} : Texts();
 }
 
 Kernel CpuBackend::bind(const Node& node, const std::string& kernel, PackedWeights& weights) const {
   if (kernel == kReferenceKernel) return Backend::bind(node, kernel, weights);
-  const Binding binding{routines_, tensor_options(target()).dtype().toScalarType(), weights,
-                        scratch_};
+  const Binding binding{routines_, target().precision,
+                        tensor_options(target()).dtype().toScalarType(), weights, scratch_};
   if (const auto* conv = node.as<op::Conv>()) {
-    return conv_kernel(*conv, kernel == "winograd" ? ConvMethod::Winograd : ConvMethod::Direct,
-                       binding);
+    return family_of(kernel) == "winograd"
+               ? conv_kernel(*conv, ConvMethod::Winograd, parameter_of(kernel, 96), binding)
+               : conv_kernel(*conv, ConvMethod::Direct, parameter_of(kernel, kMaxBlockRows),
+                             binding);
   }
   if (const auto* attention = node.as<op::Attention>())
-    return attention_kernel(*attention, binding);
+    return attention_kernel(*attention, parameter_of(kernel, 96), binding);
   if (const auto* norm = node.as<op::GroupNorm>()) return group_norm_kernel(*norm, binding);
   if (const auto* norm = node.as<op::LayerNorm>()) return layer_norm_kernel(*norm, binding);
   return concat_kernel();

@@ -12,9 +12,9 @@ class CpuBackend final : public Backend {
   CpuBackend(const Target& target, const InstructionSet& instructions);
 
   std::string hardware() const override { return hardware_; }
+  std::string conditions() const override;
   void release_scratch() const override { scratch_.release(); }
-  std::string choose(const Node& node) const override;
-  bool can_run(const Node& node, const std::string& kernel) const override;
+  std::vector<std::string> candidates(const Node& node) const override;
   Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
 
  private:

@@ -12,9 +12,11 @@ std::span<const InstructionSet> instruction_sets() {
   static const bool avx512 =
       avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  static const bool bf16 = avx512 && __builtin_cpu_supports("avx512bf16");
-  static const std::array<InstructionSet, 4> sets{
+  static const bool vnni = avx512 && __builtin_cpu_supports("avx512vnni");
+  static const bool bf16 = vnni && __builtin_cpu_supports("avx512bf16");
+  static const std::array<InstructionSet, 5> sets{
       {{"avx512_bf16", &kAvx512Bf16Routines, bf16, true},
+       {"avx512_vnni", &kAvx512VnniRoutines, vnni},
        {"avx512", &kAvx512Routines, avx512},
        {"avx2", &kAvx2Routines, avx2},
        {"portable", &kPortableRoutines, true}}};

@@ -9,6 +9,7 @@ namespace overpaint::cpu {
 
 struct Binding {
   const Routines& routines;
+  Precision precision;
   at::ScalarType type;
   PackedWeights& weights;
   Arena& scratch;
@@ -16,8 +17,11 @@ struct Binding {
 
 enum class ConvMethod : uint8_t { Direct, Winograd };
 
-Kernel conv_kernel(const op::Conv& conv, ConvMethod method, const Binding& binding);
-Kernel attention_kernel(const op::Attention& attention, const Binding& binding);
+bool winograd_can_run(const op::Conv& conv);
+
+/// `block` is how many rows, or patches, share one pass over the weights.
+Kernel conv_kernel(const op::Conv& conv, ConvMethod method, int64_t block, const Binding& binding);
+Kernel attention_kernel(const op::Attention& attention, int64_t key_block, const Binding& binding);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
 Kernel concat_kernel();

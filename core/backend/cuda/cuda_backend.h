@@ -12,14 +12,10 @@ class CudaBackend final : public Backend {
 
   std::string hardware() const override { return hardware_; }
   Gpu* recorder() const override { return &gpu_; }
-  std::string choose(const Node& node) const override;
-  bool can_run(const Node& node, const std::string& kernel) const override;
+  Texts candidates(const Node& node) const override;
   Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
 
  private:
-  /// The best comes first.
-  std::vector<std::string> candidates(const Node& node) const;
-
   Gpu& gpu_;
   int capability_;
   std::string hardware_;

@@ -5,7 +5,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <c10/util/ScopeExit.h>
 
-#include "backend/upsampling.h"
+#include "backend/cuda/upsampling.h"
 
 namespace overpaint::cuda {
 namespace {
@@ -62,19 +62,19 @@ Packing phase_packing(at::ScalarType type) {
 
 }  // namespace
 
-Kernel product_kernel(const op::Conv& conv, const Binding& binding) {
-  return [conv, gpu = &binding.gpu, weight = binding.plain(conv.weight).flatten(1),
+Kernel product_kernel(const op::Conv& conv, int rank, const Binding& binding) {
+  return [conv, rank, gpu = &binding.gpu, weight = binding.plain(conv.weight).flatten(1),
           bias = conv.bias ? binding.plain(*conv.bias) : Tensor()](const KernelCall& call) {
     const Tensor input = call.inputs[0].flatten(0, 2);
     const Tensor addend = addend_of(call);
     if (conv.activation == Activation::None &&
         (!addend.defined() || addend.sizes() == call.output.sizes())) {
       gpu->multiply({input, weight, bias, addend.defined() ? addend.flatten(0, 2) : addend,
-                     call.output.flatten(0, 2)});
+                     call.output.flatten(0, 2), rank});
       return;
     }
     const Tensor sums = room_for_sums(conv, call.output);
-    gpu->multiply({input, weight, bias, {}, sums.flatten(0, 2)});
+    gpu->multiply({input, weight, bias, {}, sums.flatten(0, 2), rank});
     gpu->launch(epilogue_of(conv, sums, {}, call));
   };
 }
@@ -94,10 +94,11 @@ Kernel conv_kernel(const op::Conv& conv, const Binding& binding) {
   };
 }
 
-Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding) {
-  return [norm, gpu = &binding.gpu, scale = binding.plain(norm.scale),
+Kernel group_norm_kernel(const op::GroupNorm& norm, int split_pixels, const Binding& binding) {
+  return [norm, split_pixels, gpu = &binding.gpu, scale = binding.plain(norm.scale),
           bias = binding.plain(norm.bias)](const KernelCall& call) {
-    const Rows rows = rows_of(call.inputs[0], call.output);
+    Rows rows = rows_of(call.inputs[0], call.output);
+    rows.split_pixels = split_pixels;
     Tensor own;
     Tensor& statistics = call.statistics ? *call.statistics : own;
     Tensor partials;

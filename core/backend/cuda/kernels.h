@@ -13,9 +13,9 @@ struct Binding {
   at::Tensor plain(const Weight& weight) const { return weights.get(weight, plain_packing(type)); }
 };
 
-Kernel product_kernel(const op::Conv& conv, const Binding& binding);
+Kernel product_kernel(const op::Conv& conv, int rank, const Binding& binding);
 Kernel conv_kernel(const op::Conv& conv, const Binding& binding);
-Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
+Kernel group_norm_kernel(const op::GroupNorm& norm, int split_pixels, const Binding& binding);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
 Kernel concat_kernel();
 

@@ -19,11 +19,13 @@ struct Rows {
   int batch;
   int pixels;
   int channels;
+  /// The fewest pixels that a part is worth making for.
+  int split_pixels = 128;
 
   /// Into how many parts the pixels are split, so that even one picture fills a large card.
   int splits() const {
     const int blocks = batch * ((channels + 63) / 64);
-    return std::clamp((pixels + 127) / 128, 1, std::max(1, 1024 / blocks));
+    return std::clamp((pixels + split_pixels - 1) / split_pixels, 1, std::max(1, 1024 / blocks));
   }
 };
 

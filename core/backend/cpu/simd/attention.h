@@ -13,12 +13,13 @@ constexpr float kMasked = -1e30F;
 template <class T>
 void pack_keys(const AttentionHead& head) {
   for (int64_t key = 0; key < head.key_count; ++key) {
-    Word* block = head.packed + key / kKeyBlock * head.block_words;
-    std::memcpy(block + key % kKeyBlock * head.key_words,
+    Word* block = head.packed + key / head.key_block * head.block_words;
+    std::memcpy(block + key % head.key_block * head.key_words,
                 static_cast<const T*>(head.keys) + key * head.stride, head.width * sizeof(T));
     const T* value = static_cast<const T*>(head.values) + key * head.stride;
-    T* column = reinterpret_cast<T*>(block + kKeyBlock * head.key_words) + key % kKeyBlock;
-    for (int64_t at = 0; at < head.width; ++at) column[at * kKeyBlock] = value[at];
+    T* column =
+        reinterpret_cast<T*>(block + head.key_block * head.key_words) + key % head.key_block;
+    for (int64_t at = 0; at < head.width; ++at) column[at * head.key_block] = value[at];
   }
 }
 
@@ -43,13 +44,13 @@ class QueryBlock {
   }
 
   void take_keys(int64_t first_key) {
-    const Word* block = head_.packed + first_key / kKeyBlock * head_.block_words;
-    const int64_t keys = std::min(kKeyBlock, head_.key_count - first_key);
+    const Word* block = head_.packed + first_key / head_.key_block * head_.block_words;
+    const int64_t keys = std::min(head_.key_block, head_.key_count - first_key);
     const int64_t even_keys = (keys + 1) / 2 * 2;
     score(block, keys);
     if (keys < even_keys) scores_[keys].fill(splat(kMasked));
     if (head_.causal) mask_later_keys(first_key, keys);
-    mix(block + kKeyBlock * head_.key_words, even_keys, exponentiate(even_keys));
+    mix(block + head_.key_block * head_.key_words, even_keys, exponentiate(even_keys));
   }
 
   void finish() {
@@ -67,7 +68,7 @@ class QueryBlock {
   [[gnu::noinline]] void score(const Word* packed_keys, int64_t keys) {
     for (int64_t key = 0; key < keys; key += kTileRows) {
       Tile<T> tile;
-      tile.for_each([](Floats& sum, int64_t, int64_t) { sum = Floats{}; });
+      tile.clear();
       tile.multiply(strided_rows(packed_keys + key * head_.key_words, head_.key_words), queries_,
                     head_.key_words);
       tile.for_each([&](Floats& sum, int64_t row, int64_t at) { scores_[key + row][at] = sum; });
@@ -105,23 +106,23 @@ class QueryBlock {
         }
       }
     }
-    PanelRow shrink;
+    PanelRow decay;
     for (int64_t at = 0; at < kPanelVectors; ++at) {
-      shrink[at] = exp2<float>((highest_[at] - highest[at]) * scale);
-      totals_[at] = totals_[at] * shrink[at] + totals[at];
+      decay[at] = exp2<float>((highest_[at] - highest[at]) * scale);
+      totals_[at] = totals_[at] * decay[at] + totals[at];
     }
     highest_ = highest;
-    return shrink;
+    return decay;
   }
 
-  [[gnu::noinline]] void mix(const Word* values, int64_t keys, const PanelRow& shrink) {
-    constexpr int64_t kRowWords = kKeyBlock / kPerWord<T>;
+  [[gnu::noinline]] void mix(const Word* values, int64_t keys, const PanelRow& decay) {
+    const int64_t row_words = head_.key_block / kPerWord<T>;
     for (int64_t first = 0; first < head_.width; first += kTileRows) {
       PanelRow* mixed = mixed_ + first;
       Tile<T> tile;
       tile.for_each(
-          [&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * shrink[at]; });
-      tile.multiply(strided_rows(values + first * kRowWords, kRowWords),
+          [&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * decay[at]; });
+      tile.multiply(strided_rows(values + first * row_words, row_words),
                     reinterpret_cast<const Word*>(scores_.data()), keys / kPerWord<T>);
       tile.for_each([&](Floats& sum, int64_t row, int64_t at) { mixed[row][at] = sum; });
     }
@@ -134,13 +135,13 @@ class QueryBlock {
   PanelRow* mixed_;
   PanelRow highest_;
   PanelRow totals_{};
-  std::array<PanelRow, kKeyBlock> scores_;
+  std::array<PanelRow, kMaxKeyBlock> scores_;
 };
 
 template <class T>
 void attend(const AttentionHead& head, int64_t first_query, Word* scratch) {
   QueryBlock<T> block(head, first_query, scratch);
-  for (int64_t key = 0; key < head.key_count; key += kKeyBlock) block.take_keys(key);
+  for (int64_t key = 0; key < head.key_count; key += head.key_block) block.take_keys(key);
   block.finish();
 }
 

@@ -9,6 +9,8 @@ namespace {
 using PanelRow = std::array<Floats, kPanelVectors>;
 using RowPointers = std::array<const Word*, kTileRows>;
 
+constexpr int64_t kCacheLine = 64;
+
 /// Walks through memory that will be needed next, a little for each word of a product.
 struct Prefetcher {
   const char* next = nullptr;
@@ -23,7 +25,8 @@ struct Prefetcher {
 /// Sums for kTileRows rows and the first `Vectors` vectors of a panel, which live in registers.
 template <class T, int64_t Vectors = kPanelVectors>
 struct Tile {
-  std::array<std::array<Floats, Vectors>, kTileRows> sums;
+  using Sum = std::conditional_t<kIsInt16<T>, Words, Floats>;
+  std::array<std::array<Sum, Vectors>, kTileRows> sums;
 
   template <class Visit>
   [[gnu::always_inline]] void for_each(Visit visit) {
@@ -34,17 +37,30 @@ struct Tile {
     }
   }
 
+  [[gnu::always_inline]] void clear() {
+    for_each([](Sum& sum, int64_t, int64_t) { sum = Sum{}; });
+  }
+
   /// Adds the product of `words` words of each row with as many rows of the panel.
   [[gnu::always_inline]] void multiply(const RowPointers& rows, const Word* panel, int64_t words,
                                        std::same_as<Prefetcher> auto&... ahead) {
     for (int64_t word = 0; word < words; ++word, panel += kPanelWidth) {
       (ahead.advance(), ...);
-      for_each([&](Floats& sum, int64_t row, int64_t vector) {
+      for_each([&](Sum& sum, int64_t row, int64_t vector) {
         Words columns;
         std::memcpy(&columns, panel + vector * kLanes, sizeof columns);
         sum = dot<T>(sum, Words{} + rows[row][word], columns);
       });
     }
+  }
+
+  /// Calls `take(value, row, vector)` with what each int32 sum stands for.
+  template <class RowScale, class Take>
+  [[gnu::always_inline]] void rescale(RowScale row_scale, const float* column_scales, Take take) {
+    for_each([&](Words& sum, int64_t row, int64_t vector) {
+      const Floats value = __builtin_convertvector(__builtin_bit_cast(Integers, sum), Floats);
+      take(value * row_scale(row) * load(column_scales + vector * kLanes), row, vector);
+    });
   }
 };
 

@@ -11,8 +11,19 @@ namespace overpaint::cpu {
 namespace {
 
 template <class T>
-constexpr Routines kRoutines{kPanelWidth, convolve<T>, winograd<T>,        pack_keys<T>,
-                             attend<T>,   moments<T>,  scale_and_shift<T>, layer_norm<T>};
+constexpr Routines kRoutines{
+    .panel_width = kPanelWidth,
+    .lanes = kLanes,
+    .floating = {convolve<T, T>, kIsBf16<T> ? nullptr : winograd<float, float>},
+    .integer = {convolve<T, Int16>, winograd<T, Int16>},
+    .quantize = quantize_rows<T>,
+    .pack_integers = pack_integers,
+    .weigh_columns = weigh_columns,
+    .pack_keys = pack_keys<T>,
+    .attend = attend<T>,
+    .moments = moments<T>,
+    .scale_and_shift = scale_and_shift<T>,
+    .layer_norm = layer_norm<T>};
 
 }  // namespace
 

@@ -8,81 +8,106 @@
 
 namespace overpaint::cpu {
 
-/// Products take 32 bits at a time from each operand: one fp32, or two neighbours in bf16.
+/// Products take 32 bits at a time from each operand: one fp32, or two values in bf16 or int16.
 using Word = uint32_t;
 
 /// The rows of a product that stay in registers together.
 constexpr int64_t kTileRows = 6;
 constexpr int64_t kMaxBlockRows = 32 * kTileRows;
 constexpr int64_t kMaxTaps = 9;
-/// The keys that attention scores at a time.
-constexpr int64_t kKeyBlock = 16 * kTileRows;
+constexpr int64_t kMaxKeyBlock = 32 * kTileRows;
 
 struct Range {
   int64_t begin = 0;
   int64_t end = 0;
 };
 
-/// A convolution as a matrix product: one row for each point of a grid over the input, one column
+/// A convolution as a matrix product: one row for each output pixel, one column
 /// for each output channel.
 struct Convolution {
   const Word* input = nullptr;
   int64_t input_height = 0;
   int64_t input_width = 0;
-  int64_t input_words = 0;
-  /// `input_words` zeros, which stand for the padding.
+  int64_t input_channels = 0;
+  /// From one pixel to the next, and the pixel that `input` points at.
+  int64_t pixel_words = 0;
+  int64_t first_pixel = 0;
+  /// A pixel of zeros, which stands for the padding.
   const Word* zeros = nullptr;
 
-  int64_t grid_height = 0;
-  int64_t grid_width = 0;
+  int64_t height = 0;
+  int64_t width = 0;
   int64_t kernel = 1;
   int64_t stride = 1;
-  int64_t top = 0;
-  int64_t left = 0;
+  int64_t padding = 0;
+  /// 1 if each input pixel stands for two by two, else 0.
+  int64_t doublings = 0;
 
   /// [panel][tap][word][column], and [panel][column]. With Geglu, the second half of each panel
   /// holds the gates of the first.
   const Word* weights = nullptr;
   const float* bias = nullptr;
+  int64_t tap_words = 0;
   Activation activation = Activation::None;
 
-  /// Grid point (y, x) is output pixel (y * spread + first_y, x * spread + first_x).
+  /// For products in int16: see IntegerPanel.
+  const float* scales = nullptr;
+  const float* balance = nullptr;
+  int64_t group_words = 0;
+
   void* output = nullptr;
   int64_t channels = 0;
-  int64_t spread = 1;
-  int64_t first_y = 0;
-  int64_t first_x = 0;
   const void* addend = nullptr;
   bool addend_per_batch = false;
 
   [[gnu::always_inline]] const Word* pixel_at(int64_t batch, int64_t y, int64_t x) const {
+    y >>= doublings;
+    x >>= doublings;
     if (y < 0 || y >= input_height || x < 0 || x >= input_width) return zeros;
-    return input + ((batch * input_height + y) * input_width + x) * input_words;
+    return input + ((batch * input_height + y) * input_width + x - first_pixel) * pixel_words;
   }
+};
+
+/// One panel of weights on its way to int16.
+struct IntegerPanel {
+  /// [column][channel][tap].
+  const float* source = nullptr;
+  int64_t channels = 0;
+  int64_t taps = 0;
+  /// What each input channel is multiplied by, and its weights divided by.
+  const float* balance = nullptr;
+
+  /// [tap][word][column].
+  Word* weights = nullptr;
+  int64_t tap_words = 0;
+  /// [group][column]. A group is the same `group_words` words of every tap.
+  float* scales = nullptr;
+  int64_t group_words = 0;
 };
 
 /// Winograd's kernel makes a patch of outputs from a square of kPoints by kPoints products.
 constexpr int64_t kPatchSide = 4;
 constexpr int64_t kPoints = 6;
-/// The input channels whose weights it transforms at a time.
-constexpr int64_t kChunkChannels = 64;
+/// The words of each tap that it transforms at a time.
+constexpr int64_t kChunkWords = 64;
 
-/// Where a thread keeps its transformed values, in floats. Each point has a plane of each kind.
+/// Where a thread keeps its transformed values, in words. Each point has a plane of each kind.
 struct WinogradScratch {
   /// Keeps the planes from falling on the same sets of the cache.
   static constexpr int64_t kGap = 16;
 
-  [[gnu::always_inline]] WinogradScratch(int64_t patches, int64_t channels, int64_t panel_width)
+  [[gnu::always_inline]] WinogradScratch(int64_t patches, int64_t tap_words, int64_t panel_width)
       : rows((patches + kTileRows - 1) / kTileRows * kTileRows),
-        chunks((channels + kChunkChannels - 1) / kChunkChannels),
-        weight_plane(kChunkChannels * panel_width + kGap),
+        chunks((tap_words + kChunkWords - 1) / kChunkWords),
+        weight_plane(kChunkWords * panel_width + kGap),
         sum_plane(rows * panel_width + kGap),
-        input_plane(rows * kChunkChannels + kGap) {}
+        input_plane(rows * kChunkWords + (rows / kGap + 1) * kGap) {}
 
   [[gnu::always_inline]] int64_t weights(int64_t x) const { return x * weight_plane; }
   [[gnu::always_inline]] int64_t sums(int64_t point) const {
     return weights(kPoints) + point * sum_plane;
   }
+  /// In int16, the rows are followed by their scales.
   [[gnu::always_inline]] int64_t inputs(int64_t chunk, int64_t point) const {
     return sums(kPoints * kPoints) + (chunk * kPoints * kPoints + point) * input_plane;
   }
@@ -106,6 +131,8 @@ struct AttentionHead {
   /// Elements from one token to the next.
   int64_t stride = 0;
   bool causal = false;
+  /// The keys that are scored at a time: a multiple of kTileRows.
+  int64_t key_block = 0;
 
   /// Zeroed room for each block of keys: its keys as [key][key_words], and then its values as
   /// [padded_width][key].
@@ -122,13 +149,28 @@ struct Rows {
   int64_t channels = 0;
 };
 
+struct ConvRoutines {
+  void (*direct)(const Convolution&, Range rows, Range panels);
+  /// For a 3x3 window with stride 1 and no activation. See WinogradScratch.
+  void (*winograd)(const Convolution&, Range patches, Range panels, float* scratch);
+};
+
 struct Routines {
   /// The columns of a weight panel, and the queries that `attend` takes at a time.
   int64_t panel_width;
+  /// In int16, the words of a tap are a multiple of this.
+  int64_t lanes;
 
-  void (*convolve)(const Convolution&, Range rows, Range panels);
-  /// For a 3x3 window with stride 1 and no activation. See WinogradScratch.
-  void (*winograd)(const Convolution&, Range patches, Range panels, float* scratch);
+  /// With products in the elements' own type. bf16 is too coarse for Winograd's kernel.
+  ConvRoutines floating;
+  /// With products in int16. `direct` reads pixels that `quantize` has made.
+  ConvRoutines integer;
+  /// Writes each row as `words` words of int16, and then their scale.
+  void (*quantize)(const Rows&, const float* balance, int64_t words);
+  void (*pack_integers)(const IntegerPanel&);
+  /// Adds to each column of fp32 rows its share of each row's norm, and the square of that.
+  void (*weigh_columns)(const Rows&, float* shares, float* squares);
+
   void (*pack_keys)(const AttentionHead&);
   /// `scratch` has room for `(key_words + padded_width) * panel_width` words.
   void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);
@@ -145,6 +187,7 @@ struct RoutineTables {
 
 // simd/routines.cpp is compiled once for each of these.
 extern const RoutineTables kAvx512Bf16Routines;
+extern const RoutineTables kAvx512VnniRoutines;
 extern const RoutineTables kAvx512Routines;
 extern const RoutineTables kAvx2Routines;
 extern const RoutineTables kPortableRoutines;

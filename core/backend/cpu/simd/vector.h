@@ -2,13 +2,12 @@
 // instruction sets.
 #pragma once
 
-#if defined(__AVX2__)
 #include <immintrin.h>
-#endif
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstring>
 
 #include "backend/cpu/simd/routines.h"
@@ -30,14 +29,19 @@ constexpr int64_t kPanelVectors = 2;
 constexpr int64_t kPanelWidth = kLanes * kPanelVectors;
 
 enum class Bf16 : uint16_t {};
+enum class Int16 : int16_t {};
 using Floats [[gnu::vector_size(4 * kLanes)]] = float;
 using Words [[gnu::vector_size(4 * kLanes)]] = Word;
 using Halves [[gnu::vector_size(2 * kLanes)]] = uint16_t;
+using Integers [[gnu::vector_size(4 * kLanes)]] = int32_t;
+using Shorts [[gnu::vector_size(4 * kLanes)]] = int16_t;
 
+template <class T>
+constexpr bool kIsInt16 = std::is_same_v<T, Int16>;
 template <class T>
 constexpr bool kIsBf16 = std::is_same_v<T, Bf16>;
 template <class T>
-constexpr int64_t kPerWord = kIsBf16<T> ? 2 : 1;
+constexpr int64_t kPerWord = sizeof(Word) / sizeof(T);
 
 inline Floats as_floats(Words words) { return __builtin_bit_cast(Floats, words); }
 inline Words as_words(Floats floats) { return __builtin_bit_cast(Words, floats); }
@@ -75,6 +79,45 @@ inline Words interleave(Floats low, Floats high) {
   return (as_words(low) + 0x8000) >> 16 | ((as_words(high) + 0x8000) & 0xFFFF0000);
 }
 
+/// `sum` plus, in each lane, the products of the two int16 in a word of `a` and of `b`.
+template <std::same_as<Int16> T>
+inline Words dot(Words sum, Words a, Words b) {
+#if defined(__AVX512F__)
+  const auto cast = [](Words words) { return __builtin_bit_cast(__m512i, words); };
+#if defined(__AVX512VNNI__)
+  return __builtin_bit_cast(Words, _mm512_dpwssd_epi32(cast(sum), cast(a), cast(b)));
+#else
+  return sum + __builtin_bit_cast(Words, _mm512_madd_epi16(cast(a), cast(b)));
+#endif
+#elif defined(__AVX2__)
+  const auto cast = [](Words words) { return __builtin_bit_cast(__m256i, words); };
+  // Left to itself, GCC makes all of a tile's products first, and runs out of registers.
+  asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(cast(a), cast(b))));
+  return sum;
+#else
+  const auto cast = [](Words words) { return __builtin_bit_cast(__m128i, words); };
+  return sum + __builtin_bit_cast(Words, _mm_madd_epi16(cast(a), cast(b)));
+#endif
+}
+
+/// `factor` lies between 0 and 1.
+inline Floats shrink(Floats x, float factor) { return x * factor; }
+inline Shorts shrink(Shorts x, float factor) {
+  const auto fraction = static_cast<int16_t>(factor * 32768 + 0.499F);
+#if defined(__AVX512F__)
+  return __builtin_bit_cast(
+      Shorts, _mm512_mulhrs_epi16(__builtin_bit_cast(__m512i, x), _mm512_set1_epi16(fraction)));
+#elif defined(__AVX2__)
+  return __builtin_bit_cast(
+      Shorts, _mm256_mulhrs_epi16(__builtin_bit_cast(__m256i, x), _mm256_set1_epi16(fraction)));
+#else
+  for (int64_t at = 0; at < 2 * kLanes; ++at) {
+    x[at] = static_cast<int16_t>((x[at] * fraction + 0x4000) >> 15);
+  }
+  return x;
+#endif
+}
+
 /// `sum` plus, in each lane, the products of the elements of T in a word of `a` and of `b`.
 template <class T>
 inline Floats dot(Floats sum, Words a, Words b) {
@@ -88,15 +131,6 @@ inline Floats dot(Floats sum, Words a, Words b) {
            as_floats(a & 0xFFFF0000) * as_floats(b & 0xFFFF0000);
 #endif
   }
-}
-
-/// One of the elements of T in each of a vector of words.
-template <class T>
-inline Floats unpack(const Word* source, int64_t element) {
-  Words words;
-  std::memcpy(&words, source, sizeof words);
-  if constexpr (kIsBf16<T>) words = element == 0 ? words << 16 : words & 0xFFFF0000;
-  return as_floats(words);
 }
 
 /// Reads `count` elements, at most a vector's; the other lanes are zero.

@@ -2,24 +2,30 @@
 // channels instead of 144.
 //
 // Transformed weights are four times the size, so they are made in the cache as they are needed,
-// from the direct kernel's packing. All arithmetic is fp32, since bf16 is too coarse for it.
+// from the direct kernel's packing.
 #pragma once
 
+#include "backend/cpu/simd/integers.h"
 #include "backend/cpu/simd/product.h"
 #include "backend/cpu/simd/winograd_transforms.h"
 
 namespace overpaint::cpu {
 namespace {
 
-template <class T>
+/// T is the type of the values, and P that of the products.
+template <class T, class P>
 class PatchBlock {
  public:
   PatchBlock(const Convolution& conv, Range patches, float* scratch)
       : conv_(conv),
         patches_(patches),
-        inputs_(conv.input_words * kPerWord<T>),
-        layout_(patches.end - patches.begin, inputs_, kPanelWidth),
-        scratch_(scratch) {
+        layout_(patches.end - patches.begin, conv.tap_words, kPanelWidth),
+        scratch_(scratch),
+        transforms_(conv.doublings > 0 ? kDoubledTransforms : kPreciseTransforms) {
+    for (int64_t point = 0; point < kSquare; ++point) {
+      if (is_spared(point))
+        std::memset(scratch + layout_.sums(point), 0, layout_.sum_plane * sizeof(float));
+    }
     for (int64_t chunk = 0; chunk < layout_.chunks; ++chunk) {
       for (int64_t row = 0; row < layout_.rows; ++row) transform_patch(chunk, row);
     }
@@ -27,15 +33,20 @@ class PatchBlock {
 
   void compute_panel(int64_t panel) {
     for (int64_t chunk = 0; chunk < layout_.chunks; ++chunk) {
-      for (int64_t y = 0; y < kPoints; ++y) {
-        transform_weights(panel, chunk, y);
-        for (int64_t x = 0; x < kPoints; ++x) accumulate(panel, chunk, y, x);
-      }
+      [&]<int64_t... Y>(std::integer_sequence<int64_t, Y...>) {
+        ((transform_weights<Y>(panel, chunk), accumulate_line(panel, chunk, Y)), ...);
+      }(std::make_integer_sequence<int64_t, kPoints>());
     }
-    for (int64_t row = 0; row < patches_.end - patches_.begin; ++row) finish(panel, row);
+    for (int64_t row = 0; row < patches_.end - patches_.begin; ++row) {
+      prefetch_ends(panel, row + 2);
+      finish(panel, row);
+    }
   }
 
  private:
+  static constexpr int64_t kChunkChannels = kChunkWords * kPerWord<P>;
+  static constexpr int64_t kSquare = kPoints * kPoints;
+
   struct Corner {
     int64_t batch;
     int64_t y;
@@ -45,103 +56,176 @@ class PatchBlock {
   /// The first output pixel of a row's patch. Rows that only fill up a tile repeat the last one.
   Corner corner_of(int64_t row) const {
     const int64_t patch = std::min(patches_.begin + row, patches_.end - 1);
-    const int64_t across = (conv_.grid_width + kPatchSide - 1) / kPatchSide;
-    const int64_t down = (conv_.grid_height + kPatchSide - 1) / kPatchSide;
+    const int64_t across = (conv_.width + kPatchSide - 1) / kPatchSide;
+    const int64_t down = (conv_.height + kPatchSide - 1) / kPatchSide;
     return {patch / across / down, patch / across % down * kPatchSide, patch % across * kPatchSide};
   }
 
-  int64_t channels_in(int64_t chunk) const {
-    return std::min(kChunkChannels, inputs_ - chunk * kChunkChannels);
+  bool is_spared(int64_t point) const {
+    return conv_.doublings > 0 &&
+           (point / kPoints == kSparedLine || point % kPoints == kSparedLine);
+  }
+
+  int64_t words_in(int64_t chunk) const {
+    return std::min(kChunkWords, conv_.tap_words - chunk * kChunkWords);
   }
 
   void transform_patch(int64_t chunk, int64_t row) {
+    float* first = scratch_ + layout_.inputs(chunk, 0);
+    const int64_t plane = layout_.input_plane;
+    if constexpr (kIsInt16<P>) {
+      std::array<Line<kChunkChannels / kLanes>, kSquare> values;
+      Line<kSquare> squares{};
+      const float* balance = conv_.balance + chunk * kChunkChannels;
+      transform_channels(chunk, row, [&](int64_t point, int64_t at, Floats value) {
+        value *= load(balance + at);
+        values[point][at / kLanes] = value;
+        squares[point] += value * value;
+      });
+      std::array<float, kSquare> scales;
+      for (int64_t point = 0; point < kSquare; ++point) scales[point] = input_scale(squares[point]);
+      for (int64_t point = 0, words = words_in(chunk); point < kSquare; ++point) {
+        if (is_spared(point)) continue;
+        float* planes = first + point * plane;
+        planes[layout_.rows * kChunkWords + row] = scales[point];
+        const Floats factor = splat(1 / scales[point]);
+        for (int64_t at = 0; at < words; at += kLanes) {
+          const Floats* pair = &values[point][2 * at / kLanes];
+          store(planes + row * kChunkWords + at, quantize(pair[0], pair[1], factor));
+        }
+      }
+    } else {
+      transform_channels(chunk, row, [&](int64_t point, int64_t at, Floats value) {
+        store(first + point * plane + row * kChunkWords + at, value);
+      });
+    }
+  }
+
+  /// Calls `write(point, channel, values)` for the chunk's channels and the zeros that pad them.
+  template <class Write>
+  [[gnu::always_inline]] void transform_channels(int64_t chunk, int64_t row, Write write) const {
     const Corner corner = corner_of(row);
-    std::array<const T*, kPoints * kPoints> pixels;
-    for (int64_t point = 0; point < kPoints * kPoints; ++point) {
-      const Word* pixel = conv_.pixel_at(corner.batch, corner.y + point / kPoints - conv_.top,
-                                         corner.x + point % kPoints - conv_.left);
+    std::array<const T*, kSquare> pixels;
+    for (int64_t point = 0; point < kSquare; ++point) {
+      const Word* pixel = conv_.pixel_at(corner.batch, corner.y + point / kPoints - conv_.padding,
+                                         corner.x + point % kPoints - conv_.padding);
       pixels[point] = reinterpret_cast<const T*>(pixel) + chunk * kChunkChannels;
     }
-    float* first = scratch_ + layout_.inputs(chunk, 0) + row * kChunkChannels;
-    const int64_t plane = layout_.input_plane;
-    for (int64_t at = 0, count = channels_in(chunk); at < count; at += kLanes) {
+    const Transforms transforms = transforms_;
+    const int64_t channels = conv_.input_channels - chunk * kChunkChannels;
+    const auto transform = [&](int64_t at, auto count) __attribute__((always_inline)) {
       transform_square(
-          [](const Line<kPoints>& line) { return transform_inputs(line); },
-          [&](int64_t y, int64_t x) { return load(pixels[y * kPoints + x] + at, count - at); },
-          [&](int64_t y, int64_t x, Floats value) {
-            store(first + (y * kPoints + x) * plane + at, value);
-          });
+          [&](const Line<kPoints>& line) { return transforms.of_inputs(line); },
+          [&](int64_t y, int64_t x) { return load(pixels[y * kPoints + x] + at, count); },
+          [&](int64_t y, int64_t x, Floats value) { write(y * kPoints + x, at, value); });
+    };
+    for (int64_t at = 0, end = words_in(chunk) * kPerWord<P>; at < end; at += kLanes) {
+      if (at + kLanes <= channels) [[likely]] {
+        transform(at, std::integral_constant<int64_t, kLanes>());
+      } else {
+        transform(at, std::max(channels - at, int64_t{0}));
+      }
     }
   }
 
   const Word* weights_of(int64_t panel, int64_t chunk, int64_t tap) const {
-    const int64_t word = chunk * kChunkChannels / kPerWord<T>;
-    return conv_.weights + ((panel * kMaxTaps + tap) * conv_.input_words + word) * kPanelWidth;
+    return conv_.weights +
+           ((panel * kMaxTaps + tap) * conv_.tap_words + chunk * kChunkWords) * kPanelWidth;
   }
 
-  /// Makes one row of the transformed window, for a chunk of the input channels.
-  [[gnu::noinline]] void transform_weights(int64_t panel, int64_t chunk, int64_t y) {
-    const auto [upper, middle, lower] = kTapFactors[y];
-    const Word* source = weights_of(panel, chunk, 0);
-    const int64_t tap_words = conv_.input_words * kPanelWidth;
-    float* planes = scratch_ + layout_.weights(0);
-    const int64_t plane = layout_.weight_plane;
-    for (int64_t channel = 0, count = channels_in(chunk); channel < count; ++channel) {
-      for (int64_t at = 0; at < kPanelWidth; at += kLanes) {
-        const auto tap = [&](int64_t index) {
-          return unpack<T>(source + index * tap_words + channel / kPerWord<T> * kPanelWidth + at,
-                           channel % kPerWord<T>);
-        };
-        Line<3> taps;
-#pragma GCC unroll 3
-        for (int64_t x = 0; x < 3; ++x) {
-          taps[x] = tap(x) * upper + tap(3 + x) * middle + tap(6 + x) * lower;
-        }
-        const Line<kPoints> points = transform_taps(taps);
+  /// Makes line Y of the transformed window, for a chunk of the input channels.
+  template <int64_t Y>
+  [[gnu::noinline]] void transform_weights(int64_t panel, int64_t chunk) {
+    if (is_spared(Y * kPoints)) return;
+    const Transforms transforms = transforms_;
+    using Vector = std::conditional_t<kIsInt16<P>, Shorts, Floats>;
+    const auto* source = reinterpret_cast<const Vector*>(weights_of(panel, chunk, 0));
+    const int64_t tap = conv_.tap_words * kPanelVectors;
+    auto* planes = reinterpret_cast<Vector*>(scratch_ + layout_.weights(0));
+    const int64_t plane = layout_.weight_plane / kLanes;
+    for (int64_t at = 0, end = words_in(chunk) * kPanelVectors; at < end; ++at) {
+      const auto column = [&](int64_t x) {
+        const Vector* top = source + x * tap + at;
+        return transforms.of_taps(top[0], top[3 * tap], top[6 * tap])[Y];
+      };
+      const auto points = transforms.of_taps(column(0), column(1), column(2));
 #pragma GCC unroll 6
-        for (int64_t x = 0; x < kPoints; ++x) {
-          store(planes + x * plane + channel * kPanelWidth + at, points[x]);
-        }
-      }
+      for (int64_t x = 0; x < kPoints; ++x) planes[x * plane + at] = points[x];
     }
   }
 
-  [[gnu::noinline]] void accumulate(int64_t panel, int64_t chunk, int64_t y, int64_t x) {
-    const int64_t point = y * kPoints + x;
-    const auto* inputs = reinterpret_cast<const Word*>(scratch_ + layout_.inputs(chunk, point));
-    const auto* weights = reinterpret_cast<const Word*>(scratch_ + layout_.weights(x));
+  void accumulate_line(int64_t panel, int64_t chunk, int64_t y) {
+    for (int64_t point = y * kPoints; point < (y + 1) * kPoints; ++point) {
+      if (!is_spared(point)) accumulate(panel, chunk, point);
+    }
+  }
+
+  [[gnu::noinline, gnu::flatten]] void accumulate(int64_t panel, int64_t chunk, int64_t point) {
+    const float* plane = scratch_ + layout_.inputs(chunk, point);
+    const auto* inputs = reinterpret_cast<const Word*>(plane);
+    const auto* weights =
+        reinterpret_cast<const Word*>(scratch_ + layout_.weights(point % kPoints));
     auto* sums = reinterpret_cast<PanelRow*>(scratch_ + layout_.sums(point));
     // Each of the 36 points fetches a quarter of one of the next chunk's nine taps.
     const bool last = chunk + 1 == layout_.chunks;
-    const int64_t bytes = kChunkChannels * kPanelWidth * sizeof(T) / 4;
+    constexpr int64_t kBytes = kChunkWords * kPanelWidth * sizeof(Word) / 4;
     const Word* next = weights_of(last ? panel + 1 : panel, last ? 0 : chunk + 1, point / 4);
-    Prefetcher next_weights{reinterpret_cast<const char*>(next) + point % 4 * bytes,
-                            bytes * kTileRows / kChunkChannels / layout_.rows + 1};
-    Prefetcher next_inputs{reinterpret_cast<const char*>(inputs + 2 * kTileRows * kChunkChannels),
+    const char* next_weights = reinterpret_cast<const char*>(next) + point % 4 * kBytes;
+    const char* end_of_weights = next_weights + kBytes;
+    const int64_t share = kBytes * kTileRows / layout_.rows + 1;
+    Prefetcher next_inputs{reinterpret_cast<const char*>(inputs + 2 * kTileRows * kChunkWords),
                            kTileRows * sizeof(Word)};
-    const int64_t count = channels_in(chunk);
+    const int64_t words = words_in(chunk);
     for (int64_t first = 0; first < layout_.rows; first += kTileRows) {
-      Tile<float> tile;
-      if (chunk == 0) {
-        tile.for_each([](Floats& sum, int64_t, int64_t) { sum = Floats{}; });
-      } else {
-        tile.for_each([&](Floats& sum, int64_t row, int64_t at) { sum = sums[first + row][at]; });
+      for (const char* end = std::min(next_weights + share, end_of_weights); next_weights < end;
+           next_weights += kCacheLine) {
+        __builtin_prefetch(next_weights, 0, 2);
       }
-      tile.multiply(strided_rows(inputs + first * kChunkChannels, kChunkChannels), weights, count,
-                    next_weights, next_inputs);
-      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { sums[first + row][at] = sum; });
+      Tile<P> tile;
+      tile.clear();
+      tile.multiply(strided_rows(inputs + first * kChunkWords, kChunkWords), weights, words,
+                    next_inputs);
+      const auto keep = [&](auto& keep_one) {
+        if constexpr (kIsInt16<P>) {
+          tile.rescale([&](int64_t row) { return plane[layout_.rows * kChunkWords + first + row]; },
+                       conv_.scales + (panel * layout_.chunks + chunk) * kPanelWidth, keep_one);
+        } else {
+          tile.for_each(keep_one);
+        }
+      };
+      const auto set = [&](Floats sum, int64_t row, int64_t at) { sums[first + row][at] = sum; };
+      const auto add = [&](Floats sum, int64_t row, int64_t at) { sums[first + row][at] += sum; };
+      chunk == 0 ? keep(set) : keep(add);
     }
+  }
+
+  /// A panel takes a few bytes from each of many pixels, which the processor cannot foresee.
+  void prefetch_ends(int64_t panel, int64_t row) const {
+    const int64_t first = first_output(corner_of(row)) + panel * kPanelWidth;
+    for (int64_t pixel = 0; pixel < kPatchSide * kPatchSide; ++pixel) {
+      const int64_t index =
+          first + (pixel / kPatchSide * conv_.width + pixel % kPatchSide) * conv_.channels;
+      for (int64_t at = index; at < index + kPanelWidth; at += kCacheLine / sizeof(T)) {
+        __builtin_prefetch(static_cast<T*>(conv_.output) + at, 1);
+        if (conv_.addend && !conv_.addend_per_batch)
+          __builtin_prefetch(static_cast<const T*>(conv_.addend) + at);
+      }
+    }
+  }
+
+  int64_t first_output(const Corner& corner) const {
+    return ((corner.batch * conv_.height + corner.y) * conv_.width + corner.x) * conv_.channels;
   }
 
   void finish(int64_t panel, int64_t row) {
     const Corner corner = corner_of(row);
-    const int64_t height = conv_.grid_height - corner.y;
-    const int64_t width = conv_.grid_width - corner.x;
+    const int64_t height = conv_.height - corner.y;
+    const int64_t width = conv_.width - corner.x;
     const int64_t channels = conv_.channels;
-    const int64_t line = conv_.grid_width * channels;
-    const int64_t first =
-        (corner.batch * conv_.grid_height + corner.y) * line + corner.x * channels;
+    const int64_t line = conv_.width * channels;
+    const int64_t first = first_output(corner);
     const int64_t plane = layout_.sum_plane;
+    const Transforms transforms = transforms_;
     const auto* addend = static_cast<const T*>(conv_.addend);
     const bool adds_pixels = addend && !conv_.addend_per_batch;
     auto* output = static_cast<T*>(conv_.output);
@@ -151,7 +235,7 @@ class PatchBlock {
       Floats bias = load(conv_.bias + at);
       if (conv_.addend_per_batch) bias += load(addend + corner.batch * channels + at, lanes);
       const float* sums = scratch_ + layout_.sums(0) + row * kPanelWidth + at % kPanelWidth;
-      transform_square([](const Line<kPoints>& points) { return transform_sums(points); },
+      transform_square([&](const Line<kPoints>& points) { return transforms.of_sums(points); },
                        [&](int64_t y, int64_t x) { return load(sums + (y * kPoints + x) * plane); },
                        [&](int64_t y, int64_t x, Floats value) {
                          if (y >= height || x >= width) return;
@@ -164,14 +248,15 @@ class PatchBlock {
 
   const Convolution& conv_;
   Range patches_;
-  int64_t inputs_;
+
   WinogradScratch layout_;
   float* scratch_;
+  const Transforms& transforms_;
 };
 
-template <class T>
+template <class T, class P>
 void winograd(const Convolution& conv, Range patches, Range panels, float* scratch) {
-  PatchBlock<T> block(conv, patches, scratch);
+  PatchBlock<T, P> block(conv, patches, scratch);
   for (int64_t panel = panels.begin; panel < panels.end; ++panel) block.compute_panel(panel);
 }
 

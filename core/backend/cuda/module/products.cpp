@@ -46,9 +46,9 @@ Products::Products(c10::Device device)
 }
 
 void Products::run(const Product& product, cudaStream_t stream) {
-  const auto& [input, weight, bias, addend, output] = product;
+  const auto& [input, weight, bias, addend, output, rank] = product;
   const std::tuple key(input.size(0), weight.size(0), weight.size(1), input.scalar_type(),
-                       bias.defined());
+                       bias.defined(), rank);
   if (!prepared_.contains(key)) prepared_.emplace(key, prepare(product));
   const Prepared& prepared = prepared_.at(key);
   if (bias.defined()) {
@@ -90,13 +90,13 @@ Products::Prepared Products::prepare(const Product& product) const {
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
     set(wishes, matrix, kAlignment);
   }
-  cublasLtMatmulHeuristicResult_t best{};
+  std::vector<cublasLtMatmulHeuristicResult_t> best(product.rank + 1);
   int found = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(handle_, operation, prepared.weight.get(),
-                                       prepared.input.get(), prepared.output.get(),
-                                       prepared.output.get(), wishes, 1, &best, &found));
+  check(cublasLtMatmulAlgoGetHeuristic(
+      handle_, operation, prepared.weight.get(), prepared.input.get(), prepared.output.get(),
+      prepared.output.get(), wishes, product.rank + 1, best.data(), &found));
   check(found > 0 ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED);
-  prepared.algorithm = best.algo;
+  prepared.algorithm = best[found - 1].algo;
   return prepared;
 }
 

@@ -28,7 +28,7 @@ class Products {
   cublasLtHandle_t handle_ = nullptr;
   at::Tensor workspace_;
   /// By rows, outputs, inputs, type, and whether there is a bias.
-  std::map<std::tuple<int64_t, int64_t, int64_t, at::ScalarType, bool>, Prepared> prepared_;
+  std::map<std::tuple<int64_t, int64_t, int64_t, at::ScalarType, bool, int>, Prepared> prepared_;
 };
 
 }  // namespace overpaint::cuda

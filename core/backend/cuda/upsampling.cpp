@@ -1,4 +1,4 @@
-#include "backend/upsampling.h"
+#include "backend/cuda/upsampling.h"
 
 #include <ATen/ops/cat.h>
 

@@ -1,0 +1,116 @@
+#include "backend/cpu/conv_weights.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/zeros.h>
+
+#include "base/numbers.h"
+#include "base/strings.h"
+
+namespace overpaint::cpu {
+namespace {
+
+using at::Tensor;
+
+/// Splits the first axis, the output channels, into [panel][column].
+Tensor in_panels(const Tensor& x, int64_t width, bool gated) {
+  if (!gated) return pad_to_multiple(x, 0, width).unflatten(0, {-1, width});
+  const std::vector<Tensor> halves = x.chunk(2);
+  return at::cat({in_panels(halves[0], width / 2, false), in_panels(halves[1], width / 2, false)},
+                 1);
+}
+
+/// How much each input channel's weights count. Trained networks have channels that are far larger
+/// than the rest and weights on them that are far smaller; one scale for a whole pixel serves only
+/// once such differences are moved from the inputs to the weights. The mean of two norms heeds both
+/// what most outputs do and what a few do.
+Tensor balance_of(const Tensor& window, const Routines& routines) {
+  const Tensor rows = window.flatten(1).contiguous();
+  const Tensor sums = at::zeros({2, rows.size(1)});
+  routines.weigh_columns({rows.const_data_ptr(), nullptr, rows.size(0), rows.size(1)},
+                         sums[0].data_ptr<float>(), sums[1].data_ptr<float>());
+  const Tensor norms = sums.view({2, window.size(1), -1}).sum(2);
+  const Tensor balance = norms[0].mul(norms[1].sqrt()).sqrt().add(1e-12);
+  return balance.div(balance.max());
+}
+
+Tensor pack_floating(const Tensor& taps, const ConvWeights::Layout& layout, at::ScalarType type) {
+  const Tensor rows = pad_to_multiple(taps, 1, type == at::kFloat ? 1 : 2)
+                          .permute({0, 2, 3, 1})
+                          .to(type, false, false, at::MemoryFormat::Contiguous)
+                          .contiguous()
+                          .flatten(1);
+  const Tensor panels = in_panels(rows.view(at::kInt), layout.width, layout.gated).transpose(1, 2);
+  return allocate(panels.sizes(), at::kInt).copy_(panels);
+}
+
+Tensor pack_integers(const Tensor& taps, const ConvWeights::Layout& layout,
+                     const Routines& routines) {
+  Tensor packed = allocate({layout.size()}, at::kInt);
+  packed.slice(0, layout.balance())
+      .view(at::kFloat)
+      .copy_(pad_to_multiple(balance_of(taps, routines), 0, 2 * layout.tap_words));
+  const Tensor panels = in_panels(taps, layout.width, layout.gated).contiguous();
+  const auto floats = [&](int64_t at) { return static_cast<float*>(element_at(packed, at)); };
+  run_tasks(layout.panels, {}, [&](int64_t panel) {
+    routines.pack_integers(
+        {.source = panels.const_data_ptr<float>() + panel * panels.numel() / layout.panels,
+         .channels = taps.size(1),
+         .taps = layout.taps,
+         .balance = floats(layout.balance()),
+         .weights = static_cast<Word*>(element_at(packed, layout.weights(panel))),
+         .tap_words = layout.tap_words,
+         .scales = floats(layout.scales(panel)),
+         .group_words = layout.group_words});
+  });
+  return packed;
+}
+
+}  // namespace
+
+Tensor pad_to_multiple(const Tensor& x, int64_t axis, int64_t multiple) {
+  std::vector<int64_t> padding(2 * (x.dim() - axis));
+  padding.back() = round_up(x.size(axis), multiple) - x.size(axis);
+  return padding.back() == 0 ? x : at::constant_pad_nd(x, padding);
+}
+
+ConvWeights::Layout::Layout(const op::Conv& conv, const Binding& binding)
+    : integers(binding.precision == Precision::Int16 ||
+               (binding.precision == Precision::Bf16 && winograd_can_run(conv))),
+      gated(conv.activation == Activation::Geglu),
+      width(binding.routines.panel_width),
+
+      panels(divide_up(conv.weight.shape[0], width)),
+      taps(int64_t{conv.kernel} * conv.kernel),
+      tap_words(
+          round_up(divide_up(conv.weight.shape[1], binding.precision == Precision::Fp32 ? 1 : 2),
+                   integers ? binding.routines.lanes : 1)),
+      // Winograd's kernel magnifies rounding errors, so it needs more scales.
+      group_words(winograd_can_run(conv) ? kChunkWords : tap_words),
+      groups(integers ? divide_up(tap_words, group_words) : 0) {}
+
+ConvWeights::ConvWeights(const op::Conv& conv, const Binding& binding) : layout_(conv, binding) {
+  const Layout layout = layout_;
+  const std::string panels = str("panels of ", layout.width, layout.gated ? ", gated" : "");
+  const auto pack = [conv, layout, &routines = binding.routines,
+                     type = binding.type](const Tensor& x) {
+    const Tensor taps = x.reshape({x.size(0), x.size(1), conv.kernel, conv.kernel});
+    return layout.integers ? pack_integers(taps, layout, routines)
+                           : pack_floating(taps, layout, type);
+  };
+  packed_ = binding.weights.get(conv.weight, {str(panels, ", groups ", layout.groups), pack});
+  const auto pack_bias = [=](const Tensor& x) { return in_panels(x, layout.width, layout.gated); };
+  bias_ = conv.bias ? binding.weights.get(*conv.bias, {panels, pack_bias})
+                    : at::zeros({layout.panels, layout.width});
+}
+
+void ConvWeights::attach(Convolution& conv) const {
+  conv.weights = static_cast<const Word*>(packed_.const_data_ptr());
+  conv.bias = bias_.const_data_ptr<float>();
+  conv.tap_words = layout_.tap_words;
+  conv.scales = static_cast<const float*>(element_at(packed_, layout_.scales(0)));
+  conv.balance = static_cast<const float*>(element_at(packed_, layout_.balance()));
+  conv.group_words = layout_.group_words;
+}
+
+}  // namespace overpaint::cpu

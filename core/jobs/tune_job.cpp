@@ -1,0 +1,139 @@
+#include "jobs/tune_job.h"
+
+#include <c10/core/InferenceMode.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "graph/graph_json.h"
+#include "graph/rewrites.h"
+#include "jobs/graph_jobs.h"
+#include "pipelines/ensemble.h"
+#include "pipelines/resolve.h"
+#include "runtime/dispatch_name.h"
+#include "runtime/tuner.h"
+
+namespace overpaint {
+namespace {
+
+struct Dispatch {
+  Graph graph;
+  const Backend* backend;
+  std::string name;
+  std::string network;
+  /// How many ops it stands for.
+  int count = 0;
+
+  const Node& node() const { return graph.nodes.back(); }
+
+  /// Roughly its multiplications.
+  int64_t weight() const {
+    const int64_t outputs = count * node().shape.elements();
+    if (const auto* conv = node().as<op::Conv>())
+      return outputs * conv->weight.shape[1] * conv->kernel * conv->kernel;
+    return node().as<op::Attention>() ? 2 * outputs * graph.nodes[1].shape.pixels() : outputs;
+  }
+};
+
+std::vector<Dispatch> dispatches_of(const Ensemble& ensemble, const Request& request,
+                                    Observer& observer) {
+  const auto wants = [component = request.component.value_or("unet")](const char* part) {
+    return component == part || component == "all";
+  };
+  std::vector<Dispatch> dispatches;
+  const auto split = [&](Graph whole, const std::string& network, const Target& target) {
+    const Graph graph = fuse(std::move(whole));
+    const Backend& backend = ensemble.base.runtime().residency.backend(target);
+    for (const Node& node : graph.nodes) {
+      const std::string kind = dispatch_kind(node);
+      if (kind.empty() || (request.op.value_or("all") != "all" && request.op != kind)) continue;
+      const std::string name = dispatch_name(graph, node, target.precision);
+      auto known = std::ranges::find(dispatches, name, &Dispatch::name);
+      if (known == dispatches.end())
+        known = dispatches.insert(known, {isolate(graph, node), &backend, name, network});
+      ++known->count;
+    }
+  };
+
+  CompileOptions options = CompileOptions::of(request);
+  options.with_vae |= wants("vae");
+  const Architecture& architecture = ensemble.base.architecture();
+  const Size native{architecture.native_side(), architecture.native_side()};
+  const Size size =
+      choose_size(request.size.value_or(native), std::nullopt, architecture, observer);
+  for (const LoadedModel* model : ensemble.models()) {
+    for (const GraphKey& key : keys_for(ensemble, *model, size, request, options)) {
+      if (key.network != "unet" || wants("unet"))
+        split(model->build(key), key.network, model->target_of(key));
+    }
+    for (size_t at = 0; wants("text") && at < model->architecture().text_encoders.size(); ++at) {
+      split(model->text_graph(at, 1, request.batch.value_or(1)), model->text_component(at),
+            model->target(Part::Text));
+    }
+  }
+  std::ranges::sort(dispatches, std::greater(), [](const Dispatch& dispatch) {
+    return std::pair(dispatch.weight(), dispatch.name);
+  });
+  return dispatches;
+}
+
+void dump(const std::vector<Dispatch>& dispatches, const fs::path& folder) {
+  make_folder(folder);
+  for (const Dispatch& dispatch : dispatches) {
+    write_file(folder / (file_safe_name(dispatch.name) + ".json"),
+               json_file_text({{"version", Tuning::kVersion},
+                               {"name", dispatch.name},
+                               {"count", dispatch.count},
+                               {"candidates", dispatch.backend->candidates(dispatch.node())},
+                               {"graph", graph_to_json(dispatch.graph)}}));
+  }
+}
+
+Json describe(const Dispatch& dispatch, const Tuning::Record& record, bool searched) {
+  const std::string usual = dispatch.backend->choose(dispatch.node());
+  const auto seconds = [&](const std::string& kernel) {
+    return record.seconds.contains(kernel) ? record.seconds.at(kernel) : 0;
+  };
+  return {{"name", dispatch.name},   {"network", dispatch.network},
+          {"count", dispatch.count}, {"usual", usual},
+          {"kernel", record.kernel}, {"seconds_before", seconds(usual)},
+          {"searched", searched},    {"seconds_after", seconds(record.kernel)}};
+}
+
+}  // namespace
+
+Json tune(Workshop& workshop, Request request, Observer& observer) {
+  const c10::InferenceMode inference;
+  request.eager = request.eager_unet = request.eager_vae = false;
+  const Ensemble ensemble = workshop.take_up(request, observer);
+  const std::vector<Dispatch> dispatches = dispatches_of(ensemble, request, observer);
+  const fs::path file = request.output.value_or(request.tuning.value_or(
+      Tuning::usual_file(workshop.runtime().residency.backend(ensemble.base.target(Part::UNet)))));
+  const Tuning known = fs::exists(file) ? Tuning::read(file) : Tuning();
+  const bool searches = request.check != true;
+  if (searches) {
+    make_folder(fs::absolute(file).parent_path());
+    check_writable(file);
+    if (request.dump) dump(dispatches, *request.dump);
+  }
+
+  Json found = Json::array();
+  const Stopwatch stopwatch;
+  for (int64_t turn = 0; const Dispatch& dispatch : dispatches) {
+    const Tuning::Record* record = known.find(dispatch.graph, dispatch.node(), *dispatch.backend);
+    ++turn;
+    if (record && request.overwrite != true) {
+      found.push_back(describe(dispatch, *record, false));
+    } else if (searches && (found.empty() || stopwatch.seconds() < request.seconds.value_or(1e9))) {
+      observer.progress({"tune", dispatch.name, turn, std::ssize(dispatches)});
+      const Tuning::Record fresh = search_kernels(dispatch.graph, *dispatch.backend,
+                                                  request.iterations.value_or(3), observer);
+      dispatch.backend->release_scratch();
+      Tuning::save(file, dispatch.name, fresh);
+      found.push_back(describe(dispatch, fresh, true));
+    }
+  }
+  return {{"file", file}, {"dispatches", found}, {"left", dispatches.size() - found.size()}};
+}
+
+}  // namespace overpaint
