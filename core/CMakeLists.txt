@@ -47,7 +47,8 @@ overpaint_layer(models USES nets text sampling backend
                 PRIVATE Qt6::Network OpenSSL::Crypto yaml-cpp)
 overpaint_layer(pipelines USES models runtime)
 overpaint_layer(embed USES pipelines batch)
-overpaint_layer(jobs USES embed)
+overpaint_layer(training USES pipelines batch)
+overpaint_layer(jobs USES embed training)
 
 # The engine opens only a CUDA module that was built from the same interface and LibTorch.
 set(interface backend/gpu.h backend/cuda/work.h graph/graph.h

@@ -12,7 +12,10 @@ build_packages=(
   nlohmann-json3-dev libcli11-dev libssl-dev libzip-dev libyaml-cpp-dev libqcustomplot-dev pkgconf
   qt6-svg-dev libqt6sql6-sqlite libexif-dev libwebp-dev zlib1g-dev
 )
-test_packages=(librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2)
+test_packages=(
+  librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2
+  desktop-file-utils appstream shared-mime-info man-db
+)
 fuzz_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 

@@ -3,8 +3,10 @@
 #include <CLI/CLI.hpp>
 
 #include "base/errors.h"
+#include "base/version.h"
 #include "batch/shard.h"
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "jobs/engine.h"
 #include "settings/settings.h"
 
@@ -23,9 +25,10 @@ std::string placeholder(const Setting& setting) {
 class CommandLine {
  public:
   explicit CommandLine(Console& console) : console_(console) {
-    app.set_version_flag("--version", "Overpaint " OVERPAINT_VERSION);
+    app.set_version_flag("--version", str("Overpaint ", version_text()));
     app.require_subcommand(0, 1);
     add_generate();
+    add_upscale();
     add_info();
     add_embed();
     add_run();
@@ -33,6 +36,8 @@ class CommandLine {
     add_models();
     add_graph();
     add_tune();
+    add_adapter();
+    add_manual();
     add_json_flag(
         add(app, "doctor", "Check the devices, the driver and the kernels", doctor_command));
     CLI::App& engine = add(app, "engine", "Serve the studio over standard input and output",
@@ -83,6 +88,61 @@ class CommandLine {
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
     add_json_flag(command);
+  }
+
+  void add_upscale() {
+    CLI::App& command = add(
+        app, "upscale", "Enlarge a picture four times with Stability's upscaler", upscale_command);
+    add_setting(command, find_setting("image"), "image,--image")->required()->expected(1);
+    add_settings(command, {"model",  "prompt",  "negative",  "steps", "guidance", "noise-level",
+                           "seed",   "sampler", "schedule",  "eta",   "tile",     "vae-tile",
+                           "device", "dtype",   "vae-dtype", "eager", "threads",  "memory-limit",
+                           "graphs", "tuning",  "untuned"});
+    command.get_option("--model")->description(
+        str("An upscaling model; ", kUpscalingModel, " if unset"));
+    add_output(command, "FILE.png", "Where to save");
+    add_json_flag(command);
+  }
+
+  void add_adapter() {
+    CLI::App& adapter = *app.add_subcommand("adapter", "Train latent interposers and upscalers");
+    adapter.require_subcommand(1);
+    CLI::App& prepare =
+        add(adapter, "prepare", "Encode pictures into pairs of latents", prepare_pairs_command);
+    add_settings(prepare, {"vae", "to-vae", "scale", "size", "dtype", "vae-dtype"});
+    prepare.get_option("--vae")->required()->description(
+        "The VAE whose latents the adapter takes: v1, xl, a file or a folder");
+    prepare.get_option("--size")->description(
+        "What pictures are cropped to: 256x256, or 512x512 with a scale");
+    CLI::App& train =
+        add(adapter, "train", "Train the adapter that the pairs call for", train_adapter_command);
+    add_setting(train, find_setting("train-steps"), "--steps,--train-steps");
+    add_settings(train, {"name", "batch", "optimiser", "loss", "learning-rate", "lr-schedule",
+                         "dropout", "seed", "log-every", "save-every", "resume"});
+    train.get_option("--name")->required();
+    train.get_option("--batch")->description("How many pairs each step takes; 8 if unset");
+    train.get_option("--seed")->description(
+        "The same seed and settings give the same weights; 0 if unset");
+    for (const auto& [command, input] :
+         {std::pair(&prepare, "A folder of pictures"), {&train, "A folder of pairs"}}) {
+      add_setting(*command, find_setting("input"), "input")
+          ->description(input)
+          ->required()
+          ->expected(1);
+      add_settings(*command, {"output", "device", "threads"});
+      command->get_option("--output")->required();
+      add_json_flag(*command);
+    }
+  }
+
+  void add_manual() {
+    CLI::App& manual =
+        *app.add_subcommand("manual", "Print the man page, or the shell's completion");
+    manual.require_subcommand(1);
+    manual.add_subcommand("man", "The man page")->callback([this] { std::cout << man_page(app); });
+    manual.add_subcommand("bash", "The completion for Bash")->callback([this] {
+      std::cout << bash_completion(app);
+    });
   }
 
   void add_info() {

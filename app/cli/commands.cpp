@@ -4,8 +4,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "backend/target.h"
 #include "base/errors.h"
 #include "jobs/library_jobs.h"
+#include "models/model.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -84,6 +86,17 @@ void generate_command(const Arguments& arguments, Console& console) {
   report["stages"] = stages_to_json(stages);
   report["components"] = workshop.status()["components"];
   std::cout << json_text(report) << '\n';
+}
+
+void upscale_command(const Arguments& arguments, Console& console) {
+  Arguments whole = arguments;
+  whole.request.model = arguments.request.model.value_or(kUpscalingModel);
+  choose_targets(whole.request, console);
+  const Family family = open_model(whole.request, console).architecture.family;
+  if (family != Family::Upscaler)
+    throw InputError("The model is ", name_of(family),
+                     ", and not an upscaling model; generate --size enlarges with it.");
+  generate_command(whole, console);
 }
 
 void bench_command(const Arguments& arguments, Console& console) {

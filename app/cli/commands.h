@@ -28,6 +28,9 @@ struct Arguments {
 using Command = void (*)(const Arguments&, Console&);
 
 void generate_command(const Arguments& arguments, Console& console);
+void upscale_command(const Arguments& arguments, Console& console);
+void prepare_pairs_command(const Arguments& arguments, Console& console);
+void train_adapter_command(const Arguments& arguments, Console& console);
 void bench_command(const Arguments& arguments, Console& console);
 void info_command(const Arguments& arguments, Console& console);
 void embed_command(const Arguments& arguments, Console& console);

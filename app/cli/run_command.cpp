@@ -5,6 +5,7 @@
 #include "batch/outputs.h"
 #include "batch/slurm.h"
 #include "batch/summary.h"
+#include "batch/training_run.h"
 #include "cli/commands.h"
 #include "cli/workers.h"
 #include "jobs/dry_run.h"
@@ -148,6 +149,21 @@ void run_tuning(const Preset& preset, Arguments arguments, Console& console) {
   }
 }
 
+void run_training(const Preset& preset, Arguments arguments, Console& console) {
+  if (arguments.slurm_parts > 0)
+    throw InputError("Training has no parts, and is not sent to Slurm.");
+  Request& request = arguments.request = preset.request();
+  request.output = request.output.value_or(preset.name);
+  request.resume = request.resume.value_or(true);
+  if (!arguments.dry_run) return train_adapter_command(arguments, console);
+  const std::vector<int64_t> saved = TrainingRun(request).saved_steps();
+  const int64_t done = saved.empty() ? 0 : saved.back();
+  const int steps = request.train_steps.value_or(0);
+  std::cout << (arguments.json ? json_text({{"steps", steps}, {"done", done}})
+                               : str(counted(steps, "step"), ", of which ", done, " are done."))
+            << '\n';
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments, Console& console) {
@@ -161,6 +177,7 @@ void run_command(const Arguments& arguments, Console& console) {
   if (preset.job == "embed") return run_embedding(preset, arguments, console);
   if (preset.job == "compile") return run_compilation(preset, arguments, console);
   if (preset.job == "tune") return run_tuning(preset, arguments, console);
+  if (preset.job == "train") return run_training(preset, arguments, console);
   run_batch(Batch(preset), preset.request(), arguments, console);
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/errors.h"
+#include "base/version.h"
 #include "window/main_window.h"
 #include "window/preferences.h"
 #include "window/single_studio.h"
@@ -12,7 +13,9 @@ int main(int argc, char** argv) try {
   using namespace overpaint;
   const QApplication application(argc, argv);
   QApplication::setApplicationName("overpaint-studio");
-  QApplication::setApplicationVersion(OVERPAINT_VERSION);
+  QApplication::setApplicationVersion(QString::fromStdString(version_text()));
+  QApplication::setDesktopFileName("io.overpaint.Overpaint");
+  QApplication::setWindowIcon(QIcon(QString::fromStdString(resource_folder() / "icon.svg")));
 
   QCommandLineParser parser;
   parser.setApplicationDescription("Overpaint's desktop studio");

@@ -45,6 +45,9 @@ void on_interrupt(std::function<void()> handler);
 
 bool standard_error_is_terminal();
 
+/// Whether the name fits a shell's pattern, such as conv_in.*.
+bool matches_pattern(const std::string& name, const std::string& pattern);
+
 /// Renames a finished file, once its bytes are on the disk.
 void move_into_place(const std::filesystem::path& file, const std::filesystem::path& destination);
 

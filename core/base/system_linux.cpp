@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sys/file.h>
@@ -45,6 +46,10 @@ int64_t peak_resident_bytes() { return kilobyte_field("/proc/self/status", "VmHW
 MemorySpace host_memory_space() {
   return {kilobyte_field("/proc/meminfo", "MemTotal:"),
           kilobyte_field("/proc/meminfo", "MemAvailable:")};
+}
+
+bool matches_pattern(const std::string& name, const std::string& pattern) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 void* allocate_pages(int64_t bytes) {

@@ -10,6 +10,7 @@
 #include "models/library/folders.h"
 #include "models/library/library.h"
 #include "settings/settings.h"
+#include "training/trainer.h"
 
 namespace overpaint {
 namespace {
@@ -41,6 +42,10 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
   if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
   if (job.type == "embed") return embed(workshop, read_request(job), observer);
   if (job.type == "tune") return tune(workshop, read_request(job), observer);
+  if (job.type == "train") {
+    workshop.runtime().residency.unload_unused(0, "Training needed the room");
+    return train_adapter(read_request(job), observer);
+  }
   if (job.type == "memory") {
     manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
                   observer);

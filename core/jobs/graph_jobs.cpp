@@ -63,7 +63,9 @@ std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& mode
     keys.insert(keys.end(),
                 {model.unet_key(batch, size, tokens), model.unet_key(batch, size, window)});
   }
-  if (options.with_vae && &model == &ensemble.base) {
+  if (options.with_vae && &model == &ensemble.base && architecture.upscales()) {
+    keys.push_back(model.vae_key("vae_decoder", size));
+  } else if (options.with_vae && &model == &ensemble.base) {
     keys.insert(keys.end(),
                 {model.vae_key("vae_encoder", size), model.vae_key("vae_decoder", size)});
   }

@@ -106,8 +106,8 @@ std::vector<Result> Workshop::generate(Request request, Observer& observer, Stag
     const Request single = nth_picture(painting.request, results.size());
     results.push_back({encode_png(picture, parameters_text(single)), single});
     if (std::ranges::count(request.saved.value_or(Texts()), "latents") == 0) continue;
-    results.back().latents = latent_file(painting.latents[std::ssize(results) - 1].div(
-        ensemble.base.architecture().vae.scaling_factor));
+    results.back().latents =
+        latent_file(painting.latents[std::ssize(results) - 1].div(painting.scaling_factor));
   }
   return results;
 }

@@ -78,6 +78,10 @@ std::string parameters_text(const Request& request) {
   add("RNG", as_a1111 ? "NV" : "CPU");
   if (request.refiner) add("Refiner", model_label(*request.refiner));
   if (request.refiner_start) add("Refiner switch at", exact_text(*request.refiner_start));
+  if (request.interposer) add("Interposer", model_label(*request.interposer));
+  if (request.upscaler) add("Latent upscaler", model_label(*request.upscaler));
+  if (request.noise_level) add("Noise level", str(*request.noise_level));
+  if (request.tile) add("Tile", str(*request.tile));
   if (request.loras) add("Loras", labels_of(*request.loras));
   if (request.embeddings) add("Embeddings", labels_of(*request.embeddings));
   if (request.overlays) add("Overlays", str(request.overlays->size()));

@@ -65,6 +65,10 @@ void take_pair(Provenance& found, const std::string& key, const std::string& val
       {"Profile", "profile"},
       {"Fit", "fit"},
       {"VAE tile", "vae-tile"},
+      {"Interposer", "interposer"},
+      {"Latent upscaler", "upscaler"},
+      {"Noise level", "noise-level"},
+      {"Tile", "tile"},
       {"Exact prompt", "prompt"},
       {"Exact negative prompt", "negative"}};
   static const std::set<std::string> harmless{"Version",

@@ -1,6 +1,7 @@
 #include "models/architecture.h"
 
 #include "base/errors.h"
+#include "settings/request.h"
 
 namespace overpaint {
 
@@ -9,6 +10,7 @@ std::string name_of(Family family) {
     case Family::Sd1: return "SD 1.x";
     case Family::Sd2: return "SD 2.x";
     case Family::Sdxl: return "SDXL";
+    case Family::Upscaler: return "SD x4 upscaler";
     case Family::SdxlRefiner: break;
   }
   return "SDXL refiner";
@@ -44,7 +46,9 @@ std::vector<Weight> Architecture::text_weights(size_t encoder) const {
 }
 
 std::vector<Weight> Architecture::unet_weights() const {
-  return unet_graph(unet, unet_shape(1, 1, 1)).weights();
+  std::vector<Weight> weights = unet_graph(unet, unet_shape(1, 1, 1)).weights();
+  if (upscales()) weights.push_back(noise_level_table(unet));
+  return weights;
 }
 
 std::vector<Weight> Architecture::vae_weights() const {
@@ -55,12 +59,17 @@ std::vector<Weight> Architecture::vae_weights() const {
 }
 
 void Architecture::refuse_other_kinds() const {
-  if ((unet.in_channels == vae.latent_channels || inpaints()) &&
-      unet.out_channels == vae.latent_channels) {
-    return;
-  }
-  static const std::map<int, const char*> kinds = {
-      {5, "a depth"}, {7, "an upscaling"}, {8, "a pix2pix"}};
+  if (unet.noise_levels > 0 && !upscales())
+    throw InputError("This UNet takes a class, which only an upscaling model may.");
+  const bool takes_picture = unet.in_channels == vae.latent_channels + 3;
+  const bool fits =
+      upscales() ? takes_picture : unet.in_channels == vae.latent_channels || inpaints();
+  if (fits && unet.out_channels == vae.latent_channels) return;
+  if (takes_picture && !upscales())
+    throw InputError(
+        "This is an upscaling model, which Overpaint runs only from a diffusers folder, such as ",
+        kUpscalingModel, ".");
+  static const std::map<int, const char*> kinds = {{5, "a depth"}, {8, "a pix2pix"}};
   const auto kind = kinds.find(unet.in_channels);
   throw InputError("This is ", kind != kinds.end() ? kind->second : "an unknown kind of",
                    " model, with ", unet.in_channels, " input channels for latents of ",

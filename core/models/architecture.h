@@ -6,7 +6,7 @@
 
 namespace overpaint {
 
-enum class Family : uint8_t { Sd1, Sd2, Sdxl, SdxlRefiner };
+enum class Family : uint8_t { Sd1, Sd2, Sdxl, SdxlRefiner, Upscaler };
 
 std::string name_of(Family family);
 /// From the value of the setting "family".
@@ -23,6 +23,7 @@ struct Architecture {
   VaeConfig vae;
 
   bool is_xl() const { return family == Family::Sdxl || family == Family::SdxlRefiner; }
+  bool upscales() const { return family == Family::Upscaler; }
   /// Whether the UNet takes a mask and the masked picture's latents beside its own.
   bool inpaints() const { return unet.in_channels == 2 * vae.latent_channels + 1; }
   int native_side() const { return unet.sample_size * vae.reduction(); }

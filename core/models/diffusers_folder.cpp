@@ -98,6 +98,8 @@ Architecture read_architecture(ModelFiles& files) {
   if (architecture.unet.size_width > 0) {
     architecture.family =
         index["requires_aesthetics_score"].flag(false) ? Family::SdxlRefiner : Family::Sdxl;
+  } else if (architecture.unet.noise_levels > 0 && index["low_res_scheduler"].is_set()) {
+    architecture.family = Family::Upscaler;
   } else if (architecture.text_encoders.front().activation == Activation::Gelu) {
     architecture.family = Family::Sd2;
   }
@@ -116,7 +118,13 @@ Model read_diffusers_folder(ModelFiles& files) {
   model.diffusion =
       Diffusion::read(Config::read(files.require({"scheduler/scheduler_config.json"})));
   // diffusers' SD1 and SD2 pipelines overrule old configs in this.
-  if (!architecture.is_xl()) model.diffusion.steps_offset = 1;
+  if (!architecture.is_xl() && !architecture.upscales()) model.diffusion.steps_offset = 1;
+  if (architecture.upscales()) {
+    const Config config = Config::read(files.require({"low_res_scheduler/scheduler_config.json"}));
+    model.picture_diffusion = Diffusion::read(config);
+    if (model.picture_diffusion.timesteps < architecture.unet.noise_levels)
+      config["num_train_timesteps"].reject("must cover the UNet's noise levels");
+  }
   read_card(files, model);
 
   for (size_t encoder = 0; const std::string& suffix : text_suffixes(index)) {

@@ -110,6 +110,8 @@ void write_model(const Model& model, const Exporter& out) {
 void export_model(const Model& model, const Request& request, const fs::path& folder,
                   Observer& observer) {
   model.require_vae();
+  if (model.architecture.upscales())
+    throw InputError("An upscaling model is a diffusers folder already, and is not exported.");
   const fs::path destination = (fs::absolute(folder) / "").lexically_normal().parent_path();
   if (fs::exists(destination) && !(fs::is_directory(destination) && fs::is_empty(destination))) {
     throw InputError("Cannot export to ", folder, ": it exists, and is not an empty folder.");

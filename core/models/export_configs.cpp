@@ -102,6 +102,8 @@ Json unet_config(const UNetConfig& unet) {
   for (const UNetConfig::Block& block : unet.down) {
     config["block_out_channels"].push_back(block.channels);
     config["attention_head_dim"].push_back(block.heads);
+    if (std::ranges::any_of(unet.down, &UNetConfig::Block::only_cross_attention))
+      config["only_cross_attention"].push_back(block.only_cross_attention);
     config["layers_per_block"].push_back(block.depths.size());
     config["down_block_types"].push_back(attends(block) ? "CrossAttnDownBlock2D" : "DownBlock2D");
     // The middle block takes its depth from the lowest level.

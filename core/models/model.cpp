@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "graph/graph_json.h"
+#include "models/catalogue.h"
 #include "models/checkpoint/checkpoint.h"
 #include "models/diffusers_folder.h"
 #include "models/locate.h"
@@ -18,7 +19,8 @@ void apply_overrides(Model& model, const Request& request) {
   Architecture& architecture = model.architecture;
   if (request.family) {
     const Family detected = std::exchange(architecture.family, family_named(*request.family));
-    if (architecture.is_xl() != (architecture.unet.size_width > 0)) {
+    if (architecture.is_xl() != (architecture.unet.size_width > 0) ||
+        detected == Family::Upscaler) {
       throw InputError("The model cannot be run as ", name_of(architecture.family),
                        ": it has the layers of ", name_of(detected), ".");
     }
@@ -50,8 +52,10 @@ Request usual_defaults(const Model& model, const std::string& name) {
   defaults.strength = 0.75;
   defaults.steps = 25;
   defaults.guidance = model.architecture.is_xl() ? 5 : 7.5;
-  if (embeds_guidance || defaults.sampler == "lcm" ||
-      is_adversarially_distilled(model, last_part)) {
+  if (model.architecture.upscales()) {
+    defaults.guidance = 9;
+  } else if (embeds_guidance || defaults.sampler == "lcm" ||
+             is_adversarially_distilled(model, last_part)) {
     defaults.steps = 4;
     defaults.guidance = embeds_guidance ? 8 : 1;
   }
@@ -119,6 +123,14 @@ Model open_model(const Request& request, Observer& observer) {
   check_weights(model);
   take_fingerprints(model);
   fill_unset(model.defaults, usual_defaults(model, name));
+  return model;
+}
+
+Model open_vae_alone(const std::string& name, Observer& observer) {
+  Model model;
+  VaeConfig& vae = model.architecture.vae;
+  std::tie(vae, model.vae_weights) = open_vae(locate(name, FileKind::Vae, observer), vae);
+  model.vae_weights.require(model.architecture.vae_weights());
   return model;
 }
 

@@ -12,6 +12,8 @@ namespace overpaint {
 struct Model {
   Architecture architecture;
   Diffusion diffusion;
+  /// How an upscaling model adds noise to its picture.
+  Diffusion picture_diffusion;
   /// One of each for each text encoder.
   std::vector<Tokenizer> tokenizers;
   std::vector<WeightSource> text_weights;
@@ -48,6 +50,9 @@ struct Model {
 
 /// Opens the request's model with its other settings of Scope::Model, downloading what it must.
 Model open_model(const Request& request, Observer& observer);
+
+/// A model that has nothing but the VAE that `name` is, or has.
+Model open_vae_alone(const std::string& name, Observer& observer);
 
 /// CLIP's own vocabulary, which checkpoints do not carry. It is the built-in model's.
 const Tokenizer& clip_tokenizer();

@@ -1,11 +1,10 @@
 #include "models/replacements.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "base/errors.h"
+#include "base/system.h"
 #include "models/checkpoint/inference.h"
 #include "models/diffusers_folder.h"
 #include "models/locate.h"
@@ -14,23 +13,6 @@
 
 namespace overpaint {
 namespace {
-
-std::pair<VaeConfig, WeightSource> open_vae(const Location& location, const VaeConfig& own) {
-  if (location.folder) {
-    ModelFiles& files = *location.folder;
-    const fs::path config = files.require({"config.json", "vae/config.json"});
-    const bool nested = files.find({"vae/config.json"}) == config;
-    const VaeConfig vae = VaeConfig::read(Config::read(config));
-    return {vae, standard_vae(read_weights(files, nested ? "vae/" : ""))};
-  }
-  const WeightSource file = open_weights_file(location.file);
-  WeightSource weights = CheckpointParts::split(file).vae;
-  if (weights.tensors.empty()) require_kind(file, FileKind::Vae);
-  weights.warnings = file.warnings;
-  VaeConfig vae = infer_vae(weights);
-  if (vae.widths == own.widths) vae.norm = own.norm;
-  return {vae, weights};
-}
 
 WeightSource part_for(const std::string& component, const WeightSource& file) {
   CheckpointParts parts = CheckpointParts::split(file);
@@ -51,6 +33,23 @@ void remark(Model& model, const std::string& origin, const char* what, const Tex
 }
 
 }  // namespace
+
+std::pair<VaeConfig, WeightSource> open_vae(const Location& location, const VaeConfig& own) {
+  if (location.folder) {
+    ModelFiles& files = *location.folder;
+    const fs::path config = files.require({"config.json", "vae/config.json"});
+    const bool nested = files.find({"vae/config.json"}) == config;
+    const VaeConfig vae = VaeConfig::read(Config::read(config));
+    return {vae, standard_vae(read_weights(files, nested ? "vae/" : ""))};
+  }
+  const WeightSource file = open_weights_file(location.file);
+  WeightSource weights = CheckpointParts::split(file).vae;
+  if (weights.tensors.empty()) require_kind(file, FileKind::Vae);
+  weights.warnings = file.warnings;
+  VaeConfig vae = infer_vae(weights);
+  if (vae.widths == own.widths) vae.norm = own.norm;
+  return {vae, weights};
+}
 
 void replace_vae(Model& model, const std::string& name, Observer& observer) {
   VaeConfig& own = model.architecture.vae;
@@ -80,9 +79,8 @@ void apply_overlay(Model& model, const std::string& overlay, const Texts& ignore
                                  : open_weights_file(location.file));
 
   const auto is_ignored = [&](const std::string& name) {
-    return std::ranges::any_of(ignored, [&](const std::string& pattern) {
-      return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-    });
+    return std::ranges::any_of(
+        ignored, [&](const std::string& pattern) { return matches_pattern(name, pattern); });
   };
   Texts missing;
   Texts unexpected;

@@ -5,6 +5,11 @@
 
 namespace overpaint {
 
+struct Location;
+
+/// A single file does not say how its norms are grouped: if it is shaped like `own`, they are too.
+std::pair<VaeConfig, WeightSource> open_vae(const Location& location, const VaeConfig& own);
+
 /// `name` is a VAE or a whole model, as a file, a folder or a hub name.
 void replace_vae(Model& model, const std::string& name, Observer& observer);
 

@@ -19,6 +19,9 @@ Value time_embedding(const Builder& net, const UNetConfig& config, const UNetSha
         time, (net / "time_embedding.cond_proj").linear(guidance, time.channels(), Bias::Without));
   }
   time = perceptron(net / "time_embedding", time, config.time_width);
+  if (config.noise_levels > 0) {
+    time = net.add(time, net.input({.name = "noise_level", .steady = true}, time.shape));
+  }
   if (config.size_width > 0) {
     op::Sinusoid size_sinusoid = config.timestep;
     size_sinusoid.width = config.size_width;
@@ -33,10 +36,14 @@ Value time_embedding(const Builder& net, const UNetConfig& config, const UNetSha
   return net.silu(time);
 }
 
-Value transformer_layer(const Builder& layer, Value x, Value context, int heads) {
+Value transformer_layer(const Builder& layer, Value x, Value context,
+                        const UNetConfig::Block& layout) {
+  const int heads = layout.heads;
   constexpr double kEpsilon = 1e-5;
   Value h = (layer / "norm1").layer_norm(x, kEpsilon);
-  x = layer.add(attend(layer / "attn1", h, h, heads, Bias::Without), x);
+  x = layer.add(
+      attend(layer / "attn1", h, layout.only_cross_attention ? context : h, heads, Bias::Without),
+      x);
   h = (layer / "norm2").layer_norm(x, kEpsilon);
   x = layer.add(attend(layer / "attn2", h, context, heads, Bias::Without), x);
   h = (layer / "norm3").layer_norm(x, kEpsilon);
@@ -59,7 +66,7 @@ struct Stages {
     Value h = (transformer / "norm").group_norm(x, config.norm.groups, 1e-6);
     h = project(transformer / "proj_in", h);
     for (size_t layer = 0; layer < depth; ++layer) {
-      h = transformer_layer(transformer / "transformer_blocks" / layer, h, context, layout.heads);
+      h = transformer_layer(transformer / "transformer_blocks" / layer, h, context, layout);
     }
     return transformer.add(project(transformer / "proj_out", h), x);
   }
@@ -71,6 +78,10 @@ struct Stages {
 };
 
 }  // namespace
+
+Weight noise_level_table(const UNetConfig& config) {
+  return {"class_embedding.weight", {config.noise_levels, config.time_width}};
+}
 
 Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   Graph graph;

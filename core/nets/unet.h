@@ -15,8 +15,11 @@ struct UNetShape {
   int64_t size_numbers = 6;
 };
 
-/// Inputs: latents, timestep, context; pooled and sizes for SDXL; guidance for LCM.
+/// Inputs: latents, timestep, context; pooled and sizes for SDXL; guidance for LCM; for the
+/// x4 upscaler noise_level, a row of `noise_level_table`.
 /// Output: prediction.
 Graph unet_graph(const UNetConfig& config, const UNetShape& shape);
+
+Weight noise_level_table(const UNetConfig& config);
 
 }  // namespace overpaint

@@ -21,7 +21,7 @@ void refuse_unsupported(const Config& config) {
       {"encoder_hid_dim", "null"},
       {"mid_block_scale_factor", "1"},
       {"num_attention_heads", "null"},
-      {"num_class_embeds", "null"},
+      {"class_embeddings_concat", "false"},
       {"resnet_time_scale_shift", "default"},
       {"time_embedding_act_fn", "null"},
       {"time_embedding_type", "positional"},
@@ -62,12 +62,13 @@ void read_blocks(const Config& config, UNetConfig& unet) {
   const auto heads = config["attention_head_dim"].spread(levels);
   const auto depths = config["transformer_layers_per_block"].spread(levels);
   const Config up_depths = config["reverse_transformer_layers_per_block"];
-  for (const Config& only : config["only_cross_attention"].spread(levels)) only.expect("false");
+  const auto only_cross = config["only_cross_attention"].spread(levels);
 
   for (size_t level = 0; level < levels; ++level) {
     unet.down.push_back(read_block(down_types[level], "DownBlock2D", widths[level],
                                    heads[level].integer(8), layers[level].integer(2, 1, kMaxLayers),
                                    depths[level]));
+    unet.down.back().only_cross_attention = only_cross[level].flag(false);
   }
   unet.middle = read_middle(config["mid_block_type"], unet.down.back(), depths.back());
   for (size_t index = 0; index < levels; ++index) {
@@ -77,6 +78,7 @@ void read_blocks(const Config& config, UNetConfig& unet) {
         read_block(up_types[index], "UpBlock2D", mirror.channels, mirror.heads,
                    static_cast<int>(mirror.depths.size()) + 1,
                    up_depths.is_set() ? up_depths.spread(levels)[index] : depths[level]));
+    unet.up.back().only_cross_attention = mirror.only_cross_attention;
   }
 }
 
@@ -96,6 +98,7 @@ UNetConfig UNetConfig::read(const Config& config) {
   unet.timestep = {width, config["flip_sin_to_cos"].flag(true), config["freq_shift"].number(0)};
   unet.time_width = config["time_embedding_dim"].integer(4 * width);
   unet.guidance_width = config["time_cond_proj_dim"].integer(0);
+  unet.noise_levels = config["num_class_embeds"].integer(0);
   if (config["addition_embed_type"].is_set()) {
     unet.size_width = config["addition_time_embed_dim"].integer();
     unet.added_width = config["projection_class_embeddings_input_dim"].integer();

@@ -10,6 +10,8 @@ struct UNetConfig {
     int channels = 0;
     int heads = 0;
     std::vector<int> depths;
+    /// Whether the first attention of each layer looks at the prompt too, and not at the picture.
+    bool only_cross_attention = false;
   };
 
   std::vector<Block> down;
@@ -31,6 +33,9 @@ struct UNetConfig {
   /// SDXL: the width of each embedded size number, or 0; and of all of them with the pooled text.
   int size_width = 0;
   int added_width = 0;
+
+  /// The x4 upscaler: how many levels of noise its picture may have, or 0.
+  int noise_levels = 0;
 
   static UNetConfig read(const Config& config);
 };

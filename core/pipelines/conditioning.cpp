@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "pipelines/recovery.h"
+#include "pipelines/upscaling.h"
 #include "text/chunks.h"
 
 namespace overpaint {
@@ -99,6 +100,8 @@ std::vector<Tensors> Conditioner::passes(const LoadedModel& model, const Ensembl
       inputs["pooled"] = encoding.pooled;
       inputs["sizes"] = size_numbers(architecture.family, resolved.size.value(), negative);
     }
+    if (architecture.upscales())
+      inputs["noise_level"] = noise_level_embedding(model.model(), resolved.noise_level.value());
     if (architecture.unet.guidance_width > 0) {
       inputs["guidance"] = at::full({1, 1, 1, 1}, (resolved.guidance.value() - 1) * 1000);
     }

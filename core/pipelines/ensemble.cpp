@@ -24,7 +24,8 @@ void check_refiner(const Model& base, const Model& refiner) {
   if (first.scaling_factor != second.scaling_factor || first.reduction() != second.reduction() ||
       first.latent_channels != second.latent_channels) {
     throw InputError("The refiner is ", name_of(refiner.architecture.family), " and the model is ",
-                     name_of(base.architecture.family), ", whose latents are of another kind.");
+                     name_of(base.architecture.family),
+                     ", whose latents are of another kind: give an interposer.");
   }
 }
 
@@ -76,9 +77,20 @@ Ensemble EnsembleOpener::open(Request request, Observer& observer) {
     Request second;
     second.model = request.refiner;
     refresh(refiner_, second, observer);
-    check_refiner(model, *refiner_.model);
-    ensemble.refiner.emplace(refiner_.model, targets, runtime_, LoadedModel::Role::Refiner);
+    if (refiner_.model->architecture.upscales())
+      throw InputError("An upscaling model cannot be a refiner.");
+    if (request.interposer) {
+      refiner_.model->require_vae();
+      ensemble.interposer = Adapter::open(*request.interposer, Adapter::Kind::Interposer, observer);
+    } else {
+      check_refiner(model, *refiner_.model);
+    }
+    using enum LoadedModel::Role;
+    ensemble.refiner.emplace(refiner_.model, targets, runtime_,
+                             request.interposer ? ForeignRefiner : Refiner);
   }
+  if (request.upscaler)
+    ensemble.upscaler = Adapter::open(*request.upscaler, Adapter::Kind::Upscaler, observer);
   return ensemble;
 }
 

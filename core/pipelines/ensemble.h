@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/adapter.h"
 #include "pipelines/loaded_model.h"
 #include "text/prompt.h"
 #include "weights/embedding.h"
@@ -12,6 +13,8 @@ struct Ensemble {
   /// With its LoRAs.
   LoadedModel base;
   std::optional<LoadedModel> refiner = {};
+  std::optional<Adapter> interposer = {};
+  std::optional<Adapter> upscaler = {};
   std::vector<Embedding> embeddings = {};
   Prompt prompt = {};
   Prompt negative = {};

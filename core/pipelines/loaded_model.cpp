@@ -24,15 +24,21 @@ void LoadedModel::set_precision(Part part, Precision precision) const {
 }
 
 std::vector<ComponentSpec> LoadedModel::components() const {
-  const bool refines = role_ == Role::Refiner;
+  const bool refines = role_ != Role::Base;
   std::vector<ComponentSpec> specs;
   for (size_t index = 0; const WeightSource& weights : model_->text_weights) {
     const std::string title =
         str(refines ? "refiner's " : "", index > 0 ? "second " : "", "text encoder");
     specs.push_back({text_component(index++), title, weights, target(Part::Text)});
   }
-  specs.push_back(
-      {unet_component(), refines ? "refiner" : "UNet", model_->unet_weights, target(Part::UNet)});
+  if (!model_->unet_weights.tensors.empty()) {
+    specs.push_back(
+        {unet_component(), refines ? "refiner" : "UNet", model_->unet_weights, target(Part::UNet)});
+  }
+  if (role_ == Role::ForeignRefiner) {
+    specs.push_back(
+        {"refiner_vae_decoder", "refiner's VAE decoder", model_->vae_weights, target(Part::Vae)});
+  }
   if (refines || model_->vae_weights.tensors.empty()) return specs;
   specs.push_back({"vae_encoder", "VAE encoder", model_->vae_weights, target(Part::Vae)});
   specs.push_back({"vae_decoder", "VAE decoder", model_->vae_weights, target(Part::Vae)});
@@ -49,7 +55,8 @@ GraphKey LoadedModel::vae_key(const std::string& half, Size size) const {
 
 bool LoadedModel::runs(const GraphKey& key) const {
   if (key.network == "unet") return key.architecture == model_->unet_fingerprint;
-  return (key.network == "vae_encoder" || key.network == "vae_decoder") && role_ == Role::Base &&
+  const bool decodes = key.network == "vae_decoder" && role_ != Role::Refiner;
+  return (decodes || (key.network == "vae_encoder" && role_ == Role::Base)) &&
          key.architecture == model_->vae_fingerprint;
 }
 
@@ -128,11 +135,12 @@ std::pair<std::string, Target> LoadedModel::asked(Part part) const {
 }
 
 std::string LoadedModel::component_of(const GraphKey& key) const {
-  return role_ == Role::Refiner ? "refiner" : key.network;
+  if (key.network == "unet") return unet_component();
+  return str(role_ == Role::Base ? "" : "refiner_", key.network);
 }
 
 std::string LoadedModel::text_component(size_t index) const {
-  return str(role_ == Role::Refiner ? "refiner_" : "", "text_encoder", index > 0 ? "_2" : "");
+  return str(role_ == Role::Base ? "" : "refiner_", "text_encoder", index > 0 ? "_2" : "");
 }
 
 std::shared_ptr<Network> LoadedModel::bind(const std::string& component,

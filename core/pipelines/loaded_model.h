@@ -31,7 +31,8 @@ struct Runtime {
 /// stage "load", and may be unloaded when the next is. Sizes are those of the picture.
 class LoadedModel {
  public:
-  enum class Role : uint8_t { Base, Refiner };
+  /// A foreign refiner has latents of its own kind, and so decodes them itself.
+  enum class Role : uint8_t { Base, Refiner, ForeignRefiner };
   /// A plan that serves no picture is kept out of the cache.
   enum class Use : uint8_t { Cached, Once };
 
@@ -54,7 +55,8 @@ class LoadedModel {
   /// Whether it has a network of that name and architecture.
   bool runs(const GraphKey& key) const;
   Target target_of(const GraphKey& key) const;
-  std::string unet_component() const { return role_ == Role::Refiner ? "refiner" : "unet"; }
+  std::string component_of(const GraphKey& key) const;
+  std::string unet_component() const { return role_ == Role::Base ? "unet" : "refiner"; }
   std::string text_component(size_t index) const;
 
   Graph build(const GraphKey& key) const;
@@ -77,7 +79,7 @@ class LoadedModel {
  private:
   std::shared_ptr<const Plan> compile_once(Graph graph, const Target& target,
                                            Observer& observer) const;
-  std::string component_of(const GraphKey& key) const;
+
   /// The origin of the part's weights, and the target that was asked for.
   std::pair<std::string, Target> asked(Part part) const;
   std::shared_ptr<Network> bind(const std::string& component,

@@ -13,6 +13,8 @@ class Original {
   /// size at which the model works. Gives the size of what the model is shown.
   Size take(Request& request, const Architecture& architecture, const Work& work);
 
+  Size size() const { return picture_.size; }
+
   /// Changes whenever the tensor of the same name would.
   std::string pixels_key(const Request& resolved) const;
   std::string hole_key(const Request& resolved) const;

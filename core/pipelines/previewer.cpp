@@ -26,7 +26,7 @@ void Previewer::fit(const LoadedModel& model, const Work& work) {
   const int side = kPatchSide * vae.reduction();
   const GraphKey key = model.vae_key("vae_decoder", {kPatches * side, kPatches * side});
   at::Tensor pixels;
-  until_it_fits(model, "vae_decoder", work, [&] {
+  until_it_fits(model, model.component_of(key), work, [&] {
     const auto decoder = model.network(key, work, LoadedModel::Use::Once);
     const StageMeter meter(work.stages, "load");
     pixels = decoder->run({{"latents", chart.div(vae.scaling_factor)}}, work.stop()).at("pixels");

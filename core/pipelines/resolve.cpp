@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "pipelines/conditioning.h"
+#include "pipelines/upscaling.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -47,6 +48,7 @@ void tell_of_fitting(const Request& asked, Size input, Size size, Observer& obse
 void drop_unused(Request& request) {
   if (request.sampler != "ddim") request.eta.reset();
   if (!request.image) request.strength.reset();
+  if (!request.refiner) request.interposer.reset();
   if (!request.image || request.mask) request.fit.reset();
   if (!request.mask) request.mask_blur = request.mask_padding = std::nullopt;
   if (!request.mask) request.mask_area.reset();
@@ -64,7 +66,15 @@ void tell_of_unused(const Request& asked, const Resolved& resolved, const Model&
                         " timesteps."));
   }
   if (asked.strength && !request.strength)
-    observer.notice("Strength has no effect without a picture.");
+    observer.notice(request.image ? "Strength has no effect with an upscaling model."
+                                  : "Strength has no effect without a picture.");
+  if (asked.noise_level && !request.noise_level)
+    observer.notice("The noise level has an effect only with an upscaling model.");
+  if (asked.interposer && !request.interposer)
+    observer.notice("The interposer has no effect without a refiner.");
+  if (asked.upscaler && !request.upscaler)
+    observer.notice(
+        "The latent upscaler has an effect only where an unmasked picture is enlarged.");
   if (asked.eta > 0 && !request.eta)
     observer.notice("Eta has an effect only with the ddim sampler.");
   if (!asked.negative.value_or("").empty() &&
@@ -117,20 +127,37 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
   return size;
 }
 
+Schedule last_steps(const Diffusion& diffusion, const Request& resolved, int count) {
+  const auto make = profile_of(resolved) == Profile::A1111 ? make_a1111_schedule : make_schedule;
+  Schedule schedule = make(diffusion, resolved.sampler.value(), resolved.schedule.value_or(""),
+                           resolved.steps.value());
+  schedule.steps.erase(schedule.steps.begin(), schedule.steps.end() - count);
+  return schedule;
+}
+
 Resolved resolve(Request request, const Model& model, std::optional<Size> input,
                  Observer& observer) {
   constexpr int kLargestBatch = 64;
   if (request.batch > kLargestBatch)
     throw InputError("The setting batch must be at most ", kLargestBatch, " for pictures.");
   const Request asked = request;
-  // A recommended size is for pictures made from nothing.
-  request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,
-                             model.architecture, observer);
+  const bool upscales = model.architecture.upscales();
+  if (upscales) {
+    settle_upscaling(request, model.architecture, input);
+  } else {
+    // A recommended size is for pictures made from nothing.
+    request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,
+                               model.architecture, observer);
+  }
   request.prompt = asked.prompt.value_or("");
   fill_unset(request, model.defaults);
   request.clip_skip = request.clip_skip.value_or(1);
   draw_seeds(request);
   drop_unused(request);
+  upscales ? request.strength.reset() : request.noise_level.reset();
+  if (request.mask || !input || input->area() >= request.size->area()) request.upscaler.reset();
+  if (request.interposer && request.mask)
+    throw InputError("An interposer cannot be used with a mask.");
   if (input) tell_of_fitting(asked, *input, request.size.value(), observer);
   request.refiner_start =
       request.refiner ? request.refiner_start.value_or(0.8) : std::optional<double>();
@@ -146,12 +173,9 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   const int steps = std::max(request.steps.value(), needed);
   request.steps = steps;
 
-  const auto make = profile == Profile::A1111 ? make_a1111_schedule : make_schedule;
-  Resolved resolved{request, make(model.diffusion, request.sampler.value(),
-                                  request.schedule.value_or(""), steps)};
-  Schedule& schedule = resolved.schedule;
-  schedule.steps.erase(schedule.steps.begin(),
-                       schedule.steps.end() - steps_at_strength(steps, strength, profile));
+  Resolved resolved{
+      request, last_steps(model.diffusion, request, steps_at_strength(steps, strength, profile))};
+  const Schedule& schedule = resolved.schedule;
   resolved.request.schedule = schedule.name.empty() ? std::nullopt : std::optional(schedule.name);
   tell_of_unused(asked, resolved, model, observer);
   return resolved;

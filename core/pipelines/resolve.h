@@ -24,4 +24,7 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
 Resolved resolve(Request request, const Model& model, std::optional<Size> input,
                  Observer& observer);
 
+/// So many of the request's steps, from the end.
+Schedule last_steps(const Diffusion& diffusion, const Request& resolved, int count);
+
 }  // namespace overpaint

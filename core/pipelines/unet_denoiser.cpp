@@ -3,18 +3,28 @@
 #include <ATen/ops/cat.h>
 
 #include "pipelines/conditioning.h"
+#include "pipelines/tiling.h"
 #include "pipelines/unet_runner.h"
 
 namespace overpaint {
-namespace {
-
 Denoiser denoiser_of(const LoadedModel& model, const Request& request,
-                     const std::vector<Tensors>& passes, const at::Tensor& mask_and_picture,
+                     const std::vector<Tensors>& passes, const at::Tensor& beside,
                      const Work& work) {
-  const auto unet = std::make_shared<UNetRunner>(model, request.size.value(), passes, work);
-  Predictor predictor = [&, unet](const at::Tensor& latents, double timestep) {
-    const bool inpaints = model.architecture().inpaints();
-    return unet->predict(inpaints ? at::cat({latents, mask_and_picture}, -1) : latents, timestep);
+  const Architecture& architecture = model.architecture();
+  const Size size = request.size.value();
+  const int step = architecture.vae.reduction();
+  const int side = request.tile.value_or(std::max(size.width, size.height)) / step * step;
+  const Size tile{std::min(size.width, side), std::min(size.height, side)};
+  const auto unet = std::make_shared<UNetRunner>(model, tile, passes, work);
+  Predictor predictor = [&, unet, size, tile, step](const at::Tensor& latents, double timestep) {
+    const bool takes_more = architecture.inpaints() || architecture.upscales();
+    const at::Tensor input = takes_more ? at::cat({latents, beside}, -1) : latents;
+    const auto predict = [&](const at::Tensor& x) { return unet->predict(x, timestep); };
+    if (tile == size) return predict(input);
+    // Tiles are blended at every step, so they cannot drift apart (Bar-Tal et al.,
+    // "MultiDiffusion").
+    return in_tiles(input, {size.height / step, tile.height / step},
+                    {size.width / step, tile.width / step}, 1, 1, predict);
   };
   if (uses_negative_prompt(model.architecture(), request.guidance.value())) {
     predictor = guided(predictor, request.guidance.value(), request.guidance_rescale.value_or(0));
@@ -22,13 +32,11 @@ Denoiser denoiser_of(const LoadedModel& model, const Request& request,
   return make_denoiser(predictor, model.model().diffusion.prediction);
 }
 
-}  // namespace
-
 Denoiser make_unet_denoiser(const Ensemble& ensemble, const Request& resolved,
                             const std::vector<std::vector<Tensors>>& conditioning,
-                            const at::Tensor& mask_and_picture, const Work& work) {
-  Denoiser base = denoiser_of(ensemble.base, resolved, conditioning[0], mask_and_picture, work);
-  if (!ensemble.refiner) return base;
+                            const at::Tensor& beside, const Work& work) {
+  Denoiser base = denoiser_of(ensemble.base, resolved, conditioning[0], beside, work);
+  if (!ensemble.refiner || ensemble.interposer) return base;
 
   const int timesteps = ensemble.base.model().diffusion.timesteps;
   const double cutoff = std::nearbyint(timesteps - resolved.refiner_start.value() * timesteps);
@@ -37,7 +45,7 @@ Denoiser make_unet_denoiser(const Ensemble& ensemble, const Request& resolved,
     auto& [denoiser, is_refining] = *current;
     if (step.timestep < cutoff && !std::exchange(is_refining, true)) {
       denoiser = nullptr;  // Lets the base's weights go, if the refiner needs their room.
-      denoiser = denoiser_of(*ensemble.refiner, resolved, conditioning[1], mask_and_picture, work);
+      denoiser = denoiser_of(*ensemble.refiner, resolved, conditioning[1], beside, work);
     }
     return denoiser(x, step);
   };

@@ -9,7 +9,7 @@ namespace overpaint {
 
 constexpr int kPresetVersion = 1;
 constexpr int64_t kMostBatchPictures = 100'000;
-inline constexpr std::array kPresetJobs{"generate", "embed", "compile", "tune"};
+inline constexpr std::array kPresetJobs{"generate", "embed", "compile", "tune", "train"};
 
 /// The values that a setting takes in turn. An empty one leaves it unset.
 struct Axis {

@@ -179,8 +179,9 @@ class PresetReader {
   std::string with_path_resolved(const Setting& setting, const std::string& text) const {
     static const std::set<std::string_view> paths{"image",       "mask",   "input",
                                                   "prompt-file", "graphs", "tuning"};
-    static const std::set<std::string_view> paths_or_names{"model", "vae",       "refiner",
-                                                           "lora",  "embedding", "overlay"};
+    static const std::set<std::string_view> paths_or_names{"model",      "vae",       "refiner",
+                                                           "lora",       "embedding", "overlay",
+                                                           "interposer", "upscaler",  "to-vae"};
     if (setting.name == "output") return from_home(text);
     const size_t start = setting.name == "overlay" ? text.find('=') + 1 : 0;
     const size_t colon = text.rfind(':');
@@ -288,6 +289,9 @@ void check_keys_suit_job(const Preset& preset) {
     if (preset.job == "embed")
       return scope != Scope::Job ? key != "image" && key != "prompt"
                                  : std::ranges::count(kEmbeddingSettings, key) > 0;
+    if (preset.job == "train")
+      return scope == Scope::Engine || key == "output" || key == "resume" ||
+             std::ranges::count(kTrainingSettings, key) > 0;
     if (preset.job == "tune")
       return scope != Scope::Job || std::ranges::count(kTuningSettings, key) > 0;
     return scope != Scope::Job || key == "output" || key == "tokens" || key == "with-vae";

@@ -13,6 +13,7 @@ std::string Progress::text() const {
   if (stage == "survey") return str("Checked ", done, " captions");
   if (stage == "embed") return str("Caption ", done, " of ", total, left);
   if (stage == "tune") return str("Tuning ", done, " of ", total, ": ", subject);
+  if (stage == "prepare") return str("Encoding picture ", done, " of ", total, left);
   if (stage == "save") return "Saving " + subject;
   if (stage == "load") return "Loading " + subject;
   if (stage == "text") return "Reading the prompt";

@@ -7,7 +7,8 @@
 namespace overpaint {
 
 struct Progress {
-  /// download, scan, survey, embed, save, load, text, encode, denoise or decode.
+  /// download, scan, survey, embed, tune, prepare, train, save, load, text, encode, denoise or
+  /// decode.
   std::string stage;
   /// The file or component concerned, if any.
   std::string subject = {};

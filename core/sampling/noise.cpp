@@ -25,9 +25,10 @@ Noise::Noise(uint64_t seed, Shape shape, Profile profile, uint64_t seed_step)
   }
 }
 
-at::Tensor Noise::draw() {
+at::Tensor Noise::draw(std::optional<int64_t> channels) {
   // Other tools fill their tensors in NCHW order.
-  const at::Tensor noise = at::empty({shape_.batch, shape_.channels, shape_.height, shape_.width});
+  const at::Tensor noise =
+      at::empty({shape_.batch, channels.value_or(shape_.channels), shape_.height, shape_.width});
   for (int64_t index = 0; index < shape_.batch; ++index) {
     const at::Tensor picture = noise[index];
     if (!generators_.empty()) {

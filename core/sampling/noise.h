@@ -15,7 +15,8 @@ class Noise {
   /// A `seed_step` of 0 gives every picture the same stream.
   Noise(uint64_t seed, Shape shape, Profile profile = Profile::Diffusers, uint64_t seed_step = 1);
   const Shape& shape() const { return shape_; }
-  at::Tensor draw();
+  /// With the shape's channels, unless others are asked for.
+  at::Tensor draw(std::optional<int64_t> channels = {});
 
  private:
   uint64_t seed_;

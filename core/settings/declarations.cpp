@@ -23,6 +23,8 @@ std::vector<Setting> picture_settings() {
       {"lora", &Request::loras, Addition, "A LoRA as FILE or FILE:WEIGHT", 1, kPath},
       {"embedding", &Request::embeddings, Addition, "A textual inversion, which its file's name calls up in a prompt", 1, kPath},
       {"refiner", &Request::refiner, Addition, "A second model that takes the last steps, such as the SDXL refiner", 1, kPath},
+      {"interposer", &Request::interposer, Addition, "An adapter that hands the latents to a refiner of another family", 1, kPath},
+      {"upscaler", &Request::upscaler, Addition, "An adapter that enlarges the latents of a picture that is smaller than the size", 1, kPath},
 
       {"prompt", &Request::prompt, Picture, "What the picture should show", 0, 20'000},
       {"negative", &Request::negative, Picture, "What the picture should not show", 0, 20'000},
@@ -57,6 +59,9 @@ std::vector<Setting> picture_settings() {
     {"refiner-start", &Request::refiner_start, Picture, "The share of the timesteps after which the refiner takes over", 0, 1},
       {"vae-tile", &Request::vae_tile, Picture,
        "Run the VAE in tiles of this many pixels a side; if unset, only when memory calls for it", 192, 8192},
+      {"noise-level", &Request::noise_level, Picture, "How much noise an upscaling model adds to the picture: more lets it invent more", 0, 350},
+      {"tile", &Request::tile, Picture,
+       "Run the UNet in tiles of this many pixels a side; if unset, only an upscaling model does, on a large picture", 192, 8192},
   };
   // clang-format on
 }
@@ -118,12 +123,34 @@ std::vector<Setting> work_settings() {
   // clang-format on
 }
 
+std::vector<Setting> training_settings() {
+  using enum Scope;
+  // clang-format off
+  return {
+      {"to-vae", &Request::to_vae, Job, "The VAE whose latents an interposer makes: v1, xl, a file or a folder", 1, kPath},
+      {"scale", &Request::scale, Job, "How many times an upscaler enlarges each side", 1, 8},
+      {"name", &Request::name, Job, "What the run's files begin with", 1, 200},
+      {"train-steps", &Request::train_steps, Job, "How many steps the run has in all", 1, 1e9},
+      {"optimiser", &Request::optimiser, Job, "How the weights follow their gradients; adamw if unset", 0, 0, {"adamw", "sgd"}},
+      {"loss", &Request::loss, Job, "What is made small; l1 if unset", 0, 0, {"l1", "mse", "huber"}},
+      {"learning-rate", &Request::learning_rate, Job, "The highest learning rate; 0.0005 if unset", 0, 10},
+      {"lr-schedule", &Request::lr_schedule, Job, "How the learning rate falls; cosine, after a short warm-up, if unset", 0, 0,
+       {"cosine", "linear", "constant"}},
+      {"dropout", &Request::dropout, Job, "The share of an interposer's values that each step leaves out; 0.1 if unset", 0, 0.9},
+      {"log-every", &Request::log_every, Job, "Steps from one row of the log to the next; 500 if unset", 1, 1e9},
+      {"save-every", &Request::save_every, Job, "Steps from one checkpoint to the next; 5000 if unset", 1, 1e9},
+      {"resume", &Request::resume, Job, "Go on from the run's last checkpoint, with its settings"},
+  };
+  // clang-format on
+}
+
 }  // namespace
 
 std::span<const Setting> all_settings() {
   static const std::vector<Setting> settings = [] {
     std::vector<Setting> all = picture_settings();
     std::ranges::move(work_settings(), std::back_inserter(all));
+    std::ranges::move(training_settings(), std::back_inserter(all));
     return all;
   }();
   return settings;

@@ -10,6 +10,7 @@
 namespace overpaint {
 
 constexpr const char* kStarterModel = "starter";
+constexpr const char* kUpscalingModel = "stabilityai/stable-diffusion-x4-upscaler";
 constexpr int kUsualMaskBlur = 4;
 constexpr int kUsualMaskPadding = 32;
 
@@ -54,6 +55,8 @@ struct Request {
   std::optional<Texts> loras;
   std::optional<Texts> embeddings;
   std::optional<std::string> refiner;
+  std::optional<std::string> interposer;
+  std::optional<std::string> upscaler;
 
   std::optional<std::string> prompt;
   std::optional<std::string> negative;
@@ -79,6 +82,8 @@ struct Request {
   std::optional<std::string> fit;
   std::optional<double> refiner_start;
   std::optional<int> vae_tile;
+  std::optional<int> noise_level;
+  std::optional<int> tile;
 
   std::optional<int> count;
   std::optional<int> batch;
@@ -124,6 +129,19 @@ struct Request {
   std::optional<int> iterations;
   std::optional<double> seconds;
   std::optional<std::string> dump;
+
+  std::optional<std::string> to_vae;
+  std::optional<double> scale;
+  std::optional<std::string> name;
+  std::optional<int> train_steps;
+  std::optional<std::string> optimiser;
+  std::optional<std::string> loss;
+  std::optional<double> learning_rate;
+  std::optional<std::string> lr_schedule;
+  std::optional<double> dropout;
+  std::optional<int> log_every;
+  std::optional<int> save_every;
+  std::optional<bool> resume;
 };
 
 /// Which tool's noise, sigmas and strength rule are followed.

@@ -56,6 +56,12 @@ inline constexpr std::array kTuningSettings{
     "guidance", "tokens",     "with-vae", "dtype",     "text-dtype", "vae-dtype", "device",
     "threads",  "iterations", "seconds",  "overwrite", "check",      "dump",      "output"};
 
+/// Those that describe a run of training.
+inline constexpr std::array kTrainingSettings{"input",     "vae",  "to-vae",        "scale",
+                                              "size",      "name", "train-steps",   "batch",
+                                              "optimiser", "loss", "learning-rate", "lr-schedule",
+                                              "dropout",   "seed", "log-every",     "save-every"};
+
 std::span<const Setting> all_settings();
 const Setting& find_setting(std::string_view name);
 

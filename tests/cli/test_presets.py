@@ -250,16 +250,12 @@ def test_each_shipped_preset_runs_and_fits_the_schema(overpaint, path):
     )
     assert f"{path.stem}: " in overpaint("presets").stdout
     flags = ["--size", "32x32"] + ["--image", SKETCH] * ("image" not in path.read_text())
-    is_embedding = "embed" in path.stem
-    result = overpaint(
-        "run",
-        path.stem,
-        "--json",
-        "--model",
-        "starter",
-        *(["--output", "out"] if is_embedding else flags),
-    )
-    assert json.loads(result.stdout)["written" if is_embedding else "outputs"]
+    flags, result = {
+        "embed": (["--model", "starter", "--output", "out"], "written"),
+        "tune": (["--model", "starter", "--size", "32x32", "--seconds", "0"], "dispatches"),
+        "train": (["--size", "32x32", "--train-steps", "2"], "checkpoint"),
+    }.get(yaml.safe_load(path.read_text()).get("job"), (["--model", "starter", *flags], "outputs"))
+    assert json.loads(overpaint("run", path.stem, "--json", *flags).stdout)[result]
 
 
 @pytest.mark.parametrize(

@@ -143,6 +143,40 @@ def small(kind, **changes):
     return assemble(pipeline_class, parts | {"vae": vae, "scheduler": scheduler(kind)} | changes)
 
 
+def small_upscaler():
+    """Stability's x4 upscaler in all but its widths."""
+    betas = {"beta_start": 0.0001, "beta_end": 0.02, "beta_schedule": "scaled_linear"}
+    parts = {
+        "text_encoder": clip(20, 4, "gelu"),
+        "tokenizer": tokenizer("!"),
+        "unet": unet(
+            in_channels=7,
+            sample_size=48,
+            num_class_embeds=1000,
+            only_cross_attention=(True, True, False),
+            down_block_types=("DownBlock2D", "CrossAttnDownBlock2D", "CrossAttnDownBlock2D"),
+            up_block_types=("CrossAttnUpBlock2D", "CrossAttnUpBlock2D", "UpBlock2D"),
+            use_linear_projection=True,
+        ),
+        "vae": diffusers.AutoencoderKL(
+            block_out_channels=(6, 12, 18),
+            down_block_types=("DownEncoderBlock2D",) * 3,
+            up_block_types=("UpDecoderBlock2D",) * 3,
+            norm_num_groups=3,
+            scaling_factor=0.08333,
+        ),
+        "low_res_scheduler": diffusers.DDPMScheduler(**betas),
+        "scheduler": diffusers.DDIMScheduler(
+            **betas,
+            prediction_type="v_prediction",
+            clip_sample=False,
+            set_alpha_to_one=False,
+            steps_offset=1,
+        ),
+    }
+    return assemble(diffusers.StableDiffusionUpscalePipeline, parts)
+
+
 def full_size_networks(name):
     """The UNet and the VAE of sd15, sd21 or sdxl, not yet seeded."""
     unets = {

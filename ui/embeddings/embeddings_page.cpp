@@ -115,9 +115,7 @@ QLayout* EmbeddingsPage::make_buttons() {
   start_->setProperty("primary", true);
   pause_ =
       button("pause_embedding", tr("Pause"), tr("Stop for now, or go on from where it stopped"),
-             [this, &queue] {
-               queue.find(job_)->state == JobState::Paused ? queue.resume(job_) : queue.pause(job_);
-             });
+             [this, &queue] { queue.toggle_pause(job_); });
   cancel_ = button("cancel_embedding", tr("Cancel"), tr("End the job; what it has written stays"),
                    [this, &queue] { queue.cancel(job_); });
   return row_of({check_, start_, pause_, cancel_});

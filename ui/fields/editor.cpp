@@ -62,6 +62,9 @@ class ChoiceEditor : public Editor {
                                                 {"fp32", "fp32"},
                                                 {"bf16", "bf16"},
                                                 {"int16", "int16"},
+                                                {"adamw", "AdamW"},
+                                                {"sgd", "SGD"},
+                                                {"mse", "MSE"},
                                                 {"fp16", "fp16"}};
     const QString title = choice.startsWith("cuda") ? "GPU " + choice.mid(5)
                                                     : choice.left(1).toUpper() + choice.mid(1);

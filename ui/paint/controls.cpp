@@ -5,6 +5,7 @@
 #include "engine/session.h"
 #include "fields/form.h"
 #include "fields/number_editor.h"
+#include "fields/path_editor.h"
 #include "fields/seed_editor.h"
 #include "fields/size_editor.h"
 #include "library/library_browser.h"
@@ -111,6 +112,7 @@ void Controls::add_rare() {
   add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
   add_number(form, "guidance-rescale", tr("Rescale"), 1, 0.01);
   add_number(form, "eta", tr("Eta"), 1, 0.01);
+  form->add("noise-level", tr("Noise level"), tr("20, for upscaling"));
   add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
   form->add("variation-seed", tr("Its seed"), tr("Random"));
 
@@ -121,6 +123,9 @@ void Controls::add_rare() {
   form->add("vae", "VAE", as_models);
   form->add("refiner", tr("Refiner"), as_models);
   add_number(form, "refiner-start", tr("Its start"), 1, 0.01, 0.8);
+  for (const auto& [setting, label] :
+       {std::pair("interposer", tr("Interposer")), {"upscaler", tr("Latent upscaler")}})
+    form->add(setting, label, new PathEditor(find_setting(setting), tr("None"), PathEditor::File));
   form->add("family", tr("Family"), as_models);
   form->add("prediction", tr("Prediction"), as_models);
   form->add("overlay", tr("Overlays"));
@@ -129,6 +134,7 @@ void Controls::add_rare() {
   const QString as_settings = tr("As in Settings");
   form = add_form("engine_fold", tr("Engine"));
   add_number(form, "batch", tr("Batch"), 8, 1, 1);
+  form->add("tile", tr("UNet tile"));
   form->add("vae-tile", tr("VAE tile"));
   form->add("pin", tr("Pinned"));
   form->add("graphs", tr("Saved graphs"), tr("None"));

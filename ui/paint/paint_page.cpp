@@ -21,6 +21,7 @@
 #include "widgets/banner.h"
 #include "widgets/parts.h"
 #include "widgets/splitter.h"
+#include "window/preferences.h"
 
 namespace overpaint {
 
@@ -112,6 +113,7 @@ void PaintPage::connect_generator() {
   connect(job_bar->cancel_action, &QAction::triggered, generator_, &Generator::cancel);
   connect(results->vary_action, &QAction::triggered, this, &PaintPage::vary);
   connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge);
+  connect(results->upscale_action, &QAction::triggered, this, &PaintPage::upscale);
   connect(generator_, &Generator::busy_changed, this, &PaintPage::update_state);
   connect(generator_, &Generator::busy_changed, this,
           [this] { session_.runner->hold(generator_->is_busy()); });
@@ -230,7 +232,23 @@ void PaintPage::enlarge() {
     const QSize size = results->view->pixels().size() * session_.preferences.number(kEnlargement);
     find_setting("size").assign(request, Size{size.width(), size.height()}.text());
     request.strength = session_.preferences.number(kRefineStrength);
+    request.upscaler = controls->request().upscaler;
     request.steps = std::max(request.steps.value_or(1), qCeil(1 / *request.strength) + 1);
+    return request;
+  });
+}
+
+void PaintPage::upscale() {
+  start([this] {
+    const Rendering& result = results->view->result().value();
+    Request request = session_.preferences.engine_settings();
+    request.model = session_.preferences.upscaling_model().toStdString();
+    request.image = {"result", result.png};
+    request.prompt = result.request.prompt;
+    request.negative = result.request.negative;
+    const Request chosen = controls->request();
+    request.noise_level = chosen.noise_level;
+    request.tile = chosen.tile;
     return request;
   });
 }

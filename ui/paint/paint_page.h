@@ -61,6 +61,7 @@ class PaintPage : public QWidget {
   void generate();
   void vary();
   void enlarge();
+  void upscale();
   Job* follow(Job* job);
 
   Session& session_;

@@ -45,6 +45,10 @@ void find_files(Provenance& found, const KnownFiles& known) {
   };
   Request& settings = found.settings;
   if (settings.model) settings.model = source_of("checkpoint", "Model", *settings.model);
+  if (settings.interposer)
+    settings.interposer = source_of("other", "Interposer", *settings.interposer);
+  if (settings.upscaler)
+    settings.upscaler = source_of("other", "Latent upscaler", *settings.upscaler);
   if (settings.refiner) settings.refiner = source_of("checkpoint", "Refiner", *settings.refiner);
   if (settings.vae) settings.vae = source_of("vae", "VAE", *settings.vae);
   for (const auto& [kind, title, list] : {std::tuple("lora", "LoRA", &settings.loras),

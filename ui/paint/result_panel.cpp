@@ -22,6 +22,9 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
                               tr("Make four pictures that are like this one"))),
       enlarge_action(make_action(this, "enlarge", tr("En&large and refine"), {"Ctrl+Shift+L"},
                                  tr("Enlarge this result, and paint detail into it"))),
+      upscale_action(
+          make_action(this, "upscale", tr("&Enlarge four times"), {"Ctrl+Shift+U"},
+                      tr("Enlarge this result with the upscaling model that Settings names"))),
       previous_action(make_action(this, "previous", tr("&Previous"), {"Alt+Left"},
                                   tr("Show the result before"), [this] { step(-1); })),
       next_action(make_action(this, "next", tr("&Next"), {"Alt+Right"}, tr("Show the result after"),
@@ -39,8 +42,9 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   strip_->setFixedHeight(72 + style()->pixelMetric(QStyle::PM_ScrollBarExtent));
   strip_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   strip_->set_hint(tr("This project's results line up here."));
-  QBoxLayout* header = tool_row({actions.reuse, compare_action, vary_action, enlarge_action,
-                                 nullptr, actions.recipe, actions.star, actions.export_whole});
+  QBoxLayout* header =
+      tool_row({actions.reuse, compare_action, vary_action, enlarge_action, upscale_action, nullptr,
+                actions.recipe, actions.star, actions.export_whole});
   header->insertWidget(0, heading(tr("Result")), 1);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
@@ -100,7 +104,8 @@ void ResultPanel::step(int rows) {
 
 void ResultPanel::update_state() {
   const std::optional<Rendering>& result = view->result();
-  for (QAction* action : {vary_action, enlarge_action, previous_action, next_action})
+  for (QAction* action :
+       {vary_action, enlarge_action, upscale_action, previous_action, next_action})
     action->setEnabled(result.has_value());
   compare_action->setEnabled(result && result->request.image);
   const QSize size = view->pixels().size();

@@ -31,6 +31,7 @@ class ResultPanel : public QWidget {
   QAction* const compare_action;
   QAction* const vary_action;
   QAction* const enlarge_action;
+  QAction* const upscale_action;
   QAction* const previous_action;
   QAction* const next_action;
   QAction* const timing_action;

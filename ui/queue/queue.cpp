@@ -81,6 +81,10 @@ std::string Queue::spec_of(qint64 id) const {
   return spec;
 }
 
+Request Queue::request_of(qint64 id) const {
+  return settings_from_config(Config::parse(spec_of(id), "the queue"));
+}
+
 void Queue::update(qint64 id, const std::function<void(QueuedJob&)>& change) {
   const int row = row_of(id);
   if (row < 0) return;
@@ -112,6 +116,10 @@ void Queue::pause(qint64 id) {
 
 void Queue::resume(qint64 id) {
   update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Waiting : job.state; });
+}
+
+void Queue::toggle_pause(qint64 id) {
+  find(id) && find(id)->state == JobState::Paused ? resume(id) : pause(id);
 }
 
 void Queue::cancel(qint64 id) {
@@ -186,8 +194,10 @@ int Queue::columnCount(const QModelIndex& parent) const {
 QVariant Queue::data(const QModelIndex& index, int role) const {
   if (!index.isValid() || role != Qt::DisplayRole) return {};
   const QueuedJob& job = jobs_.at(index.row());
-  static const QHash<QString, QString> kinds{
-      {"generate", tr("Pictures")}, {"embed", tr("Embeddings")}, {"tune", tr("Tuning")}};
+  static const QHash<QString, QString> kinds{{"generate", tr("Pictures")},
+                                             {"embed", tr("Embeddings")},
+                                             {"tune", tr("Tuning")},
+                                             {"train", tr("Training")}};
   const std::array<QString, ColumnCount> cells{
       job.title,
       kinds.value(text_of(job.kind), tr("Graphs")),

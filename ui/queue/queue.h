@@ -52,10 +52,13 @@ class Queue : public QAbstractTableModel {
   /// `spec` is a frozen batch, or the settings of another kind of job. Gives the id, or 0.
   qint64 add(const std::string& kind, const QString& title, const std::string& spec, int64_t total);
   std::string spec_of(qint64 id) const;
+  /// Of a job that is no batch. Throws InputError.
+  Request request_of(qint64 id) const;
   void update(qint64 id, const std::function<void(QueuedJob&)>& change);
   /// Each does nothing to a job for which it makes no sense.
   void pause(qint64 id);
   void resume(qint64 id);
+  void toggle_pause(qint64 id);
   void cancel(qint64 id);
   void retry(qint64 id);
   void move(qint64 id, int row);

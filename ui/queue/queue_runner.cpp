@@ -140,7 +140,7 @@ void QueueRunner::sum_up() {
 }
 
 void QueueRunner::run_whole(const QueuedJob& job) try {
-  const Request request = settings_from_config(Config::parse(queue_.spec_of(job.id), "the queue"));
+  const Request request = queue_.request_of(job.id);
   Job* running = submit(job.kind, request, [this](const QString& cause) { end_job(false, cause); });
   connect(running, &Job::progress, this, [this](const Progress& progress) {
     Q_EMIT progressed(current_, progress);

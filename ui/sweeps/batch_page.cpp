@@ -187,6 +187,7 @@ void BatchPage::add_to_queue() try {
         "output",
         made.name + QDateTime::currentDateTime().toString("-yyyy-MM-dd-HHmmss-zzz").toStdString());
   }
+  if (made.job == "train") made.set("resume", "true");
   if (made.job != "generate") {
     for (const std::string& size :
          made.axes.empty() ? Texts{""} : Texts(made.axes.front().values)) {

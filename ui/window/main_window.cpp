@@ -24,6 +24,7 @@
 #include "paint/result_panel.h"
 #include "queue/queue_page.h"
 #include "sweeps/batch_page.h"
+#include "training/training_page.h"
 #include "widgets/actions.h"
 #include "widgets/background.h"
 #include "widgets/banner.h"
@@ -101,6 +102,7 @@ void MainWindow::add_pages() {
   pages_->addTab(queue, tr("Queue"));
   pages_->addTab(models, tr("Models"));
   pages_->addTab(new GraphsPage(session_), tr("Graphs"));
+  pages_->addTab(new TrainingPage(session_), tr("Training"));
   pages_->addTab(settings_, tr("Settings"));
   news_->setWordWrap(false);
   news_->setContentsMargins(0, 0, 14, 0);
@@ -176,8 +178,8 @@ void MainWindow::add_menus() {
            paint_);
   add_menu(tr("Re&sult"), {kept.reuse, kept.recipe, kept.star, kept.trash, nullptr});
   add_menu(tr("Re&sult"),
-           {results.compare_action, results.vary_action, results.enlarge_action, nullptr,
-            results.previous_action, results.next_action},
+           {results.compare_action, results.vary_action, results.enlarge_action,
+            results.upscale_action, nullptr, results.previous_action, results.next_action},
            paint_);
   add_menu(tr("&View"), make_view_actions());
   add_menu(tr("&View"), {results.timing_action}, paint_);

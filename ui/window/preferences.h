@@ -62,6 +62,12 @@ class Preferences {
   QString model() const { return settings_.value("model").toString(); }
   void set_model(const QString& name) { settings_.setValue("model", name); }
 
+  QString upscaling_model() const {
+    const QString name = settings_.value("upscaling_model").toString();
+    return name.isEmpty() ? kUpscalingModel : name;
+  }
+  void set_upscaling_model(const QString& name) { settings_.setValue("upscaling_model", name); }
+
   /// The VAE, refiner and overrides that the user chose for a model.
   Request model_settings(const QString& model) const { return read_request(key_for(model)); }
   void set_model_settings(const QString& model, const Request& request) {

@@ -8,6 +8,7 @@
 #include "engine/session.h"
 #include "fields/form.h"
 #include "fields/number_editor.h"
+#include "fields/path_editor.h"
 #include "widgets/actions.h"
 #include "widgets/job_report.h"
 #include "widgets/labels.h"
@@ -144,6 +145,18 @@ void SettingsPage::add_results(QFormLayout& rows) {
   add(kVariationStrength, tr("Variations differ by"), 0.01);
   add(kEnlargement, tr("Enlarge by"), 0.25);
   add(kRefineStrength, tr("Refine with strength"), 0.01);
+  auto* model =
+      new PathEditor({"upscaling_model",
+                      {},
+                      {},
+                      "The model that enlarges four times: a folder or a Hugging Face name"},
+                     kUpscalingModel, PathEditor::Folder);
+  model->set_value(session_.preferences.upscaling_model().toStdString());
+  connect(model, &Editor::changed, this, [model, this] {
+    session_.preferences.set_upscaling_model(
+        model->value().is_string() ? text_of(model->value().get<std::string>()) : "");
+  });
+  rows.addRow(tr("Upscaling model"), model);
 }
 
 void SettingsPage::store_engine_settings(const Form& form) try {

@@ -165,7 +165,8 @@ std::optional<std::string> first_known_checkpoint() {
     if (!record.is_object() || !record["entry"].is_object()) continue;
     Json& entry = record["entry"];
     if (entry["kind"] == "checkpoint" && entry["family"] != name_of(Family::SdxlRefiner) &&
-        entry["source"].is_string() && record["stamp"] == stamp_of(path)) {
+        entry["family"] != name_of(Family::Upscaler) && entry["source"].is_string() &&
+        record["stamp"] == stamp_of(path)) {
       return entry["source"];
     }
   }

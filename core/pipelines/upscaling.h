@@ -1,0 +1,20 @@
+// What is particular to Stability's x4 upscaler, whose UNet sees a small picture beside latents of
+// the same size.
+#pragma once
+
+#include "pipelines/loaded_model.h"
+#include "sampling/noise.h"
+
+namespace overpaint {
+
+/// Fills in the size, the noise level and, for a large picture, the tiles. Throws InputError.
+void settle_upscaling(Request& request, const Architecture& architecture,
+                      std::optional<Size> picture);
+
+/// The picture as the UNet was trained to see it: with noise of that level.
+at::Tensor noised_picture(const at::Tensor& pixels, const Model& model, int level, Noise& noise);
+
+/// What tells the UNet of that level: [1, 1, 1, width].
+at::Tensor noise_level_embedding(const Model& model, int level);
+
+}  // namespace overpaint

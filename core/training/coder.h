@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipelines/loaded_model.h"
+
+namespace overpaint {
+
+/// A VAE by itself. Its latents are NHWC and unscaled.
+class Coder {
+ public:
+  /// `name` is v1, xl, or a VAE or model as `locate` finds them.
+  Coder(const std::string& name, const Request& request, Observer& observer);
+
+  const VaeConfig& config() const { return model_.architecture().vae; }
+  /// Changes when its weights do.
+  size_t version() const { return model_.model().vae_weights.version(); }
+
+  /// The posterior's mean.
+  at::Tensor encode(const Picture& picture);
+  Picture decode(const at::Tensor& latents);
+
+ private:
+  Observer& observer_;
+  Runtime runtime_{Residency()};
+  LoadedModel model_;
+};
+
+}  // namespace overpaint

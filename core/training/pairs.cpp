@@ -1,0 +1,171 @@
+#include "training/pairs.h"
+
+#include <ATen/ops/stack.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "batch/datasets.h"
+#include "media/framing.h"
+#include "training/coder.h"
+#include "weights/safetensors.h"
+
+namespace overpaint {
+namespace {
+
+constexpr size_t kPicturesForEachHeldOut = 20;
+constexpr size_t kMostHeldOut = 64;
+constexpr size_t kMostListedProblems = 100;
+
+fs::path pair_file(const fs::path& folder, const std::string& name) {
+  return folder / "pairs" / (name + ".safetensors");
+}
+
+/// The two VAEs, or the one VAE at two sizes.
+class PairMaker {
+ public:
+  PairMaker(const Request& request, Observer& observer)
+      : source_(request.vae.value(), request, observer),
+        size_(request.size.value_or(request.scale ? Size{512, 512} : Size{256, 256})) {
+    if (request.to_vae) other_.emplace(*request.to_vae, request, observer);
+    const double scale = request.scale.value_or(1);
+    target_size_ = {static_cast<int>(std::lround(size_.width * scale)),
+                    static_cast<int>(std::lround(size_.height * scale))};
+    for (const auto& [size, step] : {std::pair(size_, source_.config().reduction()),
+                                     {target_size_, target().config().reduction()}}) {
+      if (size.width % step != 0 || size.height % step != 0)
+        throw InputError("The sides of ", size.text(), " must be multiples of ", step,
+                         " for this VAE.");
+    }
+    if (request.scale && target_size_ == size_) throw InputError("A scale must be above 1.");
+  }
+
+  /// All that a pair depends on but its picture.
+  std::string recipe() {
+    return str(source_.version(), " ", target().version(), " ", size_.text(), " ",
+               target_size_.text());
+  }
+
+  Json shapes() {
+    const auto shape = [](const VaeConfig& vae, Size size) {
+      return Json{vae.latent_channels, size.height / vae.reduction(), size.width / vae.reduction()};
+    };
+    return {{"source", shape(source_.config(), size_)},
+            {"target", shape(target().config(), target_size_)}};
+  }
+
+  Tensors encode(const Picture& picture) {
+    const Picture large = cover(picture, target_size_);
+    const auto planes = [](const at::Tensor& x) { return x[0].permute({2, 0, 1}).contiguous(); };
+    return {{"source", planes(source_.encode(fit(large, size_, "stretch")))},
+            {"target", planes(target().encode(large))}};
+  }
+
+ private:
+  Coder& target() { return other_ ? *other_ : source_; }
+
+  Coder source_;
+  std::optional<Coder> other_;
+  Size size_;
+  Size target_size_;
+};
+
+bool is_whole(const fs::path& file) try {
+  return fs::exists(file) && open_safetensors(file).has("target");
+} catch (const InputError&) {
+  return false;
+}
+
+}  // namespace
+
+Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer) {
+  if (!request.input || !request.vae || request.to_vae.has_value() == request.scale.has_value())
+    throw InputError("Pairs need a folder of pictures, a VAE, and either a second VAE or a scale.");
+  std::vector<fs::path> pictures;
+
+  each_picture_in(*request.input, [&](const fs::path& path) { pictures.push_back(path); });
+  PairMaker maker(request, observer);
+  make_folder(folder / "pairs");
+
+  Texts names;
+  Texts problems;
+  int64_t encoded = 0;
+  const Stopwatch stopwatch;
+  for (Progress progress{"prepare", "", 0, std::ssize(pictures)}; const fs::path& path : pictures) {
+    throw_if_cancelled(observer.stop());
+    ++progress.done;
+    std::optional<Picture> picture;
+    try {
+      const PictureFile file = read_picture_file(path);
+      const std::string name = sha256_text(maker.recipe() + sha256_text(*file.bytes)).substr(0, 24);
+      if (!is_whole(pair_file(folder, name))) picture = decode_picture(file);
+      names.push_back(name);
+    } catch (const InputError& error) {
+      observer.problem(problems.emplace_back(error.what()));
+    }
+    if (!picture) continue;
+    observer.progress(progress);
+    save_safetensors(pair_file(folder, names.back()), maker.encode(*picture));
+    progress.seconds_left = stopwatch.seconds() / static_cast<double>(++encoded) *
+                            static_cast<double>(progress.total - progress.done);
+  }
+  // Names are hashes, so this shuffles them, and a copy is never both trained on and held out.
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  if (names.size() < 2) {
+    throw InputError("Training needs at least two different pictures, and ",
+                     fs::path(*request.input), " has ", names.size(), ".");
+  }
+  const auto held = static_cast<ptrdiff_t>(
+      std::clamp<size_t>(names.size() / kPicturesForEachHeldOut, 1, kMostHeldOut));
+  const std::string vae = request.to_vae.value_or(*request.vae);
+  const bool is_path = fs::exists(vae) && vae != kStarterModel && vae != "v1" && vae != "xl";
+  write_file(folder / Pairs::kIndex,
+             json_file_text({{"version", Pairs::kVersion},
+                             {"kind", request.scale ? "upscaler" : "interposer"},
+                             {"target_vae", is_path ? fs::absolute(vae).string() : vae},
+                             {"shapes", maker.shapes()},
+                             {"held_out", Texts(names.begin(), names.begin() + held)},
+                             {"training", Texts(names.begin() + held, names.end())}}));
+  const size_t problem_count = problems.size();
+  problems.resize(std::min(problem_count, kMostListedProblems));
+  return {{"pairs", names.size()},
+          {"held_out", held},
+          {"encoded", encoded},
+          {"problems", problems},
+          {"problem_count", problem_count}};
+}
+
+Pairs::Pairs(const fs::path& folder) : folder_(folder) {
+  if (!fs::exists(folder / kIndex)) {
+    throw InputError("The folder ", folder, " has no ", kIndex,
+                     ": let overpaint adapter prepare finish first.");
+  }
+  const Config index = Config::read(folder / kIndex);
+  index.require_version(kVersion);
+  kind = index["kind"].text() == "upscaler" ? Adapter::Kind::Upscaler : Adapter::Kind::Interposer;
+  target_vae = index["target_vae"].text();
+  for (const auto& [key, names] : {std::pair("training", &training), {"held_out", &held_out}}) {
+    for (const Config& name : index[key].items()) names->push_back(name.text());
+    if (names->empty()) index[key].reject("must name a pair");
+  }
+  for (const auto& [key, shape] :
+       {std::pair("source", &source_shape_), {"target", &target_shape_}}) {
+    for (const Config& size : index["shapes"][key].spread(3)) shape->push_back(size.integer());
+  }
+  fingerprint = sha256_text(join(training) + join(held_out)).substr(0, 16);
+}
+
+Pairs::Batch Pairs::read(std::span<const std::string> names, c10::Device device) const {
+  std::vector<at::Tensor> sources;
+  std::vector<at::Tensor> targets;
+  for (const std::string& name : names) {
+    const WeightSource file = open_safetensors(pair_file(folder_, name));
+    file.require({{"source", source_shape_}, {"target", target_shape_}});
+    sources.push_back(file.read({"source", source_shape_}));
+    targets.push_back(file.read({"target", target_shape_}));
+  }
+  return {at::stack(sources).to(device), at::stack(targets).to(device)};
+}
+
+}  // namespace overpaint

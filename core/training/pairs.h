@@ -1,0 +1,42 @@
+// A folder of paired latents: one file for each picture, and an index.
+#pragma once
+
+#include "base/json.h"
+#include "models/adapter.h"
+
+namespace overpaint {
+
+/// Encodes those pictures of the request's input that `folder` lacks, and then writes its index.
+Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer);
+
+class Pairs {
+ public:
+  static constexpr int kVersion = 1;
+  static constexpr const char* kIndex = "pairs.json";
+
+  /// NCHW.
+  struct Batch {
+    at::Tensor source;
+    at::Tensor target;
+  };
+
+  /// Throws InputError.
+  explicit Pairs(const fs::path& folder);
+
+  Batch read(std::span<const std::string> names, c10::Device device) const;
+
+  Adapter::Kind kind;
+  /// The VAE that decodes the targets.
+  std::string target_vae;
+  /// Equal for the same pairs.
+  std::string fingerprint;
+  Texts training;
+  Texts held_out;
+
+ private:
+  fs::path folder_;
+  Sizes source_shape_;
+  Sizes target_shape_;
+};
+
+}  // namespace overpaint

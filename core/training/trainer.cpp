@@ -1,0 +1,235 @@
+#include "training/trainer.h"
+
+#include <ATen/Context.h>
+#include <ATen/ops/huber_loss.h>
+#include <ATen/ops/l1_loss.h>
+#include <ATen/ops/mse_loss.h>
+#include <ATen/ops/randperm.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+#include <c10/util/ScopeExit.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "batch/training_run.h"
+#include "settings/settings.h"
+#include "training/coder.h"
+#include "training/optimiser.h"
+#include "training/pairs.h"
+#include "weights/safetensors.h"
+
+namespace overpaint {
+namespace {
+
+constexpr const char* kOptimiserEnding = ".optim.safetensors";
+
+/// Every draw depends on the seed and its place alone, so a resumed run makes the same ones.
+at::Generator generator_for(c10::Device device, uint64_t seed, const char* purpose, int64_t place) {
+  at::Generator generator = at::globalContext().defaultGenerator(device).clone();
+  generator.set_current_seed(
+      std::stoull(sha256_text(str(seed, purpose, place)).substr(0, 15), nullptr, 16));
+  return generator;
+}
+
+/// Fills in what an earlier start of the run was given, and then the usual.
+Request settle_training(Request request, const TrainingRun& run, const Pairs& pairs) {
+  if (fs::exists(run.record()) || fs::exists(run.log()) || !run.saved_steps().empty()) {
+    if (request.resume != true) {
+      throw InputError("There is a run named ", request.name.value(), " in ", run.folder(),
+                       " already: resume it, or choose another name.");
+    }
+    const Request earlier = run.settings();
+    fill_unset(request, earlier);
+    if (Config::read(run.record())["pairs"].text() != pairs.fingerprint)
+      throw InputError("The run ", run.record(), " was begun on other pairs: choose another name.");
+    if (request.optimiser != earlier.optimiser)
+      throw InputError("The run ", run.record(), " cannot change its optimiser.");
+  }
+  if (!request.train_steps) throw InputError("Training needs a number of steps.");
+  fill_unset(request, settings_from_json({{"batch", 8},
+                                          {"seed", 0},
+                                          {"optimiser", "adamw"},
+                                          {"loss", "l1"},
+                                          {"learning-rate", 5e-4},
+                                          {"lr-schedule", "cosine"},
+                                          {"dropout", 0.1},
+                                          {"log-every", 500},
+                                          {"save-every", 5000}}));
+  return request;
+}
+
+class Trainer {
+ public:
+  Trainer(const Request& settings, const TrainingRun& run, const Pairs& pairs, Observer& observer)
+      : settings_(settings),
+        run_(run),
+        pairs_(pairs),
+        observer_(observer),
+        device_(tensor_options(choose_targets(settings, observer).unet).device()),
+        decoder_(pairs.target_vae, settings, observer),
+        shown_(pairs.read(std::span(pairs.held_out).first(1), at::kCPU)),
+        step_(run.saved_steps().empty() ? 0 : run.saved_steps().back()),
+        saved_step_(step_),
+        adapter_(first_adapter()),
+        optimiser_(settings.optimiser.value(), adapter_.parameters()) {
+    if (step_ == 0) return;
+    const WeightSource file = open_safetensors(run.checkpoint(step_, kOptimiserEnding));
+    for (const auto& [name, tensor] : state()) {
+      file.require({{name, tensor.sizes().vec()}});
+      tensor.copy_(file.read({name, tensor.sizes().vec()}));
+    }
+  }
+
+  Json train() {
+    run_.cut_log(step_);
+    write_file(run_.target(), encode_png(decoder_.decode(shown_.target.permute({0, 2, 3, 1}))));
+    const int64_t steps = settings_.train_steps.value();
+    const int64_t first = step_;
+    double seconds = 0;
+    while (step_ < steps && !observer_.stop().stop_requested()) {
+      const Stopwatch stopwatch;
+      take_step();
+      seconds += stopwatch.seconds();
+      if (step_ % settings_.log_every.value() == 0 || step_ == steps) log();
+      if (step_ % settings_.save_every.value() == 0) save();
+      const double pace = seconds / static_cast<double>(step_ - first);
+      observer_.progress({"train", "", step_, steps, pace * static_cast<double>(steps - step_)});
+    }
+    save();
+    throw_if_cancelled(observer_.stop());
+    return {{"checkpoint", run_.checkpoint(step_)},
+            {"log", run_.log()},
+            {"step", step_},
+            {"held_out_loss", held_out_loss()},
+            {"seconds_per_step", step_ > first ? seconds / static_cast<double>(step_ - first) : 0}};
+  }
+
+ private:
+  Adapter first_adapter() const {
+    Adapter adapter = step_ > 0
+                          ? Adapter::read(open_safetensors(run_.checkpoint(step_)), pairs_.kind)
+                          : Adapter::untrained(pairs_.kind, shown_.source.size(1),
+                                               shown_.target.size(1), settings_.seed.value());
+    adapter.move_to(device_);
+    return adapter;
+  }
+
+  Tensors state() const {
+    Tensors all = optimiser_.state();
+    all["recent_losses"] = recent_;
+    return all;
+  }
+
+  /// Each pass over the pairs takes them in an order of its own.
+  Texts next_names() {
+    const int64_t count = std::ssize(pairs_.training);
+    const int64_t batch = settings_.batch.value();
+    Texts names;
+    for (int64_t at = step_ * batch; at < (step_ + 1) * batch; ++at) {
+      if (std::exchange(epoch_, at / count) != at / count)
+        order_ =
+            at::randperm(count, generator_for(at::kCPU, settings_.seed.value(), "order", epoch_));
+      names.push_back(pairs_.training[order_.const_data_ptr<int64_t>()[at % count]]);
+    }
+    return names;
+  }
+
+  at::Tensor loss_on(const Pairs::Batch& batch, const Adapter::Training* training) const {
+    const auto& [source, target] = batch;
+    const at::Tensor prediction = adapter_.run(source, target.size(2), target.size(3), training);
+    if (settings_.loss == "l1") return at::l1_loss(prediction, target);
+    return settings_.loss == "mse" ? at::mse_loss(prediction, target)
+                                   : at::huber_loss(prediction, target);
+  }
+
+  void take_step() {
+    const Adapter::Training training{
+        settings_.dropout.value(),
+        generator_for(device_, settings_.seed.value(), "dropout", step_)};
+    const at::Tensor loss = loss_on(pairs_.read(next_names(), device_), &training);
+    loss.backward();
+    const auto value = loss.item<float>();
+    if (!std::isfinite(value)) {
+      throw Error("The loss is not finite at step ", step_ + 1,
+                  ": resume with a lower learning rate.");
+    }
+    ++step_;
+    optimiser_.step(step_, learning_rate_at(step_, settings_));
+    recent_[0].add_(value);
+    recent_[1].add_(1);
+  }
+
+  double held_out_loss() const {
+    const c10::NoGradGuard no_gradient;
+    double total = 0;
+    for (const std::string& name : pairs_.held_out)
+      total += loss_on(pairs_.read({&name, 1}, device_), nullptr).item<double>();
+    return total / static_cast<double>(pairs_.held_out.size());
+  }
+
+  void log() {
+    run_.append({step_, recent_[0].div(recent_[1]).item<double>(), held_out_loss(),
+                 learning_rate_at(step_, settings_)});
+    recent_.zero_();
+  }
+
+  /// The weights make a checkpoint count, so they follow the state that resuming needs.
+  void save() {
+    if (std::exchange(saved_step_, step_) == step_) return;
+    Tensors state_on_cpu = state();
+    for (auto& [name, tensor] : state_on_cpu) tensor = tensor.cpu().contiguous();
+    save_safetensors(run_.checkpoint(step_, kOptimiserEnding), state_on_cpu);
+    adapter_.save(run_.checkpoint(step_));
+    if (observer_.stop().stop_requested()) return;
+    const at::Tensor& target = shown_.target;
+    const at::Tensor prediction = adapter_.convert(
+        shown_.source.permute({0, 2, 3, 1}), {1, target.size(2), target.size(3), target.size(1)});
+    write_file(run_.checkpoint(step_, ".png"), encode_png(decoder_.decode(prediction)));
+  }
+
+  const Request& settings_;
+  const TrainingRun& run_;
+  const Pairs& pairs_;
+  Observer& observer_;
+  c10::Device device_;
+  Coder decoder_;
+  /// The pair that the previews show.
+  Pairs::Batch shown_;
+  int64_t step_;
+  int64_t saved_step_;
+  Adapter adapter_;
+  Optimiser optimiser_;
+  /// The sum and the number of the losses since the log's last row.
+  at::Tensor recent_ = at::zeros({2});
+  int64_t epoch_ = -1;
+  at::Tensor order_;
+};
+
+}  // namespace
+
+Json train_adapter(const Request& request, Observer& observer) {
+  const TrainingRun run(request);
+  if (!request.input) throw InputError("Training needs an input: pairs, or pictures and a VAE.");
+  const fs::path folder = request.vae ? run.file("_pairs") : fs::path(*request.input);
+  Json report = request.vae ? prepare_pairs(request, folder, observer) : Json::object();
+  const Pairs pairs(folder);
+  const Request settings = settle_training(request, run, pairs);
+  // cuDNN's fastest gradients add in any order.
+  at::globalContext().setDeterministicCuDNN(true);
+  const auto restore =
+      c10::make_scope_exit([] { at::globalContext().setDeterministicCuDNN(false); });
+  Trainer trainer(settings, run, pairs, observer);
+
+  make_folder(run.folder());
+  const Json given = settings_to_json(settings);
+  Json record = {{"version", TrainingRun::kVersion}, {"pairs", pairs.fingerprint}};
+  for (const std::string name : kTrainingSettings) {
+    if (given.contains(name)) record["settings"][name] = given[name];
+  }
+  write_file(run.record(), json_file_text(record));
+  report.update(trainer.train());
+  return report;
+}
+
+}  // namespace overpaint

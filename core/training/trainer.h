@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/json.h"
+#include "protocol/observer.h"
+
+namespace overpaint {
+
+/// Trains an adapter on the pairs that the request's input holds or, if the request names a VAE, on
+/// pairs that it first makes of the input's pictures. When it is cancelled it saves a checkpoint.
+Json train_adapter(const Request& request, Observer& observer);
+
+}  // namespace overpaint

@@ -1,0 +1,99 @@
+# What is installed, in four components:
+#   overpaint  the programs and LibTorch's CPU half
+#   libraries  Qt and the rest, which the archive carries and the .deb depends on
+#   cuda       the CUDA module and LibTorch's CUDA half
+#   nvidia     the libraries that those link; apart, so that no package reaches 2 GiB
+# The wheels' layout is kept under lib/overpaint, since their libraries find each other by it.
+set(own lib/overpaint)
+set(licences share/doc/overpaint/licences)
+set(id io.overpaint.Overpaint)
+cmake_path(GET LibTorchCuda_ROOT PARENT_PATH wheels)
+
+# Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies and Qt's plugins.
+foreach(program IN ITEMS overpaint overpaint-studio)
+  set_target_properties(${program} PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../${own}/torch/lib;$ORIGIN/../${own}/libraries")
+  target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
+endforeach()
+set_target_properties(overpaint_cuda PROPERTIES
+  INSTALL_RPATH "$ORIGIN/torch/lib;$ORIGIN/nvidia/cu13/lib")
+
+function(install_from_wheels)
+  foreach(pattern IN LISTS ARGN)
+    file(GLOB files RELATIVE ${wheels} ${wheels}/${pattern})
+    if(NOT files)
+      message(FATAL_ERROR "${wheels} has no ${pattern}.")
+    endif()
+    foreach(file IN LISTS files)
+      cmake_path(GET file PARENT_PATH folder)
+      if(file MATCHES "^([a-z0-9_]+)-.*dist-info")
+        set(package ${CMAKE_INSTALL_DEFAULT_COMPONENT_NAME})
+        install(FILES ${wheels}/${file} DESTINATION ${licences}/${package}/${CMAKE_MATCH_1})
+      else()
+        install(FILES ${wheels}/${file} DESTINATION ${own}/${folder})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME overpaint)
+install(TARGETS overpaint overpaint-studio DESTINATION bin)
+install_from_wheels(torch/lib/libtorch_cpu.so torch/lib/libc10.so torch/lib/libgomp.so.1
+  nvidia/cu13/lib/libcudart.so.13 nvidia/cu13/lib/libcupti.so.13
+  torch-*/licenses/* nvidia_cuda_runtime-*/licenses/* nvidia_cuda_cupti-*/licenses/*)
+install(DIRECTORY ../resources/starter/model/ DESTINATION share/overpaint/starter)
+install(FILES ../resources/starter/sketch.png ../resources/icon.svg DESTINATION share/overpaint)
+install(DIRECTORY ../presets DESTINATION share/overpaint)
+install(DIRECTORY ../docs DESTINATION share/doc/overpaint)
+install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/overpaint)
+foreach(headers IN ITEMS nlohmann-json3-dev libcli11-dev)
+  install(FILES /usr/share/doc/${headers}/copyright DESTINATION ${licences}/overpaint/${headers} OPTIONAL)
+endforeach()
+install(FILES /usr/share/common-licenses/GPL-3 DESTINATION ${licences}/overpaint)
+install(FILES desktop/${id}.desktop DESTINATION share/applications)
+install(FILES desktop/${id}.metainfo.xml DESTINATION share/metainfo)
+install(FILES desktop/${id}.xml DESTINATION share/mime/packages)
+install(FILES ../resources/icon.svg DESTINATION share/icons/hicolor/scalable/apps RENAME ${id}.svg)
+
+add_custom_command(
+  OUTPUT overpaint.1.gz overpaint.bash
+  COMMAND overpaint manual man > overpaint.1
+  COMMAND gzip -9nf overpaint.1
+  COMMAND overpaint manual bash > overpaint.bash
+  DEPENDS overpaint)
+add_custom_target(manual ALL DEPENDS overpaint.1.gz overpaint.bash)
+foreach(program IN ITEMS overpaint overpaint-studio)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/overpaint.1.gz DESTINATION share/man/man1 RENAME ${program}.1.gz)
+endforeach()
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/overpaint.bash
+  DESTINATION share/bash-completion/completions RENAME overpaint)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
+install(FILES qt.conf DESTINATION bin)
+install(CODE "
+  set(programs $<TARGET_FILE:overpaint> $<TARGET_FILE:overpaint-studio>)
+  set(plugin_folder ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS})
+  set(ssl ${OPENSSL_SSL_LIBRARY}.3)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/BundleLibraries.cmake)")
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cuda)
+install(TARGETS overpaint_cuda DESTINATION ${own})
+install_from_wheels(torch/lib/libtorch_cuda.so torch/lib/libc10_cuda.so torch/lib/libtorch_nvshmem.so
+  torch/lib/libcaffe2_nvrtc.so nvidia/cudnn/lib/*.so.9 nvidia_cudnn*/licenses/*)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME nvidia)
+foreach(name IN ITEMS cublas cublasLt cufft cufile curand cusparse nvJitLink nvrtc nvrtc-builtins)
+  install_from_wheels(nvidia/cu13/lib/lib${name}.so.*)
+endforeach()
+install_from_wheels(nvidia/cusparselt/lib/*.so.* nvidia/nccl/lib/*.so.* nvidia/nvshmem/lib/*_host.so.*
+  nvidia_cu[bfr]*/licenses/* nvidia_cusparse-*/licenses/* nvidia_cuda_nvrtc-*/licenses/*
+  nvidia_n[cv][cjs]*/licenses/*)
+install(FILES ${wheels}/nvidia/cusparselt/LICENSE.txt DESTINATION ${licences}/nvidia/nvidia_cusparselt)
+
+set(CPACK_GENERATOR DEB TZST)
+set(CPACK_PACKAGE_NAME overpaint)
+set(CPACK_PACKAGE_CONTACT "The Overpaint developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Desktop studio for Stable Diffusion")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/Packages.cmake)
+include(CPack)

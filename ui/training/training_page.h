@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+#include "batch/training_run.h"
+
+class QLabel;
+class QPushButton;
+
+namespace overpaint {
+
+class Banner;
+class Form;
+class RunView;
+class Session;
+
+/// Sets up the training of a latent adapter, follows it through the queue, and opens earlier runs.
+class TrainingPage : public QWidget {
+  Q_OBJECT
+ public:
+  explicit TrainingPage(Session& session);
+
+ private:
+  QWidget* make_form();
+  QLayout* make_buttons();
+  void load_sample();
+  void start();
+  void open(const QString& file);
+  void show_run();
+  void update_state();
+
+  Session& session_;
+  Form* form_ = nullptr;
+  RunView* view_;
+  Banner* errors_;
+  QLabel* status_;
+  QPushButton* start_ = nullptr;
+  QPushButton* pause_ = nullptr;
+  QPushButton* cancel_ = nullptr;
+  qint64 job_ = 0;
+  std::optional<TrainingRun> run_;
+  QTimer refresh_;
+};
+
+}  // namespace overpaint
