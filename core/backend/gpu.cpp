@@ -34,7 +34,10 @@ Opened open_module() {
               "If there is an NVIDIA card, install driver 580 or later; Debian 12's is too old."}}};
   }
   const auto unusable = [](const std::string& cause) {
-    return Opened{nullptr, {{"the CUDA module " + cause, "Run ./dev build --cuda."}}};
+    return Opened{
+        nullptr,
+        {{"the CUDA module " + cause,
+          "Install the CUDA add-on of this version or, in a checkout, run ./dev build --cuda."}}};
   };
   const fs::path path = executable_folder().parent_path() / "lib/overpaint/liboverpaint_cuda.so";
   if (file_stamp(path).empty()) return unusable("is not installed");

@@ -51,7 +51,9 @@ def give_outliers(pipeline, compensated):
             for parameter in block.get_submodule(norm).parameters():
                 parameter[[1, 5]] *= 1000
             for layer in layers:
-                block.get_submodule(layer).weight[:, [1, 5]] /= 1000 if compensated else 30
+                # Scores of that size would leave attention to chance in any 16 bits.
+                is_even = compensated or layer.endswith("to_q")
+                block.get_submodule(layer).weight[:, [1, 5]] /= 1000 if is_even else 30
 
 
 @pytest.mark.parametrize("outliers", [None, "compensated", "dominant"])

@@ -123,6 +123,36 @@ class QueueTest : public QObject {
     QCOMPARE(studio.column("queue", Queue::Done), "3 of 3");
   }
 
+  void the_samples_load_with_one_click() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    const QImage sketch = studio.picture("input");
+    studio.type("prompt", "no");
+    QVERIFY(studio.act("new_text"));
+    QVERIFY(studio.act("open_sample"));
+    QCOMPARE(studio.picture("input"), sketch);
+    VERIFY_CONTAINS(studio.settings(), "autumn mountains");
+    studio.show_page("batch");
+    studio.press("batch_sample");
+    QTRY_COMPARE(studio.text("batch_count"), "9 pictures");
+  }
+
+  void tuning_and_training_presets_join_the_queue() {
+    Studio studio;
+    QVERIFY(studio.settle());
+    for (const char* yaml : {"job: tune\nsize: 32x32\nseconds: 0\n",
+                             "extends: train-upscaler\nsize: 32x32\ntrain-steps: 2\n"}) {
+      write_file(folder_->filePath("job.yaml").toStdString(), yaml);
+      pick(studio, "presets", "Open…");
+      studio.answer_dialog(folder_->filePath("job.yaml"));
+      QVERIFY(studio.settle());
+      QVERIFY(studio.act("queue_batch"));
+      QVERIFY(finish_queue(studio));
+    }
+    QCOMPARE(studio.column("queue", Queue::Kind), "Tuning|Training");
+    QCOMPARE(studio.column("queue", Queue::State), "Done|Done");
+  }
+
   void jobs_are_paused_reordered_cancelled_and_retried() {
     Studio studio;
     QVERIFY(studio.settle());

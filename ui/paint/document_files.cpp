@@ -21,6 +21,10 @@ namespace {
 
 constexpr const char* kSamplePrompt = "autumn mountains, at sunset, lake, clouds";
 
+Artwork sample_artwork() {
+  return Artwork::read(read_picture_file(resource_folder() / "sketch.png"));
+}
+
 QString local_path(const QMimeData& mime) { return mime.urls().value(0).toLocalFile(); }
 
 }  // namespace
@@ -38,6 +42,9 @@ DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& con
                                    [this] { start_anew(true); })),
       open_action(make_action(this, "open", tr("&Open…"), {"Ctrl+O"},
                               tr("Open a picture or a project"), [this] { choose_file(); })),
+      sample_action(make_action(this, "open_sample", tr("Open the sa&mple"), {"Ctrl+Shift+O"},
+                                tr("A sketch and a prompt that the built-in model knows"),
+                                [this] { open_sample(); })),
       paste_action(make_action(this, "paste", tr("&Paste a picture"), {"Ctrl+V"},
                                tr("Repaint the picture in the clipboard"), [this] { paste(); })),
       save_action(make_action(this, "save", tr("&Save the project"), {"Ctrl+S"},
@@ -82,13 +89,14 @@ void DocumentFiles::resume() {
   });
   if (!last.empty()) return open_project(last, Purpose::Autosave, finish);
   controls_.set_values({{"prompt", kSamplePrompt}});
-  document_.edit_slowly(
-      "",
-      [] {
-        return Document::Outcome{
-            Artwork::read(read_picture_file(resource_folder() / "sketch.png"))};
-      },
-      finish);
+  document_.edit_slowly("", [] { return Document::Outcome{sample_artwork()}; }, finish);
+}
+
+void DocumentFiles::open_sample() {
+  Json settings = controls_.values();
+  settings["prompt"] = kSamplePrompt;
+  document_.edit_slowly(tr("opening the sample"),
+                        [settings] { return Document::Outcome{sample_artwork(), settings}; });
 }
 
 void DocumentFiles::offer_recovery() {

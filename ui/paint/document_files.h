@@ -36,6 +36,7 @@ class DocumentFiles : public QObject {
   QAction* const new_text_action;
   QAction* const new_blank_action;
   QAction* const open_action;
+  QAction* const sample_action;
   QAction* const paste_action;
   QAction* const save_action;
   QAction* const save_as_action;
@@ -46,6 +47,7 @@ class DocumentFiles : public QObject {
 
  private:
   void resume();
+  void open_sample();
   void offer_recovery();
   void when_resumed(const std::function<void()>& action);
   void start_anew(bool with_canvas);

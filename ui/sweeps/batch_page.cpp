@@ -94,7 +94,10 @@ QWidget* BatchPage::make_form() {
   source_->setMenu(presets);
   connect(presets, &PresetMenu::chosen, this, &BatchPage::take_preset);
   connect(presets, &PresetMenu::failed, errors_, &Banner::say);
-  form_->rows->addRow(tr("Start from"), source_);
+  QPushButton* sample =
+      button("batch_sample", tr("Try a sample"), tr("A grid of strength by guidance"),
+             [presets] { presets->load(resource_folder() / "presets/strength-by-guidance.yaml"); });
+  form_->rows->addRow(tr("Start from"), row_of({source_, sample}));
   form_->rows->addRow("", description_);
   form_->add("image", tr("Pictures"),
              new PathEditor(find_setting("image"), tr("As there, or a file or folder"),

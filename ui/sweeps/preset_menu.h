@@ -15,13 +15,15 @@ class PresetMenu : public QMenu {
   /// throws InputError.
   PresetMenu(QWidget* parent, QString no_preset, std::function<Preset()> present);
 
+  void load(const fs::path& file);
+
  Q_SIGNALS:
   void chosen(const std::optional<overpaint::Preset>& preset);
   void failed(const QString& cause);
 
  private:
   void fill();
-  void load(const fs::path& file);
+
   void save();
 
   QString no_preset_;

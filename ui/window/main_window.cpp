@@ -161,8 +161,8 @@ void MainWindow::add_menus() {
   const JobBar& jobs = *paint_->job_bar;
   const QList<QAction*> gap{nullptr};
   add_menu(tr("&File"),
-           {files.new_text_action, files.new_blank_action, files.open_action, nullptr,
-            files.save_action, files.save_as_action},
+           {files.new_text_action, files.new_blank_action, files.open_action, files.sample_action,
+            nullptr, files.save_action, files.save_as_action},
            paint_);
   add_menu(tr("&File"), {nullptr, kept.export_whole, kept.export_bare, nullptr,
                          make_action(this, "quit", tr("&Quit"), {"Ctrl+Q"},

@@ -20,12 +20,7 @@ class PatchBlock {
       : conv_(conv),
         patches_(patches),
         layout_(patches.end - patches.begin, conv.tap_words, kPanelWidth),
-        scratch_(scratch),
-        transforms_(conv.doublings > 0 ? kDoubledTransforms : kPreciseTransforms) {
-    for (int64_t point = 0; point < kSquare; ++point) {
-      if (is_spared(point))
-        std::memset(scratch + layout_.sums(point), 0, layout_.sum_plane * sizeof(float));
-    }
+        scratch_(scratch) {
     for (int64_t chunk = 0; chunk < layout_.chunks; ++chunk) {
       for (int64_t row = 0; row < layout_.rows; ++row) transform_patch(chunk, row);
     }
@@ -61,11 +56,6 @@ class PatchBlock {
     return {patch / across / down, patch / across % down * kPatchSide, patch % across * kPatchSide};
   }
 
-  bool is_spared(int64_t point) const {
-    return conv_.doublings > 0 &&
-           (point / kPoints == kSparedLine || point % kPoints == kSparedLine);
-  }
-
   int64_t words_in(int64_t chunk) const {
     return std::min(kChunkWords, conv_.tap_words - chunk * kChunkWords);
   }
@@ -85,7 +75,6 @@ class PatchBlock {
       std::array<float, kSquare> scales;
       for (int64_t point = 0; point < kSquare; ++point) scales[point] = input_scale(squares[point]);
       for (int64_t point = 0, words = words_in(chunk); point < kSquare; ++point) {
-        if (is_spared(point)) continue;
         float* planes = first + point * plane;
         planes[layout_.rows * kChunkWords + row] = scales[point];
         const Floats factor = splat(1 / scales[point]);
@@ -111,11 +100,10 @@ class PatchBlock {
                                          corner.x + point % kPoints - conv_.padding);
       pixels[point] = reinterpret_cast<const T*>(pixel) + chunk * kChunkChannels;
     }
-    const Transforms transforms = transforms_;
     const int64_t channels = conv_.input_channels - chunk * kChunkChannels;
     const auto transform = [&](int64_t at, auto count) __attribute__((always_inline)) {
       transform_square(
-          [&](const Line<kPoints>& line) { return transforms.of_inputs(line); },
+          [](const Line<kPoints>& line) { return kTransforms.of_inputs(line); },
           [&](int64_t y, int64_t x) { return load(pixels[y * kPoints + x] + at, count); },
           [&](int64_t y, int64_t x, Floats value) { write(y * kPoints + x, at, value); });
     };
@@ -136,8 +124,6 @@ class PatchBlock {
   /// Makes line Y of the transformed window, for a chunk of the input channels.
   template <int64_t Y>
   [[gnu::noinline]] void transform_weights(int64_t panel, int64_t chunk) {
-    if (is_spared(Y * kPoints)) return;
-    const Transforms transforms = transforms_;
     using Vector = std::conditional_t<kIsInt16<P>, Shorts, Floats>;
     const auto* source = reinterpret_cast<const Vector*>(weights_of(panel, chunk, 0));
     const int64_t tap = conv_.tap_words * kPanelVectors;
@@ -146,18 +132,16 @@ class PatchBlock {
     for (int64_t at = 0, end = words_in(chunk) * kPanelVectors; at < end; ++at) {
       const auto column = [&](int64_t x) {
         const Vector* top = source + x * tap + at;
-        return transforms.of_taps(top[0], top[3 * tap], top[6 * tap])[Y];
+        return kTransforms.of_taps(top[0], top[3 * tap], top[6 * tap])[Y];
       };
-      const auto points = transforms.of_taps(column(0), column(1), column(2));
+      const auto points = kTransforms.of_taps(column(0), column(1), column(2));
 #pragma GCC unroll 6
       for (int64_t x = 0; x < kPoints; ++x) planes[x * plane + at] = points[x];
     }
   }
 
   void accumulate_line(int64_t panel, int64_t chunk, int64_t y) {
-    for (int64_t point = y * kPoints; point < (y + 1) * kPoints; ++point) {
-      if (!is_spared(point)) accumulate(panel, chunk, point);
-    }
+    for (int64_t x = 0; x < kPoints; ++x) accumulate(panel, chunk, y * kPoints + x);
   }
 
   [[gnu::noinline, gnu::flatten]] void accumulate(int64_t panel, int64_t chunk, int64_t point) {
@@ -225,7 +209,6 @@ class PatchBlock {
     const int64_t line = conv_.width * channels;
     const int64_t first = first_output(corner);
     const int64_t plane = layout_.sum_plane;
-    const Transforms transforms = transforms_;
     const auto* addend = static_cast<const T*>(conv_.addend);
     const bool adds_pixels = addend && !conv_.addend_per_batch;
     auto* output = static_cast<T*>(conv_.output);
@@ -235,7 +218,7 @@ class PatchBlock {
       Floats bias = load(conv_.bias + at);
       if (conv_.addend_per_batch) bias += load(addend + corner.batch * channels + at, lanes);
       const float* sums = scratch_ + layout_.sums(0) + row * kPanelWidth + at % kPanelWidth;
-      transform_square([&](const Line<kPoints>& points) { return transforms.of_sums(points); },
+      transform_square([](const Line<kPoints>& points) { return kTransforms.of_sums(points); },
                        [&](int64_t y, int64_t x) { return load(sums + (y * kPoints + x) * plane); },
                        [&](int64_t y, int64_t x, Floats value) {
                          if (y >= height || x >= width) return;
@@ -251,7 +234,6 @@ class PatchBlock {
 
   WinogradScratch layout_;
   float* scratch_;
-  const Transforms& transforms_;
 };
 
 template <class T, class P>

@@ -72,10 +72,7 @@ class Transforms {
 };
 
 /// These magnify rounding errors far less than the usual 1 and 2.
-constexpr Transforms kPreciseTransforms(2.F / 3, 3.F / 2);
-/// An input whose pixels come in pairs is zero at -1, which spares 11 of the 36 products.
-constexpr Transforms kDoubledTransforms(1, 2);
-constexpr int64_t kSparedLine = 2;
+constexpr Transforms kTransforms(2.F / 3, 3.F / 2);
 
 /// Applies `transform` down the columns of the square that `read(y, x)` gives, and then along the
 /// rows, and hands the results to `write(y, x, value)`.
