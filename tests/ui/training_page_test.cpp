@@ -26,10 +26,7 @@ class TrainingPageTest : public QObject {
       studio.type("train_output", folder.path());
       studio.type("train_size", "64x64");
       studio.press("start_training");
-      QTRY_VERIFY_WITH_TIMEOUT(points_of(studio, 0) > 0, kPatience);
-      studio.press("pause_training");
-      VERIFY_CONTAINS(studio.text("train_status"), "Paused");
-      studio.press("pause_training");
+
       QTRY_VERIFY_WITH_TIMEOUT(studio.text("train_status").startsWith("Done"), kPatience);
       QCOMPARE(studio.column("queue", 1), "Training");
       QTRY_COMPARE(points_of(studio, 1), 20);
@@ -46,6 +43,11 @@ class TrainingPageTest : public QObject {
     studio.type("train_train-steps", "100000");
     studio.press("start_training");
     QTRY_VERIFY_WITH_TIMEOUT(points_of(studio, 0) > 20, kPatience);
+    studio.press("pause_training");
+    VERIFY_CONTAINS(studio.text("train_status"), "Paused");
+    const int paused_at = points_of(studio, 0);
+    studio.press("pause_training");
+    QTRY_VERIFY_WITH_TIMEOUT(points_of(studio, 0) > paused_at + 5, kPatience);
     studio.press("cancel_training");
     VERIFY_CONTAINS(studio.text("train_status"), "Cancelled");
 

@@ -7,13 +7,13 @@
 namespace overpaint {
 
 PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind)
-    : line_(new QLineEdit) {
+    : line_(new QLineEdit), kind_(kind) {
   line_->setPlaceholderText(unset);
   connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
   connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
   QList<QWidget*> parts{line_};
   for (const bool is_folder : {false, true}) {
-    if (kind != Either && is_folder != (kind == Folder)) continue;
+    if (kind == (is_folder ? File : Folder)) continue;
     const QString help = is_folder ? tr("Choose a folder") : tr("Choose a file");
     parts.append(button(
         text_of(setting.name) + (is_folder ? "_folder" : "_file"),
@@ -31,8 +31,10 @@ PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind)
 Json PathEditor::value() const {
   QString path = line_->text().trimmed();
   if (path.startsWith("~/")) path.replace(0, 1, QDir::homePath());
+  if (path.isEmpty()) return {};
+  if (kind_ == EitherOrName && !QFileInfo::exists(path)) return path.toStdString();
   // A queued job must mean the same after a start from another folder.
-  return path.isEmpty() ? Json() : Json(QDir::current().absoluteFilePath(path).toStdString());
+  return QDir::current().absoluteFilePath(path).toStdString();
 }
 
 void PathEditor::set_value(const Json& value) { line_->setText(spelling(value)); }

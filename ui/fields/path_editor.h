@@ -9,7 +9,7 @@ namespace overpaint {
 /// A path that is typed, or chosen in a dialog.
 class PathEditor : public Editor {
  public:
-  enum Kind : uint8_t { File, Folder, Either };
+  enum Kind : uint8_t { File, Folder, Either, EitherOrName };
 
   PathEditor(const Setting& setting, const QString& unset, Kind kind);
 
@@ -18,6 +18,7 @@ class PathEditor : public Editor {
 
  private:
   QLineEdit* line_;
+  Kind kind_;
 };
 
 }  // namespace overpaint

@@ -23,7 +23,7 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
       enlarge_action(make_action(this, "enlarge", tr("En&large and refine"), {"Ctrl+Shift+L"},
                                  tr("Enlarge this result, and paint detail into it"))),
       upscale_action(
-          make_action(this, "upscale", tr("&Enlarge four times"), {"Ctrl+Shift+U"},
+          make_action(this, "upscale", tr("&Enlarge four times"), {"Ctrl+Shift+F"},
                       tr("Enlarge this result with the upscaling model that Settings names"))),
       previous_action(make_action(this, "previous", tr("&Previous"), {"Alt+Left"},
                                   tr("Show the result before"), [this] { step(-1); })),

@@ -50,7 +50,7 @@ void RunView::show_run(const TrainingRun& run) {
   if (!changed(preview_stamp_, str(preview, file_stamp(run.target())))) return;
   prediction_title_->setText(steps.empty() ? tr("Prediction")
                                            : tr("Prediction at step %L1").arg(steps.back()));
-  prediction_->set_picture(QImage(text_of(preview.string())));
+  prediction_->set_picture(steps.empty() ? QImage() : QImage(text_of(preview.string())));
   target_->set_picture(QImage(text_of(run.target().string())));
 }
 

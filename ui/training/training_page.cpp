@@ -69,8 +69,8 @@ QWidget* TrainingPage::make_form() {
                                        [this](const QString& file) { open(file); });
                          }),
                   nullptr}));
-  add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::Either);
-  add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::Either);
+  add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::EitherOrName);
+  add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::EitherOrName);
   form_->add("scale", tr("Or scale"), tr("For an upscaler, such as 2"));
   form_->add("size", tr("Size"), tr("256x256, or 512x512 with a scale"));
   form_->add("name", tr("Name"), "");
