@@ -65,6 +65,8 @@ class TrainingPageTest : public QObject {
     const Studio studio;
     QVERIFY(studio.hurry());
     QVERIFY(studio.act("generate"));
+    studio.type("upscaling_model", "someone/upscaler");
+    QCOMPARE(studio.preferences.upscaling_model(), "someone/upscaler");
     studio.type("upscaling_model", "/no/such/upscaler");
     QVERIFY(studio.act("upscale"));
     VERIFY_CONTAINS(studio.errors(), "/no/such/upscaler");

@@ -6,8 +6,8 @@
 
 namespace overpaint {
 
-PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind)
-    : line_(new QLineEdit), kind_(kind) {
+PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names)
+    : line_(new QLineEdit), names_(names) {
   line_->setPlaceholderText(unset);
   connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
   connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
@@ -32,7 +32,7 @@ Json PathEditor::value() const {
   QString path = line_->text().trimmed();
   if (path.startsWith("~/")) path.replace(0, 1, QDir::homePath());
   if (path.isEmpty()) return {};
-  if (kind_ == EitherOrName && !QFileInfo::exists(path)) return path.toStdString();
+  if (names_ == OrName && !QFileInfo::exists(path)) return path.toStdString();
   // A queued job must mean the same after a start from another folder.
   return QDir::current().absoluteFilePath(path).toStdString();
 }

@@ -55,8 +55,8 @@ TrainingPage::TrainingPage(Session& session)
 QWidget* TrainingPage::make_form() {
   form_ = new Form("train_");
   const auto add_path = [this](const char* setting, const QString& label, const QString& unset,
-                               PathEditor::Kind kind) {
-    form_->add(setting, label, new PathEditor(find_setting(setting), unset, kind));
+                               auto... kind) {
+    form_->add(setting, label, new PathEditor(find_setting(setting), unset, kind...));
   };
   add_path("input", tr("Input"), tr("Pictures, or prepared pairs"), PathEditor::Folder);
   form_->rows->addRow(
@@ -69,8 +69,9 @@ QWidget* TrainingPage::make_form() {
                                        [this](const QString& file) { open(file); });
                          }),
                   nullptr}));
-  add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::EitherOrName);
-  add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::EitherOrName);
+  add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::Either,
+           PathEditor::OrName);
+  add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::Either, PathEditor::OrName);
   form_->add("scale", tr("Or scale"), tr("For an upscaler, such as 2"));
   form_->add("size", tr("Size"), tr("256x256, or 512x512 with a scale"));
   form_->add("name", tr("Name"), "");

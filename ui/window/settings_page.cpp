@@ -150,7 +150,7 @@ void SettingsPage::add_results(QFormLayout& rows) {
                       {},
                       {},
                       "The model that enlarges four times: a folder or a Hugging Face name"},
-                     kUpscalingModel, PathEditor::Folder);
+                     kUpscalingModel, PathEditor::Folder, PathEditor::OrName);
   model->set_value(session_.preferences.upscaling_model().toStdString());
   connect(model, &Editor::changed, this, [model, this] {
     session_.preferences.set_upscaling_model(
