@@ -1,121 +1,32 @@
+// What several commands print.
 #include "cli/commands.h"
 
-#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "backend/target.h"
-#include "base/errors.h"
-#include "jobs/library_jobs.h"
-#include "models/model.h"
-#include "settings/settings.h"
+#include "base/strings.h"
+#include "jobs/doctor.h"
 
 namespace overpaint {
-namespace {
-
-/// "out.png" alone, or "out-1.png", "out-2.png" and so on. Each is checked before any work.
-std::vector<fs::path> output_paths(const fs::path& output, const Request& request) {
-  const int count = request.count.value_or(request.batch.value_or(1));
-  std::vector<fs::path> paths(count, output);
-  for (int number = 1; fs::path & path : paths) {
-    if (count > 1) {
-      path.replace_filename(
-          str(output.stem().string(), "-", number++, output.extension().string()));
-    }
-    check_png_destination(path);
-    for (const auto& input : {request.image, request.mask}) {
-      if (std::error_code ignored; !input || !fs::equivalent(path, input->name, ignored)) continue;
-      throw InputError("The output ", path,
-                       " would overwrite the picture that is being repainted, or its mask.");
-    }
-  }
-  return paths;
-}
-
-void offer_published_models(Console& console) {
-  const Json catalogue = describe_catalogue();
-  if (catalogue["default"] != kStarterModel) return;
-  for (const Json& model : catalogue["models"]) {
-    if (model["installed"]) return;
-    console.print(str("For real work, try --model ", model["name"].get<std::string>(), " (",
-                      offer_text(model), ")."));
-  }
-}
-
-}  // namespace
 
 void say_why_on_cpu(const Request& request, Console& console) {
   if (const std::string reason = request.device ? "" : why_cpu(); !reason.empty())
     console.print(reason);
 }
 
-std::string shown(const Json& text) {
-  std::string safe = text;
-  std::ranges::replace_if(safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
-  return safe;
+std::string shown(const Json& text) { return printable(bare_text(text)); }
+
+void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console) {
+  console.print(str("Submitted the array ", shown(submission["array"]), " and its check ",
+                    shown(submission["check"]), ". Their scripts and logs are in ",
+                    shown(submission["folder"]), "."));
+  if (arguments.json) std::cout << json_text({{"slurm", submission}}) << '\n';
 }
 
-void generate_command(const Arguments& arguments, Console& console) {
-  const Request& request = arguments.request;
-  const std::vector<fs::path> paths = output_paths(arguments.output, request);
-  say_why_on_cpu(request, console);
-  Workshop workshop;
-  Stages stages;
-  Json report = {{"outputs", Json::array()}, {"graphs", Json::array()}};
-  for (const Request& batch : split_into_batches(request)) {
-    if (paths.size() > 1) {
-      console.set_heading(
-          str("Picture ", report["outputs"].size() + 1, " of ", paths.size(), ": "));
-    }
-    for (const Result& result : workshop.generate(batch, console, stages)) {
-      const fs::path& path = paths[report["outputs"].size()];
-      const auto writing = console.hold_off_exit();
-      throw_if_cancelled(console.stop());
-      write_file(path, result.png);
-      console.print(str("Saved ", path, " (seed ", result.request.seed.value(), ")."));
-      report["outputs"].push_back(path.string());
-      report["settings"].push_back(settings_to_json(result.request));
-    }
-    const Json latest = workshop.take_report();
-    report["reading"] = latest["reading"];
-    for (const Json& graph : latest["graphs"]) report["graphs"].push_back(graph);
-  }
-  if (!request.model) offer_published_models(console);
-  if (!arguments.json) return;
-  report["notices"] = console.notices();
-  report["stages"] = stages_to_json(stages);
-  report["components"] = workshop.status()["components"];
-  std::cout << json_text(report) << '\n';
-}
-
-void upscale_command(const Arguments& arguments, Console& console) {
-  Arguments whole = arguments;
-  whole.request.model = arguments.request.model.value_or(kUpscalingModel);
-  choose_targets(whole.request, console);
-  const Family family = open_model(whole.request, console).architecture.family;
-  if (family != Family::Upscaler)
-    throw InputError("The model is ", name_of(family),
-                     ", and not an upscaling model; generate --size enlarges with it.");
-  generate_command(whole, console);
-}
-
-void bench_command(const Arguments& arguments, Console& console) {
-  if (!arguments.bench.tensors.empty()) check_writable(arguments.bench.tensors);
-  say_why_on_cpu(arguments.request, console);
-  const Json report = bench(arguments.request, arguments.bench, console);
-  console.clear_progress();
-  if (arguments.json) {
-    std::cout << json_text(report) << '\n';
-    return;
-  }
-  const auto text = [&](const char* key) { return report[key].get<std::string>(); };
-  std::cout << str(text("model"), " at ", text("size"), ", ", text("device"), ", ", text("dtype"),
-                   report["eager"] ? ", eager, " : ", compiled, ", report["threads"], " threads\n",
-                   std::fixed, std::setprecision(4), "load         ",
-                   report["load_seconds"].get<double>(), " s\n", "guided step  ",
-                   report["step"]["seconds"].get<double>(), " s\n", "VAE decode   ",
-                   report["decode"]["seconds"].get<double>(), " s\n", "peak memory  ",
-                   bytes_text(report["peak_host_memory"]), "\n");
+std::string resubmission_advice(const Json& parts) {
+  if (parts.empty()) return "";
+  return str(" The unfinished parts are ", join(parts),
+             "; under Slurm, sbatch --array=", join(parts, ","), " array.sh runs them again.");
 }
 
 }  // namespace overpaint

@@ -59,7 +59,7 @@ std::string resubmission_advice(const Json& parts);
 /// "SD-Turbo, 2.6 GB, Stability AI Community License" for a catalogue's entry.
 std::string offer_text(const Json& model);
 
-/// A JSON string's own text, with control characters made harmless to a terminal.
+/// A value's bare text, with control characters made harmless to a terminal.
 std::string shown(const Json& text);
 
 }  // namespace overpaint

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "base/system.h"
 
 namespace overpaint {
@@ -43,11 +44,9 @@ void Console::notice(const std::string& text) {
   print(text);
 }
 
-void Console::print(std::string line) {
-  // File names and captions must not drive the terminal.
-  std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+void Console::print(const std::string& line) {
   clear_progress();
-  std::cerr << line + "\n";
+  std::cerr << printable(line) + "\n";
 }
 
 void Console::clear_progress() {

@@ -22,7 +22,7 @@ class Console : public Observer {
 
   /// Comes before each line of progress, such as "Picture 2 of 4: ".
   void set_heading(std::string heading) { heading_ = std::move(heading); }
-  void print(std::string line);
+  void print(const std::string& line);
   void clear_progress();
 
   /// While this is held, Ctrl-C does not end the process.

@@ -41,19 +41,6 @@ void submit_embedding(const Arguments& arguments, Console& console) {
 
 }  // namespace
 
-void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console) {
-  console.print(str("Submitted the array ", shown(submission["array"]), " and its check ",
-                    shown(submission["check"]), ". Their scripts and logs are in ",
-                    shown(submission["folder"]), "."));
-  if (arguments.json) std::cout << json_text({{"slurm", submission}}) << '\n';
-}
-
-std::string resubmission_advice(const Json& parts) {
-  if (parts.empty()) return "";
-  return str(" The unfinished parts are ", join(parts),
-             "; under Slurm, sbatch --array=", join(parts, ","), " array.sh runs them again.");
-}
-
 void embed_command(const Arguments& arguments, Console& console) {
   if (arguments.slurm_parts > 0) return submit_embedding(arguments, console);
   Request request = arguments.request;

@@ -17,8 +17,7 @@ void info_command(const Arguments& arguments, Console&) {
             << (info["tool"].is_null() ? ", with no settings" : ", made by " + shown(info["tool"]))
             << '\n';
   for (const auto& [name, value] : info["settings"].items()) {
-    std::cout << "  " << name << ": " << shown(value.is_string() ? value : Json(json_text(value)))
-              << '\n';
+    std::cout << "  " << name << ": " << shown(value) << '\n';
   }
   if (!info["not_honoured"].empty()) std::cout << "Overpaint cannot follow:\n";
   for (const Json& entry : info["not_honoured"]) std::cout << "  " << shown(entry) << '\n';

@@ -5,11 +5,11 @@
 #include "batch/outputs.h"
 #include "batch/slurm.h"
 #include "batch/summary.h"
-#include "batch/training_run.h"
 #include "cli/commands.h"
 #include "cli/workers.h"
 #include "jobs/dry_run.h"
 #include "jobs/embed_job.h"
+#include "training/trainer.h"
 
 namespace overpaint {
 namespace {
@@ -119,14 +119,18 @@ void run_embedding(const Preset& preset, Arguments arguments, Console& console) 
   if (arguments.json) std::cout << json_text(report) << '\n';
 }
 
-void run_compilation(const Preset& preset, Arguments arguments, Console& console) {
-  if (arguments.slurm_parts > 0)
-    throw InputError("Compiling takes seconds, and is not sent to Slurm.");
+void take_sizes(const Preset& preset, Arguments& arguments) {
   arguments.request = preset.request();
   arguments.compile = CompileOptions::of(arguments.request);
   for (const std::string& size : preset.axes.empty() ? Texts() : preset.axes.front().values) {
     arguments.compile.sizes.push_back(settings_from_json({{"size", size}}).size.value());
   }
+}
+
+void run_compilation(const Preset& preset, Arguments arguments, Console& console) {
+  if (arguments.slurm_parts > 0)
+    throw InputError("Compiling takes seconds, and is not sent to Slurm.");
+  take_sizes(preset, arguments);
   arguments.output = arguments.request.output.value_or(preset.name);
   if (!arguments.dry_run) return compile_graphs_command(arguments, console);
   arguments.compile.folder.clear();
@@ -140,13 +144,9 @@ void run_compilation(const Preset& preset, Arguments arguments, Console& console
 void run_tuning(const Preset& preset, Arguments arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Tuning is for this device, and is not sent to Slurm.");
-  for (const std::string& size :
-       preset.axes.empty() ? Texts{""} : Texts(preset.axes.front().values)) {
-    arguments.request = preset.request();
-    if (!size.empty()) find_setting("size").assign(arguments.request, size);
-    if (arguments.dry_run) arguments.request.check = true;
-    tune_command(arguments, console);
-  }
+  take_sizes(preset, arguments);
+  if (arguments.dry_run) arguments.request.check = true;
+  tune_command(arguments, console);
 }
 
 void run_training(const Preset& preset, Arguments arguments, Console& console) {
@@ -156,11 +156,11 @@ void run_training(const Preset& preset, Arguments arguments, Console& console) {
   request.output = request.output.value_or(preset.name);
   request.resume = request.resume.value_or(true);
   if (!arguments.dry_run) return train_adapter_command(arguments, console);
-  const std::vector<int64_t> saved = TrainingRun(request).saved_steps();
-  const int64_t done = saved.empty() ? 0 : saved.back();
-  const int steps = request.train_steps.value_or(0);
-  std::cout << (arguments.json ? json_text({{"steps", steps}, {"done", done}})
-                               : str(counted(steps, "step"), ", of which ", done, " are done."))
+  request.check = true;
+  const Json plan = train_adapter(request, console);
+  std::cout << (arguments.json ? json_text(plan)
+                               : str(counted(plan["steps"], "step"), ", of which ", plan["done"],
+                                     " are done."))
             << '\n';
 }
 

@@ -7,11 +7,30 @@
 #include "jobs/tune_job.h"
 
 namespace overpaint {
+namespace {
+
+/// A preset may list several.
+Json tune_each_size(const Arguments& arguments, Console& console) {
+  Workshop workshop;
+  Request request = arguments.request;
+  if (arguments.compile.sizes.empty()) return tune(workshop, request, console);
+  Json all = {{"dispatches", Json::array()}, {"left", 0}};
+  for (const Size size : arguments.compile.sizes) {
+    request.size = size;
+    const Json one = tune(workshop, request, console);
+    for (const Json& dispatch : one["dispatches"]) all["dispatches"].push_back(dispatch);
+    all["left"] = all["left"].get<int>() + one["left"].get<int>();
+    all["file"] = one["file"];
+  }
+  return all;
+}
+
+}  // namespace
 
 void tune_command(const Arguments& arguments, Console& console) {
   say_why_on_cpu(arguments.request, console);
-  Workshop workshop;
-  Json report = tune(workshop, arguments.request, console);
+
+  Json report = tune_each_size(arguments, console);
   console.clear_progress();
   if (arguments.json) {
     report["notices"] = console.notices();

@@ -7,7 +7,7 @@
 #include "base/errors.h"
 #include "base/system.h"
 #include "batch/shard.h"
-#include "jobs/library_jobs.h"
+#include "jobs/doctor.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -32,10 +32,7 @@ Texts flags_for(const Request& request) {
   for (const auto& [name, values] : settings.items()) {
     for (const Json& value : values) {
       if (value == false) continue;
-      flags.push_back(value == true
-                          ? "--" + name
-                          : str("--", name, "=",
-                                value.is_string() ? value.get<std::string>() : json_text(value)));
+      flags.push_back(value == true ? "--" + name : str("--", name, "=", bare_text(value)));
     }
   }
   return flags;

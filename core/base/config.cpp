@@ -64,10 +64,7 @@ std::string Config::text(const std::optional<std::string>& fallback) const {
   return value_->get<std::string>();
 }
 
-std::string Config::spelling() const {
-  if (!value_) return "missing";
-  return value_->is_string() ? text() : json_text(*value_);
-}
+std::string Config::spelling() const { return value_ ? bare_text(*value_) : "missing"; }
 
 std::vector<Config> Config::items() const {
   if (!is_list()) reject("must be a list");

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <QDir>
 #include <QFileInfo>
 #include <QSaveFile>
 #include <QStandardPaths>
@@ -41,6 +42,11 @@ void write_file(const fs::path& path, const std::function<void(const ByteSink&)>
     check(file.write(bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
   });
   check(file.commit());
+}
+
+std::string expand_home(const std::string& path) {
+  return path == "~" || path.starts_with("~/") ? QDir::homePath().toStdString() + path.substr(1)
+                                               : path;
 }
 
 void make_folder(const fs::path& path) {

@@ -21,6 +21,9 @@ using ByteSink = std::function<void(std::string_view)>;
 /// The same for a file too large to hold: `produce` hands over its bytes piece by piece.
 void write_file(const fs::path& path, const std::function<void(const ByteSink&)>& produce);
 
+/// A leading "~" stands for the home folder, as in a shell.
+std::string expand_home(const std::string& path);
+
 /// Makes the folder and its parents. Throws InputError.
 void make_folder(const fs::path& path);
 

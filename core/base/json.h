@@ -16,7 +16,9 @@ Json parse_json(std::string_view text, const std::string& origin);
 
 /// Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
 std::string json_text(const Json& value);
-/// The same, laid out for people to read.
+/// The same, but a string is itself, without quotes.
+std::string bare_text(const Json& value);
+/// The same as `json_text`, laid out for people to read.
 std::string json_file_text(const Json& value);
 
 }  // namespace overpaint

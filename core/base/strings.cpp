@@ -4,6 +4,7 @@
 
 #include <QRegularExpression>
 #include <QString>
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -57,6 +58,17 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+std::string without_weight(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  const bool has_weight = colon != std::string::npos && parse_number(text.substr(colon + 1));
+  return has_weight ? text.substr(0, colon) : text;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+  return text;
 }
 
 std::string counted(size_t count, std::string_view noun) {

@@ -48,6 +48,12 @@ std::string sha256_text(std::string_view bytes);
 /// The finite number that all of the text spells, with a decimal point in every locale.
 std::optional<double> parse_number(std::string_view text);
 
+/// "ink:0.7" without its ":0.7". A colon that no number follows is part of the name.
+std::string without_weight(const std::string& text);
+
+/// Spaces take the place of control characters, so that it cannot drive a terminal.
+std::string printable(std::string text);
+
 /// "1 tensor", "3 tensors".
 std::string counted(size_t count, std::string_view noun);
 

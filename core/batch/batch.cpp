@@ -220,9 +220,7 @@ BatchItem Batch::unread_item(int64_t index) const {
   for (const auto& [name, values] : settings.items()) {
     const Setting& setting = find_setting(name);
     for (const Json& value : values) {
-      if (!setting.holds<PictureFile>())
-        setting.assign(item.request,
-                       value.is_string() ? value.get<std::string>() : json_text(value));
+      if (!setting.holds<PictureFile>()) setting.assign(item.request, bare_text(value));
     }
   }
   if (!(item.request.variation_strength > 0)) item.request.variation_seed.reset();

@@ -31,17 +31,6 @@ std::string big_endian(uint32_t number) { return little_endian<4>(qToBigEndian(n
                    " holds other work: move it, choose another output, or set overwrite.");
 }
 
-}  // namespace
-
-std::vector<fs::path> files_of(const BatchItem& item) {
-  std::vector<fs::path> files;
-  if (saves(item, "latents")) files.push_back(with_extension(item, ".latent"));
-  if (saves(item, "metadata") || !saves(item, "pictures"))
-    files.push_back(with_extension(item, ".json"));
-  if (saves(item, "pictures")) files.push_back(item.output);
-  return files;
-}
-
 std::string with_note(std::string png, const Json& note) {
   const std::string chunk = std::string(kNoteStart) + json_text(note);
   return png.insert(kNoteOffset,
@@ -65,6 +54,17 @@ std::optional<Json> note_in(const fs::path& path) try {
   return note.is_object() && note.contains("key") ? std::optional(note) : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<fs::path> files_of(const BatchItem& item) {
+  std::vector<fs::path> files;
+  if (saves(item, "latents")) files.push_back(with_extension(item, ".latent"));
+  if (saves(item, "metadata") || !saves(item, "pictures"))
+    files.push_back(with_extension(item, ".json"));
+  if (saves(item, "pictures")) files.push_back(item.output);
+  return files;
 }
 
 std::optional<Json> finished_settings(const BatchItem& item) {

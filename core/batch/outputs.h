@@ -19,8 +19,4 @@ void save_outputs(const BatchItem& item, const std::string& png, const std::stri
 /// The files that it has once it is done.
 std::vector<fs::path> files_of(const BatchItem& item);
 
-/// The PNG with a note of ours, and the note in the file at `path`, if there is one.
-std::string with_note(std::string png, const Json& note);
-std::optional<Json> note_in(const fs::path& path);
-
 }  // namespace overpaint

@@ -41,7 +41,7 @@ std::string manifest_of(const std::vector<Json>& rows) {
     Texts cells;
     for (const std::string& column : columns) {
       const Json value = row.value(column, Json(""));
-      cells.push_back(csv_cell(value.is_string() ? value.get<std::string>() : json_text(value)));
+      cells.push_back(csv_cell(bare_text(value)));
     }
     text += join(cells, ",") + "\r\n";
   }

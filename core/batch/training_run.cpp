@@ -3,6 +3,7 @@
 #include <cmath>
 #include <fstream>
 #include <iomanip>
+#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/numbers.h"
@@ -53,17 +54,30 @@ std::vector<int64_t> TrainingRun::saved_steps() const {
   return steps;
 }
 
+int64_t TrainingRun::last_step() const {
+  const std::vector<int64_t> steps = saved_steps();
+  return steps.empty() ? 0 : steps.back();
+}
+
 std::vector<TrainingRun::Row> TrainingRun::read_log() const {
   std::vector<Row> rows;
   if (!fs::exists(log())) return rows;
   std::istringstream lines(read_file(log(), kGibibyte));
-  for (std::string line; std::getline(lines, line) && !lines.eof();) {
+  std::string line;
+  std::getline(lines, line);
+  for (int number = 2; std::getline(lines, line); ++number) {
+    std::erase(line, '"');
     std::vector<double> cells;
     std::istringstream fields(line);
-    for (std::string field; std::getline(fields, field, ',');) {
-      if (const auto number = parse_number(trimmed(field))) cells.push_back(*number);
+    for (std::string field; std::getline(fields, field, ',');)
+      cells.push_back(parse_number(trimmed(field)).value_or(NAN));
+    if (cells.size() == 4 && !std::isnan(cells[0])) {
+      rows.push_back({std::llround(cells[0]), cells[1], cells[2], cells[3]});
+    } else if (!trimmed(line).empty() && !lines.eof()) {
+      throw InputError(
+          "Line ", number, " of ", log(),
+          " is not four numbers with commas between them: mend it, or move the log away.");
     }
-    if (cells.size() == 4) rows.push_back({std::llround(cells[0]), cells[1], cells[2], cells[3]});
   }
   return rows;
 }
@@ -79,6 +93,18 @@ void TrainingRun::cut_log(int64_t step) const {
 void TrainingRun::append(const Row& row) const {
   if (!(std::ofstream(log(), std::ios::app) << line_of(row) << std::flush))
     throw Error("Cannot write ", log(), ".");
+}
+
+Json usual_training() {
+  return {{"batch", 8},
+          {"seed", 0},
+          {"optimiser", "adamw"},
+          {"loss", "l1"},
+          {"learning-rate", 5e-4},
+          {"lr-schedule", "cosine"},
+          {"dropout", 0.1},
+          {"log-every", 500},
+          {"save-every", 5000}};
 }
 
 }  // namespace overpaint

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "settings/request.h"
 
 namespace overpaint {
@@ -38,6 +39,8 @@ class TrainingRun {
   Request settings() const;
   /// The steps of its checkpoints, rising.
   std::vector<int64_t> saved_steps() const;
+  /// 0 if there is no checkpoint.
+  int64_t last_step() const;
 
   /// A last line that was cut short is left out.
   std::vector<Row> read_log() const;
@@ -49,5 +52,8 @@ class TrainingRun {
   fs::path folder_;
   std::string name_;
 };
+
+/// The settings that a run has unless it is given others.
+Json usual_training();
 
 }  // namespace overpaint

@@ -40,13 +40,7 @@ std::string digest_of_encoder(const Model& model, size_t encoder, int clip_skip)
   const WeightSource& weights = model.text_weights[encoder];
   std::string& digest = known[str(shape, " ", weights.version())];
   if (!digest.empty()) return digest;
-  std::string sums = shape;
-  for (const Weight& weight : graph.weights()) {
-    const at::Tensor values = weights.read(weight).contiguous();
-    sums +=
-        str(" ", crc32_of({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}));
-  }
-  return digest = sha256_text(sums);
+  return digest = sha256_text(shape + weights.checksums(graph.weights()));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ struct BenchOptions {
 };
 
 /// Times a guided step (the UNet on a batch of two) and a VAE decode, each after one untimed run.
-/// Of the request, the model, size, device, dtype, eager and threads count.
+/// Of the request, the model, size, device, dtype, eager, tuning and threads count.
 Json bench(const Request& request, const BenchOptions& options, Observer& observer);
 
 }  // namespace overpaint

@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/instruction_sets.h"
+#include "backend/gpu.h"
 #include "backend/nvml.h"
 #include "base/errors.h"
 
@@ -89,6 +90,21 @@ Json examine_machine() {
           {"cpu", cpu},
           {"cards", cards},
           {"lacks", lacks}};
+}
+
+std::string why_cpu() {
+  const auto obstacle = cuda_obstacle();
+  return obstacle ? str("Overpaint runs on the CPU: ", obstacle->cause, ". ", obstacle->remedy)
+                  : "";
+}
+
+Texts usable_cards() {
+  Texts cards;
+  for (size_t index = 0; gpu() && index < gpu()->facts().cards.size(); ++index) {
+    if (!gpu()->facts().obstacle_to(gpu()->facts().cards[index]))
+      cards.push_back(str("cuda:", index));
+  }
+  return cards;
 }
 
 }  // namespace overpaint

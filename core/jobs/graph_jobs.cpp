@@ -5,6 +5,8 @@
 #include "base/errors.h"
 #include "pipelines/conditioning.h"
 #include "pipelines/resolve.h"
+#include "pipelines/unet_denoiser.h"
+#include "pipelines/upscaling.h"
 
 namespace overpaint {
 namespace {
@@ -57,6 +59,8 @@ std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& mode
       request.guidance.value_or(ensemble.base.model().defaults.guidance.value());
   const int batch = request.batch.value_or(1);
   const bool guided = uses_negative_prompt(architecture, guidance);
+  if (architecture.upscales())
+    size = unet_tile(size, upscaling_tile(size, architecture), architecture);
   std::vector keys{model.unet_key(guided ? 2 * batch : batch, size, tokens)};
   // A long prompt and a short negative one run in turn.
   if (guided && tokens > window) {

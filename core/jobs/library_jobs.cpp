@@ -4,6 +4,7 @@
 
 #include "backend/gpu.h"
 #include "base/errors.h"
+#include "jobs/doctor.h"
 #include "media/framing.h"
 #include "models/catalogue.h"
 #include "models/library/library.h"
@@ -26,21 +27,6 @@ Json describe_catalogue() {
           {"default", default_model(device)},
           {"models", models},
           {"why_cpu", why_cpu()}};
-}
-
-std::string why_cpu() {
-  const auto obstacle = cuda_obstacle();
-  return obstacle ? str("Overpaint runs on the CPU: ", obstacle->cause, ". ", obstacle->remedy)
-                  : "";
-}
-
-Texts usable_cards() {
-  Texts cards;
-  for (size_t index = 0; gpu() && index < gpu()->facts().cards.size(); ++index) {
-    if (!gpu()->facts().obstacle_to(gpu()->facts().cards[index]))
-      cards.push_back(str("cuda:", index));
-  }
-  return cards;
 }
 
 Json pull(const std::string& name, Observer& observer) {

@@ -10,12 +10,6 @@ namespace overpaint {
 /// The device, the default model and the published models that suit the device.
 Json describe_catalogue();
 
-/// Two sentences, on the cause and the remedy; empty if a GPU can be used.
-std::string why_cpu();
-
-/// Such as "cuda:0".
-Texts usable_cards();
-
 /// Downloads a diffusers model or one file of the hub, and says what it is.
 Json pull(const std::string& name, Observer& observer);
 

@@ -91,13 +91,20 @@ void dump(const std::vector<Dispatch>& dispatches, const fs::path& folder) {
 
 Json describe(const Dispatch& dispatch, const Tuning::Record& record, bool searched) {
   const std::string usual = dispatch.backend->choose(dispatch.node());
+  // A kernel that failed its check has no time, and so shows as no gain.
   const auto seconds = [&](const std::string& kernel) {
-    return record.seconds.contains(kernel) ? record.seconds.at(kernel) : 0;
+    return record.seconds.at(record.seconds.contains(kernel) ? kernel : record.kernel);
   };
   return {{"name", dispatch.name},   {"network", dispatch.network},
           {"count", dispatch.count}, {"usual", usual},
           {"kernel", record.kernel}, {"seconds_before", seconds(usual)},
           {"searched", searched},    {"seconds_after", seconds(record.kernel)}};
+}
+
+Tuning earlier_results(const fs::path& file) try {
+  return fs::exists(file) ? Tuning::read(file) : Tuning();
+} catch (const InputError& error) {
+  throw InputError(error.what(), " Move the file away to tune anew.");
 }
 
 }  // namespace
@@ -109,7 +116,7 @@ Json tune(Workshop& workshop, Request request, Observer& observer) {
   const std::vector<Dispatch> dispatches = dispatches_of(ensemble, request, observer);
   const fs::path file = request.output.value_or(request.tuning.value_or(
       Tuning::usual_file(workshop.runtime().residency.backend(ensemble.base.target(Part::UNet)))));
-  const Tuning known = fs::exists(file) ? Tuning::read(file) : Tuning();
+  const Tuning known = earlier_results(file);
   const bool searches = request.check != true;
   if (searches) {
     make_folder(fs::absolute(file).parent_path());

@@ -87,7 +87,7 @@ Ensemble Workshop::take_up(Request& request, Observer& observer) {
   }
   residency.set_limit(request.memory_limit ? std::optional(request.memory_limit->count)
                                            : std::nullopt);
-  plans.set_capacity(request.graph_cache.value_or(PlanCache::kDefaultCapacity));
+  plans.set_capacity(request.graph_cache.value_or(kUsualGraphCache));
   plans.take_uses();
   state_->idle_seconds = request.idle_unload;
   return ensemble;

@@ -28,10 +28,8 @@ std::string a1111_label(const std::string& name) {
 std::string labels_of(const Texts& files) {
   Texts labels;
   for (const std::string& file : files) {
-    const size_t colon = file.rfind(':');
-    const bool weighted = colon != std::string::npos && parse_number(file.substr(colon + 1));
-    labels.push_back(weighted ? model_label(file.substr(0, colon)) + ": " + file.substr(colon + 1)
-                              : model_label(file));
+    const std::string name = without_weight(file);
+    labels.push_back(model_label(name) + (name == file ? "" : ": " + file.substr(name.size() + 1)));
   }
   return join(labels);
 }

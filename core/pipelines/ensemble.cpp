@@ -45,7 +45,7 @@ void Ensemble::declare() const {
 
 Ensemble EnsembleOpener::open(Request request, Observer& observer) {
   const Targets targets = choose_targets(request, observer);
-  if (!request.model) request.model = default_model(targets.unet.device);
+
   refresh(base_, request, observer);
   const Model& model = *base_.model;
   fill_unset(request, model.defaults);

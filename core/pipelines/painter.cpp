@@ -77,8 +77,7 @@ Painting Painter::paint(const Ensemble& ensemble, const Request& request, const 
               [&] { painting.latents = denoise(ensemble, resolved, conditioning, work).cpu(); });
   if (ensemble.interposer) {
     retry_wider({&last}, Part::UNet, work, [&] {
-      painting.latents =
-          refine(ensemble, resolved.request, painting.latents, conditioning[1], work);
+      painting.latents = refine(ensemble, resolved, painting.latents, conditioning[1], work);
     });
   }
   painting.request.device = device_name(model.target(Part::UNet));
@@ -199,9 +198,10 @@ at::Tensor Painter::denoise(const Ensemble& ensemble, const Resolved& resolved,
   return is_held ? start.picture.lerp(latents, start.hole) : latents;
 }
 
-at::Tensor Painter::refine(const Ensemble& ensemble, const Request& resolved,
+at::Tensor Painter::refine(const Ensemble& ensemble, const Resolved& first,
                            const at::Tensor& latents, const std::vector<Tensors>& conditioning,
                            const Work& work) {
+  const Request& resolved = first.request;
   const LoadedModel& refiner = ensemble.refiner.value();
   if (inpaints(&refiner))
     throw InputError("An inpainting model cannot refine through an interposer.");
@@ -213,7 +213,9 @@ at::Tensor Painter::refine(const Ensemble& ensemble, const Request& resolved,
   require_finite(picture, "interposer");
 
   const int steps = resolved.steps.value();
-  const auto own_steps = std::max(1L, std::lround(steps * (1 - resolved.refiner_start.value())));
+  // It repaints no more than the model did.
+  const auto own_steps = std::clamp(std::lround(steps * (1 - resolved.refiner_start.value())), 1L,
+                                    std::ssize(first.schedule.steps));
   const Resolved last{resolved,
                       last_steps(refiner.model().diffusion, resolved, static_cast<int>(own_steps))};
   if (work.observer.wants_previews()) previewer_.fit(refiner, work);

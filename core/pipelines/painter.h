@@ -59,7 +59,7 @@ class Painter {
                      const std::vector<std::vector<Tensors>>& conditioning, const Work& work);
 
   /// A refiner of another family repaints the finished latents, as img2img would their picture.
-  at::Tensor refine(const Ensemble& ensemble, const Request& resolved, const at::Tensor& latents,
+  at::Tensor refine(const Ensemble& ensemble, const Resolved& first, const at::Tensor& latents,
                     const std::vector<Tensors>& conditioning, const Work& work);
   at::Tensor run_sampler(const Resolved& resolved, const at::Tensor& x, const Denoiser& denoiser,
                          Noise& noise, const Work& work) const;

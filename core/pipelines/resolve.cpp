@@ -159,8 +159,8 @@ Resolved resolve(Request request, const Model& model, std::optional<Size> input,
   if (request.interposer && request.mask)
     throw InputError("An interposer cannot be used with a mask.");
   if (input) tell_of_fitting(asked, *input, request.size.value(), observer);
-  request.refiner_start =
-      request.refiner ? request.refiner_start.value_or(0.8) : std::optional<double>();
+  request.refiner_start = request.refiner ? request.refiner_start.value_or(kUsualRefinerStart)
+                                          : std::optional<double>();
   choose_profile(request, observer);
   const Profile profile = profile_of(request);
 

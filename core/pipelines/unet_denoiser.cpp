@@ -7,14 +7,19 @@
 #include "pipelines/unet_runner.h"
 
 namespace overpaint {
+Size unet_tile(Size size, std::optional<int> side, const Architecture& architecture) {
+  if (!side) return size;
+  const int step = architecture.vae.reduction();
+  return {std::min(size.width, *side / step * step), std::min(size.height, *side / step * step)};
+}
+
 Denoiser denoiser_of(const LoadedModel& model, const Request& request,
                      const std::vector<Tensors>& passes, const at::Tensor& beside,
                      const Work& work) {
   const Architecture& architecture = model.architecture();
   const Size size = request.size.value();
   const int step = architecture.vae.reduction();
-  const int side = request.tile.value_or(std::max(size.width, size.height)) / step * step;
-  const Size tile{std::min(size.width, side), std::min(size.height, side)};
+  const Size tile = unet_tile(size, request.tile, architecture);
   const auto unet = std::make_shared<UNetRunner>(model, tile, passes, work);
   Predictor predictor = [&, unet, size, tile, step](const at::Tensor& latents, double timestep) {
     const bool takes_more = architecture.inpaints() || architecture.upscales();

@@ -5,6 +5,9 @@
 
 namespace overpaint {
 
+/// How much of a picture the UNet takes at a time.
+Size unet_tile(Size size, std::optional<int> side, const Architecture& architecture);
+
 /// One model's UNet with guidance. `beside` has the channels that an inpainting or an upscaling
 /// model takes beside the latents. All of the arguments must outlive the result.
 Denoiser denoiser_of(const LoadedModel& model, const Request& request,

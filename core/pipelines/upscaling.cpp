@@ -5,9 +5,14 @@
 
 namespace overpaint {
 
+std::optional<int> upscaling_tile(Size size, const Architecture& architecture) {
+  // Attention's cost grows with the square of the area.
+  if (!is_too_large(size, architecture.native_side())) return std::nullopt;
+  return std::max(architecture.native_side(), static_cast<int>(find_setting("tile").least));
+}
+
 void settle_upscaling(Request& request, const Architecture& architecture,
                       std::optional<Size> picture) {
-  constexpr int kUsualNoiseLevel = 20;
   if (!picture) throw InputError("This is an upscaling model, so it needs a picture to enlarge.");
   if (request.mask || request.refiner || request.upscaler)
     throw InputError("An upscaling model takes no mask, no refiner and no latent upscaler.");
@@ -22,10 +27,7 @@ void settle_upscaling(Request& request, const Architecture& architecture,
   request.noise_level = request.noise_level.value_or(kUsualNoiseLevel);
   if (request.noise_level >= architecture.unet.noise_levels)
     throw InputError("This model's noise levels end at ", architecture.unet.noise_levels - 1, ".");
-  // Attention's cost grows with the square of the area.
-  if (!request.tile && is_too_large(size, architecture.native_side()))
-    request.tile =
-        std::max(architecture.native_side(), static_cast<int>(find_setting("tile").least));
+  if (!request.tile) request.tile = upscaling_tile(size, architecture);
   if (!request.vae_tile) request.vae_tile = request.tile;
 }
 

@@ -7,6 +7,9 @@
 
 namespace overpaint {
 
+/// The side of the tiles in which a result of that size is made, if it is large.
+std::optional<int> upscaling_tile(Size size, const Architecture& architecture);
+
 /// Fills in the size, the noise level and, for a large picture, the tiles. Throws InputError.
 void settle_upscaling(Request& request, const Architecture& architecture,
                       std::optional<Size> picture);

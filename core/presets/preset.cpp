@@ -65,10 +65,12 @@ void check_value(const Setting& setting, const std::string& text) {
   if (!setting.holds<PictureFile>()) setting.assign(trial, text);
 }
 
-void check_sweepable(const Setting& setting) {
-  if (setting.scope == Scope::Job || setting.name == "count" || setting.name == "batch") {
-    throw InputError("The setting ", setting.name, " is not one picture's, so it cannot be swept.");
-  }
+bool can_be_swept(const Setting& setting) {
+  return setting.scope != Scope::Job && setting.name != "count" && setting.name != "batch";
+}
+
+bool is_swept_as_list(const Setting& setting) {
+  return setting.name == "image" || setting.name == "prompt" || setting.name == "size";
 }
 
 }  // namespace overpaint

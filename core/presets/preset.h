@@ -48,9 +48,12 @@ fs::path own_preset_folder();
 /// The numbers from `from` to `to`, free of the rounding that adding up would leave.
 Texts range_values(double from, double to, double step);
 
-/// Throws InputError unless the setting can have that value, or can be swept.
+/// Throws InputError unless the setting can have that value.
 void check_value(const Setting& setting, const std::string& text);
-void check_sweepable(const Setting& setting);
+
+bool can_be_swept(const Setting& setting);
+/// Whether a list under its own key is swept.
+bool is_swept_as_list(const Setting& setting);
 
 std::string preset_yaml(const Preset& preset);
 

@@ -44,11 +44,6 @@ const Setting& setting_named(const std::string& name,
   throw InputError("There is no such key.", suggestion(name, other_keys));
 }
 
-fs::path from_home(std::string path) {
-  const char* home = std::getenv("HOME");
-  return home && remove_prefix(path, "~/") ? fs::path(home) / path : fs::path(path);
-}
-
 /// Adds one file's keys, or the overrides, to a preset.
 class PresetReader {
  public:
@@ -81,7 +76,7 @@ class PresetReader {
   static fs::path find_preset(const std::string& source, const fs::path& folder,
                               const fs::path& other_than = {}) {
     std::error_code ignored;
-    fs::path given = folder / from_home(source);
+    fs::path given = folder / expand_home(source);
     if (fs::is_regular_file(given, ignored)) return given;
     for (const fs::path& listed : listed_presets()) {
       if (listed.stem() == source && !fs::equivalent(listed, other_than, ignored)) return listed;
@@ -182,13 +177,12 @@ class PresetReader {
     static const std::set<std::string_view> paths_or_names{"model",      "vae",       "refiner",
                                                            "lora",       "embedding", "overlay",
                                                            "interposer", "upscaler",  "to-vae"};
-    if (setting.name == "output") return from_home(text);
+    if (setting.name == "output") return expand_home(text);
+    if (setting.name == "dump") return folder_ / expand_home(text);
     const size_t start = setting.name == "overlay" ? text.find('=') + 1 : 0;
-    const size_t colon = text.rfind(':');
-    const bool has_weight = setting.name == "lora" && colon != std::string::npos &&
-                            parse_number(text.substr(colon + 1));
-    const size_t end = has_weight ? colon : text.size();
-    const fs::path path = (folder_ / from_home(text.substr(start, end - start))).lexically_normal();
+    const size_t end = (setting.name == "lora" ? without_weight(text) : text).size();
+    const fs::path path =
+        (folder_ / expand_home(text.substr(start, end - start))).lexically_normal();
     std::error_code ignored;
     const bool exists = fs::exists(path, ignored);
     if (paths.contains(setting.name) && !exists) throw InputError("There is no ", path, ".");
@@ -243,15 +237,17 @@ class PresetReader {
     // "[a|b]" is a prompt to its writer, and a list of one to YAML.
     const bool looks_like_text =
         name == "prompt" && value.size() == 1 && value.Style() == YAML::EmitterStyle::Flow;
-    const bool may_be_list = name == "image" || name == "prompt" || name == "size";
-    if (!value.IsSequence() || !may_be_list || looks_like_text || value.size() == 0)
+
+    if (!value.IsSequence() || !is_swept_as_list(setting) || looks_like_text || value.size() == 0)
       return preset_.set(name, value_of(setting, value));
     preset_.set_axis({name, values_of(setting, value), false});
   }
 
   void take_axis(const std::string& name, const YAML::Node& values) {
     const Setting& setting = setting_named(name);
-    check_sweepable(setting);
+    if (!can_be_swept(setting))
+      throw InputError("The setting ", setting.name,
+                       " is not one picture's, so it cannot be swept.");
     if (values.IsNull()) return preset_.set(name, {});
     Axis axis{name, values.IsMap() ? range_of(values) : values_of(setting, values)};
     if (axis.values.empty()) throw InputError("The list is empty.");

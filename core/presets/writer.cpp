@@ -19,8 +19,7 @@ void emit_value(YAML::Emitter& out, const Setting& setting, const Json& value) {
     out << YAML::Null;
   } else {
     // Other tools would take "no" or "007" for something else.
-    out << (is_text ? YAML::DoubleQuoted : YAML::Auto)
-        << (value.is_string() ? value.get<std::string>() : json_text(value));
+    out << (is_text ? YAML::DoubleQuoted : YAML::Auto) << bare_text(value);
   }
 }
 
@@ -92,11 +91,10 @@ Json preset_schema() {
     const std::string name(setting.name);
     const Json one = schema_of_value(setting);
     const Json list = {{"type", "array"}, {"items", {{"anyOf", {one, nothing}}}}};
-    const bool may_be_list =
-        setting.holds<Texts>() || name == "image" || name == "prompt" || name == "size";
+    const bool may_be_list = setting.holds<Texts>() || is_swept_as_list(setting);
     keys[name] = {{"description", setting.help},
                   {"anyOf", may_be_list ? Json{one, list, nothing} : Json{one, nothing}}};
-    if (setting.scope != Scope::Job)
+    if (can_be_swept(setting))
       axes[name] = {{"description", setting.help}, {"anyOf", {one, list, range, nothing}}};
   }
   keys["sweep"] = {{"type", Json::array({"object", "null"})},

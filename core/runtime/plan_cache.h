@@ -6,6 +6,7 @@
 
 #include "runtime/graph_file.h"
 #include "runtime/tuning.h"
+#include "settings/request.h"
 
 namespace overpaint {
 
@@ -13,8 +14,6 @@ namespace overpaint {
 /// of checkpoint or LoRA.
 class PlanCache {
  public:
-  static constexpr int kDefaultCapacity = 9;
-
   struct Entry {
     GraphKey key;
     std::string family;
@@ -67,7 +66,7 @@ class PlanCache {
   void read_tuning(const fs::path& path);
   void trim();
 
-  size_t capacity_ = kDefaultCapacity;
+  size_t capacity_ = kUsualGraphCache;
   std::list<Entry> entries_;
   std::map<fs::path, Offer> offers_;
   std::optional<fs::path> tuning_file_;

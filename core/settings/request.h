@@ -13,6 +13,9 @@ constexpr const char* kStarterModel = "starter";
 constexpr const char* kUpscalingModel = "stabilityai/stable-diffusion-x4-upscaler";
 constexpr int kUsualMaskBlur = 4;
 constexpr int kUsualMaskPadding = 32;
+constexpr int kUsualNoiseLevel = 20;
+constexpr int kUsualGraphCache = 9;
+constexpr double kUsualRefinerStart = 0.8;
 
 struct Size {
   int width = 0;

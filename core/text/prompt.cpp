@@ -145,10 +145,10 @@ class WeightReader {
 }  // namespace
 
 LoraChoice LoraChoice::parse(const std::string& text) {
-  const size_t colon = text.rfind(':');
-  const auto weight =
-      colon == std::string::npos ? std::nullopt : parse_number(text.substr(colon + 1));
-  return weight ? LoraChoice{text.substr(0, colon), *weight, *weight} : LoraChoice{text};
+  const std::string name = without_weight(text);
+  if (name == text) return {text};
+  const double weight = parse_number(text.substr(name.size() + 1)).value();
+  return {name, weight, weight};
 }
 
 Prompt parse_prompt(const std::string& text) {

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/strings.h"
+#include "nets/vae.h"
 #include "pipelines/pixels.h"
 #include "pipelines/tiled_vae.h"
 
@@ -37,6 +39,11 @@ Coder::Coder(const std::string& name, const Request& request, Observer& observer
     : observer_(observer), model_(open_coder(name, request, runtime_, observer)) {
   runtime_.plans.choose_tuning(request);
   runtime_.residency.declare(model_.components());
+}
+
+std::string Coder::digest() const {
+  const Graph encoder = vae_encoder_graph(config(), 64, 64);
+  return sha256_text(model_.model().vae_weights.checksums(encoder.weights()));
 }
 
 at::Tensor Coder::encode(const Picture& picture) {

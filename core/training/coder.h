@@ -11,8 +11,8 @@ class Coder {
   Coder(const std::string& name, const Request& request, Observer& observer);
 
   const VaeConfig& config() const { return model_.architecture().vae; }
-  /// Changes when its weights do.
-  size_t version() const { return model_.model().vae_weights.version(); }
+  /// Equal for encoders with the same weights.
+  std::string digest() const;
 
   /// The posterior's mean.
   at::Tensor encode(const Picture& picture);

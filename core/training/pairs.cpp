@@ -42,7 +42,7 @@ class PairMaker {
 
   /// All that a pair depends on but its picture.
   std::string recipe() {
-    return str(source_.version(), " ", target().version(), " ", size_.text(), " ",
+    return str(source_.digest(), " ", target().digest(), " ", size_.text(), " ",
                target_size_.text());
   }
 
@@ -83,8 +83,17 @@ Json prepare_pairs(const Request& request, const fs::path& folder, Observer& obs
     throw InputError("Pairs need a folder of pictures, a VAE, and either a second VAE or a scale.");
   std::vector<fs::path> pictures;
 
-  each_picture_in(*request.input, [&](const fs::path& path) { pictures.push_back(path); });
+  // A run's previews may lie among its pictures.
+  const fs::path output = request.output.value_or(folder);
+  each_picture_in(*request.input, [&](const fs::path& path) {
+    std::error_code ignored;
+    if (!fs::equivalent(path.parent_path(), output, ignored) ||
+        fs::equivalent(output, *request.input, ignored))
+      pictures.push_back(path);
+  });
   PairMaker maker(request, observer);
+  if (request.check == true) return Json::object();
+  const std::string recipe = maker.recipe();
   make_folder(folder / "pairs");
 
   Texts names;
@@ -97,7 +106,7 @@ Json prepare_pairs(const Request& request, const fs::path& folder, Observer& obs
     std::optional<Picture> picture;
     try {
       const PictureFile file = read_picture_file(path);
-      const std::string name = sha256_text(maker.recipe() + sha256_text(*file.bytes)).substr(0, 24);
+      const std::string name = sha256_text(recipe + sha256_text(*file.bytes)).substr(0, 24);
       if (!is_whole(pair_file(folder, name))) picture = decode_picture(file);
       names.push_back(name);
     } catch (const InputError& error) {
@@ -143,7 +152,10 @@ Pairs::Pairs(const fs::path& folder) : folder_(folder) {
   }
   const Config index = Config::read(folder / kIndex);
   index.require_version(kVersion);
-  kind = index["kind"].text() == "upscaler" ? Adapter::Kind::Upscaler : Adapter::Kind::Interposer;
+  const std::string kind_name = index["kind"].text();
+  if (kind_name != "upscaler" && kind_name != "interposer")
+    index["kind"].reject("must be upscaler or interposer");
+  kind = kind_name == "upscaler" ? Adapter::Kind::Upscaler : Adapter::Kind::Interposer;
   target_vae = index["target_vae"].text();
   for (const auto& [key, names] : {std::pair("training", &training), {"held_out", &held_out}}) {
     for (const Config& name : index[key].items()) names->push_back(name.text());

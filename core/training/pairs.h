@@ -7,6 +7,7 @@
 namespace overpaint {
 
 /// Encodes those pictures of the request's input that `folder` lacks, and then writes its index.
+/// A request to check only finds the pictures and opens the VAEs.
 Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer);
 
 class Pairs {

@@ -13,6 +13,7 @@
 
 #include "base/errors.h"
 #include "batch/training_run.h"
+#include "pipelines/recovery.h"
 #include "settings/settings.h"
 #include "training/coder.h"
 #include "training/optimiser.h"
@@ -33,29 +34,20 @@ at::Generator generator_for(c10::Device device, uint64_t seed, const char* purpo
 }
 
 /// Fills in what an earlier start of the run was given, and then the usual.
-Request settle_training(Request request, const TrainingRun& run, const Pairs& pairs) {
-  if (fs::exists(run.record()) || fs::exists(run.log()) || !run.saved_steps().empty()) {
+Request settle_training(Request request, const TrainingRun& run) {
+  if (fs::exists(run.record()) || fs::exists(run.log()) || run.last_step() > 0) {
     if (request.resume != true) {
       throw InputError("There is a run named ", request.name.value(), " in ", run.folder(),
                        " already: resume it, or choose another name.");
     }
     const Request earlier = run.settings();
     fill_unset(request, earlier);
-    if (Config::read(run.record())["pairs"].text() != pairs.fingerprint)
-      throw InputError("The run ", run.record(), " was begun on other pairs: choose another name.");
+
     if (request.optimiser != earlier.optimiser)
       throw InputError("The run ", run.record(), " cannot change its optimiser.");
   }
   if (!request.train_steps) throw InputError("Training needs a number of steps.");
-  fill_unset(request, settings_from_json({{"batch", 8},
-                                          {"seed", 0},
-                                          {"optimiser", "adamw"},
-                                          {"loss", "l1"},
-                                          {"learning-rate", 5e-4},
-                                          {"lr-schedule", "cosine"},
-                                          {"dropout", 0.1},
-                                          {"log-every", 500},
-                                          {"save-every", 5000}}));
+  fill_unset(request, settings_from_json(usual_training()));
   return request;
 }
 
@@ -69,7 +61,7 @@ class Trainer {
         device_(tensor_options(choose_targets(settings, observer).unet).device()),
         decoder_(pairs.target_vae, settings, observer),
         shown_(pairs.read(std::span(pairs.held_out).first(1), at::kCPU)),
-        step_(run.saved_steps().empty() ? 0 : run.saved_steps().back()),
+        step_(run.last_step()),
         saved_step_(step_),
         adapter_(first_adapter()),
         optimiser_(settings.optimiser.value(), adapter_.parameters()) {
@@ -181,11 +173,20 @@ class Trainer {
     for (auto& [name, tensor] : state_on_cpu) tensor = tensor.cpu().contiguous();
     save_safetensors(run_.checkpoint(step_, kOptimiserEnding), state_on_cpu);
     adapter_.save(run_.checkpoint(step_));
-    if (observer_.stop().stop_requested()) return;
+    if (!observer_.stop().stop_requested()) save_preview();
+  }
+
+  void save_preview() try {
     const at::Tensor& target = shown_.target;
     const at::Tensor prediction = adapter_.convert(
         shown_.source.permute({0, 2, 3, 1}), {1, target.size(2), target.size(3), target.size(1)});
     write_file(run_.checkpoint(step_, ".png"), encode_png(decoder_.decode(prediction)));
+  } catch (const NotFinite&) {
+    // Or every resumed run would start from these weights.
+    fs::remove(run_.checkpoint(step_));
+    fs::remove(run_.checkpoint(step_, kOptimiserEnding));
+    throw Error("The prediction is not finite at step ", step_,
+                ": resume with a lower learning rate.");
   }
 
   const Request& settings_;
@@ -206,28 +207,50 @@ class Trainer {
   at::Tensor order_;
 };
 
-}  // namespace
-
-Json train_adapter(const Request& request, Observer& observer) {
-  const TrainingRun run(request);
-  if (!request.input) throw InputError("Training needs an input: pairs, or pictures and a VAE.");
-  const fs::path folder = request.vae ? run.file("_pairs") : fs::path(*request.input);
-  Json report = request.vae ? prepare_pairs(request, folder, observer) : Json::object();
-  const Pairs pairs(folder);
-  const Request settings = settle_training(request, run, pairs);
-  // cuDNN's fastest gradients add in any order.
-  at::globalContext().setDeterministicCuDNN(true);
-  const auto restore =
-      c10::make_scope_exit([] { at::globalContext().setDeterministicCuDNN(false); });
-  Trainer trainer(settings, run, pairs, observer);
-
-  make_folder(run.folder());
+void write_record(const TrainingRun& run, const Request& settings, const Pairs& pairs) {
   const Json given = settings_to_json(settings);
   Json record = {{"version", TrainingRun::kVersion}, {"pairs", pairs.fingerprint}};
   for (const std::string name : kTrainingSettings) {
     if (given.contains(name)) record["settings"][name] = given[name];
   }
+  make_folder(run.folder());
   write_file(run.record(), json_file_text(record));
+}
+
+}  // namespace
+
+Json train_adapter(const Request& request, Observer& observer) {
+  const TrainingRun run(request);
+  if (!request.input) throw InputError("Training needs an input: pairs, or pictures and a VAE.");
+  Request settings = settle_training(request, run);
+  const int steps = settings.train_steps.value();
+  const int64_t done = run.last_step();
+
+  const fs::path folder = request.vae ? run.file("_pairs") : fs::path(*request.input);
+  const bool prepares = request.vae && (done == 0 || !fs::exists(folder / Pairs::kIndex));
+  Json report = prepares ? prepare_pairs(request, folder, observer) : Json::object();
+  Json forecast = {{"steps", steps}, {"done", done}};
+  if (prepares && request.check == true) return forecast;
+  const Pairs pairs(folder);
+  if (done > 0 && Config::read(run.record())["pairs"].text() != pairs.fingerprint)
+    throw InputError("The run ", run.record(), " was begun on other pairs: choose another name.");
+  if (request.check == true) return forecast;
+
+  if (done >= steps) {
+    observer.notice(str("The run already has ", counted(done, "step"),
+                        ": ask for more steps, or choose another name."));
+    settings = run.settings();
+    fill_unset(settings, request);
+    settings.train_steps = static_cast<int>(done);
+  } else if (request.vae && !prepares) {
+    observer.notice("The run goes on with the pairs that it was begun on.");
+  }
+  // cuDNN's fastest gradients add in any order.
+  at::globalContext().setDeterministicCuDNN(true);
+  const auto restore =
+      c10::make_scope_exit([] { at::globalContext().setDeterministicCuDNN(false); });
+  Trainer trainer(settings, run, pairs, observer);
+  if (done < steps) write_record(run, settings, pairs);
   report.update(trainer.train());
   return report;
 }

@@ -4,6 +4,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
+#include "base/bytes.h"
 #include "base/errors.h"
 
 namespace overpaint {
@@ -90,6 +91,16 @@ int WeightSource::count_numbered(const std::string& prefix) const {
 
 std::string WeightSource::note(const std::string& key) const {
   return metadata.contains(key) ? metadata.at(key) : "";
+}
+
+std::string WeightSource::checksums(const std::vector<Weight>& weights) const {
+  std::string sums;
+  for (const Weight& weight : weights) {
+    const at::Tensor values = read(weight).contiguous();
+    sums +=
+        str(" ", crc32_of({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}));
+  }
+  return sums;
 }
 
 size_t WeightSource::version() const {

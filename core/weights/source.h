@@ -64,6 +64,9 @@ struct WeightSource {
   int count_numbered(const std::string& prefix) const;
   std::string note(const std::string& key) const;
 
+  /// The checksum of each, after a space. Unlike `version`, it does not depend on the files' names
+  /// or times.
+  std::string checksums(const std::vector<Weight>& weights) const;
   size_t version() const;
   bool files_are_unchanged() const;
 

@@ -25,7 +25,7 @@ def stages(device: str, size: str | None) -> dict[str, list[str]]:
     for model, native in BENCHMARKS.items():
         bench = [sys.executable, "tests/bench/against_diffusers.py", "--device", device]
         bench += ["--model", model, "--size", size or native, "--rounds", "1"]
-        commands[f"{model}-eager"] = bench
+        commands[f"{model}-eager"] = [*bench, "--peers", "diffusers"]
         commands[f"{model}-compile"] = [*bench, "--compile"]
     return commands
 

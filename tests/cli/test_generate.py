@@ -163,7 +163,7 @@ def test_bench_times_a_step_and_a_decode(overpaint):
 
 def test_no_vector_code_can_leak_into_another_instruction_set():
     objects = list(BUILD.glob("core/CMakeFiles/*/backend/cpu/simd/routines.cpp.o"))
-    assert len(objects) == 4
+    assert len(objects) == 5
     for path in objects:
         symbols = subprocess.check_output(
             ["nm", "--defined-only", "--extern-only", path], text=True

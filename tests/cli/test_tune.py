@@ -97,3 +97,13 @@ def test_a_gpu_has_algorithms_and_launch_shapes_to_choose_among(overpaint, tmp_p
     records = json.loads((tmp_path / "t.json").read_text())["dispatches"].values()
     tried = {kernel for record in records for kernel in record["seconds"]}
     assert tried > {"cudnn", "cublaslt/3", "group_norm/512", "reference"}
+
+
+def test_a_preset_tunes_several_sizes_and_dumps_beside_itself(overpaint, tmp_path):
+    (tmp_path / "sub").mkdir()
+    preset = tmp_path / "sub/t.yaml"
+    preset.write_text("{job: tune, model: starter, op: norm, size: [64x64, 128x64], dump: ops}")
+    report = json.loads(overpaint("run", preset, "--json", "--set=iterations=1").stdout)
+    names = " ".join(dispatch["name"] for dispatch in report["dispatches"])
+    assert "2x8x8x" in names and "2x8x16x" in names
+    assert list(tmp_path.glob("sub/ops/*.json"))

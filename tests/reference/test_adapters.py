@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import time
@@ -168,11 +169,57 @@ def test_mistakes_are_named(prepare, train, overpaint):
         "--steps=50", "--optimiser=sgd", "--loss=mse", "--learning-rate=10", status=1
     )
     assert "optimiser" in train("--resume", "--optimiser=adamw", status=2)
+        train("--steps=1", name="b")
     prepare("upscaler", pictures=3)
-    assert "other pairs" in train("--resume", status=2)
+    assert "other pairs" in train("--resume", name="b", status=2)
     call = ["adapter", "prepare", "pictures", "--vae=starter", "--output=x"]
     assert "either a second VAE or a scale" in overpaint(*call, status=2).stderr
     assert "multiples of 8" in overpaint(*call, "--size=40x40", "--scale=1.5", status=2).stderr
+
+
+def test_pairs_stay_when_their_vae_moves(prepare, overpaint, tmp_path):
+    prepare("upscaler")
+    shutil.copytree(STARTER / "vae", tmp_path / "moved", copy_function=shutil.copy)
+    flags = ["--vae=moved", "--scale=2", "--size=48x32", "--output=data", "--json"]
+    assert json.loads(overpaint("adapter", "prepare", "pictures", *flags).stdout)["encoded"] == 0
+
+
+def test_a_run_among_its_pictures_goes_on_with_its_own_pairs(prepare, overpaint, tmp_path):
+    prepare("upscaler")
+    preset = tmp_path / "pictures/up.yaml"
+    preset.write_text("{job: train, input: ., vae: starter, scale: 2, size: 32x32, output: runs}")
+
+    def run(*sets, flag="--json", status=0):
+        result = overpaint("run", preset, flag, *(f"--set={x}" for x in sets), status=status)
+        return result.stderr if status else json.loads(result.stdout)
+
+    assert "number of steps" in run("name=a", flag="--dry-run", status=2)
+    assert "nosuch" in run("name=a", "train-steps=2", "vae=nosuch", flag="--dry-run", status=2)
+    assert run("name=a", "train-steps=2")["pairs"] == run("name=b", "train-steps=1")["pairs"] == 2
+    Image.new("RGB", (64, 64)).save(tmp_path / "pictures/new.png")
+    assert run("name=a", "train-steps=4")["step"] == 4
+    record = (tmp_path / "pictures/runs/a.json").read_text()
+    assert "already has 4 steps" in run("name=a", "train-steps=3", "loss=mse")["notices"][-1]
+    assert (tmp_path / "pictures/runs/a.json").read_text() == record
+
+
+def test_a_log_that_a_spreadsheet_saved_loses_nothing(prepare, train, tmp_path):
+    prepare("upscaler")
+    train("--steps=2", "--log-every=1")
+    path = tmp_path / "runs/a.csv"
+    text = path.read_text()
+    path.write_text(foreign := text.replace(",", ";").replace(".", ","))
+    assert "Line 2" in train("--resume", "--steps=3", status=2)
+    assert path.read_text() == foreign
+    path.write_text("\ufeff" + text.strip(), newline="\r\n")
+    train("--resume", "--steps=3")
+    assert [row["step"] for row in log(tmp_path, "a")] == [1, 2, 3]
+
+
+def test_weights_that_diverged_are_not_resumed(prepare, train):
+    prepare("upscaler")
+    flags = ["--steps=20", "--optimiser=sgd", "--save-every=1", "--learning-rate=10"]
+    assert "lower learning rate" in train(*flags, status=1)
 
 
 def published(network, path):
@@ -230,3 +277,14 @@ def test_an_interposer_hands_a_result_to_another_family(generate, small_model, t
     refined = repaint(second, network(latents), 0.3) / second.vae.config.scaling_factor
     expected = (oracle.nhwc(second.vae.decode(refined).sample)[0] + 1).clamp(0, 2) * 127.5
     assert abs(np.asarray(Image.open(tmp_path / "out.png")) - expected.numpy()).max() < 1
+
+
+def test_an_interposers_refiner_repaints_no_more_than_the_strength(generate, tmp_path):
+    published(adapters.interposer(), tmp_path / "same.safetensors")
+    settings = SETTINGS | {"image": SKETCH, "size": "64x64", "strength": 0.2, "refiner": "starter"}
+
+    def pixels(start):
+        generate(**settings, interposer="same.safetensors", refiner_start=start)
+        return Image.open(tmp_path / "out.png").tobytes()
+
+    assert pixels(0.3) == pixels(0.8) != pixels(0.9)

@@ -56,6 +56,13 @@ def test_it_compiles_and_tunes(overpaint, upscale, model):
     assert [graph["origin"] for graph in report["graphs"]] == ["loaded", "loaded"]
 
 
+def test_a_large_size_compiles_its_tiles(overpaint, upscale, model):
+    shape = ["--model", model[1], "--size=404x268", "--vae", "--dtype=fp32"]
+    overpaint("graph", "compile", *shape, "--output=graphs")
+    report, _ = upscale((101, 67), "--graphs=graphs")
+    assert {graph["origin"] for graph in report["graphs"]} == {"loaded"}
+
+
 def test_it_is_not_taken_for_another_kind(overpaint, generate, inspect, model):
     assert inspect(model[1])["family"] == "SD x4 upscaler"
     assert "needs a picture" in generate(model=model[1], status=2)

@@ -22,7 +22,6 @@ class ResultView : public Viewport {
   const std::optional<Rendering>& result() const { return loaded_.result; }
   const TiledImage& pixels() const { return loaded_.after; }
   const QImage& preview() const { return preview_; }
-  bool is_reading() const { return is_reading_; }
 
  Q_SIGNALS:
   void shown();

@@ -48,7 +48,6 @@ class Document : public QObject {
   void begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point);
   void extend_stroke(QPointF point);
   void end_stroke();
-  bool is_stroking() const { return stroke_.has_value(); }
 
   /// These are no steps of their own.
   void set_settings(const Json& settings);

@@ -6,6 +6,7 @@
 #include "engine/session.h"
 #include "fields/form.h"
 #include "fields/path_editor.h"
+#include "queue/job_buttons.h"
 #include "queue/queue_runner.h"
 #include "widgets/fold.h"
 #include "widgets/job_report.h"
@@ -17,6 +18,7 @@ namespace overpaint {
 
 EmbeddingsPage::EmbeddingsPage(Session& session)
     : session_(session),
+      buttons_(new JobButtons(session.queue, "embedding")),
       report_(new JobReport("embed")),
       counts_(paragraph()),
       status_(caption("embed_status")),
@@ -52,20 +54,21 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
   layout->addSpacing(10);
   layout->addLayout(right, 1);
 
-  for (const QueuedJob& job : session.queue.jobs()) {
-    if (job.kind != "embed" || !job.is_open()) continue;
-    job_ = job.id;
-    form_->set_values(Json::parse(session.queue.spec_of(job_), nullptr, false).is_object()
-                          ? Json::parse(session.queue.spec_of(job_))
-                          : Json::object());
-  }
-  connect(&session.queue, &Queue::changed, this, &EmbeddingsPage::update_state);
+  for (const QueuedJob& job : session.queue.jobs()) try {
+      if (job.kind != "embed" || !job.is_open()) continue;
+      buttons_->follow(job.id);
+      form_->set_values(settings_to_json(session.queue.request_of(job.id)));
+    } catch (const InputError& error) {
+      report_->errors->say(error.what());
+    }
+  connect(buttons_, &JobButtons::start_pressed, this, &EmbeddingsPage::start);
+  connect(buttons_, &JobButtons::changed, this, &EmbeddingsPage::update_state);
   connect(session.runner, &QueueRunner::progressed, this,
           [this](qint64 id, const Progress& progress) {
-            if (id == job_) plot(progress);
+            if (buttons_->follows(id)) plot(progress);
           });
   connect(session.runner, &QueueRunner::reported, this, [this](qint64 id, const Json& report) {
-    if (id == job_) show_report(report);
+    if (buttons_->follows(id)) show_report(report);
   });
   update_state();
 }
@@ -106,19 +109,10 @@ QWidget* EmbeddingsPage::make_form() {
 }
 
 QLayout* EmbeddingsPage::make_buttons() {
-  Queue& queue = session_.queue;
   check_ = button("check_captions", tr("Check"),
                   tr("Count the captions and what is left to do; nothing is written"),
                   [this] { check(); });
-  start_ =
-      button("start_embedding", tr("Start"), tr("Add the job to the queue"), [this] { start(); });
-  start_->setProperty("primary", true);
-  pause_ =
-      button("pause_embedding", tr("Pause"), tr("Stop for now, or go on from where it stopped"),
-             [this, &queue] { queue.toggle_pause(job_); });
-  cancel_ = button("cancel_embedding", tr("Cancel"), tr("End the job; what it has written stays"),
-                   [this, &queue] { queue.cancel(job_); });
-  return row_of({check_, start_, pause_, cancel_});
+  return row_of({check_, buttons_});
 }
 
 Request EmbeddingsPage::request() const {
@@ -145,9 +139,8 @@ void EmbeddingsPage::start() try {
   report_->errors->clear();
   plot_->graph()->data()->clear();
   clock_.invalidate();
-  job_ = session_.runner->add("embed", QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(),
-                              asked);
-  update_state();
+  buttons_->follow(session_.runner->add(
+      "embed", QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }
@@ -208,13 +201,8 @@ void EmbeddingsPage::plot(const Progress& progress) {
 }
 
 void EmbeddingsPage::update_state() {
-  const QueuedJob* job = session_.queue.find(job_);
-  const bool is_open = job && job->is_open();
+  const QueuedJob* job = buttons_->job();
   check_->setEnabled(!job || job->state != JobState::Waiting);
-  start_->setEnabled(!is_open);
-  pause_->setEnabled(is_open);
-  pause_->setText(is_open && job->state == JobState::Paused ? tr("Resume") : tr("Pause"));
-  cancel_->setEnabled(is_open);
   status_->setText(job ? job->summary() : "");
 }
 

@@ -16,6 +16,7 @@ class QTreeWidget;
 namespace overpaint {
 
 class Form;
+class JobButtons;
 class JobReport;
 class Session;
 
@@ -39,6 +40,7 @@ class EmbeddingsPage : public QWidget {
 
   Session& session_;
   Form* form_ = nullptr;
+  JobButtons* buttons_;
   JobReport* report_;
   QLabel* counts_;
   QLabel* status_;
@@ -46,10 +48,6 @@ class EmbeddingsPage : public QWidget {
   QPlainTextEdit* problems_;
   QCustomPlot* plot_;
   QPushButton* check_ = nullptr;
-  QPushButton* start_ = nullptr;
-  QPushButton* pause_ = nullptr;
-  QPushButton* cancel_ = nullptr;
-  qint64 job_ = 0;
   QElapsedTimer clock_;
   /// The last point's seconds and captions.
   std::optional<std::pair<double, int64_t>> last_;

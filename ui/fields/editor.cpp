@@ -38,38 +38,7 @@ class ChoiceEditor : public Editor {
   }
 
  private:
-  void add(const QString& choice) {
-    static const QHash<QString, QString> titles{{"euler_a", tr("Euler ancestral")},
-                                                {"ddim", "DDIM"},
-                                                {"dpmpp_2m", "DPM++ 2M"},
-                                                {"dpmpp_2m_sde", "DPM++ 2M SDE"},
-                                                {"unipc", "UniPC"},
-                                                {"lcm", "LCM"},
-                                                {"dpmpp_sde", "DPM++ SDE"},
-                                                {"dpmpp_3m_sde", "DPM++ 3M SDE"},
-                                                {"sgm_uniform", tr("SGM uniform")},
-                                                {"whole", tr("The whole picture")},
-                                                {"masked", tr("The masked part")},
-                                                {"sd1", "SD 1.x"},
-                                                {"sd2", "SD 2.x"},
-                                                {"sdxl", "SDXL"},
-                                                {"sdxl_refiner", tr("SDXL refiner")},
-                                                {"v", "v"},
-                                                {"v_zero_snr", tr("v with zero SNR")},
-                                                {"cpu", "CPU"},
-                                                {"npy", tr("NumPy dict")},
-                                                {"kohya", "kohya"},
-                                                {"fp32", "fp32"},
-                                                {"bf16", "bf16"},
-                                                {"int16", "int16"},
-                                                {"adamw", "AdamW"},
-                                                {"sgd", "SGD"},
-                                                {"mse", "MSE"},
-                                                {"fp16", "fp16"}};
-    const QString title = choice.startsWith("cuda") ? "GPU " + choice.mid(5)
-                                                    : choice.left(1).toUpper() + choice.mid(1);
-    box_->addItem(titles.value(choice, title.trimmed()), choice);
-  }
+  void add(const QString& choice) { box_->addItem(title_of_choice(choice), choice); }
 
   QComboBox* box_ = new QComboBox;
 };
@@ -161,9 +130,41 @@ void Editor::assemble(const Setting& setting, QWidget* main, const QList<QWidget
   }
 }
 
+QString title_of_choice(const QString& choice) {
+  static const QHash<QString, QString> titles{{"euler_a", Editor::tr("Euler ancestral")},
+                                              {"ddim", "DDIM"},
+                                              {"dpmpp_2m", "DPM++ 2M"},
+                                              {"dpmpp_2m_sde", "DPM++ 2M SDE"},
+                                              {"unipc", "UniPC"},
+                                              {"lcm", "LCM"},
+                                              {"dpmpp_sde", "DPM++ SDE"},
+                                              {"dpmpp_3m_sde", "DPM++ 3M SDE"},
+                                              {"sgm_uniform", Editor::tr("SGM uniform")},
+                                              {"whole", Editor::tr("The whole picture")},
+                                              {"masked", Editor::tr("The masked part")},
+                                              {"sd1", "SD 1.x"},
+                                              {"sd2", "SD 2.x"},
+                                              {"sdxl", "SDXL"},
+                                              {"sdxl_refiner", Editor::tr("SDXL refiner")},
+                                              {"v", "v"},
+                                              {"v_zero_snr", Editor::tr("v with zero SNR")},
+                                              {"cpu", "CPU"},
+                                              {"npy", Editor::tr("NumPy dict")},
+                                              {"kohya", "kohya"},
+                                              {"fp32", "fp32"},
+                                              {"bf16", "bf16"},
+                                              {"int16", "int16"},
+                                              {"adamw", "AdamW"},
+                                              {"sgd", "SGD"},
+                                              {"mse", "MSE"},
+                                              {"fp16", "fp16"}};
+  const QString title =
+      choice.startsWith("cuda") ? "GPU " + choice.mid(5) : choice.left(1).toUpper() + choice.mid(1);
+  return titles.value(choice, title.trimmed());
+}
+
 QString Editor::spelling(const Json& value) {
-  return value.is_null() ? ""
-                         : text_of(value.is_string() ? value.get<std::string>() : json_text(value));
+  return value.is_null() ? "" : text_of(bare_text(value));
 }
 
 Editor* plain_editor(const Setting& setting, const QString& unset) {

@@ -29,6 +29,9 @@ class Editor : public QWidget {
   static QString spelling(const Json& value);
 };
 
+/// "DPM++ 2M" for "dpmpp_2m".
+QString title_of_choice(const QString& choice);
+
 /// A list, a check box or a text field, as suits the setting. `unset` says what leaving it means.
 Editor* plain_editor(const Setting& setting, const QString& unset);
 

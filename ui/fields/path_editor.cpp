@@ -2,6 +2,8 @@
 
 #include <QLineEdit>
 
+#include "base/files.h"
+#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -29,8 +31,7 @@ PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind, 
 }
 
 Json PathEditor::value() const {
-  QString path = line_->text().trimmed();
-  if (path.startsWith("~/")) path.replace(0, 1, QDir::homePath());
+  const QString path = text_of(expand_home(line_->text().trimmed().toStdString()));
   if (path.isEmpty()) return {};
   if (names_ == OrName && !QFileInfo::exists(path)) return path.toStdString();
   // A queued job must mean the same after a start from another folder.

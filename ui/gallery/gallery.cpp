@@ -97,7 +97,6 @@ std::optional<Kept> Gallery::find(qint64 id) const {
     if (!row.next()) return std::nullopt;
     const auto text = [&](int column) { return row.value(column).toString().toStdString(); };
     return Kept{text(0),
-                id,
                 text(1),
                 text(2),
                 text(3),

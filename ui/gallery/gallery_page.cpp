@@ -116,7 +116,7 @@ void GalleryPage::show_current() {
   if (!kept) return;
   QStringList lines;
   for (const auto& [name, value] : kept->settings.items()) {
-    const QString text = text_of(value.is_string() ? value.get<std::string>() : json_text(value));
+    const QString text = text_of(bare_text(value));
     name == "prompt" ? lines.prepend(text + '\n') : lines.append(text_of(name) + ": " + text);
   }
   lines << "" << QLocale().toString(kept->created, QLocale::ShortFormat)

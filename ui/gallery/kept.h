@@ -19,8 +19,6 @@ struct Rendering {
 struct Kept {
   /// Stands for the picture's bytes.
   std::string key;
-  /// 0 until the gallery lists it.
-  qint64 id = 0;
   fs::path file = {};
   /// Empty if it had none.
   fs::path input = {};

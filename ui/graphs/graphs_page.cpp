@@ -16,7 +16,6 @@ namespace overpaint {
 namespace {
 
 constexpr int kWindow = 77;
-constexpr int kUsualCacheSize = 9;
 
 QStringList cells_of(const Json& graph) {
   static const QHash<QString, QString> networks{{"unet", "UNet"},
@@ -78,7 +77,7 @@ QLayout* GraphsPage::make_controls() {
   with_vae_->setChecked(true);
   QSpinBox* cache =
       whole_number("graph_cache", QString::fromUtf8(find_setting("graph-cache").help), 1, 1000);
-  cache->setValue(session_.preferences.engine_settings().graph_cache.value_or(kUsualCacheSize));
+  cache->setValue(session_.preferences.engine_settings().graph_cache.value_or(kUsualGraphCache));
   connect(cache, &QSpinBox::valueChanged, this, &GraphsPage::set_cache_size);
 
   const auto with_folder = [this](const QString& title,

@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "engine/session.h"
+#include "fields/editor.h"
 #include "library/library_browser.h"
 #include "settings/settings.h"
 #include "widgets/job_report.h"
@@ -23,10 +24,8 @@ ModelForm::ModelForm(Session& session, JobReport& report)
       remarks_(aside("remarks")),
       family_finding_(aside("family_finding")),
       prediction_finding_(aside("prediction_finding")),
-      family_(add_override("family", tr("Family"), {"SD 1.x", "SD 2.x", "SDXL", tr("SDXL refiner")},
-                           family_finding_)),
-      prediction_(add_override("prediction", tr("Prediction"),
-                               {tr("Epsilon"), "v", tr("v with zero SNR")}, prediction_finding_)),
+      family_(add_override("family", tr("Family"), family_finding_)),
+      prediction_(add_override("prediction", tr("Prediction"), prediction_finding_)),
       vae_(add_file("vae", "VAE", tr("The model's own"), "vae")),
       refiner_(add_file("refiner", tr("Refiner"), tr("None"), "checkpoint")) {
   name_->setTextFormat(Qt::PlainText);
@@ -38,16 +37,14 @@ ModelForm::ModelForm(Session& session, JobReport& report)
   setEnabled(false);
 }
 
-QComboBox* ModelForm::add_override(const char* setting, const QString& label,
-                                   const QStringList& choices, QLabel* finding) {
+QComboBox* ModelForm::add_override(const char* setting, const QString& label, QLabel* finding) {
   auto* box = new QComboBox;
   box->setObjectName(QString("model_") + setting);
   box->setToolTip(QString::fromUtf8(find_setting(setting).help));
   box->setFixedWidth(fontMetrics().averageCharWidth() * 22);
   box->addItem(tr("Detect"), "");
-  for (qsizetype at = 0; const std::string_view value : find_setting(setting).choices) {
-    box->addItem(choices[at++], QString::fromUtf8(value));
-  }
+  for (const std::string_view value : find_setting(setting).choices)
+    box->addItem(title_of_choice(text_of(value)), text_of(value));
   connect(box, &QComboBox::activated, this,
           [=, this] { change(setting, box->currentData().toString()); });
   finding->setWordWrap(false);

@@ -21,8 +21,7 @@ class ModelForm : public QWidget {
   ModelForm(Session& session, JobReport& report);
 
  private:
-  QComboBox* add_override(const char* setting, const QString& label, const QStringList& choices,
-                          QLabel* finding);
+  QComboBox* add_override(const char* setting, const QString& label, QLabel* finding);
   QLineEdit* add_file(const char* setting, const QString& label, const QString& hint,
                       const QString& kind);
   void change(const std::string& setting, const QString& text);

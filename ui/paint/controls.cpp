@@ -112,7 +112,7 @@ void Controls::add_rare() {
   add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
   add_number(form, "guidance-rescale", tr("Rescale"), 1, 0.01);
   add_number(form, "eta", tr("Eta"), 1, 0.01);
-  form->add("noise-level", tr("Noise level"), tr("20, for upscaling"));
+  form->add("noise-level", tr("Noise level"), tr("%1, for upscaling").arg(kUsualNoiseLevel));
   add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
   form->add("variation-seed", tr("Its seed"), tr("Random"));
 
@@ -122,7 +122,7 @@ void Controls::add_rare() {
   form->add("embedding", tr("Embeddings"));
   form->add("vae", "VAE", as_models);
   form->add("refiner", tr("Refiner"), as_models);
-  add_number(form, "refiner-start", tr("Its start"), 1, 0.01, 0.8);
+  add_number(form, "refiner-start", tr("Its start"), 1, 0.01, kUsualRefinerStart);
   for (const auto& [setting, label] :
        {std::pair("interposer", tr("Interposer")), {"upscaler", tr("Latent upscaler")}})
     form->add(setting, label, new PathEditor(find_setting(setting), tr("None"), PathEditor::File));

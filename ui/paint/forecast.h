@@ -10,7 +10,7 @@ namespace overpaint {
 
 class Session;
 
-/// "15 of 20 steps run, in about 3 s". `picture` is empty if there is none.
+/// "15 of 20 steps, about 3 s". `picture` is empty if there is none.
 QString forecast(const Session& session, Request request, QSize picture, bool has_mask);
 
 /// Learns from a finished job's stages.

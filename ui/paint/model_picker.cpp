@@ -7,6 +7,7 @@
 #include <QMenu>
 #include <QToolButton>
 
+#include "base/files.h"
 #include "base/strings.h"
 #include "library/library_browser.h"
 #include "settings/settings.h"
@@ -59,8 +60,7 @@ ModelPicker::ModelPicker(LibraryModel& library)
 }
 
 QString ModelPicker::name() const {
-  QString typed = names_->currentText().trimmed();
-  return typed.startsWith("~/") ? typed.replace(0, 1, QDir::homePath()) : typed;
+  return text_of(expand_home(names_->currentText().trimmed().toStdString()));
 }
 
 void ModelPicker::set_catalogue(const Json& models) {

@@ -2,6 +2,7 @@
 
 #include <QRegularExpression>
 
+#include "base/strings.h"
 #include "engine/session.h"
 #include "media/parameters.h"
 #include "settings/settings.h"
@@ -54,9 +55,9 @@ void find_files(Provenance& found, const KnownFiles& known) {
   for (const auto& [kind, title, list] : {std::tuple("lora", "LoRA", &settings.loras),
                                           {"embedding", "Embedding", &settings.embeddings}}) {
     for (const std::string& entry : std::exchange(*list, std::nullopt).value_or(Texts())) {
-      const size_t colon = std::min(entry.rfind(':'), entry.size());
-      const std::optional<std::string> source = source_of(kind, title, entry.substr(0, colon));
-      if (source) (*list ? **list : list->emplace()).push_back(*source + entry.substr(colon));
+      const std::string name = without_weight(entry);
+      const std::optional<std::string> source = source_of(kind, title, name);
+      if (source) (*list ? **list : list->emplace()).push_back(*source + entry.substr(name.size()));
     }
   }
 }

@@ -137,9 +137,9 @@ void QueuePage::update_state() {
                            ? ""
                            : (is_whole_time ? tr(", about %1 left") : tr(", at least %1 left"))
                                  .arg(text_of(duration_text(seconds)));
-  summary_->setText(open == 0
-                        ? tr("Nothing is waiting. Jobs come from the Batch and Embeddings pages.")
-                        : tr("%1 to do").arg(text_of(counted(open, "job"))) + time);
+  summary_->setText(
+      open == 0 ? tr("Nothing is waiting. Jobs come from the Batch, Embeddings and Training pages.")
+                : tr("%1 to do").arg(text_of(counted(open, "job"))) + time);
 
   const QueuedJob* job = queue_.find(current_id());
   QStringList lines{job ? job->message : ""};

@@ -5,6 +5,7 @@
 #include <QRegularExpression>
 
 #include "base/errors.h"
+#include "presets/preset.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -31,7 +32,7 @@ AxisRow::AxisRow(int number) : setting_(new QComboBox), values_(new QLineEdit) {
   setting_->addItem(tr("Nothing"), "");
   for (const Scope scope : {Scope::Picture, Scope::Addition, Scope::Model, Scope::Engine}) {
     for (const Setting& setting : all_settings()) {
-      if (setting.scope == scope && setting.name != "count" && setting.name != "batch")
+      if (setting.scope == scope && can_be_swept(setting))
         setting_->addItem(text_of(setting.name), text_of(setting.name));
     }
   }

@@ -148,7 +148,10 @@ void BatchPage::showEvent(QShowEvent*) { count_timer_.start(); }
 Preset BatchPage::preset() const {
   Preset made =
       base_.value_or(Preset{"batch", "", "generate", settings_to_json(session_.picture_request())});
-  if (!made.settings.contains("model")) made.settings.update(settings_to_json(session_.settings()));
+  // The Paint page's VAE must not take the place of the one that is trained for.
+  const Request present =
+      made.job == "train" ? session_.preferences.engine_settings() : session_.settings();
+  if (!made.settings.contains("model")) made.settings.update(settings_to_json(present));
   const bool has_prompt = made.settings.contains("prompt") ||
                           made.settings.contains("prompt-file") ||
                           made.settings.contains("caption-suffix") ||

@@ -5,8 +5,10 @@
 
 #include "base/errors.h"
 #include "engine/session.h"
+#include "fields/editor.h"
 #include "fields/form.h"
 #include "fields/path_editor.h"
+#include "queue/job_buttons.h"
 #include "queue/queue_runner.h"
 #include "training/run_view.h"
 #include "widgets/banner.h"
@@ -17,12 +19,13 @@ namespace overpaint {
 
 TrainingPage::TrainingPage(Session& session)
     : session_(session),
+      buttons_(new JobButtons(session.queue, "training")),
       view_(new RunView),
       errors_(new Banner(Banner::Tone::Error, "train_errors")),
       status_(aside("train_status")) {
   auto* left = new QVBoxLayout;
   left->addWidget(make_form(), 1);
-  left->addLayout(make_buttons());
+  left->addWidget(buttons_);
   auto* right = new QVBoxLayout;
   right->addWidget(view_, 1);
   right->addWidget(errors_);
@@ -36,14 +39,17 @@ TrainingPage::TrainingPage(Session& session)
   refresh_.setSingleShot(true);
   refresh_.setInterval(200);
   connect(&refresh_, &QTimer::timeout, this, &TrainingPage::show_run);
-  connect(&session.queue, &Queue::changed, this, &TrainingPage::update_state);
+  connect(buttons_, &JobButtons::start_pressed, this, &TrainingPage::start);
+  connect(buttons_, &JobButtons::changed, this, &TrainingPage::update_state);
   connect(session.runner, &QueueRunner::progressed, this,
           [this](qint64 id, const Progress& progress) {
-            if (id == job_ && progress.stage != "train") status_->setText(text_of(progress.text()));
+            if (buttons_->follows(id) && progress.stage != "train")
+              status_->setText(text_of(progress.text()));
           });
   for (const QueuedJob& job : session.queue.jobs()) try {
       if (job.kind != "train" || !job.is_open()) continue;
-      const Request asked = session.queue.request_of(job_ = job.id);
+      buttons_->follow(job.id);
+      const Request asked = session.queue.request_of(job.id);
       form_->set_values(settings_to_json(asked));
       run_.emplace(asked);
     } catch (const InputError& error) {
@@ -77,34 +83,23 @@ QWidget* TrainingPage::make_form() {
   form_->add("name", tr("Name"), "");
   add_path("output", tr("Output"), "", PathEditor::Folder);
   form_->add("train-steps", tr("Steps"), "");
-  form_->add("batch", tr("Batch"), "8");
-  form_->add("optimiser", tr("Optimiser"), "AdamW");
-  form_->add("loss", tr("Loss"), "L1");
-  form_->add("learning-rate", tr("Learning rate"), "0.0005");
-  form_->add("lr-schedule", tr("Its schedule"), tr("Cosine"));
-  form_->add("dropout", tr("Dropout"), "0.1");
-  form_->add("seed", tr("Seed"), "0");
-  form_->add("log-every", tr("Log every"), "500");
-  form_->add("save-every", tr("Save every"), "5000");
+  const Json usual = usual_training();
+  for (const auto& [setting, label] : {std::pair("batch", tr("Batch")),
+                                       {"optimiser", tr("Optimiser")},
+                                       {"loss", tr("Loss")},
+                                       {"learning-rate", tr("Learning rate")},
+                                       {"lr-schedule", tr("Its schedule")},
+                                       {"dropout", tr("Dropout")},
+                                       {"seed", tr("Seed")},
+                                       {"log-every", tr("Log every")},
+                                       {"save-every", tr("Save every")}})
+    form_->add(setting, label, title_of_choice(text_of(bare_text(usual[setting]))));
   auto* scroller = new QScrollArea;
   scroller->setWidget(form_);
   scroller->setWidgetResizable(true);
   scroller->setFrameShape(QFrame::NoFrame);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 72);
   return scroller;
-}
-
-QLayout* TrainingPage::make_buttons() {
-  Queue& queue = session_.queue;
-  start_ = button("start_training", tr("Start"),
-                  tr("Add the run to the queue; one of this name goes on from its last checkpoint"),
-                  [this] { start(); });
-  start_->setProperty("primary", true);
-  pause_ = button("pause_training", tr("Pause"), tr("Save a checkpoint and stop, or go on from it"),
-                  [this, &queue] { queue.toggle_pause(job_); });
-  cancel_ = button("cancel_training", tr("Cancel"), tr("End the job; its checkpoints stay"),
-                   [this, &queue] { queue.cancel(job_); });
-  return row_of({start_, pause_, cancel_});
 }
 
 void TrainingPage::load_sample() {
@@ -125,8 +120,7 @@ void TrainingPage::start() try {
   Request asked = settings_from_json(form_->values());
   asked.resume = true;
   run_.emplace(asked);
-  job_ = session_.runner->add("train", text_of(asked.name.value()), asked);
-  update_state();
+  buttons_->follow(session_.runner->add("train", text_of(asked.name.value()), asked));
 } catch (const InputError& error) {
   errors_->say(error.what());
 }
@@ -150,12 +144,7 @@ void TrainingPage::show_run() try {
 }
 
 void TrainingPage::update_state() {
-  const QueuedJob* job = session_.queue.find(job_);
-  const bool is_open = job && job->is_open();
-  start_->setEnabled(!is_open);
-  pause_->setEnabled(is_open);
-  pause_->setText(is_open && job->state == JobState::Paused ? tr("Resume") : tr("Pause"));
-  cancel_->setEnabled(is_open);
+  const QueuedJob* job = buttons_->job();
   status_->setText(job ? job->summary() : "");
   if (run_ && !refresh_.isActive()) refresh_.start();
 }

@@ -6,12 +6,12 @@
 #include "batch/training_run.h"
 
 class QLabel;
-class QPushButton;
 
 namespace overpaint {
 
 class Banner;
 class Form;
+class JobButtons;
 class RunView;
 class Session;
 
@@ -23,7 +23,7 @@ class TrainingPage : public QWidget {
 
  private:
   QWidget* make_form();
-  QLayout* make_buttons();
+
   void load_sample();
   void start();
   void open(const QString& file);
@@ -32,13 +32,10 @@ class TrainingPage : public QWidget {
 
   Session& session_;
   Form* form_ = nullptr;
+  JobButtons* buttons_;
   RunView* view_;
   Banner* errors_;
   QLabel* status_;
-  QPushButton* start_ = nullptr;
-  QPushButton* pause_ = nullptr;
-  QPushButton* cancel_ = nullptr;
-  qint64 job_ = 0;
   std::optional<TrainingRun> run_;
   QTimer refresh_;
 };

@@ -8,9 +8,8 @@ namespace {
 
 QString first_set(std::initializer_list<const char*> variables, const QString& fallback = {}) {
   for (const char* variable : variables) {
-    QString value = qEnvironmentVariable(variable).trimmed();
-    if (value.startsWith("~/")) value.replace(0, 1, QDir::homePath());
-    if (!value.isEmpty()) return value;
+    const QString value = qEnvironmentVariable(variable).trimmed();
+    if (!value.isEmpty()) return QString::fromStdString(expand_home(value.toStdString()));
   }
   return fallback;
 }

@@ -52,8 +52,7 @@ fs::path expand(const std::string& base) {
     const QByteArray name = (use.captured(1) + use.captured(2)).toUtf8();
     text.replace(use.captured(), qEnvironmentVariable(name, use.captured()));
   }
-  if (text == "~" || text.startsWith("~/")) text.replace(0, 1, QDir::homePath());
-  return text.toStdString();
+  return expand_home(text.toStdString());
 }
 
 std::vector<fs::path> read_extra_paths(const fs::path& file, std::vector<std::string>& problems) {

@@ -9,7 +9,7 @@
 
 namespace overpaint::cuda {
 
-/// Matrix products by cuBLASLt on one card, each shape with the algorithm that it ranks first.
+/// Matrix products by cuBLASLt on one card, with the algorithm of the rank that is asked for.
 class Products {
  public:
   explicit Products(c10::Device device);
@@ -27,7 +27,7 @@ class Products {
 
   cublasLtHandle_t handle_ = nullptr;
   at::Tensor workspace_;
-  /// By rows, outputs, inputs, type, and whether there is a bias.
+  /// By rows, outputs, inputs, type, whether there is a bias, and rank.
   std::map<std::tuple<int64_t, int64_t, int64_t, at::ScalarType, bool, int>, Prepared> prepared_;
 };
 

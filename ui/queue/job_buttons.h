@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QWidget>
+
+class QPushButton;
+
+namespace overpaint {
+
+class Queue;
+struct QueuedJob;
+
+/// Start, Pause and Cancel for the one queued job that a page follows.
+class JobButtons : public QWidget {
+  Q_OBJECT
+
+ public:
+  /// The buttons are named "start_NAME" and so on.
+  JobButtons(Queue& queue, const QString& name);
+
+  void follow(qint64 job);
+  bool follows(qint64 job) const { return job == job_; }
+  /// Null if there is none.
+  const QueuedJob* job() const;
+
+ Q_SIGNALS:
+  void start_pressed();
+  void changed();
+
+ private:
+  void update_state();
+
+  Queue& queue_;
+  qint64 job_ = 0;
+  QPushButton* start_;
+  QPushButton* pause_;
+  QPushButton* cancel_;
+};
+
+}  // namespace overpaint
