@@ -1,5 +1,6 @@
 # Installs Qt's plugins, every library that they and the programs need, and those libraries'
 # licences. The C and C++ run-time libraries stay the system's.
+cmake_policy(PUSH)
 cmake_policy(SET CMP0009 NEW)
 set(own ${CMAKE_INSTALL_PREFIX}/lib/overpaint)
 set(licences ${CMAKE_INSTALL_PREFIX}/share/doc/overpaint/licences/libraries)
@@ -37,3 +38,4 @@ foreach(package IN LISTS packages)
 endforeach()
 file(INSTALL /usr/share/common-licenses DESTINATION ${licences})
 execute_process(COMMAND dpkg-query --show ${packages} OUTPUT_FILE $ENV{DESTDIR}${licences}/debian-packages.txt)
+cmake_policy(POP)

@@ -169,7 +169,7 @@ def test_mistakes_are_named(prepare, train, overpaint):
         "--steps=50", "--optimiser=sgd", "--loss=mse", "--learning-rate=10", status=1
     )
     assert "optimiser" in train("--resume", "--optimiser=adamw", status=2)
-        train("--steps=1", name="b")
+    train("--steps=1", name="b")
     prepare("upscaler", pictures=3)
     assert "other pairs" in train("--resume", name="b", status=2)
     call = ["adapter", "prepare", "pictures", "--vae=starter", "--output=x"]
