@@ -112,7 +112,10 @@ QLayout* EmbeddingsPage::make_buttons() {
   check_ = button("check_captions", tr("Check"),
                   tr("Count the captions and what is left to do; nothing is written"),
                   [this] { check(); });
-  return row_of({check_, buttons_});
+  auto* row = row_of({check_, buttons_});
+  row->setStretch(0, 1);
+  row->setStretch(1, 3);
+  return row;
 }
 
 Request EmbeddingsPage::request() const {
