@@ -26,12 +26,13 @@ UNUSED = [
     "*.dist-info/sboms",
     "numpy/*/tests",
     "numpy/_core/_simd.*",
-    "PIL/_avif.*",
-    "pillow.libs/libavif*",
+    "numpy/distutils",
+    *(f"PIL/_{name}.*" for name in ("avif", "imagingcms", "imagingft")),
+    *(f"pillow.libs/lib{name}*" for name in ("avif", "brotli", "freetype", "harfbuzz", "lcms")),
 ]
-# The host has these: its C and C++ libraries, and all that comes with torch.
+# The host has these: its C and C++ libraries, its driver's, and all that comes with torch.
 HOST_LIBRARIES = re.compile(
-    r"/(torch|nvidia)/|/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|gomp)\.so"
+    r"/(torch|nvidia)/|/lib(nvidia-ml|c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|gomp)\.so"
 )
 
 

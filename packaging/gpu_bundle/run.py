@@ -11,6 +11,8 @@ from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent
 STAGE_SECONDS = 470
+# Only the C++ tests may see the stand-in for the driver's NVML.
+STAND_IN = "LD_LIBRARY_PATH=../../build/tests/simulated:$LD_LIBRARY_PATH"
 BENCHMARKS = {"sd15": "512x512", "sdxl": "1024x1024"}
 
 
@@ -18,7 +20,7 @@ def stages(device: str, size: str | None) -> dict[str, list[str]]:
     pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-k", device]
     commands = {
         "doctor": ["build/bin/overpaint", "doctor"],
-        "kernels": ["sh", "-c", "cd tests/core && ../../build/bin/test-core"],
+        "kernels": ["sh", "-c", f"cd tests/core && {STAND_IN} ../../build/bin/test-core"],
         "networks": [*pytest, "tests/reference/test_networks.py"],
         "sampling": [*pytest, "tests/reference/test_sampling.py"],
     }

@@ -89,8 +89,8 @@ def against_transformers(count, scratch):
     print(f"Overpaint, {dtype}: {ours:.2f}, error {errors[0]:.2e}")
     print(f"transformers, fp32, one at a time: {loop:.2f}, ratio {ours / loop:.2f}")
     print(
-        f"transformers, {pipeline.text_encoder.dtype}, in batches: {batched:.2f}, error {errors[1]:.2e}, "
-        f"ratio {ours / batched:.2f}"
+        f"transformers, {pipeline.text_encoder.dtype}, in batches: {batched:.2f}, "
+        f"error {errors[1]:.2e}, ratio {ours / batched:.2f}"
     )
 
 

@@ -44,7 +44,8 @@ def test_it_paints_with_its_own_libraries_and_plugins(installed, tmp_path):
         outside = {
             path.split("/")[-1].split(".")[0] for path in loaded if "my programs" not in path
         }
-        system = "ld-linux-x86-64 libc libm libdl librt libpthread libstdc++ libgcc_s libutil libcuda libresolv"
+        system = "ld-linux-x86-64 libc libm libdl librt libpthread libutil libresolv "
+        system += "libstdc++ libgcc_s libcuda"
         assert outside <= set(system.split())
 
 

@@ -105,5 +105,6 @@ def test_a_preset_tunes_several_sizes_and_dumps_beside_itself(overpaint, tmp_pat
     preset.write_text("{job: tune, model: starter, op: norm, size: [64x64, 128x64], dump: ops}")
     report = json.loads(overpaint("run", preset, "--json", "--set=iterations=1").stdout)
     names = " ".join(dispatch["name"] for dispatch in report["dispatches"])
-    assert "2x8x8x" in names and "2x8x16x" in names
+    assert "2x8x8x" in names
+    assert "2x8x16x" in names
     assert list(tmp_path.glob("sub/ops/*.json"))
