@@ -17,7 +17,7 @@ namespace {
 using Emit = std::function<Value(const Builder&)>;
 
 /// Sizes on both sides of each tile, panel and block boundary.
-std::map<std::string, Emit> cases() {
+std::map<std::string, Emit> product_cases() {
   std::map<std::string, Emit> all;
   const auto conv = [&](Shape in, int64_t channels, Window window) {
     all[str("conv ", join(in.sizes(), "x"), " to ", channels, " by ", window.kernel, "/",
@@ -73,7 +73,11 @@ std::map<std::string, Emit> cases() {
   all["upsampling in bands"] = [](const Builder& net) {
     return net.conv(net.upsample(net.input({"x"}, {3, 21, 20, 600}), 42, 40), 5);
   };
+  return all;
+}
 
+std::map<std::string, Emit> cases() {
+  std::map<std::string, Emit> all = product_cases();
   const auto attention = [&](int64_t queries, int64_t keys, int64_t width, bool causal) {
     all[str("attention ", queries, " to ", keys, " of ", width, causal ? " causal" : "")] =
         [=](const Builder& net) {
