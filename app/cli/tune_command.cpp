@@ -29,7 +29,6 @@ Json tune_each_size(const Arguments& arguments, Console& console) {
 
 void tune_command(const Arguments& arguments, Console& console) {
   say_why_on_cpu(arguments.request, console);
-
   Json report = tune_each_size(arguments, console);
   console.clear_progress();
   if (arguments.json) {

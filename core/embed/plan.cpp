@@ -1,12 +1,9 @@
 #include "embed/plan.h"
 
-#include <ATen/core/Tensor.h>
-
 #include <bit>
 #include <iomanip>
 #include <numeric>
 
-#include "base/bytes.h"
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "graph/graph_json.h"

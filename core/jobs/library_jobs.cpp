@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/gpu.h"
 #include "base/errors.h"
 #include "jobs/doctor.h"
 #include "media/framing.h"

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
-#include "models/catalogue.h"
 #include "models/embeddings.h"
 #include "models/lora.h"
 #include "settings/settings.h"
@@ -45,7 +44,6 @@ void Ensemble::declare() const {
 
 Ensemble EnsembleOpener::open(Request request, Observer& observer) {
   const Targets targets = choose_targets(request, observer);
-
   refresh(base_, request, observer);
   const Model& model = *base_.model;
   fill_unset(request, model.defaults);

@@ -7,6 +7,7 @@
 #include "pipelines/unet_runner.h"
 
 namespace overpaint {
+
 Size unet_tile(Size size, std::optional<int> side, const Architecture& architecture) {
   if (!side) return size;
   const int step = architecture.vae.reduction();

@@ -237,7 +237,6 @@ class PresetReader {
     // "[a|b]" is a prompt to its writer, and a list of one to YAML.
     const bool looks_like_text =
         name == "prompt" && value.size() == 1 && value.Style() == YAML::EmitterStyle::Flow;
-
     if (!value.IsSequence() || !is_swept_as_list(setting) || looks_like_text || value.size() == 0)
       return preset_.set(name, value_of(setting, value));
     preset_.set_axis({name, values_of(setting, value), false});

@@ -41,8 +41,9 @@ class PairMaker {
   }
 
   /// All that a pair depends on but its picture.
-  std::string recipe() {
-    return str(source_.digest(), " ", target().digest(), " ", size_.text(), " ",
+  std::string recipe() const {
+    const std::string source = source_.digest();
+    return str(source, " ", other_ ? other_->digest() : source, " ", size_.text(), " ",
                target_size_.text());
   }
 
@@ -70,6 +71,18 @@ class PairMaker {
   Size target_size_;
 };
 
+/// An `output` among the pictures is passed over, as it has a run's previews.
+std::vector<fs::path> pictures_in(const fs::path& input, const fs::path& output) {
+  std::error_code ignored;
+  const bool is_same_folder = fs::equivalent(output, input, ignored);
+  std::vector<fs::path> pictures;
+  each_picture_in(input, [&](const fs::path& path) {
+    if (is_same_folder || !fs::equivalent(path.parent_path(), output, ignored))
+      pictures.push_back(path);
+  });
+  return pictures;
+}
+
 bool is_whole(const fs::path& file) try {
   return fs::exists(file) && open_safetensors(file).has("target");
 } catch (const InputError&) {
@@ -81,16 +94,8 @@ bool is_whole(const fs::path& file) try {
 Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer) {
   if (!request.input || !request.vae || request.to_vae.has_value() == request.scale.has_value())
     throw InputError("Pairs need a folder of pictures, a VAE, and either a second VAE or a scale.");
-  std::vector<fs::path> pictures;
-
-  // A run's previews may lie among its pictures.
-  const fs::path output = request.output.value_or(folder);
-  each_picture_in(*request.input, [&](const fs::path& path) {
-    std::error_code ignored;
-    if (!fs::equivalent(path.parent_path(), output, ignored) ||
-        fs::equivalent(output, *request.input, ignored))
-      pictures.push_back(path);
-  });
+  const std::vector<fs::path> pictures =
+      pictures_in(*request.input, request.output.value_or(folder));
   PairMaker maker(request, observer);
   if (request.check == true) return Json::object();
   const std::string recipe = maker.recipe();

@@ -42,7 +42,6 @@ Request settle_training(Request request, const TrainingRun& run) {
     }
     const Request earlier = run.settings();
     fill_unset(request, earlier);
-
     if (request.optimiser != earlier.optimiser)
       throw InputError("The run ", run.record(), " cannot change its optimiser.");
   }

@@ -1,7 +1,5 @@
 #include "gallery/result_actions.h"
 
-#include <QFileDialog>
-
 #include "engine/session.h"
 #include "media/picture.h"
 #include "widgets/actions.h"
@@ -53,13 +51,10 @@ void ResultActions::set_subject(const std::optional<Rendering>& result, const QL
 
 void ResultActions::choose_destination(bool with_settings) {
   const QString folder = session_.preferences.layout("export_folder").toString();
-  auto* dialog = new QFileDialog(window_, tr("Export the result"),
-                                 folder.isEmpty() ? QDir::homePath() : folder,
-                                 "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)");
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("png");
+  QFileDialog* dialog =
+      save_dialog(window_, tr("Export the result"), folder.isEmpty() ? QDir::homePath() : folder,
+                  "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)", "png");
   dialog->selectFile(QString("overpaint-%1.png").arg(result_->request.seed.value_or(0)));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
   connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
     dialog->setDefaultSuffix(filter.section("*.", 1, 1).remove(')').trimmed());
   });

@@ -266,12 +266,9 @@ Project DocumentFiles::snapshot() const {
 void DocumentFiles::save(bool ask) {
   const QString& present = document_.context().path;
   if (!ask && !present.isEmpty()) return write(present);
-  auto* dialog =
-      new QFileDialog(page_, tr("Save the project"), present.isEmpty() ? QDir::homePath() : present,
-                      tr("Overpaint projects (*%1)").arg(kProjectSuffix));
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(kProjectSuffix);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  QFileDialog* dialog =
+      save_dialog(page_, tr("Save the project"), present.isEmpty() ? QDir::homePath() : present,
+                  tr("Overpaint projects (*%1)").arg(kProjectSuffix), kProjectSuffix);
   connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
     write(path.endsWith(kProjectSuffix, Qt::CaseInsensitive) ? path : path + kProjectSuffix);
   });

@@ -1,7 +1,6 @@
 #include "paint/paint_page.h"
 
 #include <QDropEvent>
-#include <QScrollArea>
 
 #include "base/errors.h"
 #include "canvas/canvas_panel.h"
@@ -53,10 +52,7 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
 }
 
 void PaintPage::lay_out() {
-  auto* scroller = new QScrollArea;
-  scroller->setWidget(controls);
-  scroller->setWidgetResizable(true);
-  scroller->setFrameShape(QFrame::NoFrame);
+  QScrollArea* scroller = scroller_of(controls);
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 58);
   job_bar->setFixedWidth(scroller->width());

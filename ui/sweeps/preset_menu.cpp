@@ -34,11 +34,9 @@ void PresetMenu::load(const fs::path& file) try {
 void PresetMenu::save() try {
   const std::string yaml = preset_yaml(present_());
   make_folder(own_preset_folder());
-  auto* dialog = new QFileDialog(parentWidget(), tr("Save as a preset"),
-                                 text_of(own_preset_folder().string()), tr("Presets (*.yaml)"));
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("yaml");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  QFileDialog* dialog =
+      save_dialog(parentWidget(), tr("Save as a preset"), text_of(own_preset_folder().string()),
+                  tr("Presets (*.yaml)"), "yaml");
   connect(dialog, &QFileDialog::fileSelected, this, [this, yaml](const QString& path) {
     try {
       write_file(path.toStdString(), yaml);

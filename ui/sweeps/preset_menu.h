@@ -23,7 +23,6 @@ class PresetMenu : public QMenu {
 
  private:
   void fill();
-
   void save();
 
   QString no_preset_;

@@ -1,6 +1,5 @@
 #include "training/training_page.h"
 
-#include <QScrollArea>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
@@ -94,10 +93,7 @@ QWidget* TrainingPage::make_form() {
                                        {"log-every", tr("Log every")},
                                        {"save-every", tr("Save every")}})
     form_->add(setting, label, title_of_choice(text_of(bare_text(usual[setting]))));
-  auto* scroller = new QScrollArea;
-  scroller->setWidget(form_);
-  scroller->setWidgetResizable(true);
-  scroller->setFrameShape(QFrame::NoFrame);
+  QScrollArea* scroller = scroller_of(form_);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 72);
   return scroller;
 }

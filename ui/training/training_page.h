@@ -23,7 +23,6 @@ class TrainingPage : public QWidget {
 
  private:
   QWidget* make_form();
-
   void load_sample();
   void start();
   void open(const QString& file);

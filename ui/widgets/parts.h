@@ -6,6 +6,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QSpinBox>
 #include <QTreeWidget>
 
@@ -40,6 +41,14 @@ inline QHBoxLayout* row_of(std::initializer_list<QWidget*> widgets) {
   auto* row = new QHBoxLayout;
   for (QWidget* widget : widgets) widget ? row->addWidget(widget) : row->addStretch();
   return row;
+}
+
+inline QScrollArea* scroller_of(QWidget* content) {
+  auto* scroller = new QScrollArea;
+  scroller->setWidget(content);
+  scroller->setWidgetResizable(true);
+  scroller->setFrameShape(QFrame::NoFrame);
+  return scroller;
 }
 
 inline QSpinBox* whole_number(const QString& name, const QString& help, int least, int most) {
@@ -82,6 +91,16 @@ void choose_path(QWidget* parent, const QString& title, QFileDialog::FileMode mo
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   QObject::connect(dialog, &QFileDialog::fileSelected, parent, std::move(chosen));
   dialog->open();
+}
+
+/// Not yet open. A name that is typed without a suffix gets `suffix`.
+inline QFileDialog* save_dialog(QWidget* parent, const QString& title, const QString& place,
+                                const QString& filter, const QString& suffix) {
+  auto* dialog = new QFileDialog(parent, title, place, filter);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(suffix);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  return dialog;
 }
 
 }  // namespace overpaint

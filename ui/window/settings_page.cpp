@@ -2,7 +2,6 @@
 
 #include <QCheckBox>
 #include <QLineEdit>
-#include <QScrollArea>
 
 #include "base/errors.h"
 #include "engine/session.h"
@@ -60,11 +59,8 @@ SettingsPage::SettingsPage(Session& session)
     apply_theme(is_light);
   });
 
-  auto* scroller = new QScrollArea;
-  scroller->setWidget(form);
-  scroller->setWidgetResizable(true);
+  QScrollArea* scroller = scroller_of(form);
   scroller->setAlignment(Qt::AlignHCenter);
-  scroller->setFrameShape(QFrame::NoFrame);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(14, 18, 14, 12);
   layout->addWidget(scroller, 1);
