@@ -216,10 +216,13 @@ def test_a_log_that_a_spreadsheet_saved_loses_nothing(prepare, train, tmp_path):
     assert [row["step"] for row in log(tmp_path, "a")] == [1, 2, 3]
 
 
-def test_weights_that_diverged_are_not_resumed(prepare, train):
+def test_weights_that_diverged_are_not_resumed(prepare, train, tmp_path):
     prepare("upscaler")
     flags = ["--steps=20", "--optimiser=sgd", "--save-every=1", "--learning-rate=10"]
     assert "lower learning rate" in train(*flags, status=1)
+    # Only weights whose prediction is finite have a preview.
+    kept = {path.name.removesuffix(".png") for path in tmp_path.glob("runs/a_e*.png")}
+    assert {path.stem for path in tmp_path.glob("runs/a_e*K.safetensors")} == kept
 
 
 def published(network, path):
