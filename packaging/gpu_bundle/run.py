@@ -6,10 +6,13 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent
+# Seeding SDXL and compiling its peer take minutes, which later stages are spared.
+CACHE = BUNDLE / "cache"
 STAGE_SECONDS = 470
 # Only the C++ tests may see the stand-in for the driver's NVML.
 STAND_IN = "LD_LIBRARY_PATH=../../build/tests/simulated:$LD_LIBRARY_PATH"
@@ -27,6 +30,7 @@ def stages(device: str, size: str | None) -> dict[str, list[str]]:
     for model, native in BENCHMARKS.items():
         bench = [sys.executable, "tests/bench/against_diffusers.py", "--device", device]
         bench += ["--model", model, "--size", size or native, "--rounds", "1"]
+        bench += ["--keep-seeded", str(CACHE)]
         commands[f"{model}-eager"] = [*bench, "--peers", "diffusers"]
         commands[f"{model}-compile"] = [*bench, "--compile"]
     return commands
@@ -50,21 +54,26 @@ def environment() -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "HF_HUB_OFFLINE": "1",
+        "TORCHINDUCTOR_CACHE_DIR": str(CACHE / "inductor"),
     }
 
 
 def run_stage(command: list[str], variables: dict[str, str]) -> tuple[str, str]:
     """Gives the verdict, and all that the stage printed."""
-    with subprocess.Popen(
-        command,
-        cwd=BUNDLE,
-        env=variables,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        start_new_session=True,
-    ) as process:
+    with (
+        # A stage that is killed cannot remove its own files.
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(
+            command,
+            cwd=BUNDLE,
+            env=variables | {"TMPDIR": scratch},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        ) as process,
+    ):
         try:
             output = process.communicate(timeout=STAGE_SECONDS)[0]
         except subprocess.TimeoutExpired:

@@ -58,7 +58,9 @@ def in_own_process(function, *arguments):
 
 
 def save_seeded(architecture, folder):
-    seeded.full_size(architecture).to(torch.float16).save_pretrained(folder)
+    partial = folder.with_suffix(".partial")
+    seeded.full_size(architecture).to(torch.float16).save_pretrained(partial)
+    partial.rename(folder)
 
 
 class Call(torch.nn.Module):
@@ -188,8 +190,9 @@ def main(options, scratch):
     options.repeats = options.repeats or (2 if options.device == "cpu" else 20)
     folder, tensors = STARTER if options.model == "starter" else Path(options.model), scratch / "io"
     if options.model in ("sd15", "sd21", "sdxl"):
-        folder = scratch / "model"
-        in_own_process(save_seeded, options.model, folder)
+        folder = (options.keep_seeded or scratch) / options.model
+        if not folder.exists():
+            in_own_process(save_seeded, options.model, folder)
     peers = (
         ["torch.compile"]
         if options.compile
@@ -225,6 +228,7 @@ def main(options, scratch):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--model", default="sd15", help="a folder, or a seeded sd15, sd21 or sdxl")
+    parser.add_argument("--keep-seeded", type=Path, help="a folder that keeps it for later runs")
     parser.add_argument("--size", default="512x512")
     parser.add_argument(
         "--dtype", choices=[*DTYPES, "int16"], help="the engine's own choice if unset"
