@@ -42,7 +42,7 @@ void read_field(const Json& object, const std::string& key, double& value);
 
 template <class T>
 void read_field(const Json& object, const std::string& key, std::optional<T>& value) {
-  if (object.contains(key) && !object[key].is_null()) value = object[key].template get<T>();
+  if (object.contains(key) && !object[key].is_null()) object[key].get_to(value.emplace(T()));
 }
 
 template <class T>
@@ -53,7 +53,7 @@ void read_field(const Json& object, const std::string& key, Nullable<T>& value) 
 template <class T>
 void read_field(const Json& object, const std::string&, Flattened<T>& value) {
   std::string_view names = T::kFieldNames;
-  if (object.contains(take_key(names))) value.emplace(object.get<T>());
+  if (object.contains(take_key(names))) object.get_to(value.emplace(T()));
 }
 
 template <HasFields T>
