@@ -20,7 +20,7 @@ void conclude(Json report, const std::string& text, const Arguments& arguments, 
 }  // namespace
 
 void prepare_pairs_command(const Arguments& arguments, Console& console) {
-  const Request& request = arguments.request;
+  const auto& request = std::get<PairsRequest>(arguments.request);
   say_why_on_cpu(request, console);
   const Json report = prepare_pairs(request, request.output.value(), console);
   conclude(report,
@@ -30,10 +30,11 @@ void prepare_pairs_command(const Arguments& arguments, Console& console) {
 }
 
 void train_adapter_command(const Arguments& arguments, Console& console) {
-  say_why_on_cpu(arguments.request, console);
+  const auto& request = std::get<TrainRequest>(arguments.request);
+  say_why_on_cpu(request, console);
   // Ctrl-C waits for the checkpoint.
   const auto saving = console.hold_off_exit();
-  const Json report = train_adapter(arguments.request, console);
+  const Json report = train_adapter(request, console);
   conclude(report,
            str("Saved ", shown(report["checkpoint"]), ", with a held-out loss of ",
                report["held_out_loss"].get<double>(), "."),

@@ -39,8 +39,9 @@ class CommandLine {
     add_adapter();
     add_manual();
     add_doctor();
-    CLI::App& engine = add(app, "engine", "Serve the studio over standard input and output",
-                           [](const Arguments& given, Console&) { serve_engine(given.request); });
+    CLI::App& engine = add(
+        app, "engine", "Serve the studio over standard input and output",
+        [](const Arguments& given, Console&) { serve_engine(std::get<Request>(given.request)); });
     add_settings(engine,
                  {"device", "dtype", "threads", "memory-limit", "idle-unload", "graph-cache"});
   }
@@ -48,8 +49,11 @@ class CommandLine {
   CLI::App app{"Overpaint: Stable Diffusion without Python", "overpaint"};
 
  private:
+  template <RequestType T = Request>
   CLI::App& add(CLI::App& parent, const char* name, const char* help, Command run) {
-    return *parent.add_subcommand(name, help)->callback([this, run] { run(arguments_, console_); });
+    return *parent.add_subcommand(name, help)
+                ->preparse_callback([this](size_t) { arguments_.request = T(); })
+                ->callback([this, run] { run(arguments_, console_); });
   }
 
   /// An option or, without dashes before its name, a positional argument.
@@ -69,6 +73,15 @@ class CommandLine {
     for (const char* name : names) add_setting(command, find_setting(name), str("--", name));
   }
 
+  /// Adds a flag for each setting of the request type, except those that are named.
+  void add_all_settings(CLI::App& command, const AnyRequest& request,
+                        const std::vector<std::string_view>& except) {
+    for (const Setting& setting : all_settings()) {
+      if (setting.applies_to(request) && std::ranges::count(except, setting.name) == 0)
+        add_setting(command, setting, str("--", setting.name));
+    }
+  }
+
   void add_json_flag(CLI::App& command) {
     command.add_flag("--json", arguments_.json, "Print the result as JSON");
   }
@@ -80,10 +93,7 @@ class CommandLine {
   void add_generate() {
     CLI::App& command =
         add(app, "generate", "Repaint a picture, or paint one from text", generate_command);
-    for (const Setting& setting : all_settings()) {
-      if (setting.name != "idle-unload" && setting.scope != Scope::Job)
-        add_setting(command, setting, str("--", setting.name));
-    }
+    add_all_settings(command, Request(), {"idle-unload", "save"});
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
     add_json_flag(command);
@@ -106,15 +116,15 @@ class CommandLine {
   void add_adapter() {
     CLI::App& adapter = *app.add_subcommand("adapter", "Train latent interposers and upscalers");
     adapter.require_subcommand(1);
-    CLI::App& prepare =
-        add(adapter, "prepare", "Encode pictures into pairs of latents", prepare_pairs_command);
+    CLI::App& prepare = add<PairsRequest>(
+        adapter, "prepare", "Encode pictures into pairs of latents", prepare_pairs_command);
     add_settings(prepare, {"vae", "to-vae", "scale", "size", "dtype", "vae-dtype", "overwrite"});
     prepare.get_option("--vae")->required()->description(
         "The VAE whose latents the adapter takes: v1, xl, a file or a folder");
     prepare.get_option("--size")->description(
         "What pictures are cropped to: 256x256, or 512x512 with a scale");
-    CLI::App& train =
-        add(adapter, "train", "Train the adapter that the pairs call for", train_adapter_command);
+    CLI::App& train = add<TrainRequest>(
+        adapter, "train", "Train the adapter that the pairs call for", train_adapter_command);
     add_setting(train, find_setting("train-steps"), "--steps,--train-steps");
     add_settings(train, {"name", "batch", "optimiser", "loss", "learning-rate", "lr-schedule",
                          "dropout", "seed", "log-every", "save-every", "resume"});
@@ -164,12 +174,10 @@ class CommandLine {
   }
 
   void add_embed() {
-    CLI::App& command = add(app, "embed", "Encode a training set's captions", embed_command);
+    CLI::App& command =
+        add<EmbedRequest>(app, "embed", "Encode a training set's captions", embed_command);
     add_setting(command, find_setting("input"), "input,--input")->required()->expected(1);
-    for (const char* name : kEmbeddingSettings) {
-      if (!command.get_option_no_throw(str("--", name)) && name != std::string_view("device"))
-        add_settings(command, {name});
-    }
+    add_all_settings(command, EmbedRequest(), {"input", "device", "idle-unload"});
     const auto choose_device = [this](const std::string& device) {
       arguments_.all_devices = device == "all";
       if (!arguments_.all_devices) find_setting("device").assign(arguments_.request, device);
@@ -270,8 +278,8 @@ class CommandLine {
   void add_graph() {
     CLI::App& graph = *app.add_subcommand("graph", "Compile graphs, and look into saved ones");
     graph.require_subcommand(1);
-    CLI::App& compile =
-        add(graph, "compile", "Compile and save a model's graphs", compile_graphs_command);
+    CLI::App& compile = add<CompileRequest>(graph, "compile", "Compile and save a model's graphs",
+                                            compile_graphs_command);
     add_settings(compile, {"model", "family", "refiner", "batch", "guidance", "dtype", "vae-dtype",
                            "device", "tuning", "untuned"});
     const auto add_size = [this](const std::string& text) {
@@ -300,9 +308,12 @@ class CommandLine {
   }
 
   void add_tune() {
-    CLI::App& command = add(app, "tune", "Find the fastest kernels for this device", tune_command);
-    for (const std::string name : kTuningSettings)
-      add_setting(command, find_setting(name), name == "with-vae" ? "--vae" : "--" + name);
+    CLI::App& command =
+        add<TuneRequest>(app, "tune", "Find the fastest kernels for this device", tune_command);
+    add_all_settings(
+        command, TuneRequest(),
+        {"vae", "with-vae", "eager", "eager-unet", "eager-vae", "untuned", "idle-unload"});
+    add_setting(command, find_setting("with-vae"), "--vae");
     command.get_option("--output")->description("The tuning file; the device's own if unset");
     command.get_option("--overwrite")->description("Search again where there is a record");
     add_json_flag(command);

@@ -9,8 +9,8 @@ namespace overpaint {
 
 void bench_command(const Arguments& arguments, Console& console) {
   if (!arguments.bench.tensors.empty()) check_writable(arguments.bench.tensors);
-  say_why_on_cpu(arguments.request, console);
-  const Json report = bench(arguments.request, arguments.bench, console);
+  say_why_on_cpu(std::get<Request>(arguments.request), console);
+  const Json report = bench(std::get<Request>(arguments.request), arguments.bench, console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text(report) << '\n';

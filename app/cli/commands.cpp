@@ -9,8 +9,8 @@
 
 namespace overpaint {
 
-void say_why_on_cpu(const Request& request, Console& console) {
-  if (const std::string reason = request.device ? "" : why_cpu(); !reason.empty())
+void say_why_on_cpu(const EngineSettings& settings, Console& console) {
+  if (const std::string reason = settings.device ? "" : why_cpu(); !reason.empty())
     console.print(reason);
 }
 

@@ -4,12 +4,14 @@
 #include "cli/console.h"
 #include "jobs/bench.h"
 #include "jobs/graph_jobs.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 
 /// All that any command takes.
 struct Arguments {
-  Request request;
+  /// Of the type that the command takes.
+  AnyRequest request;
   BenchOptions bench;
   CompileOptions compile;
   std::string output;
@@ -53,7 +55,7 @@ void compile_graphs_command(const Arguments& arguments, Console& console);
 void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);
 
-void say_why_on_cpu(const Request& request, Console& console);
+void say_why_on_cpu(const EngineSettings& settings, Console& console);
 void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console);
 /// A sentence, after a space, on how to run those parts again; empty if there are none.
 std::string resubmission_advice(const Json& parts);

@@ -11,33 +11,33 @@
 namespace overpaint {
 namespace {
 
-Request as_check(Request request) {
+EmbedRequest as_check(EmbedRequest request) {
   request.check = true;
   request.device = "cpu";
   return request;
 }
 
 /// Refuses a wrong job before any worker starts.
-void check_before_starting(Workshop& workshop, const Request& request, Console& console) {
+void check_before_starting(Workshop& workshop, const EmbedRequest& request, Console& console) {
   if (embed(workshop, as_check(request), console).contains("conflict"))
     throw InputError("No worker is started, for the reason above.");
 }
 
-Texts embed_call(const Request& request) {
+Texts embed_call(const EmbedRequest& request) {
   Texts words = flags_for(request);
   words.insert(words.begin(), "embed");
   return words;
 }
 
 void submit_embedding(const Arguments& arguments, Console& console) {
-  Request request = arguments.request;
+  EmbedRequest request = std::get<EmbedRequest>(arguments.request);
   if (request.shard || arguments.all_devices)
     throw InputError("Under Slurm each task is given its own shard and card, so set neither.");
   Workshop workshop;
   check_before_starting(workshop, request, console);
   const fs::path folder = make_slurm_folder(request.output.value_or("."));
   request.input = freeze_items(request, folder);
-  Request check = as_check(request);
+  EmbedRequest check = as_check(request);
   check.verify = true;
   check.parts = arguments.slurm_parts;
   tell_of_submission(submit_to_slurm({folder, arguments.slurm_parts, embed_call(request),
@@ -49,8 +49,8 @@ void submit_embedding(const Arguments& arguments, Console& console) {
 
 void embed_command(const Arguments& arguments, Console& console) {
   if (arguments.slurm_parts > 0) return submit_embedding(arguments, console);
-  Request request = arguments.request;
-  take_launcher_variables(request);
+  EmbedRequest request = std::get<EmbedRequest>(arguments.request);
+  take_launcher_variables(request.shard, request.device);
   Workshop workshop;
   if (arguments.all_devices) {
     request.device.reset();

@@ -43,7 +43,7 @@ void offer_published_models(Console& console) {
 }  // namespace
 
 void generate_command(const Arguments& arguments, Console& console) {
-  const Request& request = arguments.request;
+  const auto& request = std::get<Request>(arguments.request);
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
   Workshop workshop;
@@ -77,9 +77,10 @@ void generate_command(const Arguments& arguments, Console& console) {
 
 void upscale_command(const Arguments& arguments, Console& console) {
   Arguments whole = arguments;
-  whole.request.model = arguments.request.model.value_or(kUpscalingModel);
-  choose_targets(whole.request, console);
-  const Family family = open_model(whole.request, console).architecture.family;
+  auto& request = std::get<Request>(whole.request);
+  request.model = request.model.value_or(kUpscalingModel);
+  choose_targets(request, console);
+  const Family family = open_model(request, console).architecture.family;
   if (family != Family::Upscaler)
     throw InputError("The model is ", name_of(family),
                      ", and not an upscaling model; generate --size enlarges with it.");

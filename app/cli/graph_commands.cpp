@@ -49,7 +49,8 @@ void compile_graphs_command(const Arguments& arguments, Console& console) {
   CompileOptions options = arguments.compile;
   options.folder = arguments.output;
   if (options.folder.empty()) throw InputError("The output must be a folder, and is empty text.");
-  const Json graphs = compile_graphs(workshop, arguments.request, options, console);
+  const Json graphs =
+      compile_graphs(workshop, std::get<CompileRequest>(arguments.request), options, console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text({{"graphs", graphs}, {"notices", console.notices()}}) << '\n';

@@ -69,7 +69,7 @@ void list_models_command(const Arguments& arguments, Console& console) {
 
 void inspect_model_command(const Arguments& arguments, Console& console) {
   Workshop workshop;
-  const Json found = inspect(workshop, arguments.request, console);
+  const Json found = inspect(workshop, std::get<Request>(arguments.request), console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text(found) << '\n';
@@ -123,7 +123,7 @@ void export_command(const Arguments& arguments, Console& console) {
   {
     // Ctrl-C is heeded between tensors, and the draft is then removed.
     const auto writing = console.hold_off_exit();
-    export_pipeline(workshop, arguments.request, arguments.output, console);
+    export_pipeline(workshop, std::get<Request>(arguments.request), arguments.output, console);
   }
   console.print(str("Saved ", fs::path(arguments.output), "."));
 }

@@ -199,11 +199,11 @@ class BatchRun {
 
 }  // namespace
 
-void run_batch(const Batch& batch, Request job, const Arguments& arguments, Console& console) {
+void run_batch(const Batch& batch, BatchRequest job, const Arguments& arguments, Console& console) {
   for (const std::string& notice : batch.preset().notices) console.notice(notice);
   if (arguments.slurm_parts > 0 && !arguments.dry_run)
     return submit_batch(batch, arguments, console);
-  take_launcher_variables(job);
+  take_launcher_variables(job.shard, job.device);
   const Shard shard = Shard::parse(job.shard);
   Workshop workshop(settings_of(Scope::Engine, job));
   if (arguments.dry_run)

@@ -10,6 +10,6 @@ constexpr const char* kFrozenBatch = "frozen.batch";
 
 /// Makes the batch's pictures, checks them, tries them in a dry run or sends them to Slurm, as the
 /// arguments and the job's settings say.
-void run_batch(const Batch& batch, Request job, const Arguments& arguments, Console& console);
+void run_batch(const Batch& batch, BatchRequest job, const Arguments& arguments, Console& console);
 
 }  // namespace overpaint

@@ -12,16 +12,17 @@ namespace {
 void run_embedding(const Preset& preset, Arguments arguments, Console& console) {
   arguments.request = preset.request();
   if (!arguments.dry_run) return embed_command(arguments, console);
-  arguments.request.check = true;
-  arguments.request.parts.reset();
+  auto& request = std::get<EmbedRequest>(arguments.request);
+  request.check = true;
+  request.parts.reset();
   Workshop workshop;
-  const Json report = embed(workshop, arguments.request, console);
+  const Json report = embed(workshop, request, console);
   if (arguments.json) std::cout << json_text(report) << '\n';
 }
 
 void take_sizes(const Preset& preset, Arguments& arguments) {
   arguments.request = preset.request();
-  arguments.compile = CompileOptions::of(arguments.request);
+  arguments.compile = CompileOptions::of(convert_request<CompileRequest>(arguments.request));
   for (const std::string& size : preset.axes.empty() ? Texts() : preset.axes.front().values) {
     arguments.compile.sizes.push_back(settings_from_json({{"size", size}}).size.value());
   }
@@ -31,11 +32,12 @@ void run_compilation(const Preset& preset, Arguments arguments, Console& console
   if (arguments.slurm_parts > 0)
     throw InputError("Compiling takes seconds, and is not sent to Slurm.");
   take_sizes(preset, arguments);
-  arguments.output = arguments.request.output.value_or(preset.name);
+  const auto& request = std::get<CompileRequest>(arguments.request);
+  arguments.output = request.output.value_or(preset.name);
   if (!arguments.dry_run) return compile_graphs_command(arguments, console);
   arguments.compile.folder.clear();
   Workshop workshop;
-  const Json graphs = compile_graphs(workshop, arguments.request, arguments.compile, console);
+  const Json graphs = compile_graphs(workshop, request, arguments.compile, console);
   std::cout << (arguments.json ? json_text({{"graphs", graphs}})
                                : counted(graphs.size(), "graph") + " would be saved.")
             << '\n';
@@ -45,14 +47,15 @@ void run_tuning(const Preset& preset, Arguments arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Tuning is for this device, and is not sent to Slurm.");
   take_sizes(preset, arguments);
-  if (arguments.dry_run) arguments.request.check = true;
+  if (arguments.dry_run) std::get<TuneRequest>(arguments.request).check = true;
   tune_command(arguments, console);
 }
 
 void run_training(const Preset& preset, Arguments arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Training has no parts, and is not sent to Slurm.");
-  Request& request = arguments.request = preset.request();
+  arguments.request = preset.request();
+  auto& request = std::get<TrainRequest>(arguments.request);
   request.output = request.output.value_or(preset.name);
   request.resume = request.resume.value_or(true);
   if (!arguments.dry_run) return train_adapter_command(arguments, console);
@@ -68,7 +71,7 @@ void run_training(const Preset& preset, Arguments arguments, Console& console) {
 
 void run_command(const Arguments& arguments, Console& console) {
   if (fs::path(arguments.name).filename() == kFrozenBatch) {
-    Request job;
+    BatchRequest job;
     for (const std::string& text : arguments.overrides)
       find_setting(text.substr(0, text.find('='))).assign(job, text.substr(text.find('=') + 1));
     return run_batch(Batch::thaw(Config::read(arguments.name)), job, arguments, console);
@@ -79,7 +82,7 @@ void run_command(const Arguments& arguments, Console& console) {
   if (preset.job == "compile") return run_compilation(preset, arguments, console);
   if (preset.job == "tune") return run_tuning(preset, arguments, console);
   if (preset.job == "train") return run_training(preset, arguments, console);
-  run_batch(Batch(preset), preset.request(), arguments, console);
+  run_batch(Batch(preset), std::get<BatchRequest>(preset.request()), arguments, console);
 }
 
 void list_presets_command(const Arguments& arguments, Console& console) {

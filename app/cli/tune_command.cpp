@@ -12,7 +12,7 @@ namespace {
 /// A preset may list several.
 Json tune_each_size(const Arguments& arguments, Console& console) {
   Workshop workshop;
-  Request request = arguments.request;
+  TuneRequest request = std::get<TuneRequest>(arguments.request);
   if (arguments.compile.sizes.empty()) return tune(workshop, request, console);
   Json all = {{"dispatches", Json::array()}, {"left", 0}};
   for (const Size size : arguments.compile.sizes) {
@@ -28,7 +28,7 @@ Json tune_each_size(const Arguments& arguments, Console& console) {
 }  // namespace
 
 void tune_command(const Arguments& arguments, Console& console) {
-  say_why_on_cpu(arguments.request, console);
+  say_why_on_cpu(std::get<TuneRequest>(arguments.request), console);
   Json report = tune_each_size(arguments, console);
   console.clear_progress();
   if (arguments.json) {

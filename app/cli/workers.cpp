@@ -12,21 +12,20 @@
 
 namespace overpaint {
 
-void take_launcher_variables(Request& request) {
-  if (!request.shard && qEnvironmentVariableIsSet("RANK") &&
-      qEnvironmentVariableIsSet("WORLD_SIZE")) {
-    request.shard = (qgetenv("RANK") + "/" + qgetenv("WORLD_SIZE")).toStdString();
+void take_launcher_variables(std::optional<std::string>& shard,
+                             std::optional<std::string>& device) {
+  if (!shard && qEnvironmentVariableIsSet("RANK") && qEnvironmentVariableIsSet("WORLD_SIZE")) {
+    shard = (qgetenv("RANK") + "/" + qgetenv("WORLD_SIZE")).toStdString();
   }
   const char* variable = qEnvironmentVariableIsSet("LOCAL_RANK") ? "LOCAL_RANK" : "SLURM_LOCALID";
-  if (!qEnvironmentVariableIsSet(variable) || request.device.value_or("cuda") != "cuda") return;
+  if (!qEnvironmentVariableIsSet(variable) || device.value_or("cuda") != "cuda") return;
   // Slurm may show each task only its own card, and a launcher may start more workers than cards.
   const Texts cards = usable_cards();
   if (!cards.empty())
-    request.device =
-        cards[static_cast<unsigned>(qEnvironmentVariableIntValue(variable)) % cards.size()];
+    device = cards[static_cast<unsigned>(qEnvironmentVariableIntValue(variable)) % cards.size()];
 }
 
-Texts flags_for(const Request& request) {
+Texts flags_for(const RequestView& request) {
   Texts flags;
   const Json settings = settings_to_json(request);
   for (const auto& [name, values] : settings.items()) {
@@ -38,14 +37,14 @@ Texts flags_for(const Request& request) {
   return flags;
 }
 
-void run_on_every_card(const std::string& command, const Request& request, Console& console) {
+void run_on_every_card(const std::string& command, const EmbedRequest& request, Console& console) {
   const Texts cards = usable_cards();
   if (cards.empty())
     throw InputError("There is no card to start workers on; overpaint doctor says why.");
   const Shard whole = Shard::parse(request.shard);
   std::list<QProcess> workers;
   for (const std::string& card : cards) {
-    Request own = request;
+    EmbedRequest own = request;
     own.device = card;
     own.shard = Shard{whole.index + whole.count * static_cast<int>(workers.size()),
                       whole.count * static_cast<int>(cards.size())}

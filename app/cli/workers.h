@@ -2,18 +2,19 @@
 #pragma once
 
 #include "cli/console.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 
 /// Sets the shard from RANK and WORLD_SIZE, and the card from LOCAL_RANK or SLURM_LOCALID, where
 /// the request leaves them open.
-void take_launcher_variables(Request& request);
+void take_launcher_variables(std::optional<std::string>& shard, std::optional<std::string>& device);
 
 /// The flags that give the request's settings.
-Texts flags_for(const Request& request);
+Texts flags_for(const RequestView& request);
 
 /// Runs this program with `command` and the request's flags once on each card, each on its own part
 /// of the request's shard, and waits for them all.
-void run_on_every_card(const std::string& command, const Request& request, Console& console);
+void run_on_every_card(const std::string& command, const EmbedRequest& request, Console& console);
 
 }  // namespace overpaint

@@ -53,7 +53,7 @@ constexpr const char* kNoCaption =
 
 /// Puts the caption that lies beside the item's picture into its prompts. Throws InputError.
 void add_caption(BatchItem& item) {
-  Request& request = item.request;
+  BatchRequest& request = item.request;
   const bool is_asked_for = asks_for_caption(request);
   if (!request.caption_suffix || item.image.empty()) {
     if (is_asked_for) throw InputError(kNoCaption);
@@ -93,7 +93,7 @@ Batch::Batch(Preset preset) : preset_(std::move(preset)) {
   settings["output"] = output_pattern(output);
   expand_prompts();
   expand_pictures();
-  const Request request = settings_from_json(settings);
+  const auto request = settings_from_json<BatchRequest>(settings);
   if (const int count = request.count.value_or(request.batch.value_or(1)); count > 1)
     preset_.set_axis({"count", range_values(1, count, 1), false});
   for (const char* name : {"count", "batch", "shard", "check", "parts"}) settings.erase(name);
@@ -114,7 +114,7 @@ bool Batch::gives(const std::string& setting) const {
          std::ranges::count(preset_.axes, setting, &Axis::name) > 0;
 }
 
-void Batch::check_suffixes(const Request& request) {
+void Batch::check_suffixes(const BatchRequest& request) {
   bool wants_caption = asks_for_caption(request);
   for (const Axis& axis : preset_.axes) {
     if (axis.name != "prompt" && axis.name != "negative") continue;
@@ -284,7 +284,8 @@ BatchItem Batch::unnamed_item(int64_t index) const {
     }
   }
   if (!(item.request.variation_strength > 0)) item.request.variation_seed.reset();
-  item.request = nth_picture(std::move(item.request), repeat);
+  Request& picture = item.request;
+  picture = nth_picture(picture, repeat);
   if (item.request.mask_suffix && !item.image.empty())
     item.mask = file_beside(item.image, *item.request.mask_suffix);
   item.upgrades = upgrades_;

@@ -12,7 +12,7 @@ struct BatchItem {
   /// Its place in the sweep's order, from 0.
   int64_t index = 0;
   /// Without the pictures' bytes.
-  Request request = {};
+  BatchRequest request = {};
   fs::path image = {};
   fs::path mask = {};
   fs::path output = {};
@@ -74,7 +74,7 @@ class Batch {
   void expand_prompts();
   /// True if the preset sets or sweeps the setting.
   bool gives(const std::string& setting) const;
-  void check_suffixes(const Request& request);
+  void check_suffixes(const BatchRequest& request);
   void settle_seeds_and_names(const Request& request, uint64_t usual_seed);
   std::vector<size_t> places_of(int64_t index) const;
   std::string label(size_t axis, size_t place) const;

@@ -77,7 +77,7 @@ class Placer {
       return true;
     const auto found = files_.find(own_path(picture));
     if (found == files_.end() || !found->second->settings.contains("prompt")) return false;
-    const Request request = batch_.unread_item(picture.index).request;
+    const BatchRequest request = batch_.unread_item(picture.index).request;
     return !request.caption_suffix &&
            found->second->settings["prompt"] != request.prompt.value_or("");
   }
@@ -159,7 +159,7 @@ class Placer {
 
 std::vector<EarlierOutput> find_earlier_outputs(const Batch& batch) {
   const Json& settings = batch.preset().settings;
-  const BatchItem pattern{.request = settings_from_json(settings),
+  const BatchItem pattern{.request = settings_from_json<BatchRequest>(settings),
                           .output = settings.at("output").get<std::string>()};
   const fs::path extension = files_of(pattern).back().extension();
   const int64_t depth = depth_of_outputs(batch);

@@ -19,7 +19,7 @@ std::string line_of(const TrainingRun::Row& row) {
 
 }  // namespace
 
-TrainingRun::TrainingRun(const Request& request)
+TrainingRun::TrainingRun(const TrainRequest& request)
     : folder_(request.output.value_or("")), name_(request.name.value_or("")) {
   if (folder_.empty() || name_.empty())
     throw InputError("Training needs a name and an output folder.");
@@ -33,11 +33,11 @@ fs::path TrainingRun::checkpoint(int64_t step, const std::string& ending) const 
                   millions ? "M" : "K", ending));
 }
 
-Request TrainingRun::settings() const {
+TrainRequest TrainingRun::settings() const {
   const Config json = Config::read(record());
   json.require_version(kVersion);
   if (!json["settings"].is_object()) json["settings"].reject("a run of training has them");
-  return settings_from_config(json["settings"]);
+  return settings_from_config<TrainRequest>(json["settings"]);
 }
 
 std::vector<int64_t> TrainingRun::saved_steps() const {

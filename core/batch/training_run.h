@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "settings/request.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
@@ -23,7 +23,7 @@ class TrainingRun {
   };
 
   /// From its output and its name. Throws InputError.
-  explicit TrainingRun(const Request& request);
+  explicit TrainingRun(const TrainRequest& request);
   /// From its record or its log.
   explicit TrainingRun(const fs::path& file) : folder_(file.parent_path()), name_(file.stem()) {}
 
@@ -37,7 +37,7 @@ class TrainingRun {
   fs::path checkpoint(int64_t step, const std::string& ending = ".safetensors") const;
 
   /// The settings that it was last started with. Throws InputError.
-  Request settings() const;
+  TrainRequest settings() const;
   /// The steps of its checkpoints, rising.
   std::vector<int64_t> saved_steps() const;
   /// 0 if there is no checkpoint.

@@ -21,7 +21,7 @@ std::vector<CaptionChunk> chunks_of(const std::string& caption, const EmbeddingP
   return chunks;
 }
 
-ChunkEncoder::ChunkEncoder(const LoadedModel& model, const Request& request, const Work& work)
+ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const Work& work)
     : model_(model),
       work_(work),
       clip_skip_(request.clip_skip.value_or(1)),

@@ -28,7 +28,7 @@ class ChunkEncoder {
  public:
   using Promise = std::shared_ptr<ChunkStates>;
 
-  ChunkEncoder(const LoadedModel& model, const Request& request, const Work& work);
+  ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const Work& work);
 
   /// The result is filled in once its batch has run.
   Promise ask(const CaptionChunk& chunk);

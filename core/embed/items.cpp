@@ -53,7 +53,7 @@ bool has_more_text(LineReader& lines) try {
 
 class ItemReader {
  public:
-  ItemReader(const Request& request, const std::function<void(CaptionItem)>& visit,
+  ItemReader(const EmbedRequest& request, const std::function<void(CaptionItem)>& visit,
              const Notify& notify)
       : request_(request),
         visit_(visit),
@@ -157,7 +157,7 @@ class ItemReader {
     if (++count_ == request_.limit) throw EnoughItems();
   }
 
-  const Request& request_;
+  const EmbedRequest& request_;
   const std::function<void(CaptionItem)>& visit_;
   const Notify& notify_;
   fs::path input_;
@@ -185,14 +185,14 @@ void CaptionItem::read_caption() try {
   }
 }
 
-void each_caption_item(const Request& request, const std::function<void(CaptionItem)>& visit,
+void each_caption_item(const EmbedRequest& request, const std::function<void(CaptionItem)>& visit,
                        const Notify& notify) try {
   ItemReader(request, visit, notify).read();
 } catch (const EnoughItems&) {
   return;
 }
 
-std::string original_input(const Request& request) {
+std::string original_input(const EmbedRequest& request) {
   if (!request.input)
     throw InputError("An input is needed: a folder of pictures, a list, or a table.");
   const fs::path input = fs::absolute(*request.input);
@@ -204,7 +204,7 @@ std::string original_input(const Request& request) {
   return fs::canonical(input, missing);
 }
 
-fs::path freeze_items(const Request& request, const fs::path& folder) {
+fs::path freeze_items(const EmbedRequest& request, const fs::path& folder) {
   fs::path path = (folder / "input").concat(kFrozenExtension);
   write_file(path, [&](const ByteSink& write) {
     write(str(kFrozenHeader, '\0', original_input(request), '\0'));

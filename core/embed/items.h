@@ -25,14 +25,14 @@ struct CaptionItem {
 
 /// Throws InputError.
 void each_caption_item(
-    const Request& request, const std::function<void(CaptionItem)>& visit,
+    const EmbedRequest& request, const std::function<void(CaptionItem)>& visit,
     const Notify& notify = [](const std::string&) {});
 
 /// The input's full path. For a frozen list, it is that of the input which was frozen.
-std::string original_input(const Request& request);
+std::string original_input(const EmbedRequest& request);
 
 /// Saves the items as they are now, in a file that can be given as the input. Captions that lie
 /// beside pictures are still read from there.
-fs::path freeze_items(const Request& request, const fs::path& folder);
+fs::path freeze_items(const EmbedRequest& request, const fs::path& folder);
 
 }  // namespace overpaint

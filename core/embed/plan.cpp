@@ -53,7 +53,7 @@ std::vector<CaptionItem> CacheFile::read_captions() {
   return dropped;
 }
 
-EmbeddingPlan::EmbeddingPlan(const Request& settings, const Model& model)
+EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
     : request(settings),
       format(settings.format == "kohya"         ? CacheFormat::Kohya
              : settings.format == "safetensors" ? CacheFormat::Safetensors

@@ -21,7 +21,7 @@ struct CacheFile {
 
 /// What an embedding job writes, and where. Making one throws InputError.
 struct EmbeddingPlan {
-  EmbeddingPlan(const Request& settings, const Model& model);
+  EmbeddingPlan(const EmbedRequest& settings, const Model& model);
 
   /// In the input's order, whichever shard they belong to. Their captions are not read yet.
   void each_file(
@@ -34,7 +34,7 @@ struct EmbeddingPlan {
   /// Stands for all that the file's content depends on.
   std::string fingerprint_of(const CacheFile& file) const;
 
-  Request request;
+  EmbedRequest request;
   CacheFormat format;
   Shard shard;
   /// How many windows of the text encoders a caption fills.

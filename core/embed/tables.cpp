@@ -42,7 +42,7 @@ std::optional<size_t> find_column(const Texts& names, const Texts& wanted) {
 
 /// Which of a header's columns, or of a JSON object's keys, are read.
 struct Columns {
-  Columns(Texts header, const Request& request) : names(std::move(header)) {
+  Columns(Texts header, const EmbedRequest& request) : names(std::move(header)) {
     picture = find_column(names, request.path_column
                                      ? Texts{*request.path_column}
                                      : Texts(kPictureColumns.begin(), kPictureColumns.end()));
@@ -53,7 +53,7 @@ struct Columns {
   }
 
   /// Throws InputError unless there are captions, and the pictures that the request names.
-  void require(const fs::path& path, const Request& request) const {
+  void require(const fs::path& path, const EmbedRequest& request) const {
     if (caption && (picture || !request.path_column)) return;
     throw InputError(
         "The table ", path, " has no column named ",
@@ -62,7 +62,8 @@ struct Columns {
   }
 
   /// Names the columns that may have been meant, where the request has left the choice to us.
-  void tell_of_unused(const fs::path& path, const Request& request, const Notify& notify) const {
+  void tell_of_unused(const fs::path& path, const EmbedRequest& request,
+                      const Notify& notify) const {
     Texts texts;
     Texts pictures;
     for (size_t at = 0; at < names.size(); ++at) {
@@ -114,7 +115,8 @@ struct TableHeader {
 
 /// The header is the first line that names a column of captions. If there is none, this gives the
 /// widest of the first lines, and nothing if all are blank.
-std::optional<TableHeader> find_header(RecordReader& reader, char usual, const Request& request) {
+std::optional<TableHeader> find_header(RecordReader& reader, char usual,
+                                       const EmbedRequest& request) {
   constexpr size_t kMostTitleLines = 20;
   constexpr size_t kMostLinesAbove = 1000;
   std::optional<char> declared;
@@ -159,7 +161,7 @@ std::optional<TableHeader> find_header(RecordReader& reader, char usual, const R
   return best;
 }
 
-void each_csv_row(const fs::path& path, char usual_separator, const Request& request,
+void each_csv_row(const fs::path& path, char usual_separator, const EmbedRequest& request,
                   const Visit& visit, const Notify& notify) {
   RecordReader reader(path);
   const std::optional<TableHeader> header = find_header(reader, usual_separator, request);
@@ -207,7 +209,7 @@ Json parse_json_row(const std::string& line) {
 }
 
 /// The keys of as many lines as it takes to find the columns; none if no line can be read.
-std::optional<Columns> find_json_columns(const fs::path& path, const Request& request) {
+std::optional<Columns> find_json_columns(const fs::path& path, const EmbedRequest& request) {
   constexpr size_t kMostKeys = 1000;
   std::optional<Columns> columns;
   std::set<std::string> keys;
@@ -229,7 +231,7 @@ std::optional<Columns> find_json_columns(const fs::path& path, const Request& re
   return columns;
 }
 
-void each_json_row(const fs::path& path, const Request& request, const Visit& visit,
+void each_json_row(const fs::path& path, const EmbedRequest& request, const Visit& visit,
                    const Notify& notify) {
   constexpr int kMostLayoutsToldOf = 20;
   const std::optional<Columns> first = find_json_columns(path, request);
@@ -285,7 +287,7 @@ bool is_table(const fs::path& path) {
          extension == ".ndjson";
 }
 
-void each_table_row(const fs::path& path, const Request& request, const Visit& visit,
+void each_table_row(const fs::path& path, const EmbedRequest& request, const Visit& visit,
                     const Notify& notify) {
   const std::string extension = lower_case(path.extension().string());
   if (contains(extension, "json")) {

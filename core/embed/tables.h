@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.h"
-#include "settings/request.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
@@ -22,7 +22,7 @@ bool is_table(const fs::path& path);
 
 /// Visits each row that is not blank. Columns that the request does not name are looked for under
 /// their usual names. Throws InputError.
-void each_table_row(const fs::path& path, const Request& request,
+void each_table_row(const fs::path& path, const EmbedRequest& request,
                     const std::function<void(const TableRow&)>& visit, const Notify& notify);
 
 }  // namespace overpaint

@@ -45,11 +45,11 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
   if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
   if (job.type == "weights")
     return {{"weights", BatchWeights(workshop, observer).hash(read_request(job))}};
-  if (job.type == "embed") return embed(workshop, read_request(job), observer);
-  if (job.type == "tune") return tune(workshop, read_request(job), observer);
+  if (job.type == "embed") return embed(workshop, read_request<EmbedRequest>(job), observer);
+  if (job.type == "tune") return tune(workshop, read_request<TuneRequest>(job), observer);
   if (job.type == "train") {
     workshop.runtime().residency.unload_unused(0, "Training needed the room");
-    return train_adapter(read_request(job), observer);
+    return train_adapter(read_request<TrainRequest>(job), observer);
   }
   if (job.type == "memory") {
     manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
@@ -57,7 +57,7 @@ Json answer(const Message& job, const Config& body, Workshop& workshop, Observer
     return Json::object();
   }
   if (job.type == "compile_graphs") {
-    const Request request = read_request(job);
+    const auto request = read_request<CompileRequest>(job);
     CompileOptions options = CompileOptions::of(request);
     if (body["tokens"].is_set()) options.tokens = body["tokens"].integer();
     options.with_vae = body["vae"].flag(options.with_vae);

@@ -4,6 +4,7 @@
 #include "embed/assembly.h"
 #include "embed/shard_index.h"
 #include "pipelines/ensemble.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 namespace {
@@ -71,12 +72,13 @@ std::unique_ptr<JobLock> lock_output(const Survey& survey) {
 
 }  // namespace
 
-Json embed(Workshop& workshop, Request request, Observer& observer) {
+Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
   Stages stages;
   std::optional<StageMeter> stage(std::in_place, stages, "survey");
-  request.prompt_syntax = "plain";
-  request.refiner.reset();
-  const Ensemble ensemble = workshop.take_up(request, observer);
+  auto opened = convert_request<Request>(request);
+  opened.prompt_syntax = "plain";
+  const Ensemble ensemble = workshop.take_up(opened, observer);
+  fill_unset(request, opened);
   if (!ensemble.base.model().added_tokens.empty()) {
     observer.notice("In captions, the tokens that this model adds to CLIP's are read as words.");
   }

@@ -7,6 +7,7 @@
 #include "pipelines/resolve.h"
 #include "pipelines/unet_denoiser.h"
 #include "pipelines/upscaling.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 namespace {
@@ -42,13 +43,21 @@ Json describe_file(const fs::path& path) {
 
 }  // namespace
 
-CompileOptions CompileOptions::of(const Request& request) {
+CompileOptions CompileOptions::of(const CompileRequest& request) {
   return {request.size ? std::vector{*request.size} : std::vector<Size>(), request.tokens,
           request.with_vae == true, request.output.value_or("")};
 }
 
+Ensemble open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer) {
+  auto opened = convert_request<Request>(request);
+  opened.eager = opened.eager_unet = opened.eager_vae = false;
+  Ensemble ensemble = workshop.take_up(opened, observer);
+  fill_unset(request, opened);
+  return ensemble;
+}
+
 std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
-                               const Request& request, const CompileOptions& options) {
+                               const CompileRequest& request, const CompileOptions& options) {
   const Architecture& architecture = model.architecture();
   const int window = architecture.text_encoders.front().positions;
   const int tokens = options.tokens.value_or(window);
@@ -76,10 +85,9 @@ std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& mode
   return keys;
 }
 
-Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& options,
+Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOptions& options,
                     Observer& observer) {
-  request.eager = request.eager_unet = request.eager_vae = false;
-  const Ensemble ensemble = workshop.take_up(request, observer);
+  const Ensemble ensemble = open_for_compiling(workshop, request, observer);
   const Architecture& architecture = ensemble.base.architecture();
   const Size native{architecture.native_side(), architecture.native_side()};
   auto& [residency, plans, precisions] = workshop.runtime();

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "jobs/workshop.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
@@ -19,16 +20,19 @@ struct CompileOptions {
   fs::path folder;
 
   /// From its size, tokens, with-vae and output.
-  static CompileOptions of(const Request& request);
+  static CompileOptions of(const CompileRequest& request);
 };
+
+/// Opens the request's model with no network eager, and fills in the engine's own settings.
+Ensemble open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer);
 
 /// The graphs of one of the ensemble's models that pictures of that size take.
 std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
-                               const Request& request, const CompileOptions& options);
+                               const CompileRequest& request, const CompileOptions& options);
 
 /// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these
 /// gives a list of the graphs concerned.
-Json compile_graphs(Workshop& workshop, Request request, const CompileOptions& options,
+Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOptions& options,
                     Observer& observer);
 /// Saves every graph of the cache.
 Json save_graphs(Workshop& workshop, const fs::path& folder);

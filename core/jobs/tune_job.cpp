@@ -36,7 +36,7 @@ struct Dispatch {
   }
 };
 
-std::vector<Dispatch> dispatches_of(const Ensemble& ensemble, const Request& request,
+std::vector<Dispatch> dispatches_of(const Ensemble& ensemble, const TuneRequest& request,
                                     Observer& observer) {
   const auto wants = [component = request.component.value_or("unet")](const char* part) {
     return component == part || component == "all";
@@ -110,10 +110,9 @@ Tuning earlier_results(const fs::path& file) try {
 
 }  // namespace
 
-Json tune(Workshop& workshop, Request request, Observer& observer) {
+Json tune(Workshop& workshop, TuneRequest request, Observer& observer) {
   const c10::InferenceMode inference;
-  request.eager = request.eager_unet = request.eager_vae = false;
-  const Ensemble ensemble = workshop.take_up(request, observer);
+  const Ensemble ensemble = open_for_compiling(workshop, request, observer);
   const std::vector<Dispatch> dispatches = dispatches_of(ensemble, request, observer);
   const fs::path file = request.output.value_or(request.tuning.value_or(
       Tuning::usual_file(workshop.runtime().residency.backend(ensemble.base.target(Part::UNet)))));

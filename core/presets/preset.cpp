@@ -21,9 +21,14 @@ void Preset::set_axis(Axis axis) {
   axes.insert(axes.begin() + place, std::move(axis));
 }
 
-Request Preset::request() const {
-  Request request = settings_from_json(settings);
-  if (request.output) request.output = (output_root / *request.output).lexically_normal();
+AnyRequest Preset::request() const {
+  Json absolute = settings;
+  if (settings.contains("output")) {
+    const std::string output = settings["output"];
+    absolute["output"] = (output_root / output).lexically_normal().string();
+  }
+  AnyRequest request = request_for_job(job);
+  read_json_settings(absolute, request);
   return request;
 }
 

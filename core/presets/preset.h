@@ -35,8 +35,8 @@ struct Preset {
   /// Each takes the place of whatever the preset said of that setting.
   void set(const std::string& setting, const Json& value);
   void set_axis(Axis axis);
-  /// Its settings with the output made absolute, for a job that is no batch of pictures.
-  Request request() const;
+  /// The request for the preset's job, with the output made absolute. The axes are left out.
+  AnyRequest request() const;
 };
 
 /// `source` is a file, or the name of one of `listed_presets`. Each override is KEY=VALUE, with

@@ -348,21 +348,14 @@ class PresetReader {
 };
 
 void check_keys_suit_job(const Preset& preset) {
-  static const std::set<std::string> of_batches{"output",         "prompt-file", "mask-suffix",
-                                                "caption-suffix", "save",        "overwrite",
-                                                "check",          "shard",       "parts"};
+  const AnyRequest request = request_for_job(preset.job);
+  // A preset may extend one for pictures, so most settings of pictures are accepted and ignored.
   const auto suits = [&](const std::string& key) {
-    const Scope scope = find_setting(key).scope;
-    if (preset.job == "generate") return scope != Scope::Job || of_batches.contains(key);
-    if (preset.job == "embed")
-      return scope != Scope::Job ? key != "image" && key != "prompt"
-                                 : std::ranges::count(kEmbeddingSettings, key) > 0;
+    const Setting& setting = find_setting(key);
     if (preset.job == "train")
-      return scope == Scope::Engine || key == "output" || key == "resume" ||
-             std::ranges::count(kTrainingSettings, key) > 0;
-    if (preset.job == "tune")
-      return scope != Scope::Job || std::ranges::count(kTuningSettings, key) > 0;
-    return scope != Scope::Job || key == "output" || key == "tokens" || key == "with-vae";
+      return key != "check" && (setting.applies_to(request) || setting.scope == Scope::Engine);
+    if (preset.job == "embed" && (key == "image" || key == "prompt")) return false;
+    return setting.applies_to(request) || setting.scope != Scope::Job;
   };
   for (const auto& entry : preset.settings.items()) {
     if (!suits(entry.key()))

@@ -3,15 +3,17 @@
 #include <QtEndian>
 
 #include "base/errors.h"
-#include "settings/settings.h"
 
 namespace overpaint {
 namespace {
 
 constexpr size_t kLengthBytes = sizeof(uint32_t);
 /// In the order of their attachments.
-constexpr std::array kPictureFields{std::pair("image", &Request::image),
-                                    std::pair("mask", &Request::mask)};
+constexpr std::array kPictureFields{"image", "mask"};
+
+std::optional<PictureFile>* picture_in(const RequestView& request, const char* name) {
+  return std::get<std::optional<PictureFile>*>(find_setting(name).find_member(request));
+}
 
 }  // namespace
 
@@ -70,26 +72,26 @@ void MessageReader::read_header() try {
   throw InputError("A message has a malformed header: ", error.what(), ".");
 }
 
-Message request_message(std::string type, int64_t job, Request request) {
-  Message message{std::move(type), job};
-  for (const auto& [name, field] : kPictureFields) {
-    const std::optional<PictureFile> file = std::exchange(request.*field, std::nullopt);
-    if (!file) continue;
-    message.body[name] = file->name;
-    message.attachments.push_back(file->bytes);
+Message request_message(std::string type, int64_t job, const RequestView& request) {
+  Message message{std::move(type), job, {{"settings", settings_to_json(request)}}};
+  for (const char* name : kPictureFields) {
+    const std::optional<PictureFile>* file = picture_in(request, name);
+    if (!file || !*file) continue;
+    message.body["settings"].erase(name);
+    message.body[name] = (*file)->name;
+    message.attachments.push_back((*file)->bytes);
   }
-  message.body["settings"] = settings_to_json(request);
   return message;
 }
 
-Request read_request(const Message& message) {
+void read_request(const Message& message, const RequestRef& request) {
   const Config body = Config::parse(json_text(message.body), "the request");
-  Request request = settings_from_config(body["settings"]);
+  read_settings(body["settings"], request);
   for (size_t at = 0; at < std::min(message.attachments.size(), kPictureFields.size()); ++at) {
-    const auto& [name, field] = kPictureFields.at(at);
-    request.*field = {body[name].text(name), message.attachments[at]};
+    const char* name = kPictureFields.at(at);
+    if (std::optional<PictureFile>* file = picture_in(request, name))
+      *file = {body[name].text(name), message.attachments[at]};
   }
-  return request;
 }
 
 Message progress_message(int64_t job, const Progress& progress) {

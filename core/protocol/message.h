@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/numbers.h"
 #include "protocol/progress.h"
-#include "settings/request.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 
@@ -47,8 +47,15 @@ class MessageReader {
   std::string attachment_;
 };
 
-Message request_message(std::string type, int64_t job, Request request);
-Request read_request(const Message& message);
+Message request_message(std::string type, int64_t job, const RequestView& request);
+void read_request(const Message& message, const RequestRef& request);
+
+template <RequestType T = Request>
+T read_request(const Message& message) {
+  T request;
+  read_request(message, request);
+  return request;
+}
 
 Message progress_message(int64_t job, const Progress& progress);
 Progress read_progress(const Message& message);

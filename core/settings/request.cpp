@@ -2,13 +2,24 @@
 
 #include <random>
 
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
 PictureFile read_picture_file(const std::string& path) {
   return {path, make_blob(read_file(path, kGibibyte))};
+}
+
+AnyRequest request_for_job(std::string_view job) {
+  if (job == "generate") return BatchRequest();
+  if (job == "embed") return EmbedRequest();
+  if (job == "compile" || job == "compile_graphs") return CompileRequest();
+  if (job == "tune") return TuneRequest();
+  if (job == "train") return TrainRequest();
+  throw InputError("There is no kind of job named ", job, ".");
 }
 
 uint64_t random_seed() { return std::random_device()(); }

@@ -45,22 +45,51 @@ struct Bytes {
 
 using Texts = std::vector<std::string>;
 
-/// What every front end asks of the engine. A setting stays unset until the engine fills in the
-/// model's default; declarations.cpp gives each one's name, range and help.
-struct Request {
+// A request is what a front end asks of the engine. Each kind of job has a type of its own, whose
+// members are exactly the settings that it takes; job_requests.h has the other jobs' types. A
+// setting stays unset until the engine fills in the model's default. The files in declarations/
+// give each setting's name, range and help.
+
+/// Which weights make up the model.
+struct ModelSettings {
   std::optional<std::string> model;
   std::optional<std::string> family;
   std::optional<std::string> prediction;
   std::optional<std::string> vae;
   std::optional<Texts> overlays;
   std::optional<Texts> overlay_ignore;
+};
 
+/// The files that are used together with the model.
+struct AdditionSettings {
   std::optional<Texts> loras;
   std::optional<Texts> embeddings;
   std::optional<std::string> refiner;
   std::optional<std::string> interposer;
   std::optional<std::string> upscaler;
+};
 
+/// Where and how the networks run.
+struct EngineSettings {
+  std::optional<std::string> device;
+  std::optional<std::string> dtype;
+  std::optional<std::string> text_dtype;
+  std::optional<std::string> vae_dtype;
+  std::optional<bool> eager;
+  std::optional<bool> eager_unet;
+  std::optional<bool> eager_vae;
+  std::optional<int> threads;
+  std::optional<Bytes> memory_limit;
+  std::optional<int> idle_unload;
+  std::optional<std::string> graphs;
+  std::optional<int> graph_cache;
+  std::optional<std::string> tuning;
+  std::optional<bool> untuned;
+  std::optional<Texts> pins;
+};
+
+/// The request for pictures.
+struct Request : ModelSettings, AdditionSettings, EngineSettings {
   std::optional<std::string> prompt;
   std::optional<std::string> negative;
   std::optional<std::string> prompt_syntax;
@@ -91,61 +120,7 @@ struct Request {
 
   std::optional<int> count;
   std::optional<int> batch;
-  std::optional<std::string> device;
-  std::optional<std::string> dtype;
-  std::optional<std::string> text_dtype;
-  std::optional<std::string> vae_dtype;
-  std::optional<bool> eager;
-  std::optional<bool> eager_unet;
-  std::optional<bool> eager_vae;
-  std::optional<int> threads;
-  std::optional<Bytes> memory_limit;
-  std::optional<int> idle_unload;
-  std::optional<std::string> graphs;
-  std::optional<int> graph_cache;
-  std::optional<std::string> tuning;
-  std::optional<bool> untuned;
-  std::optional<Texts> pins;
-
-  std::optional<std::string> input;
-  std::optional<bool> prompts;
-  std::optional<std::string> column;
-  std::optional<std::string> path_column;
-  std::optional<Texts> rewrites;
-  std::optional<std::string> caption_suffix;
-  std::optional<Texts> suffixes_for;
-  std::optional<int> limit;
-  std::optional<std::string> output;
-  std::optional<std::string> format;
-  std::optional<std::string> store_dtype;
-  std::optional<int> tokens;
-  std::optional<bool> overwrite;
-  std::optional<bool> verify;
-  std::optional<bool> check;
-  std::optional<std::string> shard;
-  std::optional<int> parts;
-  std::optional<std::string> prompt_file;
-  std::optional<std::string> mask_suffix;
   std::optional<Texts> saved;
-  std::optional<bool> with_vae;
-  std::optional<std::string> component;
-  std::optional<std::string> op;
-  std::optional<int> iterations;
-  std::optional<double> seconds;
-  std::optional<std::string> dump;
-
-  std::optional<std::string> to_vae;
-  std::optional<double> scale;
-  std::optional<std::string> name;
-  std::optional<int> train_steps;
-  std::optional<std::string> optimiser;
-  std::optional<std::string> loss;
-  std::optional<double> learning_rate;
-  std::optional<std::string> lr_schedule;
-  std::optional<double> dropout;
-  std::optional<int> log_every;
-  std::optional<int> save_every;
-  std::optional<bool> resume;
 };
 
 /// Which tool's noise, sigmas and strength rule are followed.

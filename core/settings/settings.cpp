@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "settings/declarations/declaration.h"
 
 namespace overpaint {
 namespace {
@@ -118,41 +119,68 @@ Json as_json(const Bytes& bytes) {
 }
 Json as_json(const PictureFile& picture) { return picture.name; }
 
-}  // namespace
-
-void Setting::assign(Request& request, const std::string& text) const {
+void copy_if_unset(const Setting& setting, const RequestRef& to, const RequestView& from) {
   std::visit(
-      [&]<class T>(Field<T> member) {
-        T value = (request.*member).value_or(T{});
-        read(*this, text, value);
-        request.*member = std::move(value);
+      [&]<class Pointer>(Pointer target) {
+        const Pointer source = std::get<Pointer>(setting.find_member(from));
+        if (target && source && !*target) *target = *source;
       },
-      field);
+      setting.find_member(to));
 }
 
-const Setting& find_setting(std::string_view name) {
-  const auto found = std::ranges::find(all_settings(), name, &Setting::name);
-  if (found == all_settings().end()) throw InputError("There is no setting named ", name, ".");
+}  // namespace
+
+std::span<const Setting> all_settings() {
+  static const std::vector<Setting> settings = [] {
+    using namespace declarations;
+    std::vector<Setting> all;
+    for (const auto table : {model_settings, addition_settings, picture_settings, engine_settings,
+                             job_settings, training_settings}) {
+      std::ranges::move(table(), std::back_inserter(all));
+    }
+    return all;
+  }();
+  return settings;
+}
+
+RequestView::RequestView(const AnyRequest& request)
+    : RequestView(std::visit([](const auto& typed) { return RequestView(typed); }, request)) {}
+
+bool Setting::applies_to(const RequestView& request) const {
+  return std::visit([](const auto* member) { return member != nullptr; }, find_member(request));
+}
+
+void Setting::assign(const RequestRef& request, const std::string& text) const {
+  std::visit(
+      [&]<class T>(std::optional<T>* member) {
+        T value = member ? member->value_or(T{}) : T{};
+        read(*this, text, value);
+        if (member) *member = std::move(value);
+      },
+      find_member(request));
+}
+
+const Setting& find_setting(std::string_view name, std::span<const Setting> declarations) {
+  const auto found = std::ranges::find(declarations, name, &Setting::name);
+  if (found == declarations.end()) throw InputError("There is no setting named ", name, ".");
   return *found;
 }
 
-Json settings_to_json(const Request& request) {
+Json settings_to_json(const RequestView& request) {
   Json object = Json::object();
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : request.declarations) {
     std::visit(
-        [&](auto member) {
-          if (const auto& value = request.*member)
-            object[std::string(setting.name)] = as_json(*value);
+        [&](const auto* member) {
+          if (member && *member) object[std::string(setting.name)] = as_json(**member);
         },
-        setting.field);
+        setting.find_member(request));
   }
   return object;
 }
 
-Request settings_from_config(const Config& settings) {
-  Request request;
+void read_settings(const Config& settings, const RequestRef& request) {
   for (const std::string& name : settings.keys()) {
-    const Setting& setting = find_setting(name);
+    const Setting& setting = find_setting(name, request.declarations);
     if (setting.holds<PictureFile>()) settings[name].reject("a picture cannot be named here");
     const Config value = settings[name];
     for (const Config& entry :
@@ -160,34 +188,27 @@ Request settings_from_config(const Config& settings) {
       if (entry.is_set()) setting.assign(request, entry.spelling());
     }
   }
-  return request;
 }
 
-Request settings_from_json(Json settings) {
-  for (const Setting& setting : all_settings()) {
+void read_json_settings(const Json& settings, const RequestRef& request) {
+  Json without_pictures = settings;
+  for (const Setting& setting : request.declarations) {
     if (setting.holds<PictureFile>() && settings.is_object())
-      settings.erase(std::string(setting.name));
+      without_pictures.erase(std::string(setting.name));
   }
-  return settings_from_config(Config::parse(json_text(settings), "the settings"));
+  read_settings(Config::parse(json_text(without_pictures), "the settings"), request);
 }
 
 Request settings_of(Scope scope, const Request& request) {
   Request part;
   for (const Setting& setting : all_settings()) {
-    if (setting.scope != scope) continue;
-    std::visit([&](auto member) { part.*member = request.*member; }, setting.field);
+    if (setting.scope == scope) copy_if_unset(setting, part, request);
   }
   return part;
 }
 
-void fill_unset(Request& request, const Request& defaults) {
-  for (const Setting& setting : all_settings()) {
-    std::visit(
-        [&](auto member) {
-          if (!(request.*member)) request.*member = defaults.*member;
-        },
-        setting.field);
-  }
+void fill_unset(const RequestRef& request, const RequestView& defaults) {
+  for (const Setting& setting : request.declarations) copy_if_unset(setting, request, defaults);
 }
 
 }  // namespace overpaint

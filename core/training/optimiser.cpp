@@ -7,7 +7,7 @@
 
 namespace overpaint {
 
-double learning_rate_at(int64_t step, const Request& settings) {
+double learning_rate_at(int64_t step, const TrainRequest& settings) {
   constexpr double kWarmUp = 0.015;
   const double peak = settings.learning_rate.value();
   if (settings.lr_schedule == "constant") return peak;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "models/adapter.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
 /// The learning rate of a step, counted from 1, for settings that are all filled in.
-double learning_rate_at(int64_t step, const Request& settings);
+double learning_rate_at(int64_t step, const TrainRequest& settings);
 
 /// AdamW with betas of 0.5 and 0.95 and a decay of 0.01, or SGD with a momentum of 0.9, each as
 /// PyTorch computes it.

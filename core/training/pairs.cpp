@@ -9,6 +9,7 @@
 #include "base/job_lock.h"
 #include "batch/datasets.h"
 #include "media/framing.h"
+#include "settings/settings.h"
 #include "training/coder.h"
 #include "weights/safetensors.h"
 
@@ -26,9 +27,11 @@ fs::path pair_file(const fs::path& folder, const std::string& name) {
 /// The two VAEs, or the one VAE at two sizes.
 class PairMaker {
  public:
-  PairMaker(const Request& request, Observer& observer)
-      : source_(request.vae.value(), request, observer), size_(source_size_of(request)) {
-    if (request.to_vae) other_.emplace(*request.to_vae, request, observer);
+  PairMaker(const PairsRequest& request, Observer& observer)
+      : source_(request.vae.value(), convert_request<Request>(request), observer),
+        size_(source_size_of(request)) {
+    if (request.to_vae)
+      other_.emplace(*request.to_vae, convert_request<Request>(request), observer);
     const double scale = request.scale.value_or(1);
     target_size_ = {static_cast<int>(std::lround(size_.width * scale)),
                     static_cast<int>(std::lround(size_.height * scale))};
@@ -126,7 +129,7 @@ void refuse_other_data(const fs::path& folder, const std::vector<fs::path>& pict
 
 }  // namespace
 
-Size source_size_of(const Request& request) {
+Size source_size_of(const PairSettings& request) {
   return request.size.value_or(request.scale ? Size{512, 512} : Size{256, 256});
 }
 
@@ -134,7 +137,7 @@ bool is_built_in_vae(const std::string& name) {
   return name == kStarterModel || name == "v1" || name == "xl";
 }
 
-Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer) {
+Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer& observer) {
   if (!request.input || !request.vae || request.to_vae.has_value() == request.scale.has_value())
     throw InputError("Pairs need a folder of pictures, a VAE, and either a second VAE or a scale.");
   const std::vector<fs::path> pictures =

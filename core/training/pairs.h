@@ -3,16 +3,17 @@
 
 #include "base/json.h"
 #include "models/adapter.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 
 /// Encodes those pictures of the request's input that `folder` lacks, and then writes its index.
 /// It throws InputError if that would replace the index of other pairs, unless it may overwrite.
 /// A request to check only finds the pictures and opens the VAEs.
-Json prepare_pairs(const Request& request, const fs::path& folder, Observer& observer);
+Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer& observer);
 
 /// What the request's pictures are cropped to.
-Size source_size_of(const Request& request);
+Size source_size_of(const PairSettings& request);
 
 /// Whether the name stands for a VAE even if there is a file of that name.
 bool is_built_in_vae(const std::string& name);

@@ -59,7 +59,8 @@ bool names_another(const std::optional<std::string>& earlier,
 }
 
 /// A run that makes its own pairs keeps them, so a job that asks for others is another training.
-void refuse_other_pairs(const Request& request, const Request& earlier, const TrainingRun& run) {
+void refuse_other_pairs(const TrainRequest& request, const TrainRequest& earlier,
+                        const TrainingRun& run) {
   const auto refuse_if = [&](bool differs, const char* what) {
     if (differs) {
       throw InputError("The run ", run.record(), " was begun with ", what,
@@ -74,7 +75,8 @@ void refuse_other_pairs(const Request& request, const Request& earlier, const Tr
   refuse_if(source_size_of(request) != source_size_of(earlier), "another size");
 }
 
-void tell_of_changed_settings(const Request& settings, const TrainingRun& run, Observer& observer) {
+void tell_of_changed_settings(const TrainRequest& settings, const TrainingRun& run,
+                              Observer& observer) {
   const Json earlier = settings_to_json(run.settings());
   const Json now = settings_to_json(settings);
   Texts changes;
@@ -88,7 +90,7 @@ void tell_of_changed_settings(const Request& settings, const TrainingRun& run, O
 }
 
 /// Fills in what an earlier start of the run was given, and then the usual.
-Request settle_training(Request request, const TrainingRun& run) {
+TrainRequest settle_training(TrainRequest request, const TrainingRun& run) {
   // A start that failed before its first step has left no work to keep.
   const bool has_work = run.last_step() > 0 || !run.read_log().empty();
   if (has_work || (request.resume == true && fs::exists(run.record()))) {
@@ -96,7 +98,7 @@ Request settle_training(Request request, const TrainingRun& run) {
       throw InputError("There is a run named ", request.name.value(), " in ", run.folder(),
                        " already: resume it, or choose another name.");
     }
-    const Request earlier = run.settings();
+    const TrainRequest earlier = run.settings();
     const bool makes_pairs = request.vae.has_value();
     fill_unset(request, earlier);
     if (request.optimiser != earlier.optimiser)
@@ -105,19 +107,21 @@ Request settle_training(Request request, const TrainingRun& run) {
       refuse_other_pairs(request, earlier, run);
   }
   if (!request.train_steps) throw InputError("Training needs a number of steps.");
-  fill_unset(request, settings_from_json(usual_training()));
+  fill_unset(request, settings_from_json<TrainRequest>(usual_training()));
   return request;
 }
 
 class Trainer {
  public:
-  Trainer(const Request& settings, const TrainingRun& run, const Pairs& pairs, Observer& observer)
+  Trainer(const TrainRequest& settings, const TrainingRun& run, const Pairs& pairs,
+          Observer& observer)
       : settings_(settings),
         run_(run),
         pairs_(pairs),
         observer_(observer),
-        device_(tensor_options(choose_targets(settings, observer).unet).device()),
-        decoder_(pairs.target_vae, settings, observer),
+        device_(tensor_options(choose_targets(convert_request<Request>(settings), observer).unet)
+                    .device()),
+        decoder_(pairs.target_vae, convert_request<Request>(settings), observer),
         shown_(pairs.read(std::span(pairs.held_out).first(1), at::kCPU)),
         step_(run.last_step()),
         saved_step_(step_),
@@ -254,7 +258,7 @@ class Trainer {
                 ": resume with a lower learning rate.");
   }
 
-  const Request& settings_;
+  const TrainRequest& settings_;
   const TrainingRun& run_;
   const Pairs& pairs_;
   Observer& observer_;
@@ -272,18 +276,18 @@ class Trainer {
   at::Tensor order_;
 };
 
-void write_record(const TrainingRun& run, const Request& settings, const Pairs& pairs) {
-  const Json given = settings_to_json(settings);
-  Json record = {{"version", TrainingRun::kVersion}, {"pairs", pairs.fingerprint}};
-  for (const std::string name : kTrainingSettings) {
-    if (given.contains(name)) record["settings"][name] = given[name];
-  }
+void write_record(const TrainingRun& run, const TrainRequest& settings, const Pairs& pairs) {
+  TrainRequest recorded;
+  static_cast<TrainingSettings&>(recorded) = settings;
+  const Json record = {{"version", TrainingRun::kVersion},
+                       {"pairs", pairs.fingerprint},
+                       {"settings", settings_to_json(recorded)}};
   write_file(run.record(), json_file_text(record));
 }
 
 }  // namespace
 
-Json train_adapter(const Request& request, Observer& observer) {
+Json train_adapter(const TrainRequest& request, Observer& observer) {
   const TrainingRun run(request);
   if (!request.input) throw InputError("Training needs an input: pairs, or pictures and a VAE.");
   const auto lock = request.check == true ? nullptr : JobLock::try_lock(run.lock());
@@ -291,14 +295,14 @@ Json train_adapter(const Request& request, Observer& observer) {
     throw InputError("A run named ", request.name.value(), " is training in ", run.folder(),
                      " now: let it finish, or choose another name.");
   }
-  Request settings = settle_training(request, run);
+  TrainRequest settings = settle_training(request, run);
   const int steps = settings.train_steps.value();
   const int64_t done = run.last_step();
 
   const fs::path folder = request.vae ? run.file("_pairs") : fs::path(*request.input);
   const bool prepares = request.vae && (done == 0 || !fs::exists(folder / Pairs::kIndex));
   // The run's own pairs may be replaced until it has a checkpoint.
-  Request preparation = request;
+  auto preparation = convert_request<PairsRequest>(request);
   preparation.overwrite = true;
   Json report = prepares ? prepare_pairs(preparation, folder, observer) : Json::object();
   Json forecast = {{"steps", steps}, {"done", done}};

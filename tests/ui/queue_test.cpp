@@ -246,7 +246,8 @@ class QueueTest : public QObject {
     queue_seeds(studio, folder_->path(), 3);
     studio.window.session().runner->add(
         "compile_graphs", "graphs",
-        settings_from_json({{"model", "starter"}, {"output", folder_->path().toStdString()}}));
+        settings_from_json<CompileRequest>(
+            {{"model", "starter"}, {"output", folder_->path().toStdString()}}));
     QTRY_VERIFY_WITH_TIMEOUT(studio.text("queue_summary").contains(" left"), kPatience);
     studio.press("pause_all");
     QVERIFY(finish_queue(studio));

@@ -121,8 +121,8 @@ QLayout* EmbeddingsPage::make_buttons() {
   return row;
 }
 
-Request EmbeddingsPage::request() const {
-  Request request = settings_from_json(form_->values());
+EmbedRequest EmbeddingsPage::request() const {
+  auto request = settings_from_json<EmbedRequest>(form_->values());
   if (!request.input)
     throw InputError("Choose an input first: a folder of pictures, a list, or a table.");
   fill_unset(request,
@@ -132,7 +132,7 @@ Request EmbeddingsPage::request() const {
 
 void EmbeddingsPage::check() try {
   if (!check_->isEnabled()) return;
-  Request asked = request();
+  EmbedRequest asked = request();
   asked.check = true;
   Job* job = report_->follow(session_.engine.submit("embed", asked));
   connect(job, &Job::done, this, [this](const Message& answer) { show_report(answer.body); });
@@ -141,7 +141,7 @@ void EmbeddingsPage::check() try {
 }
 
 void EmbeddingsPage::start() try {
-  const Request asked = request();
+  const EmbedRequest asked = request();
   report_->errors->clear();
   report_->notices->clear();
   plot_->graph()->data()->clear();

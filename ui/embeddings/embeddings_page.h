@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "protocol/progress.h"
-#include "settings/request.h"
+#include "settings/job_requests.h"
 
 class QCustomPlot;
 class QLabel;
@@ -31,7 +31,7 @@ class EmbeddingsPage : public QWidget {
   QWidget* make_form();
   QLayout* make_buttons();
   /// Throws InputError.
-  Request request() const;
+  EmbedRequest request() const;
   void check();
   void start();
   void show_report(const Json& report);

@@ -28,7 +28,7 @@ EngineClient::~EngineClient() {
   process_->waitForFinished();
 }
 
-Job* EngineClient::submit(const std::string& type, const Request& request, const Json& more) {
+Job* EngineClient::submit(const std::string& type, const RequestView& request, const Json& more) {
   const int64_t id = ++last_id_;
   Job* job = jobs_[id] = new Job(this);
   connect(job, &Job::cancel_requested, this, [this, id] {

@@ -22,7 +22,7 @@ class EngineClient : public QObject {
 
   /// The job emits nothing before the event loop next runs.
   /// `more` is added to the message's body.
-  Job* submit(const std::string& type, const Request& request = {},
+  Job* submit(const std::string& type, const RequestView& request = {},
               const Json& more = Json::object());
 
   /// Ends the engine. The next job starts one with this command.

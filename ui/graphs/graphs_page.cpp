@@ -99,8 +99,8 @@ QLayout* GraphsPage::make_controls() {
                         with_folder(tr("Load graphs"), &GraphsPage::load))});
 }
 
-Request GraphsPage::shape() const {
-  Request request = session_.settings();
+CompileRequest GraphsPage::shape() const {
+  auto request = convert_request<CompileRequest>(session_.settings());
   request.guidance = session_.picture_request().guidance;
   request.batch = batch_->value();
   if (const QString size = size_->text().remove(' '); !size.isEmpty()) {

@@ -25,7 +25,7 @@ class GraphsPage : public QWidget {
 
  private:
   QLayout* make_controls();
-  Request shape() const;
+  CompileRequest shape() const;
   void compile();
   void save(const QString& folder);
   void load(const QString& folder);

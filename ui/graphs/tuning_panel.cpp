@@ -13,7 +13,7 @@
 
 namespace overpaint {
 
-TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Request()> shape)
+TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<CompileRequest()> shape)
     : session_(session),
       report_(report),
       shape_(std::move(shape)),

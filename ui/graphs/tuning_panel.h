@@ -20,7 +20,7 @@ class TuningPanel : public QWidget {
   Q_OBJECT
  public:
   /// `shape` gives the model's settings with the shape to tune for, or throws InputError.
-  TuningPanel(Session& session, JobReport& report, std::function<Request()> shape);
+  TuningPanel(Session& session, JobReport& report, std::function<CompileRequest()> shape);
 
  private:
   void tune();
@@ -28,7 +28,7 @@ class TuningPanel : public QWidget {
 
   Session& session_;
   JobReport& report_;
-  std::function<Request()> shape_;
+  std::function<CompileRequest()> shape_;
   QLabel* verdict_;
   Plot* plot_;
   QCPBars* before_;

@@ -96,8 +96,10 @@ std::string Queue::spec_of(qint64 id) const {
   return spec;
 }
 
-Request Queue::request_of(qint64 id) const {
-  return settings_from_config(Config::parse(spec_of(id), "the queue"));
+AnyRequest Queue::request_of(qint64 id) const {
+  AnyRequest request = request_for_job(find(id)->kind);
+  read_settings(Config::parse(spec_of(id), "the queue"), request);
+  return request;
 }
 
 bool Queue::needs_file(const fs::path& file) const {

@@ -53,7 +53,7 @@ class Queue : public QAbstractTableModel {
   qint64 add(const std::string& kind, const QString& title, const std::string& spec, int64_t total);
   std::string spec_of(qint64 id) const;
   /// Of a job that is no batch. Throws InputError.
-  Request request_of(qint64 id) const;
+  AnyRequest request_of(qint64 id) const;
   /// Whether a job that can still run, or be retried, names a file of this name.
   bool needs_file(const fs::path& file) const;
   void update(qint64 id, const std::function<void(QueuedJob&)>& change);

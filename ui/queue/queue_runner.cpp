@@ -29,7 +29,7 @@ qint64 QueueRunner::add(const Batch& batch, const std::string& frozen) {
   return queue_.add("generate", text_of(batch.preset().name), frozen, batch.size());
 }
 
-qint64 QueueRunner::add(const std::string& kind, const QString& title, const Request& request) {
+qint64 QueueRunner::add(const std::string& kind, const QString& title, const RequestView& request) {
   return queue_.add(kind, title, json_text(settings_to_json(request)), 0);
 }
 
@@ -213,7 +213,7 @@ void QueueRunner::sum_up() {
 }
 
 void QueueRunner::run_whole(const QueuedJob& job) try {
-  const Request request = queue_.request_of(job.id);
+  const AnyRequest request = queue_.request_of(job.id);
   Job* running = submit(job.kind, request, [this](const QString& cause) { end_job(false, cause); });
   connect(running, &Job::progress, this, [this](const Progress& progress) {
     Q_EMIT progressed(current_, progress);
@@ -255,7 +255,7 @@ void QueueRunner::end_with_report(const Json& report) {
                               text_of(report.at("problems").at(0).get<std::string>())));
 }
 
-Job* QueueRunner::submit(const std::string& type, Request request,
+Job* QueueRunner::submit(const std::string& type, AnyRequest request,
                          const std::function<void(const QString&)>& failed) {
   fill_unset(request, session_.preferences.engine_settings());
   Job* job = job_ = session_.engine.submit(type, request, {{"previews", false}});

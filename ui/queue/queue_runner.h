@@ -19,7 +19,7 @@ class QueueRunner : public QObject {
 
   /// Each gives the job's id, or 0.
   qint64 add(const Batch& batch, const std::string& frozen);
-  qint64 add(const std::string& kind, const QString& title, const Request& request);
+  qint64 add(const std::string& kind, const QString& title, const RequestView& request);
   /// While it is held, the engine is left to the user: a picture is finished, and any other job
   /// stops, to go on afterwards.
   void hold(bool held);
@@ -48,7 +48,7 @@ class QueueRunner : public QObject {
   void run_whole(const QueuedJob& job);
   void end_with_report(const Json& report);
   /// `failed` is not called for the first death of the engine: the work is tried again.
-  Job* submit(const std::string& type, Request request,
+  Job* submit(const std::string& type, AnyRequest request,
               const std::function<void(const QString&)>& failed);
   void end_job(bool succeeded, const QString& message);
   void release();

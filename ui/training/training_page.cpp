@@ -48,7 +48,7 @@ TrainingPage::TrainingPage(Session& session)
   for (const QueuedJob& job : session.queue.jobs()) try {
       if (job.kind != "train" || !job.is_open()) continue;
       buttons_->follow(job.id);
-      const Request asked = session.queue.request_of(job.id);
+      const auto asked = std::get<TrainRequest>(session.queue.request_of(job.id));
       form_->set_values(settings_to_json(asked));
       run_.emplace(asked);
     } catch (const InputError& error) {
@@ -113,7 +113,7 @@ void TrainingPage::load_sample() {
 
 void TrainingPage::start() try {
   errors_->clear();
-  Request asked = settings_from_json(form_->values());
+  auto asked = settings_from_json<TrainRequest>(form_->values());
   asked.resume = true;
   run_.emplace(asked);
   buttons_->follow(session_.runner->add("train", text_of(asked.name.value()), asked));
@@ -124,7 +124,7 @@ void TrainingPage::start() try {
 void TrainingPage::open(const QString& file) try {
   errors_->clear();
   const TrainingRun run{fs::path(file.toStdString())};
-  Request settings = run.settings();
+  TrainRequest settings = run.settings();
   settings.output = run.folder();
   form_->set_values(settings_to_json(settings));
   run_ = run;

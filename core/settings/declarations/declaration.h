@@ -1,0 +1,92 @@
+// The helpers with which the files of this folder declare every setting.
+#pragma once
+
+#include <concepts>
+
+#include "settings/settings.h"
+
+/// Names the member that holds a setting. Every request type with such a member takes the setting.
+#define MEMBER(name) [](auto& request) -> decltype(&request.name) { return &request.name; }
+
+namespace overpaint::declarations {
+
+constexpr double kLongestPath = 4096;
+
+/// The values that a setting allows; `Setting` describes the members.
+struct Allowed {
+  double least = 0;
+  double most = 0;
+  std::vector<std::string_view> choices = {};
+  PathKind path = PathKind::None;
+};
+
+inline Allowed any_value() { return {}; }
+inline Allowed range(double least, double most) { return {least, most}; }
+inline Allowed length(double least_bytes, double most_bytes) { return {least_bytes, most_bytes}; }
+inline Allowed choices(std::vector<std::string_view> names) { return {0, 0, std::move(names)}; }
+inline Allowed existing_path() { return {1, kLongestPath, {}, PathKind::Existing}; }
+inline Allowed path_or_name() { return {1, kLongestPath, {}, PathKind::PathOrName}; }
+inline Allowed new_path() { return {1, kLongestPath, {}, PathKind::New}; }
+
+/// Turns a MEMBER into the function that finds it in whichever of the types has it.
+template <class Types>
+struct MemberFinder;
+
+template <class... Types>
+struct MemberFinder<std::variant<Types...>> {
+  template <class Access>
+  MemberFinder(Access /*member*/) : find(find_in_any<Access>) {
+    static_assert((std::invocable<Access, Types&> || ...), "No request type has this member.");
+  }
+
+  Slot (*find)(const RequestView&);
+
+ private:
+  template <class Access>
+  static Slot find_in_any(const RequestView& request) {
+    Slot slot;
+    (find_in<Access, Types>(request, slot) || ...);
+    return slot;
+  }
+
+  template <class Access, class Type>
+  static bool find_in(const RequestView& request, Slot& slot) {
+    if constexpr (std::invocable<Access, Type&>) {
+      const bool matches = *request.type == typeid(Type);
+      slot = matches ? Access()(*static_cast<Type*>(request.address)) : nullptr;
+      return matches;
+    }
+    return false;
+  }
+};
+
+/// One row of a table of settings.
+template <class Types>
+struct DeclarationFor {
+  std::string_view name;
+  MemberFinder<Types> member;
+  Allowed allowed;
+  std::string_view help;
+};
+
+using Declaration = DeclarationFor<AnyRequest>;
+
+template <class Types>
+std::vector<Setting> with_scope(Scope scope, const std::vector<DeclarationFor<Types>>& table) {
+  std::vector<Setting> settings;
+  settings.reserve(table.size());
+  for (const auto& [name, member, allowed, help] : table) {
+    settings.push_back({name, member.find, scope, help, allowed.least, allowed.most,
+                        allowed.choices, allowed.path});
+  }
+  return settings;
+}
+
+std::vector<Setting> model_settings();
+std::vector<Setting> addition_settings();
+std::vector<Setting> picture_settings();
+std::vector<Setting> engine_settings();
+std::vector<Setting> job_settings();
+std::vector<Setting> training_settings();
+
+}  // namespace overpaint::declarations

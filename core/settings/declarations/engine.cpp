@@ -1,0 +1,38 @@
+#include "settings/declarations/declaration.h"
+
+namespace overpaint::declarations {
+
+std::vector<Setting> engine_settings() {
+  const Allowed dtypes = choices({"fp32", "bf16", "fp16", "int16"});
+  const std::vector<Declaration> table{
+      {"count", MEMBER(count), range(1, 10'000),
+       "How many pictures to make, with consecutive seeds"},
+      {"batch", MEMBER(batch), range(1, 1024),
+       "How many pictures or captions are worked on together"},
+      {"device", MEMBER(device), choices({"cpu", "cuda", "cuda:N"}),
+       "Where the networks run; cuda:N picks a card"},
+      {"dtype", MEMBER(dtype), dtypes, "The precision of weights and activations"},
+      {"text-dtype", MEMBER(text_dtype), dtypes, "The text encoders' own precision"},
+      {"vae-dtype", MEMBER(vae_dtype), dtypes, "The VAE's own precision"},
+      {"eager", MEMBER(eager), any_value(), "Run op by op on plain LibTorch instead of compiled"},
+      {"eager-unet", MEMBER(eager_unet), any_value(), "Run the UNet op by op"},
+      {"eager-vae", MEMBER(eager_vae), any_value(), "Run the VAE op by op"},
+      {"threads", MEMBER(threads), range(1, 1024), "How many CPU threads to use"},
+      {"memory-limit", MEMBER(memory_limit), range(1e6, 1e15),
+       "The most that weights and working memory may take where the networks run, such as 6GB"},
+      {"idle-unload", MEMBER(idle_unload), range(1, 604'800),
+       "Seconds after which an unused component is unloaded"},
+      {"graphs", MEMBER(graphs), existing_path(), "A folder of saved graphs to run"},
+      {"graph-cache", MEMBER(graph_cache), range(1, 1000),
+       "How many compiled graphs are kept for each network"},
+      {"tuning", MEMBER(tuning), existing_path(),
+       "A tuning file to follow in place of the device's own"},
+      {"untuned", MEMBER(untuned), any_value(), "Run the usual kernels, whatever tuning has found"},
+      {"pin", MEMBER(pins),
+       choices({"text_encoder", "text_encoder_2", "unet", "vae_encoder", "vae_decoder", "refiner"}),
+       "A component that stays in memory once it is loaded"},
+  };
+  return with_scope(Scope::Engine, table);
+}
+
+}  // namespace overpaint::declarations

@@ -1,0 +1,81 @@
+#include "settings/declarations/declaration.h"
+
+namespace overpaint::declarations {
+
+std::vector<Setting> job_settings() {
+  const std::vector<Declaration> table{
+      {"input", MEMBER(input), existing_path(),
+       "A folder of pictures, a list of their paths, a file of prompts, or a CSV or JSONL table"},
+      {"prompts", MEMBER(prompts), any_value(), "The input's lines are prompts, and not paths"},
+      {"column", MEMBER(column), length(1, 256),
+       "The table's column of captions; caption, text or prompt if unset"},
+      {"path-column", MEMBER(path_column), length(1, 256),
+       "The table's column of pictures; image_path, file_name and the like if unset"},
+      {"rewrite", MEMBER(rewrites), length(2, kLongestPath),
+       "OLD=NEW changes how listed paths begin"},
+      {"caption-suffix", MEMBER(caption_suffix), length(1, 256),
+       "What a caption's file has in place of its picture's extension, such as .txt"},
+      {"suffix-for", MEMBER(suffixes_for), length(3, kLongestPath),
+       "TEXT=SUFFIX is the caption suffix for paths that contain TEXT"},
+      {"limit", MEMBER(limit), range(1, 2e9), "Take only so many of the input's first items"},
+      {"output", MEMBER(output), new_path(), "Where the results go"},
+      {"format", MEMBER(format), choices({"npy", "kohya", "safetensors"}),
+       "One NumPy dict for each picture, kohya's cache, or shards with an index"},
+      {"store-dtype", MEMBER(store_dtype), choices({"fp32", "bf16", "fp16"}),
+       "The precision in which embeddings are stored; fp32 if unset"},
+      {"tokens", MEMBER(tokens), range(1, 4928),
+       "The prompts' length: 75, 150 or 225 for kohya's cache; 77, 154 and so on for a graph"},
+      {"overwrite", MEMBER(overwrite), any_value(),
+       "Replace files that other work has left under the same names"},
+      {"verify", MEMBER(verify), any_value(), "Read every earlier result in full, to find damage"},
+      {"check", MEMBER(check), any_value(), "Only say what is left to do"},
+      {"shard", MEMBER(shard), length(3, 16), "I/N takes part I of N, counted from 0"},
+      {"parts", MEMBER(parts), range(1, 100'000),
+       "A check names which of so many parts are unfinished, and if none is, ends the job"},
+      {"prompt-file", MEMBER(prompt_file), existing_path(), "A file with one prompt to a line"},
+      {"mask-suffix", MEMBER(mask_suffix), length(1, 256),
+       "What a mask's file has in place of its picture's extension, such as _mask.png"},
+      {"save", MEMBER(saved), choices({"pictures", "latents", "metadata"}),
+       "What is written for each picture; the picture alone if unset"},
+      {"with-vae", MEMBER(with_vae), any_value(), "Take the VAE's graphs too"},
+      {"component", MEMBER(component), choices({"unet", "vae", "text", "all"}),
+       "Which networks are tuned; the UNet if unset"},
+      {"op", MEMBER(op), choices({"conv", "matmul", "attention", "norm", "all"}),
+       "Which ops are tuned; all if unset"},
+      {"iterations", MEMBER(iterations), range(1, 1000),
+       "How often each kernel is timed; 3 if unset"},
+      {"seconds", MEMBER(seconds), range(0, 1e7),
+       "Begin no further search after so many seconds; a later run goes on"},
+      {"dump", MEMBER(dump), new_path(),
+       "A folder to write each dispatch into, as a graph in JSON"},
+  };
+  return with_scope(Scope::Job, table);
+}
+
+std::vector<Setting> training_settings() {
+  const std::vector<Declaration> table{
+      {"to-vae", MEMBER(to_vae), path_or_name(),
+       "The VAE whose latents an interposer makes: v1, xl, a file or a folder"},
+      {"scale", MEMBER(scale), range(1, 8), "How many times an upscaler enlarges each side"},
+      {"name", MEMBER(name), length(1, 200), "What the run's files begin with"},
+      {"train-steps", MEMBER(train_steps), range(1, 1e9), "How many steps the run has in all"},
+      {"optimiser", MEMBER(optimiser), choices({"adamw", "sgd"}),
+       "How the weights follow their gradients; adamw if unset"},
+      {"loss", MEMBER(loss), choices({"l1", "mse", "huber"}), "What is made small; l1 if unset"},
+      {"learning-rate", MEMBER(learning_rate), range(0, 10),
+       "The highest learning rate; 0.0005 if unset"},
+      {"lr-schedule", MEMBER(lr_schedule), choices({"cosine", "linear", "constant"}),
+       "How the learning rate falls; cosine, after a short warm-up, if unset"},
+      {"dropout", MEMBER(dropout), range(0, 0.9),
+       "The share of an interposer's values that each step leaves out; 0.1 if unset"},
+      {"log-every", MEMBER(log_every), range(1, 1e9),
+       "Steps from one row of the log to the next; 500 if unset"},
+      {"save-every", MEMBER(save_every), range(1, 1e9),
+       "Steps from one checkpoint to the next; 5000 if unset"},
+      {"resume", MEMBER(resume), any_value(),
+       "Go on from the run's last checkpoint, with its settings"},
+  };
+  return with_scope(Scope::Job, table);
+}
+
+}  // namespace overpaint::declarations

@@ -1,0 +1,68 @@
+#include "settings/declarations/declaration.h"
+
+namespace overpaint::declarations {
+
+std::vector<Setting> picture_settings() {
+  const std::vector<Declaration> table{
+      {"prompt", MEMBER(prompt), length(0, 20'000), "What the picture should show"},
+      {"negative", MEMBER(negative), length(0, 20'000), "What the picture should not show"},
+      {"prompt-syntax", MEMBER(prompt_syntax), choices({"a1111", "plain"}),
+       "a1111 reads weights, BREAK and LoRA tags; plain takes the text literally and cuts it at 75 "
+       "tokens"},
+      {"emphasis", MEMBER(emphasis), choices({"no_norm", "original"}),
+       "no_norm scales the weighted words alone; original, the a1111 profile's default, then "
+       "restores the prompt's mean"},
+      {"profile", MEMBER(profile), choices({"diffusers", "a1111"}),
+       "Whose noise, sigmas and strength rule are followed"},
+      {"image", MEMBER(image), existing_path(),
+       "The picture to repaint; without one, the prompt alone is painted"},
+      {"mask", MEMBER(mask), existing_path(),
+       "Where the picture is repainted: white is, and black is kept exactly"},
+      {"mask-blur", MEMBER(mask_blur), range(0, 256),
+       "How many pixels the mask's edge fades out over"},
+      {"mask-area", MEMBER(mask_area), choices({"whole", "masked"}),
+       "Whether the model sees the whole picture, or the masked part at its own resolution"},
+      {"mask-padding", MEMBER(mask_padding), range(0, 4096),
+       "How many pixels around the masked part the model sees"},
+      {"strength", MEMBER(strength), range(0, 1),
+       "How much is repainted: a low value keeps the picture, 1 replaces it"},
+      {"steps", MEMBER(steps), range(1, 1000),
+       "Denoising steps; with a picture, steps times strength of them run"},
+      {"guidance", MEMBER(guidance), range(0, 100),
+       "How closely the prompt is followed; at 1 or less the negative prompt is not used"},
+      {"guidance-rescale", MEMBER(guidance_rescale), range(0, 1),
+       "How much of the contrast that guidance adds is taken back"},
+      {"seed", MEMBER(seed), any_value(),
+       "The same seed and settings give the same picture; random if unset"},
+      {"variation-seed", MEMBER(variation_seed), any_value(),
+       "A second seed, whose noise is mixed in; random if unset"},
+      {"variation-strength", MEMBER(variation_strength), range(0, 1),
+       "How much of the second seed's noise is mixed in; a little gives a similar picture"},
+      {"sampler", MEMBER(sampler),
+       choices({"euler", "euler_a", "ddim", "dpmpp_2m", "dpmpp_2m_sde", "heun", "unipc", "lcm",
+                "dpmpp_sde", "dpmpp_3m_sde"}),
+       "The method that takes each step"},
+      {"schedule", MEMBER(schedule),
+       choices({"leading", "trailing", "linspace", "karras", "exponential", "sgm_uniform"}),
+       "How the steps are spread over the noise levels"},
+      {"eta", MEMBER(eta), range(0, 1), "How much fresh noise the ddim sampler adds at each step"},
+      {"clip-skip", MEMBER(clip_skip), range(1, 32),
+       "Which text encoder layer is read, counted from the end as in A1111"},
+      {"size", MEMBER(size), range(8, 8192),
+       "Width and height at which the model paints, such as 512x768"},
+      {"fit", MEMBER(fit), choices({"crop", "pad", "stretch"}),
+       "How a picture of another shape is brought to the size"},
+      {"refiner-start", MEMBER(refiner_start), range(0, 1),
+       "The share of the timesteps after which the refiner takes over"},
+      {"vae-tile", MEMBER(vae_tile), range(192, 8192),
+       "Run the VAE in tiles of this many pixels a side; if unset, only when memory calls for it"},
+      {"noise-level", MEMBER(noise_level), range(0, 350),
+       "How much noise an upscaling model adds to the picture: more lets it invent more"},
+      {"tile", MEMBER(tile), range(192, 8192),
+       "Run the UNet in tiles of this many pixels a side; if unset, only an upscaling model does, "
+       "on a large picture"},
+  };
+  return with_scope(Scope::Picture, table);
+}
+
+}  // namespace overpaint::declarations

@@ -1,0 +1,116 @@
+// The request of each job other than generating pictures, which is in request.h.
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "settings/request.h"
+
+namespace overpaint {
+
+/// Generates the pictures of a preset, and says which files are read and written for them.
+struct BatchRequest : Request {
+  std::optional<std::string> prompt_file;
+  std::optional<std::string> caption_suffix;
+  std::optional<std::string> mask_suffix;
+  std::optional<std::string> output;
+  std::optional<bool> overwrite;
+  std::optional<bool> check;
+  std::optional<std::string> shard;
+  std::optional<int> parts;
+};
+
+/// Encodes the captions of a training set.
+struct EmbedRequest : ModelSettings, EngineSettings {
+  std::optional<Texts> loras;
+  std::optional<int> clip_skip;
+  std::optional<int> batch;
+
+  std::optional<std::string> input;
+  std::optional<bool> prompts;
+  std::optional<std::string> column;
+  std::optional<std::string> path_column;
+  std::optional<Texts> rewrites;
+  std::optional<std::string> caption_suffix;
+  std::optional<Texts> suffixes_for;
+  std::optional<int> limit;
+
+  std::optional<std::string> output;
+  std::optional<std::string> format;
+  std::optional<std::string> store_dtype;
+  std::optional<int> tokens;
+  std::optional<bool> overwrite;
+  std::optional<bool> verify;
+  std::optional<bool> check;
+  std::optional<std::string> shard;
+  std::optional<int> parts;
+};
+
+/// Compiles the graphs that a model needs for one shape of input.
+struct CompileRequest : ModelSettings, AdditionSettings, EngineSettings {
+  std::optional<Size> size;
+  std::optional<int> batch;
+  std::optional<double> guidance;
+  std::optional<int> tokens;
+  std::optional<bool> with_vae;
+  std::optional<std::string> output;
+};
+
+/// Finds the fastest kernels for the same graphs.
+struct TuneRequest : CompileRequest {
+  std::optional<std::string> component;
+  std::optional<std::string> op;
+  std::optional<int> iterations;
+  std::optional<double> seconds;
+  std::optional<bool> overwrite;
+  std::optional<bool> check;
+  std::optional<std::string> dump;
+};
+
+/// Which pictures and VAEs an adapter's pairs of latents are made from.
+struct PairSettings {
+  std::optional<std::string> input;
+  std::optional<std::string> vae;
+  std::optional<std::string> to_vae;
+  std::optional<double> scale;
+  std::optional<Size> size;
+};
+
+/// Encodes pictures into pairs of latents.
+struct PairsRequest : PairSettings, EngineSettings {
+  std::optional<std::string> output;
+  std::optional<bool> overwrite;
+  std::optional<bool> check;
+};
+
+/// The settings that a training run saves in its record, so that it can be resumed.
+struct TrainingSettings : PairSettings {
+  std::optional<std::string> name;
+  std::optional<int> train_steps;
+  std::optional<int> batch;
+  std::optional<std::string> optimiser;
+  std::optional<std::string> loss;
+  std::optional<double> learning_rate;
+  std::optional<std::string> lr_schedule;
+  std::optional<double> dropout;
+  std::optional<uint64_t> seed;
+  std::optional<int> log_every;
+  std::optional<int> save_every;
+};
+
+/// Trains an adapter. Given a VAE, it first makes the pairs.
+struct TrainRequest : TrainingSettings, EngineSettings {
+  std::optional<std::string> output;
+  std::optional<bool> resume;
+  std::optional<bool> check;
+};
+
+/// Every request type. A new one gets its settings by being listed here.
+using AnyRequest = std::variant<Request, BatchRequest, EmbedRequest, CompileRequest, TuneRequest,
+                                PairsRequest, TrainRequest>;
+
+/// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
+/// Throws InputError.
+AnyRequest request_for_job(std::string_view job);
+
+}  // namespace overpaint
