@@ -20,6 +20,18 @@ struct BatchRequest : Request {
   std::optional<int> parts;
 };
 
+/// Makes pictures that are similar to a finished one. The settings that it inherits override those
+/// that the picture was made with; see recipes.h.
+struct VaryRequest : BatchRequest {
+  std::optional<PictureFile> picture;
+};
+
+/// Scales a finished picture up and repaints it lightly, which adds detail.
+struct EnlargeRequest : BatchRequest {
+  std::optional<PictureFile> picture;
+  std::optional<double> scale;
+};
+
 /// Encodes the captions of a training set.
 struct EmbedRequest : ModelSettings, EngineSettings {
   std::optional<Texts> loras;
@@ -106,8 +118,8 @@ struct TrainRequest : TrainingSettings, EngineSettings {
 };
 
 /// Every request type. A new one gets its settings by being listed here.
-using AnyRequest = std::variant<Request, BatchRequest, EmbedRequest, CompileRequest, TuneRequest,
-                                PairsRequest, TrainRequest>;
+using AnyRequest = std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, EmbedRequest,
+                                CompileRequest, TuneRequest, PairsRequest, TrainRequest>;
 
 /// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
 /// Throws InputError.

@@ -4,6 +4,7 @@ namespace overpaint::declarations {
 
 std::vector<Setting> job_settings() {
   const std::vector<Declaration> table{
+      {"picture", MEMBER(picture), existing_path(), "A finished picture that records its settings"},
       {"input", MEMBER(input), existing_path(),
        "A folder of pictures, a list of their paths, a file of prompts, or a CSV or JSONL table"},
       {"prompts", MEMBER(prompts), any_value(), "The input's lines are prompts, and not paths"},
@@ -56,7 +57,7 @@ std::vector<Setting> training_settings() {
   const std::vector<Declaration> table{
       {"to-vae", MEMBER(to_vae), path_or_name(),
        "The VAE whose latents an interposer makes: v1, xl, a file or a folder"},
-      {"scale", MEMBER(scale), range(1, 8), "How many times an upscaler enlarges each side"},
+      {"scale", MEMBER(scale), range(1, 8), "How many times longer each side becomes"},
       {"name", MEMBER(name), length(1, 200), "What the run's files begin with"},
       {"train-steps", MEMBER(train_steps), range(1, 1e9), "How many steps the run has in all"},
       {"optimiser", MEMBER(optimiser), choices({"adamw", "sgd"}),

@@ -1,0 +1,51 @@
+#include "settings/recipes.h"
+
+#include <cmath>
+
+#include "base/errors.h"
+#include "settings/settings.h"
+
+namespace overpaint {
+namespace {
+
+Request overridden(const Request& overrides, const Request& base) {
+  Request request = overrides;
+  fill_unset(request, base);
+  return request;
+}
+
+}  // namespace
+
+Request vary(const VaryRequest& recipe, Request made_with) {
+  if (recipe.variation_strength == 0.0)
+    throw InputError("Variations need a variation-strength above 0.");
+  made_with.variation_seed.reset();
+  made_with.variation_strength = kDefaultVariationStrength;
+  made_with.count = kDefaultVariationCount;
+  return overridden(recipe, made_with);
+}
+
+Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
+  const double strength = recipe.strength.value_or(kDefaultEnlargeStrength);
+  if (strength < 0.01) throw InputError("Enlarging needs a strength of at least 0.01.");
+  if (recipe.scale && recipe.size) throw InputError("Enlarging takes a scale or a size, not both.");
+  if (recipe.image) throw InputError("Enlarging repaints the picture itself, and takes no image.");
+
+  // These settings were about the earlier input, which the finished picture replaces.
+  made_with.mask.reset();
+  made_with.mask_area = made_with.fit = made_with.upscaler = std::nullopt;
+  made_with.mask_blur = made_with.mask_padding = std::nullopt;
+  made_with.image = recipe.picture.value();
+  made_with.strength = strength;
+  // Only steps times strength of the steps run, and that must be at least one.
+  const int fewest_steps = static_cast<int>(std::ceil(1 / strength)) + 1;
+  made_with.steps = std::max(made_with.steps.value_or(1), fewest_steps);
+  if (!recipe.size) {
+    const double scale = recipe.scale.value_or(kDefaultEnlargeScale);
+    const auto scaled = [scale](int side) { return static_cast<int>(std::lround(side * scale)); };
+    find_setting("size").assign(made_with, Size{scaled(size.width), scaled(size.height)}.text());
+  }
+  return overridden(recipe, made_with);
+}
+
+}  // namespace overpaint
