@@ -8,8 +8,8 @@
 #include <iostream>
 
 #include "base/strings.h"
-#include "queue/queue_runner.h"
-#include "window/theme.h"
+#include "state/queue/queue_runner.h"
+#include "widgets/theme.h"
 
 namespace overpaint {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "settings/settings.h"
 #include "ui/studio.h"
-#include "window/theme.h"
+#include "widgets/theme.h"
 
 namespace overpaint {
 namespace {

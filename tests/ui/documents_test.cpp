@@ -1,7 +1,7 @@
 #include <QProcess>
 #include <csignal>
 
-#include "document/autosave.h"
+#include "state/document/autosave.h"
 #include "ui/studio.h"
 #include "window/single_studio.h"
 

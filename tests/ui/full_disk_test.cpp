@@ -1,10 +1,10 @@
 // Fails the Nth write, sync or rename of each of the studio's stores, for every N.
 #include <QSettings>
 
-#include "document/autosave.h"
 #include "media/picture.h"
-#include "queue/queue_runner.h"
 #include "settings/settings.h"
+#include "state/document/autosave.h"
+#include "state/queue/queue_runner.h"
 #include "ui/studio.h"
 #include "window/single_studio.h"
 

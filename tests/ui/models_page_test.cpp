@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "base/system.h"
-#include "models/memory_plot.h"
+#include "pages/models/memory_plot.h"
 #include "ui/studio.h"
 
 namespace overpaint {

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "base/strings.h"
-#include "queue/queue_runner.h"
-#include "sweeps/axis_row.h"
+#include "pages/batch/axis_row.h"
+#include "state/queue/queue_runner.h"
 #include "ui/studio.h"
 #include "widgets/plot.h"
 

@@ -1,4 +1,4 @@
-#include "store/database.h"
+#include "state/store/database.h"
 #include "ui/studio.h"
 
 namespace overpaint {

@@ -21,16 +21,16 @@
 #include <list>
 
 #include "base/system.h"
-#include "canvas/canvas.h"
-#include "canvas/result_view.h"
-#include "gallery/thumbnail_view.h"
-#include "paint/controls.h"
+#include "pages/paint/controls.h"
+#include "state/background.h"
+#include "state/store/preferences.h"
 #include "suites.h"
-#include "widgets/background.h"
 #include "widgets/banner.h"
+#include "widgets/canvas/canvas.h"
+#include "widgets/canvas/result_view.h"
 #include "widgets/picture_view.h"
+#include "widgets/thumbnail_view.h"
 #include "window/main_window.h"
-#include "window/preferences.h"
 
 namespace overpaint {
 

@@ -3,8 +3,8 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
+#include "state/store/preferences.h"
 #include "widgets/icons.h"
-#include "window/preferences.h"
 
 namespace overpaint {
 

@@ -1,6 +1,6 @@
 #include "widgets/job_report.h"
 
-#include "engine/job.h"
+#include "state/engine/job.h"
 #include "widgets/labels.h"
 #include "widgets/parts.h"
 
@@ -39,9 +39,8 @@ Job* JobReport::follow(Job* job) {
   connect(cancel_, &QPushButton::clicked, job, &Job::cancel);
   connect(job, &Job::failed, errors, &Banner::say);
   connect(job, &Job::notice, notices, &Banner::say);
-  connect(job, &Job::progress, this, [this](const Progress& progress) {
-    status_->setText(QString::fromStdString(progress.text()));
-  });
+  connect(job, &Job::progress, this,
+          [this](const Progress& progress) { status_->setText(text_of(progress.text())); });
   connect(job, &Job::ended, this, [this] {
     if (--running_ > 0) return;
     progress_->hide();

@@ -10,15 +10,9 @@
 #include <QSpinBox>
 #include <QTreeWidget>
 
-#include "base/strings.h"
+#include "state/text.h"
 
 namespace overpaint {
-
-inline QString text_of(std::string_view text) {
-  return QString::fromUtf8(text.data(), std::ssize(text));
-}
-
-inline QString size_text(int64_t bytes) { return QString::fromStdString(bytes_text(bytes)); }
 
 inline QLabel* heading(const QString& text) {
   auto* label = new QLabel(text);

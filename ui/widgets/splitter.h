@@ -2,7 +2,7 @@
 
 #include <QSplitter>
 
-#include "window/preferences.h"
+#include "state/store/preferences.h"
 
 namespace overpaint {
 

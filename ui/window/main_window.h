@@ -2,7 +2,7 @@
 
 #include <QMainWindow>
 
-#include "engine/session.h"
+#include "state/session.h"
 
 class QLabel;
 

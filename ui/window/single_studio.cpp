@@ -8,13 +8,14 @@
 
 #include "base/files.h"
 #include "base/strings.h"
+#include "state/text.h"
 
 namespace overpaint {
 namespace {
 
 QString socket_path() {
   return QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation) + "/overpaint-" +
-         QString::fromStdString(sha256_text(data_folder().string())).left(12);
+         text_of(sha256_text(data_folder().string())).left(12);
 }
 
 bool is_studio_listening() {
@@ -25,7 +26,7 @@ bool is_studio_listening() {
 
 }  // namespace
 
-SingleStudio::SingleStudio() : lock_(QString::fromStdString(data_folder() / "studio.lock")) {
+SingleStudio::SingleStudio() : lock_(text_of((data_folder() / "studio.lock").string())) {
   make_folder(data_folder());
   // A lock is stale when its process is gone, however old it is.
   lock_.setStaleLockTime(0);

@@ -1,0 +1,215 @@
+#include "pages/embeddings/embeddings_page.h"
+
+#include <QPlainTextEdit>
+
+#include "base/errors.h"
+#include "state/queue/queue_runner.h"
+#include "state/session.h"
+#include "widgets/fields/form.h"
+#include "widgets/fields/path_editor.h"
+#include "widgets/fold.h"
+#include "widgets/job_buttons.h"
+#include "widgets/job_report.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+#include "widgets/plot.h"
+
+namespace overpaint {
+
+EmbeddingsPage::EmbeddingsPage(Session& session)
+    : session_(session),
+      buttons_(new JobButtons(session.queue, "embedding")),
+      report_(new JobReport("embed")),
+      counts_(paragraph()),
+      status_(caption("embed_status")),
+      preview_(table("captions", {tr("Item"), tr("Tokens"), tr("Caption")})),
+      problems_(new QPlainTextEdit),
+      plot_(new Plot) {
+  counts_->setObjectName("embed_counts");
+  counts_->setText(
+      tr("Choose an input to see its captions, and the room that their embeddings need."));
+  problems_->setObjectName("embed_problems");
+  problems_->setReadOnly(true);
+  problems_->setPlaceholderText(tr("Captions that are missing or cannot be read are listed here."));
+  problems_->setToolTip(problems_->placeholderText());
+  plot_->setObjectName("throughput");
+  plot_->addGraph()->setPen({QColor(0x3574d4), 2});
+  plot_->xAxis->setLabel(tr("Seconds"));
+  plot_->yAxis->setLabel(tr("Captions a second"));
+  auto* left = new QVBoxLayout;
+  left->addWidget(make_form());
+  left->addStretch();
+  left->addLayout(make_buttons());
+  auto* right = new QVBoxLayout;
+  for (const auto& [part, share] : {std::pair<QWidget*, int>(counts_, 0),
+                                    {preview_, 4},
+                                    {problems_, 2},
+                                    {plot_, 3},
+                                    {status_, 0},
+                                    {report_, 0}})
+    right->addWidget(part, share);
+  auto* layout = new QHBoxLayout(this);
+  layout->setContentsMargins(14, 10, 14, 12);
+  layout->addLayout(left);
+  layout->addSpacing(10);
+  layout->addLayout(right, 1);
+
+  for (const QueuedJob& job : session.queue.jobs()) try {
+      if (job.kind != "embed" || !job.is_open()) continue;
+      buttons_->follow(job.id);
+      form_->set_values(settings_to_json(session.queue.request_of(job.id)));
+    } catch (const InputError& error) {
+      report_->errors->say(error.what());
+    }
+  connect(buttons_, &JobButtons::start_pressed, this, &EmbeddingsPage::start);
+  connect(buttons_, &JobButtons::changed, this, &EmbeddingsPage::update_state);
+  connect(session.runner, &QueueRunner::progressed, this,
+          [this](qint64 id, const Progress& progress) {
+            if (buttons_->follows(id)) plot(progress);
+          });
+  connect(session.runner, &QueueRunner::noticed, this, [this](qint64 id, const QString& text) {
+    if (buttons_->follows(id)) report_->notices->say(text);
+  });
+  connect(session.runner, &QueueRunner::reported, this, [this](qint64 id, const Json& report) {
+    if (buttons_->follows(id)) show_report(report);
+  });
+  update_state();
+}
+
+QWidget* EmbeddingsPage::make_form() {
+  form_ = new Form("embed_");
+  form_->setFixedWidth(fontMetrics().averageCharWidth() * 72);
+  Editor* input = form_->add(
+      "input", tr("Input"),
+      new PathEditor(find_setting("input"), tr("Pictures, a list or a table"), PathEditor::Either));
+  connect(input, &Editor::committed, this, &EmbeddingsPage::check);
+  const auto load_sample = [this] {
+    form_->set_values({{"input", (resource_folder() / "presets/samples").string()},
+                       {"output", (session_.gallery.folder() / "sample-embeddings").string()}});
+    check();
+  };
+  form_->rows->addRow("", row_of({button("embed_sample", tr("Try a sample"),
+                                         tr("Two pictures with captions"), load_sample),
+                                  nullptr}));
+  form_->add("prompts", tr("It holds prompts"));
+  form_->add("column", tr("Caption column"));
+  form_->add("path-column", tr("Picture column"));
+  form_->add("caption-suffix", tr("Caption suffix"), ".txt");
+  form_->add("suffix-for", tr("Other suffixes"));
+  form_->add("rewrite", tr("Rewrite paths"));
+  form_->add("limit", tr("Limit"), tr("None"));
+  form_->add("model", tr("Model"), tr("As on the Paint page"));
+  form_->add("clip-skip", tr("Clip skip"), "1");
+  form_->add("format", tr("Format"), tr("NumPy dict"));
+  form_->add("tokens", tr("Tokens"), tr("75; for kohya also 150 or 225"));
+  form_->add("store-dtype", tr("Stored as"), "fp32");
+  form_->add("output", tr("Output"),
+             new PathEditor(find_setting("output"), tr("Beside each picture"), PathEditor::Folder));
+  form_->add("batch", tr("Batch"));
+  form_->add("verify", tr("Verify"));
+  form_->add("overwrite", tr("Overwrite"));
+  return form_;
+}
+
+QLayout* EmbeddingsPage::make_buttons() {
+  check_ = button("check_captions", tr("Check"),
+                  tr("Count the captions and what is left to do; nothing is written"),
+                  [this] { check(); });
+  auto* row = row_of({check_, buttons_});
+  row->setStretch(0, 1);
+  row->setStretch(1, 3);
+  return row;
+}
+
+EmbedRequest EmbeddingsPage::request() const {
+  auto request = settings_from_json<EmbedRequest>(form_->values());
+  if (!request.input)
+    throw InputError("Choose an input first: a folder of pictures, a list, or a table.");
+  fill_unset(request,
+             session_.settings_for(request.model ? text_of(*request.model) : session_.model()));
+  return request;
+}
+
+void EmbeddingsPage::check() try {
+  if (!check_->isEnabled()) return;
+  EmbedRequest asked = request();
+  asked.check = true;
+  Job* job = report_->follow(session_.engine.submit("embed", asked));
+  connect(job, &Job::done, this, [this](const Message& answer) { show_report(answer.body); });
+} catch (const InputError& error) {
+  report_->errors->say(error.what());
+}
+
+void EmbeddingsPage::start() try {
+  const EmbedRequest asked = request();
+  report_->errors->clear();
+  report_->notices->clear();
+  plot_->graph()->data()->clear();
+  clock_.invalidate();
+  buttons_->follow(session_.runner->add(
+      "embed", QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
+} catch (const InputError& error) {
+  report_->errors->say(error.what());
+}
+
+void EmbeddingsPage::show_report(const Json& report) {
+  const auto count = [&](const char* group, const char* key) {
+    return report.at(group).at(key).get<qint64>();
+  };
+  QStringList lines{tr("%L1 found, %L2 missing, %L3 empty, %L4 too long, %L5 duplicate.")
+                        .arg(count("captions", "found"))
+                        .arg(count("captions", "missing"))
+                        .arg(count("captions", "empty"))
+                        .arg(count("captions", "too_long"))
+                        .arg(count("captions", "duplicate"))};
+  if (report.contains("written")) {
+    lines.append(tr("Wrote %1.").arg(text_of(counted(report["written"], "file"))));
+  } else {
+    const QString free = report["bytes_free"].is_null()
+                             ? ""
+                             : tr(", of %1 that is free").arg(size_text(report["bytes_free"]));
+    lines.append(tr("%L1 to do, which will take %2%3.")
+                     .arg(count("captions", "pending"))
+                     .arg(size_text(report["bytes_needed"]), free));
+    QList<QStringList> rows;
+    for (const Json& entry : report.at("preview"))
+      rows.append({text_at(entry, "key"), QString::number(entry.at("tokens").get<int>()),
+                   text_at(entry, "caption").simplified().left(300)});
+    fill_table(*preview_, rows);
+  }
+  if (count("files", "foreign") > 0)
+    lines.append(tr("Another tool's files, which only Overwrite replaces: %L1.")
+                     .arg(count("files", "foreign")));
+  counts_->setText(lines.join('\n'));
+  const int64_t unlisted =
+      report.at("problem_count").get<int64_t>() - std::ssize(report["problems"]);
+  problems_->setPlainText(text_of(join(report["problems"].get<Texts>(), "\n")) +
+                          (unlisted > 0 ? tr("\nAnd %L1 more.").arg(unlisted) : ""));
+}
+
+void EmbeddingsPage::plot(const Progress& progress) {
+  if (progress.stage != "embed") {
+    last_.reset();
+    return status_->setText(text_of(progress.text()));
+  }
+  if (!clock_.isValid()) clock_.start();
+  const double now = static_cast<double>(clock_.elapsed()) / 1000;
+  // A day's job keeps to a few thousand points.
+  if (last_ && now - last_->first < std::max(0.2, now / 500)) return;
+  if (last_ && progress.done > last_->second)
+    plot_->graph()->addData(
+        now, static_cast<double>(progress.done - last_->second) / (now - last_->first));
+  last_ = {now, progress.done};
+  plot_->rescaleAxes();
+  plot_->xAxis->setRangeLower(0);
+  plot_->yAxis->setRange(0, plot_->yAxis->range().upper * 1.1);
+  plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void EmbeddingsPage::update_state() {
+  const QueuedJob* job = buttons_->job();
+  check_->setEnabled(!job || job->state != JobState::Waiting);
+  status_->setText(job ? job->summary() : "");
+}
+
+}  // namespace overpaint

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+#include "state/gallery/gallery_entry.h"
+
+class QLabel;
+class QLineEdit;
+class QPlainTextEdit;
+class QPushButton;
+
+namespace overpaint {
+
+class Banner;
+class ResultActions;
+class ResultView;
+class Session;
+class ThumbnailView;
+
+/// Every result that was ever made, and the chosen one with its settings.
+class GalleryPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  GalleryPage(Session& session, ResultActions& actions);
+
+  void start_search();
+
+  Banner* const errors;
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  QLayout* make_search_row();
+  QWidget* make_details();
+  void search();
+  void show_current();
+  void offer_actions();
+
+  Session& session_;
+  ResultActions& actions_;
+  QLineEdit* words_;
+  QPushButton* only_starred_;
+  QLabel* count_;
+  ThumbnailView* grid_;
+  ResultView* view_;
+  QPlainTextEdit* details_;
+  QTimer search_timer_;
+};
+
+}  // namespace overpaint

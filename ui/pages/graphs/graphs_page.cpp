@@ -1,0 +1,148 @@
+#include "pages/graphs/graphs_page.h"
+
+#include <QCheckBox>
+#include <QLineEdit>
+
+#include "base/errors.h"
+#include "pages/graphs/tuning_panel.h"
+#include "pages/graphs/verify_panel.h"
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/job_report.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+namespace {
+
+constexpr int kWindow = 77;
+
+QStringList cells_of(const Json& graph) {
+  static const QHash<QString, QString> networks{{"unet", "UNet"},
+                                                {"vae_encoder", QObject::tr("VAE encoder")},
+                                                {"vae_decoder", QObject::tr("VAE decoder")}};
+  const auto number = [&](const char* key) { return graph.at(key).get<int>(); };
+  QString shape = QString("%1 × %2").arg(number("width")).arg(number("height"));
+  if (number("tokens") > 0)
+    shape += QObject::tr(", batch %1, %2 tokens").arg(number("batch")).arg(number("tokens"));
+  const QString time = graph.at("origin") == "loaded" ? QObject::tr("Loaded in %L1 ms")
+                                                      : QObject::tr("Compiled in %L1 ms");
+  return {networks.value(text_at(graph, "network")),
+          text_at(graph, "family"),
+          shape,
+          text_at(graph, "dtype"),
+          QString::number(number("ops")),
+          size_text(graph.at("working_bytes")),
+          time.arg(graph.at("seconds").get<double>() * 1000, 0, 'f', 1)};
+}
+
+}  // namespace
+
+GraphsPage::GraphsPage(Session& session)
+    : session_(session),
+      report_(new JobReport("graphs")),
+      size_(new QLineEdit),
+      batch_(whole_number("graph_batch", text_of(find_setting("batch").help), 1, 64)),
+      tokens_(whole_number("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
+                           kWindow, 64 * kWindow)),
+      with_vae_(new QCheckBox(tr("With the VAE"))),
+      graphs_(table("graphs", {tr("Network"), tr("Family"), tr("Shape"), tr("Precision"), tr("Ops"),
+                               tr("Working memory"), tr("Time")})) {
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(14, 10, 14, 12);
+  layout->addLayout(make_controls());
+  layout->addWidget(graphs_, 1);
+  layout->addSpacing(6);
+  layout->addWidget(new TuningPanel(session, *report_, [this] { return shape(); }), 2);
+  layout->addSpacing(6);
+  layout->addWidget(new VerifyPanel(session, *report_), 3);
+  layout->addWidget(report_);
+
+  connect(&session.engine, &EngineClient::status, this,
+          [this](const Json& status) { show_graphs(status.at("graphs")); });
+  connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs(Json::array()); });
+  connect(&session, &Session::described, this, [this] {
+    size_->setPlaceholderText(
+        QString("%1x%1").arg(session_.description().at("native_side").get<int>()));
+  });
+}
+
+QLayout* GraphsPage::make_controls() {
+  size_->setObjectName("graph_size");
+  size_->setToolTip(text_of(find_setting("size").help));
+  size_->setFixedWidth(fontMetrics().averageCharWidth() * 15);
+  tokens_->setSingleStep(kWindow);
+  with_vae_->setObjectName("graph_vae");
+  with_vae_->setToolTip(tr("Take the VAE's encoder and decoder too"));
+  with_vae_->setChecked(true);
+  QSpinBox* cache = whole_number("graph_cache", text_of(find_setting("graph-cache").help), 1, 1000);
+  cache->setValue(session_.preferences.engine_settings().graph_cache.value_or(kUsualGraphCache));
+  connect(cache, &QSpinBox::valueChanged, this, &GraphsPage::set_cache_size);
+
+  const auto with_folder = [this](const QString& title,
+                                  void (GraphsPage::*action)(const QString&)) {
+    return [=, this] {
+      choose_path(this, title, QFileDialog::Directory,
+                  [=, this](const QString& folder) { (this->*action)(folder); });
+    };
+  };
+  save_ = button("save_graphs", tr("Save…"), tr("Save every cached graph into a folder"),
+                 with_folder(tr("Save the graphs"), &GraphsPage::save));
+  save_->setEnabled(false);
+  return row_of({new QLabel(tr("Size")), size_, new QLabel(tr("Batch")), batch_,
+                 new QLabel(tr("Tokens")), tokens_, with_vae_,
+                 button("compile", tr("Compile"), tr("Compile the current model for this shape"),
+                        [this] { compile(); }),
+                 nullptr, new QLabel(tr("Cache size")), cache, save_,
+                 button("load_graphs", tr("Load…"), tr("Load a folder's graphs into the cache"),
+                        with_folder(tr("Load graphs"), &GraphsPage::load))});
+}
+
+CompileRequest GraphsPage::shape() const {
+  auto request = convert_request<CompileRequest>(session_.settings());
+  request.guidance = session_.picture_request().guidance;
+  request.batch = batch_->value();
+  if (const QString size = size_->text().remove(' '); !size.isEmpty()) {
+    find_setting("size").assign(request, size.toStdString());
+  }
+  request.tokens = tokens_->value();
+  request.with_vae = with_vae_->isChecked();
+  return request;
+}
+
+void GraphsPage::compile() try {
+  report_->follow(session_.engine.submit("compile_graphs", shape()));
+} catch (const InputError& error) {
+  report_->errors->say(error.what());
+}
+
+void GraphsPage::save(const QString& folder) {
+  Job* job = report_->follow(
+      session_.engine.submit("save_graphs", {}, {{"folder", folder.toStdString()}}));
+  connect(job, &Job::done, this, [this, folder](const Message& answer) {
+    report_->notices->say(
+        tr("Saved %1 in %2.")
+            .arg(text_of(counted(answer.body.at("graphs").size(), "graph")), folder));
+  });
+}
+
+void GraphsPage::load(const QString& folder) {
+  Request request = session_.settings();
+  request.graphs = folder.toStdString();
+  report_->follow(session_.engine.submit("load_graphs", request));
+}
+
+void GraphsPage::set_cache_size(int graphs) {
+  Request settings = session_.preferences.engine_settings();
+  settings.graph_cache = graphs;
+  report_->follow(session_.set_engine_settings(settings));
+}
+
+void GraphsPage::show_graphs(const Json& graphs) {
+  QList<QStringList> rows;
+  for (const Json& graph : graphs) rows.append(cells_of(graph));
+  fill_table(*graphs_, rows);
+  save_->setEnabled(!rows.isEmpty());
+}
+
+}  // namespace overpaint

@@ -1,0 +1,88 @@
+#include "pages/graphs/tuning_panel.h"
+
+#include <QToolTip>
+#include <QVBoxLayout>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "state/session.h"
+#include "widgets/job_report.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+#include "widgets/plot.h"
+
+namespace overpaint {
+
+TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<CompileRequest()> shape)
+    : session_(session),
+      report_(report),
+      shape_(std::move(shape)),
+      verdict_(caption("tuning_verdict")),
+      plot_(new Plot),
+      before_(new QCPBars(plot_->xAxis, plot_->yAxis)),
+      after_(new QCPBars(plot_->xAxis, plot_->yAxis)) {
+  verdict_->setText(tr("Tuning finds the fastest kernels for this device, once."));
+  plot_->setObjectName("tuning_plot");
+  plot_->legend->setVisible(true);
+  plot_->xAxis->setLabel(tr("Dispatches, the slowest first"));
+  plot_->yAxis->setLabel(tr("Milliseconds"));
+  for (const auto& [bars, name, colour] :
+       {std::tuple(before_, tr("Before"), QColor(0x9aa0a8)), {after_, tr("After"), 0x3574d4}}) {
+    bars->setName(name);
+    bars->setPen(Qt::NoPen);
+    bars->setBrush(colour);
+    bars->setWidth(0.4);
+  }
+  connect(plot_, &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
+    const int place = qRound(plot_->xAxis->pixelToCoord(event->position().x()));
+    QToolTip::showText(event->globalPosition().toPoint(), names_.value(place - 1), plot_);
+  });
+
+  QHBoxLayout* row = row_of(
+      {button("tune", tr("Tune"), tr("Time every kernel for the shape above, and keep the fastest"),
+              [this] { tune(); })});
+  row->addWidget(verdict_, 1);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->addLayout(row);
+  layout->addWidget(plot_, 1);
+}
+
+void TuningPanel::tune() try {
+  Job* job = report_.follow(session_.engine.submit("tune", shape_()));
+  connect(job, &Job::done, this,
+          [this](const Message& answer) { show_dispatches(answer.body.at("dispatches")); });
+} catch (const InputError& error) {
+  report_.errors->say(error.what());
+}
+
+void TuningPanel::show_dispatches(const Json& dispatches) {
+  const auto milliseconds = [](const Json& dispatch, const char* key) {
+    return 1000 * dispatch.at("count").get<int>() * dispatch.at(key).get<double>();
+  };
+  std::vector<Json> sorted = dispatches;
+  std::ranges::sort(sorted, std::greater(),
+                    [&](const Json& dispatch) { return milliseconds(dispatch, "seconds_before"); });
+  before_->data()->clear();
+  after_->data()->clear();
+  names_.clear();
+  double all_before = 0;
+  double all_after = 0;
+  for (const Json& dispatch : sorted) {
+    names_.append(text_at(dispatch, "name") + ": " + text_at(dispatch, "kernel"));
+    const auto place = static_cast<double>(names_.size());
+    before_->addData(place - 0.2, milliseconds(dispatch, "seconds_before"));
+    after_->addData(place + 0.2, milliseconds(dispatch, "seconds_after"));
+    all_before += milliseconds(dispatch, "seconds_before");
+    all_after += milliseconds(dispatch, "seconds_after");
+  }
+  verdict_->setText(tr("%1 dispatches take %L2 ms instead of %L3 ms.")
+                        .arg(names_.size())
+                        .arg(all_after, 0, 'f', 1)
+                        .arg(all_before, 0, 'f', 1));
+  plot_->rescaleAxes();
+  plot_->yAxis->setRange(0, plot_->yAxis->range().upper * 1.05);
+  plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+}  // namespace overpaint

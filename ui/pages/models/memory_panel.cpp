@@ -1,0 +1,155 @@
+#include "pages/models/memory_panel.h"
+
+#include "pages/models/memory_plot.h"
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/job_report.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+namespace {
+
+QString title_of(const Json& component) {
+  const QString title = text_at(component, "title");
+  return title.left(1).toUpper() + title.mid(1);
+}
+
+QString state_of(const Json& component) {
+  if (component.at("state") == "offline") return QObject::tr("Offline");
+  return component.at("state") == "host" ? QObject::tr("Host memory") : QObject::tr("GPU");
+}
+
+void plot(MemoryPlot& plot, const QString& title, const Json& memory, const Json& components,
+          const char* state) {
+  QList<MemoryPlot::Layer> layers;
+  for (const Json& component : components) {
+    layers.append({title_of(component),
+                   component.at("state") == state ? component.at("bytes").get<int64_t>() : 0});
+  }
+  plot.add_sample(title, layers, memory.at("ours"), memory.at("free"), memory.at("total"));
+}
+
+}  // namespace
+
+MemoryPanel::MemoryPanel(Session& session, JobReport& report)
+    : session_(session),
+      report_(report),
+      components_(table("components", {tr("Component"), tr("State"), tr("Precision"), tr("Size"),
+                                       tr("Pinned"), tr("Why it last moved")})),
+      gpu_plot_(new MemoryPlot("gpu_plot")),
+      host_plot_(new MemoryPlot("host_plot")),
+      no_gpu_(aside("no_gpu")) {
+  no_gpu_->setText(tr("No NVIDIA GPU was found, so the networks run in host memory."));
+  no_gpu_->hide();
+  gpu_plot_->hide();
+  components_->setFixedHeight(fontMetrics().lineSpacing() * 9 + 12);
+
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->addLayout(make_limits());
+  layout->addWidget(components_);
+  layout->addLayout(make_buttons());
+  layout->addWidget(no_gpu_);
+  layout->addWidget(gpu_plot_, 1);
+  layout->addWidget(host_plot_, 1);
+
+  connect(components_, &QTreeWidget::currentItemChanged, this, &MemoryPanel::update_buttons);
+  connect(&session.engine, &EngineClient::status, this, &MemoryPanel::show_status);
+  connect(&session.engine, &EngineClient::lost, this, [this] {
+    rows_.clear();
+    fill_table(*components_, {});
+  });
+  update_buttons();
+}
+
+QLayout* MemoryPanel::make_buttons() {
+  load_ =
+      button("load", tr("Load"), tr("Bring it to where it runs"), [this] { act("load", false); });
+  unload_ = button("unload", tr("Unload"), tr("Move it from the GPU to host memory, or drop it"),
+                   [this] { act("unload", false); });
+  pin_ = button("pin_component", tr("Pin"),
+                tr("A pinned component is never unloaded to make room, or when idle"),
+                [this] { act(pin_->text() == tr("Pin") ? "pin" : "unpin", false); });
+  return row_of(
+      {load_, unload_, pin_, nullptr,
+       button("load_all", tr("Load all"), tr("Load every component"),
+              [this] { act("load", true); }),
+       button("unload_all", tr("Unload all"), tr("Unload every component that is not pinned"),
+              [this] { act("unload", true); })});
+}
+
+QLayout* MemoryPanel::make_limits() {
+  limit_ = new QDoubleSpinBox;
+  limit_->setObjectName("memory_limit");
+  limit_->setToolTip(text_of(find_setting("memory-limit").help));
+  limit_->setRange(0, 4096);
+  limit_->setSingleStep(0.5);
+  limit_->setSuffix(" GB");
+  limit_->setSpecialValueText(tr("None"));
+  limit_->setKeyboardTracking(false);
+  idle_ = whole_number("idle_unload", text_of(find_setting("idle-unload").help), 0, 86'400);
+  idle_->setSingleStep(60);
+  idle_->setSuffix(" s");
+  idle_->setSpecialValueText(tr("Never"));
+  const auto show_stored = [this] {
+    const Request stored = session_.preferences.engine_settings();
+    const std::array quiet{QSignalBlocker(limit_), QSignalBlocker(idle_)};
+    limit_->setValue(static_cast<double>(stored.memory_limit.value_or(Bytes()).count) / 1e9);
+    idle_->setValue(stored.idle_unload.value_or(0));
+  };
+  show_stored();
+  connect(&session_, &Session::engine_settings_changed, this, show_stored);
+  connect(limit_, &QDoubleSpinBox::valueChanged, this, &MemoryPanel::save_limits);
+  connect(idle_, &QSpinBox::valueChanged, this, &MemoryPanel::save_limits);
+  return row_of({heading(tr("Memory")), nullptr, new QLabel(tr("Limit")), limit_,
+                 new QLabel(tr("Unload when idle")), idle_});
+}
+
+void MemoryPanel::show_status(const Json& status) {
+  const Json& components = status.at("components");
+  QList<QStringList> cells;
+  rows_.clear();
+  for (const Json& component : components) {
+    const Row& row =
+        rows_.emplace_back(Row{component.at("name"), component.at("resident"),
+                               component.at("state") == "offline", component.at("pinned")});
+    cells.append({title_of(component), state_of(component), text_at(component, "dtype"),
+                  row.offline ? "" : size_text(component.at("bytes")), row.pinned ? tr("Yes") : "",
+                  text_at(component, "reason")});
+  }
+  fill_table(*components_, cells);
+  update_buttons();
+
+  const Json& gpu = status.at("gpu");
+  no_gpu_->setVisible(gpu.is_null());
+  gpu_plot_->setVisible(!gpu.is_null());
+  if (!gpu.is_null()) plot(*gpu_plot_, text_at(gpu, "name"), gpu, components, "device");
+  plot(*host_plot_, tr("Host memory"), status.at("host"), components, "host");
+}
+
+void MemoryPanel::update_buttons() {
+  const int current = components_->currentIndex().row();
+  const bool chosen = current >= 0 && current < std::ssize(rows_);
+  load_->setEnabled(chosen && !rows_[current].resident);
+  unload_->setEnabled(chosen && !rows_[current].offline);
+  pin_->setEnabled(chosen);
+  pin_->setText(chosen && rows_[current].pinned ? tr("Unpin") : tr("Pin"));
+}
+
+void MemoryPanel::act(const char* action, bool on_all) {
+  const std::string component = on_all ? "" : rows_.at(components_->currentIndex().row()).name;
+  report_.follow(session_.engine.submit("memory", session_.settings(),
+                                        {{"action", action}, {"component", component}}));
+}
+
+void MemoryPanel::save_limits() {
+  Request limits = session_.preferences.engine_settings();
+  limits.memory_limit =
+      limit_->value() > 0 ? std::optional(Bytes{qRound64(limit_->value() * 1e9)}) : std::nullopt;
+  limits.idle_unload = idle_->value() > 0 ? std::optional(idle_->value()) : std::nullopt;
+  report_.follow(session_.set_engine_settings(limits));
+}
+
+}  // namespace overpaint

@@ -1,0 +1,124 @@
+#include "pages/models/model_form.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLineEdit>
+
+#include "base/errors.h"
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/fields/editor.h"
+#include "widgets/job_report.h"
+#include "widgets/labels.h"
+#include "widgets/library_browser.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+ModelForm::ModelForm(Session& session, JobReport& report)
+    : session_(session),
+      report_(report),
+      form_(new QFormLayout(this)),
+      name_(heading("")),
+      remarks_(aside("remarks")),
+      family_finding_(aside("family_finding")),
+      prediction_finding_(aside("prediction_finding")),
+      family_(add_override("family", tr("Family"), family_finding_)),
+      prediction_(add_override("prediction", tr("Prediction"), prediction_finding_)),
+      vae_(add_file("vae", "VAE", tr("The model's own"), "vae")),
+      refiner_(add_file("refiner", tr("Refiner"), tr("None"), "checkpoint")) {
+  name_->setTextFormat(Qt::PlainText);
+  name_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  form_->setContentsMargins({});
+  form_->insertRow(0, name_);
+  form_->addRow(remarks_);
+  connect(&session, &Session::described, this, &ModelForm::show_model);
+  setEnabled(false);
+}
+
+QComboBox* ModelForm::add_override(const char* setting, const QString& label, QLabel* finding) {
+  auto* box = new QComboBox;
+  box->setObjectName(QString("model_") + setting);
+  box->setToolTip(text_of(find_setting(setting).help));
+  box->setFixedWidth(fontMetrics().averageCharWidth() * 22);
+  box->addItem(tr("Detect"), "");
+  for (const std::string_view value : find_setting(setting).choices)
+    box->addItem(title_of_choice(text_of(value)), text_of(value));
+  connect(box, &QComboBox::activated, this,
+          [=, this] { change(setting, box->currentData().toString()); });
+  finding->setWordWrap(false);
+  finding->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  auto* row = row_of({box, finding});
+  row->setStretch(1, 1);
+  form_->addRow(label, row);
+  return box;
+}
+
+QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const QString& hint,
+                               const QString& kind) {
+  auto* field = new QLineEdit;
+  field->setObjectName(QString("model_") + setting);
+  field->setToolTip(text_of(find_setting(setting).help));
+  field->setPlaceholderText(hint);
+  connect(field, &QLineEdit::editingFinished, this, [=, this] {
+    if (!field->isModified()) return;
+    field->setModified(false);
+    change(setting, field->text().trimmed());
+  });
+  const auto pick = [=, this] {
+    pick_from_library(this, label, new LibraryBrowser(session_.library, {kind}),
+                      [=, this](const LibraryEntry& entry) { change(setting, entry.source); });
+  };
+  form_->addRow(label, row_of({field, button(QString("pick_") + setting, tr("Choose…"),
+                                             tr("Choose from your folders"), pick)}));
+  return field;
+}
+
+void ModelForm::change(const std::string& setting, const QString& text) try {
+  const QString model = session_.model();
+  Json edited = settings_to_json(session_.preferences.model_settings(model));
+  edited[setting] = text.isEmpty() ? Json() : Json(text.toStdString());
+  const Request choices = settings_from_json(edited);
+  Request request = choices;
+  request.model = model.toStdString();
+  fill_unset(request, session_.preferences.engine_settings());
+
+  Job* job = report_.follow(session_.engine.submit("describe", request));
+  connect(job, &Job::done, this, [=, this](const Message& answer) {
+    session_.preferences.set_model_settings(model, choices);
+    session_.set_description(answer.body);
+  });
+  connect(job, &Job::ended, this, &ModelForm::show_model);
+} catch (const InputError& error) {
+  report_.errors->say(error.what());
+}
+
+void ModelForm::show_model() {
+  const Json& model = session_.description();
+  const Request choices = session_.preferences.model_settings(session_.model());
+  const auto text_or_none = [](const std::optional<std::string>& value) {
+    return text_of(value.value_or(""));
+  };
+  setEnabled(true);
+  name_->setText(tr("Model: %1").arg(QFileInfo(session_.model()).fileName()));
+  family_->setCurrentIndex(family_->findData(text_or_none(choices.family)));
+  prediction_->setCurrentIndex(prediction_->findData(text_or_none(choices.prediction)));
+  vae_->setText(text_or_none(choices.vae));
+  refiner_->setText(text_or_none(choices.refiner));
+  family_finding_->setText(tr("%1%2, by %3")
+                               .arg(text_at(model, "family"),
+                                    model.at("inpainting") ? tr(" inpainting") : "",
+                                    text_at(model, "family_basis")));
+  prediction_finding_->setText(
+      tr("%1, by %2")
+          .arg(text_at(model, "prediction").replace("_zero_snr", tr(" with zero SNR")),
+               text_at(model, "prediction_basis")));
+  QStringList remarks;
+  if (!model.at("has_vae")) remarks.append(tr("This checkpoint has no VAE: choose one."));
+  for (const Json& remark : model.at("remarks")) remarks.append(text_of(remark));
+  remarks_->setText(remarks.join('\n'));
+  remarks_->setVisible(!remarks.isEmpty());
+}
+
+}  // namespace overpaint

@@ -1,0 +1,116 @@
+#include "pages/models/models_page.h"
+
+#include <QLineEdit>
+#include <QMenu>
+
+#include "pages/models/memory_panel.h"
+#include "pages/models/model_form.h"
+#include "state/session.h"
+#include "widgets/job_report.h"
+#include "widgets/library_browser.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+ModelsPage::ModelsPage(Session& session)
+    : session_(session),
+      report_(new JobReport("models")),
+      browser_(new LibraryBrowser(session.library)),
+      hub_name_(new QLineEdit),
+      folders_(new QMenu(this)) {
+  auto* current = new QVBoxLayout;
+  current->addWidget(new ModelForm(session, *report_));
+  current->addSpacing(6);
+  current->addWidget(new MemoryPanel(session, *report_), 1);
+  auto* columns = new QHBoxLayout(this);
+  columns->setContentsMargins(14, 10, 14, 12);
+  columns->addLayout(make_library_column(), 5);
+  columns->addSpacing(14);
+  columns->addLayout(current, 6);
+
+  connect(browser_, &LibraryBrowser::activated, this, &ModelsPage::use_current);
+  connect(browser_, &LibraryBrowser::current_changed, this, [this] {
+    const QString kind = browser_->current().value_or(LibraryEntry()).kind;
+    use_->setEnabled(kind == "checkpoint" || kind == "lora" || kind == "embedding");
+    use_->setText(kind == "lora" || kind == "embedding" ? tr("Add to prompt") : tr("Use"));
+  });
+  connect(&session.library, &LibraryModel::modelReset, this, &ModelsPage::show_library);
+  report_->follow(session.library.refresh());
+}
+
+void ModelsPage::add_folder() {
+  choose_path(this, tr("Add a folder of models, or an A1111 or ComfyUI installation"),
+              QFileDialog::Directory, [this](const QString& folder) {
+                report_->follow(session_.library.refresh({{"add", folder.toStdString()}}));
+              });
+}
+
+QLayout* ModelsPage::make_library_column() {
+  use_ = button("use", tr("Use"), tr("Paint with this"), [this] { use_current(); });
+  use_->setEnabled(false);
+  remove_ = button("remove_folder", tr("Remove folder"),
+                   tr("Stop using a folder; nothing in it is deleted"), [] {});
+  remove_->setMenu(folders_);
+  remove_->setEnabled(false);
+  hub_name_->setObjectName("hub_name");
+  hub_name_->setPlaceholderText(tr("Hugging Face name: owner/model or owner/model/file"));
+  hub_name_->setToolTip(hub_name_->placeholderText());
+  connect(hub_name_, &QLineEdit::returnPressed, this, [this] { download(false); });
+
+  auto* column = new QVBoxLayout;
+  column->addLayout(
+      row_of({heading(tr("Library")), nullptr,
+              button("add_folder", tr("Add folder…"), tr("Use a folder's models where they are"),
+                     [this] { add_folder(); }),
+              remove_, button("rescan", tr("Rescan"), tr("Look for new files"), [this] {
+                report_->follow(session_.library.refresh());
+              })}));
+  column->addWidget(browser_, 1);
+  column->addLayout(
+      row_of({use_, hub_name_,
+              button("pull", tr("Download"), tr("Download it into the Hugging Face cache"),
+                     [this] { download(false); }),
+              button("update_model", tr("Update"), tr("Move it to the hub's newest version"),
+                     [this] { download(true); })}));
+  column->addWidget(report_);
+  return column;
+}
+
+void ModelsPage::show_library() {
+  for (const QString& problem : session_.library.problems()) report_->notices->say(problem);
+  folders_->clear();
+  for (const QString& folder : session_.library.folders()) {
+    folders_->addAction(QString(folder).replace("&", "&&"), this, [this, folder] {
+      report_->follow(session_.library.refresh({{"remove", folder.toStdString()}}));
+    });
+  }
+  remove_->setEnabled(!folders_->isEmpty());
+}
+
+void ModelsPage::use_current() {
+  if (!use_->isEnabled()) return;
+  const LibraryEntry entry = browser_->current().value();
+  if (entry.kind == "checkpoint") {
+    Q_EMIT session_.model_wanted(entry.source);
+  } else {
+    Q_EMIT session_.words_wanted(entry.prompt_words());
+  }
+}
+
+void ModelsPage::download(bool update) {
+  const QString name = hub_name_->text().trimmed();
+  if (name.isEmpty()) return hub_name_->setFocus();
+  Job* job = report_->follow(
+      session_.engine.submit("pull", {}, {{"name", name.toStdString()}, {"update", update}}));
+  connect(job, &Job::done, this, [this](const Message& answer) {
+    if (answer.body.at("kind") == "other") report_->errors->say(text_at(answer.body, "problem"));
+    hub_name_->clear();
+    report_->follow(session_.library.refresh());
+    if (answer.body.contains("updated")) {
+      report_->notices->say(answer.body.at("updated") ? tr("The model is updated.")
+                                                      : tr("The model is up to date."));
+    }
+  });
+}
+
+}  // namespace overpaint

@@ -1,0 +1,213 @@
+#include "pages/paint/controls.h"
+
+#include <QTextBrowser>
+
+#include "pages/paint/model_picker.h"
+#include "pages/paint/prompt_meter.h"
+#include "state/session.h"
+#include "widgets/fields/form.h"
+#include "widgets/fields/number_editor.h"
+#include "widgets/fields/path_editor.h"
+#include "widgets/fields/seed_editor.h"
+#include "widgets/fields/size_editor.h"
+#include "widgets/fold.h"
+#include "widgets/library_browser.h"
+#include "widgets/parts.h"
+#include "widgets/preset_menu.h"
+
+namespace overpaint {
+namespace {
+
+NumberEditor* add_number(Form* form, const char* setting, const QString& label, double usual_most,
+                         double step, double usual = 0) {
+  return form->add(setting, label,
+                   new NumberEditor(find_setting(setting), usual_most, step, usual));
+}
+
+}  // namespace
+
+Controls::Controls(Session& session)
+    : model(new ModelPicker(session.library)),
+      seed(new SeedEditor),
+      session_(session),
+      column_(new QVBoxLayout(this)),
+      meter_(new PromptMeter(session.engine, this)) {
+  column_->setContentsMargins(0, 0, 6, 0);
+  column_->setSpacing(5);
+  add_prompts();
+  add_common();
+  add_rare();
+  column_->addStretch();
+  connect(&session, &Session::words_wanted, this, &Controls::add_to_prompt);
+  connect(&session, &Session::described, this, &Controls::take_description);
+  connect(model, &ModelPicker::chosen, this, &Controls::announce);
+}
+
+Form* Controls::add_form(const QString& name, const QString& title) {
+  auto* form = new Form;
+  Fold* fold = name.isEmpty() ? nullptr : new Fold(name, title, form, session_.preferences);
+  column_->addWidget(fold ? static_cast<QWidget*>(fold) : form);
+  forms_.append({form, fold});
+  connect(form, &Form::changed, this, &Controls::announce);
+  return form;
+}
+
+void Controls::add_prompts() {
+  const auto pick_addition = [this] {
+    const Json& described = session_.description();
+    const int64_t width = described.is_null() ? 0 : described.at("context_width").get<int64_t>();
+    pick_from_library(this, tr("LoRAs and embeddings that fit the model"),
+                      new LibraryBrowser(session_.library, {"lora", "embedding"}, width),
+                      [this](const LibraryEntry& entry) { add_to_prompt(entry.prompt_words()); });
+  };
+  Form* texts = add_form();
+  texts->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
+  texts->rows->addRow(tr("Model"), model);
+  prompt_ = texts->add("prompt", tr("Prompt"), text_editor(find_setting("prompt"), 4));
+  QPushButton* presets =
+      button("presets", tr("Presets"), tr("Take a preset's settings, or save these as one"), [] {});
+  auto* menu = new PresetMenu(presets, "", [this] {
+    return Preset{"", "", "generate", settings_to_json(session_.picture_request())};
+  });
+  presets->setMenu(menu);
+  connect(menu, &PresetMenu::chosen, this,
+          [this](const std::optional<Preset>& preset) { Q_EMIT preset_chosen(preset.value()); });
+  connect(menu, &PresetMenu::failed, this, &Controls::failed);
+  QHBoxLayout* under = row_of(
+      {meter_->count, presets,
+       button("add_lora", tr("Add LoRA…"),
+              tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition)});
+  under->setStretch(0, 1);
+  texts->rows->addRow(under);
+  texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
+}
+
+void Controls::add_common() {
+  common_ = add_form();
+  strength_ = add_number(common_, "strength", tr("Strength"), 1, 0.01);
+  steps_ = add_number(common_, "steps", tr("Steps"), 60, 1);
+  guidance_ = add_number(common_, "guidance", tr("Guidance"), 15, 0.1);
+  common_->add("seed", tr("Seed"), seed);
+  size_ = common_->add("size", tr("Size"), new SizeEditor);
+  fit_ = common_->add("fit", tr("Fit"), tr("Crop if need be"));
+  add_number(common_, "count", tr("Pictures"), 16, 1, 1);
+  column_->addWidget(
+      new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences));
+  inpainting_ = add_form("mask_fold", tr("Inpainting"));
+  inpainting_->add("mask-area", tr("Model sees"));
+  add_number(inpainting_, "mask-blur", tr("Feather"), 64, 1, kUsualMaskBlur);
+  add_number(inpainting_, "mask-padding", tr("Context"), 256, 1, kUsualMaskPadding);
+}
+
+void Controls::add_rare() {
+  const QString own = tr("The model's");
+  Form* form = add_form("sampling_fold", tr("Sampling"));
+  form->add("sampler", tr("Sampler"), own);
+  form->add("schedule", tr("Schedule"), own);
+  form->add("profile", tr("Profile"));
+  form->add("prompt-syntax", tr("Prompt syntax"));
+  form->add("emphasis", tr("Emphasis"), tr("The profile's"));
+  add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
+  add_number(form, "guidance-rescale", tr("Rescale"), 1, 0.01);
+  add_number(form, "eta", tr("Eta"), 1, 0.01);
+  form->add("noise-level", tr("Noise level"), tr("%1, for upscaling").arg(kUsualNoiseLevel));
+  add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
+  form->add("variation-seed", tr("Its seed"), tr("Random"));
+
+  const QString as_models = tr("As on the Models page");
+  form = add_form("parts_fold", tr("Model parts"));
+  form->add("lora", tr("LoRAs"));
+  form->add("embedding", tr("Embeddings"));
+  form->add("vae", "VAE", as_models);
+  form->add("refiner", tr("Refiner"), as_models);
+  add_number(form, "refiner-start", tr("Its start"), 1, 0.01, kUsualRefinerStart);
+  for (const auto& [setting, label] :
+       {std::pair("interposer", tr("Interposer")), {"upscaler", tr("Latent upscaler")}})
+    form->add(setting, label, new PathEditor(find_setting(setting), tr("None"), PathEditor::File));
+  form->add("family", tr("Family"), as_models);
+  form->add("prediction", tr("Prediction"), as_models);
+  form->add("overlay", tr("Overlays"));
+  form->add("overlay-ignore", tr("Left alone"));
+
+  const QString as_settings = tr("As in Settings");
+  form = add_form("engine_fold", tr("Engine"));
+  add_number(form, "batch", tr("Batch"), 8, 1, 1);
+  form->add("tile", tr("UNet tile"));
+  form->add("vae-tile", tr("VAE tile"));
+  form->add("pin", tr("Pinned"));
+  form->add("graphs", tr("Saved graphs"), tr("None"));
+  form->add("tuning", tr("Tuning file"), tr("The device's own"));
+  for (const auto& [setting, label] : {std::pair("device", tr("Device")),
+                                       {"dtype", tr("Precision")},
+                                       {"text-dtype", tr("Text dtype")},
+                                       {"vae-dtype", tr("VAE dtype")},
+                                       {"threads", tr("Threads")},
+                                       {"memory-limit", tr("Memory limit")},
+                                       {"graph-cache", tr("Graph cache")},
+                                       {"untuned", tr("Untuned")},
+                                       {"eager", tr("Eager")},
+                                       {"eager-unet", tr("Eager UNet")},
+                                       {"eager-vae", tr("Eager VAE")}}) {
+    form->add(setting, label, as_settings);
+  }
+}
+
+void Controls::take_description() {
+  const Request defaults = settings_from_json(session_.description().at("defaults"));
+  model->show_description(session_.description());
+  strength_->set_default(defaults.strength.value());
+  steps_->set_default(defaults.steps.value());
+  guidance_->set_default(defaults.guidance.value());
+  size_->set_native_side(session_.description().at("native_side"));
+  meter_->read(values());
+}
+
+void Controls::add_to_prompt(const QString& words) {
+  const QString present =
+      prompt_->value().is_null() ? "" : text_of(prompt_->value().get<std::string>());
+  prompt_->set_value((present.trimmed().isEmpty() ? words : present + ", " + words).toStdString());
+}
+
+void Controls::announce() {
+  if (is_being_set_) return;
+  for (const auto& [form, fold] : forms_) {
+    const size_t count = form->values().size();
+    if (fold) fold->set_remark(count == 0 ? "" : tr("%1 set").arg(count));
+  }
+  meter_->read(values());
+  Q_EMIT changed();
+}
+
+Json Controls::values() const {
+  Json all = Json::object();
+  for (const auto& [form, fold] : forms_) all.update(form->values());
+  if (!model->name().isEmpty()) all["model"] = model->name().toStdString();
+  return all;
+}
+
+void Controls::set_values(const Json& values) {
+  is_being_set_ = true;
+  if (values.value("model", Json()).is_string()) model->choose(text_at(values, "model"));
+  for (const auto& [form, fold] : forms_) form->set_values(values);
+  is_being_set_ = false;
+  announce();
+}
+
+Request Controls::request() const {
+  Request request = settings_from_json(values());
+  if (!strength_->isEnabled()) request.strength.reset();
+  if (!fit_->isEnabled()) request.fit.reset();
+  if (!inpainting_->isEnabled()) {
+    request.mask_area.reset();
+    request.mask_blur = request.mask_padding = std::nullopt;
+  }
+  return request;
+}
+
+void Controls::suit(const Artwork& artwork) {
+  common_->set_enabled(strength_, !artwork.picture.is_null());
+  common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
+  inpainting_->setEnabled(!artwork.mask.is_blank());
+}
+
+}  // namespace overpaint

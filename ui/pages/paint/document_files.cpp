@@ -1,0 +1,259 @@
+#include "pages/paint/document_files.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QMimeData>
+
+#include "media/decoding.h"
+#include "pages/paint/controls.h"
+#include "pages/paint/project_saver.h"
+#include "pages/paint/restorer.h"
+#include "settings/settings.h"
+#include "state/restoring.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/actions.h"
+#include "widgets/banner.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+namespace {
+
+constexpr const char* kSamplePrompt = "autumn mountains, at sunset, lake, clouds";
+
+Artwork sample_artwork() {
+  return Artwork::read(read_picture_file(resource_folder() / "sketch.png"));
+}
+
+QString local_path(const QMimeData& mime) { return mime.urls().value(0).toLocalFile(); }
+
+}  // namespace
+
+DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& controls,
+                             Banner& notices, QWidget* page)
+    : QObject(page),
+      saver(new ProjectSaver(document, controls, session.gallery, page)),
+      recovery(new Banner(Banner::Tone::Offer, "recovery")),
+      new_text_action(
+          make_action(this, "new_text", tr("New from &text"), {"Ctrl+N"},
+                      tr("Start a project with no picture, to paint from the prompt alone"),
+                      [this] { start_anew(false); })),
+      new_blank_action(make_action(this, "new_blank", tr("New &blank canvas"), {"Ctrl+Shift+N"},
+                                   tr("Start a project with a white canvas to sketch on"),
+                                   [this] { start_anew(true); })),
+      open_action(make_action(this, "open", tr("&Open…"), {"Ctrl+O"},
+                              tr("Open a picture or a project"), [this] { choose_file(); })),
+      sample_action(make_action(this, "open_sample", tr("Open the sa&mple"), {"Ctrl+Shift+O"},
+                                tr("A sketch and a prompt that the built-in model knows"),
+                                [this] { open_sample(); })),
+      paste_action(make_action(this, "paste", tr("&Paste a picture"), {"Ctrl+V"},
+                               tr("Repaint the picture in the clipboard"), [this] { paste(); })),
+      session_(session),
+      document_(document),
+      controls_(controls),
+      notices_(notices),
+      page_(page),
+      restorer_(new Restorer(session.gallery, document, controls, *saver, notices, this)),
+      autosave_([this] { return saver->snapshot(); }) {
+  connect(&autosave_, &Autosave::failed, this, [this](const QString& cause) {
+    Q_EMIT failed(tr("%1 Autosave will try again.").arg(cause));
+  });
+  connect(&session, &Session::recipe_wanted, this, [this](const Rendering& result) {
+    when_resumed([=, this] { restorer_->restore_result(result); });
+  });
+  connect(&session, &Session::picture_wanted, this, &DocumentFiles::reuse);
+  connect(saver, &ProjectSaver::failed, this, &DocumentFiles::failed);
+  resume();
+  offer_recovery();
+}
+
+void DocumentFiles::resume() {
+  const auto finish = [this] {
+    if (!deferred_) return;
+    document_.forget_steps();
+    connect(&document_, &Document::changed, &autosave_, &Autosave::schedule);
+    const auto waiting = std::exchange(deferred_, std::nullopt);
+    for (const auto& action : *waiting) action();
+  };
+  const fs::path last = Autosave::last_work();
+  connect(&document_, &Document::failed, this, [=, this] {
+    if (deferred_) autosave_.set_aside(last);
+    finish();
+  });
+  if (!last.empty()) return open_project(last, Purpose::Autosave, finish);
+  controls_.set_values({{"prompt", kSamplePrompt}});
+  document_.prepare([] { return Document::Outcome{sample_artwork()}; },
+                    [=, this](const Document::Outcome& sample) {
+                      saver->replace_work("", sample, Origin::Outside, finish);
+                    });
+}
+
+void DocumentFiles::open_sample() {
+  const auto use = [this](const Document::Outcome& sample) {
+    Json settings = controls_.values();
+    settings["prompt"] = kSamplePrompt;
+    saver->replace_work(tr("opening the sample"), {sample.artwork, settings}, Origin::Outside);
+  };
+  when_resumed(
+      [=, this] { document_.prepare([] { return Document::Outcome{sample_artwork()}; }, use); });
+}
+
+void DocumentFiles::offer_recovery() {
+  recovery->clear();
+  const std::vector<fs::path> files = Autosave::recovered();
+  if (files.empty()) return;
+  const fs::path& file = files.front();
+  recovery->say(tr("The studio did not close properly. Your work of %1 was saved, with its mask, "
+                   "settings and results.")
+                    .arg(QLocale().toString(QFileInfo(file).lastModified(), QLocale::ShortFormat)));
+  const auto discard = [this, file] {
+    if (!QFile::moveToTrash(file)) QFile::remove(file);
+    offer_recovery();
+  };
+  QPushButton* bring_back = recovery->add_button(tr("Bring it back"));
+  bring_back->setObjectName("recover");
+  connect(bring_back, &QPushButton::clicked, this, [=, this] {
+    when_resumed([=, this] {
+      open_project(file, Purpose::Autosave, [=, this] {
+        recovery->clear();
+        connect(&autosave_, &Autosave::saved, this, discard, Qt::SingleShotConnection);
+      });
+    });
+  });
+  QPushButton* refuse = recovery->add_button(tr("Discard"));
+  refuse->setObjectName("discard");
+  connect(refuse, &QPushButton::clicked, this, discard);
+}
+
+void DocumentFiles::when_resumed(const std::function<void()>& action) {
+  deferred_ ? deferred_->append(action) : action();
+}
+
+void DocumentFiles::start_anew(bool with_canvas) {
+  const Json& model = session_.description();
+  const int side = model.is_null() ? 512 : model.at("native_side").get<int>();
+  const Json asked = {{"size", controls_.values().value("size", Size{side, side}.text())}};
+  const auto make = [=] {
+    if (!with_canvas) return Document::Outcome{};
+    const Size size = settings_from_json(asked).size.value();
+    return Document::Outcome{Artwork::blank({size.width, size.height})};
+  };
+  const auto use = [this](const Document::Outcome& fresh) {
+    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, Context()}, Origin::Outside);
+  };
+  when_resumed([=, this] { document_.prepare(make, use); });
+}
+
+void DocumentFiles::choose_file() {
+  const QString patterns =
+      "*." + text_of(join(picture_extensions(), " *.")) + " *" + kProjectSuffix;
+  auto* dialog = new QFileDialog(page_, tr("Open a picture or a project"),
+                                 session_.preferences.layout("open_folder").toString(),
+                                 tr("Pictures and projects (%1);;All files (*)").arg(patterns));
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  dialog->setOption(QFileDialog::HideNameFilterDetails);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
+    session_.preferences.set_layout("open_folder", QFileInfo(path).path());
+    open(path);
+  });
+  dialog->open();
+}
+
+void DocumentFiles::open(const QString& path, Intake intake) {
+  const fs::path file = path.toStdString();
+  if (!path.endsWith(kProjectSuffix, Qt::CaseInsensitive))
+    return read_picture([file] { return read_picture_file(file); }, intake);
+  when_resumed([=, this] { open_project(file, Purpose::Project, [] {}); });
+}
+
+void DocumentFiles::paste() {
+  const QMimeData* mime = QGuiApplication::clipboard()->mimeData();
+  mime&& can_take(*mime) ? take(*mime, Intake::OfferSettings)
+                         : Q_EMIT failed(tr("The clipboard holds no picture."));
+}
+
+void DocumentFiles::take(const QMimeData& mime, Intake intake) {
+  if (!local_path(mime).isEmpty()) return open(local_path(mime), intake);
+  const auto encode = [image = mime.imageData().value<QImage>()] {
+    if (image.isNull()) throw InputError("The pasted picture cannot be read.");
+    return PictureFile{"pasted", make_blob(encode_png(image))};
+  };
+  read_picture(encode, intake);
+}
+
+bool DocumentFiles::can_take(const QMimeData& mime) {
+  return mime.hasImage() || !local_path(mime).isEmpty();
+}
+
+void DocumentFiles::read_picture(const std::function<PictureFile()>& source, Intake intake) {
+  if (deferred_) return when_resumed([=, this] { read_picture(source, intake); });
+  const auto file = std::make_shared<PictureFile>();
+  const auto found = std::make_shared<Provenance>();
+  const auto make = [=, known = known_files(session_)] {
+    *file = source();
+    QImage image = read_image(*file);
+    *found = read_provenance(*file, image);
+    find_files(*found, known);
+    return Document::Outcome{Artwork::of(QFileInfo(text_of(file->name)).fileName(),
+                                         TiledImage(flattened(std::move(image)), file->bytes))};
+  };
+  document_.prepare(make, [=, this](const Document::Outcome& picture) {
+    const bool has_settings = !found->tool.empty();
+    if (has_settings && intake == Intake::OnlySettings) return restorer_->restore_settings(*found);
+    if (has_settings && intake == Intake::RestoreSettings)
+      return restorer_->take_dropped(*file, picture.artwork, *found);
+    saver->replace_work(tr("opening the picture"), {picture.artwork}, Origin::Outside, [=, this] {
+      notices_.clear();
+      if (has_settings) restorer_->offer_settings(*found);
+    });
+  });
+}
+
+void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
+                                 const std::function<void()>& done) {
+  const auto project = std::make_shared<Project>();
+  const auto make = [=, folder = session_.gallery.folder(), is_last_work = deferred_.has_value()] {
+    *project = read_project(path, folder, purpose);
+    Json settings = project->settings;
+    // At the start, the model is the preferences' to choose: they have a way out if it is gone.
+    if (is_last_work) settings.erase("model");
+    return Document::Outcome{project->artwork, settings, Context()};
+  };
+  const auto list_results = [=, this] {
+    QList<qint64> ids;
+    for (const Kept& kept : project->results) ids.append(session_.gallery.add(kept));
+    const bool is_whole = ids.removeAll(0) == 0;
+    document_.set_results(ids);
+    ProjectFile file{project->path, document_.contents()};
+    if (project->settings.contains("model"))
+      file.contents->settings["model"] = project->settings["model"];
+    if (project->is_modified) file.contents.reset();
+    if (is_whole || project->path.isEmpty()) {
+      document_.mark_saved(*document_.context().file, file);
+    } else {
+      Q_EMIT failed(
+          tr("Some of the project's results could not be listed. It is opened as a copy, so that "
+             "saving does not drop them from its file."));
+    }
+    done();
+  };
+  const auto use = [=, this](const Document::Outcome& outcome) {
+    document_.edit(tr("opening the project"), outcome);
+    list_results();
+  };
+  // The file is read after the question, since saving may change that very file.
+  saver->confirm_loss(Origin::Outside, [=, this] { document_.prepare(make, use); });
+}
+
+void DocumentFiles::reuse(const Rendering& result) {
+  const PictureFile file{str("overpaint-", result.request.seed.value_or(0), ".png"), result.png};
+  const auto use = [this](const Document::Outcome& outcome) {
+    saver->replace_work(tr("using the result"), outcome, Origin::ThisProject);
+  };
+  when_resumed([=, this] {
+    document_.prepare([file] { return Document::Outcome{Artwork::read(file)}; }, use);
+  });
+}
+
+}  // namespace overpaint

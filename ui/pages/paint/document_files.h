@@ -1,0 +1,71 @@
+#pragma once
+
+#include <QAction>
+#include <QWidget>
+
+#include "state/document/autosave.h"
+
+class QMimeData;
+
+namespace overpaint {
+
+class Banner;
+class Controls;
+class ProjectSaver;
+class Restorer;
+class Session;
+
+/// The ways in which work comes into the document. Each asks before it replaces unsaved work and
+/// can be undone, and a bad file leaves the document as it was.
+class DocumentFiles : public QObject {
+  Q_OBJECT
+
+ public:
+  /// What a picture that comes with settings does.
+  enum class Intake : uint8_t { OfferSettings, RestoreSettings, OnlySettings };
+
+  DocumentFiles(Session& session, Document& document, Controls& controls, Banner& notices,
+                QWidget* page);
+
+  /// A picture or a project.
+  void open(const QString& path, Intake intake = Intake::OfferSettings);
+  void take(const QMimeData& mime, Intake intake);
+  static bool can_take(const QMimeData& mime);
+  /// Keeps the work for the next start. Throws if it cannot.
+  void close() { autosave_.close(); }
+
+  ProjectSaver* const saver;
+  Banner* const recovery;
+  QAction* const new_text_action;
+  QAction* const new_blank_action;
+  QAction* const open_action;
+  QAction* const sample_action;
+  QAction* const paste_action;
+
+ Q_SIGNALS:
+  void failed(const QString& cause);
+
+ private:
+  void resume();
+  void open_sample();
+  void offer_recovery();
+  void when_resumed(const std::function<void()>& action);
+  void start_anew(bool with_canvas);
+  void choose_file();
+  void paste();
+  void read_picture(const std::function<PictureFile()>& source, Intake intake);
+  void open_project(const fs::path& path, Purpose purpose, const std::function<void()>& done);
+  void reuse(const Rendering& result);
+
+  Session& session_;
+  Document& document_;
+  Controls& controls_;
+  Banner& notices_;
+  QWidget* page_;
+  Restorer* restorer_;
+  Autosave autosave_;
+  /// What waits until the last work is open, so that it does not take its place unseen.
+  std::optional<QList<std::function<void()>>> deferred_{std::in_place};
+};
+
+}  // namespace overpaint

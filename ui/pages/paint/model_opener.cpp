@@ -1,0 +1,124 @@
+#include "pages/paint/model_opener.h"
+
+#include "pages/paint/model_picker.h"
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/banner.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+ModelOpener::ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
+                         std::function<Job*(Job*)> follow)
+    : QObject(&picker),
+      why_cpu(new Banner(Banner::Tone::Notice, "why_cpu")),
+      offer(new Banner(Banner::Tone::Offer, "offer")),
+      session_(session),
+      picker_(picker),
+      errors_(errors),
+      follow_(std::move(follow)) {
+  connect(&picker, &ModelPicker::chosen, this, &ModelOpener::switch_model);
+  connect(&session, &Session::model_wanted, &picker, &ModelPicker::choose);
+  connect(offer, &Banner::dismissed, this, [this] { session_.preferences.decline_models(); });
+  connect(why_cpu, &Banner::dismissed, this,
+          [this] { session_.preferences.set_known_cpu_reason(cpu_reason_); });
+  connect(&session.engine, &EngineClient::lost, this, &ModelOpener::replace_engine);
+  connect(&session, &Session::engine_replaced, this, [this] {
+    errors_.clear();
+    ask_for_catalogue();
+  });
+  ask_for_catalogue();
+}
+
+void ModelOpener::ask_for_catalogue() {
+  connect(follow_(session_.engine.submit("catalogue")), &Job::done, this,
+          [this](const Message& answer) { take_catalogue(answer.body); });
+}
+
+void ModelOpener::take_catalogue(const Json& catalogue) {
+  engine_has_answered_ = true;
+  cpu_reason_ = text_of(catalogue.value("why_cpu", ""));
+  why_cpu->clear();
+  if (!cpu_reason_.isEmpty() && cpu_reason_ != session_.preferences.known_cpu_reason())
+    why_cpu->say(cpu_reason_);
+  const QString default_model = text_at(catalogue, "default");
+  picker_.set_catalogue(catalogue.at("models"));
+  const QString wanted = picker_.name().isEmpty() ? session_.preferences.model() : picker_.name();
+  Job* first = describe(wanted.isEmpty() ? default_model : wanted);
+  if (!wanted.isEmpty() && wanted != default_model) {
+    connect(first, &Job::failed, this, [this, default_model] { describe(default_model); });
+  }
+  const bool only_starter =
+      default_model == kStarterModel && (wanted.isEmpty() || wanted == kStarterModel);
+  if (only_starter && !session_.preferences.declined_models())
+    offer_published_models(catalogue.at("models"));
+}
+
+void ModelOpener::offer_published_models(const Json& models) {
+  offer->clear();
+  offer->say(
+      tr("The built-in model is a small demonstration. For real work, get a published one:"));
+  for (const Json& model : models) {
+    if (model.at("installed")) continue;
+    offer->say(offer_text(model));
+    QPushButton* download = offer->add_button(tr("Get %1").arg(text_at(model, "title")));
+    download->setObjectName("download");
+    connect(download, &QPushButton::clicked, this,
+            [this, name = text_at(model, "name")] { picker_.choose(name); });
+  }
+  QPushButton* own = offer->add_button(tr("Add my model folder…"));
+  own->setObjectName("own_folder");
+  own->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
+  connect(own, &QPushButton::clicked, this, &ModelOpener::folder_wanted);
+  QPushButton* other = offer->add_button(tr("Another model…"));
+  other->setObjectName("another_model");
+  other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
+  connect(other, &QPushButton::clicked, &picker_, &ModelPicker::start_typing);
+}
+
+void ModelOpener::switch_model(const QString& model) {
+  errors_.clear();
+  connect(describe(model), &Job::done, this, [this, model] {
+    session_.preferences.set_model(model);
+    if (model != kStarterModel) offer->clear();
+  });
+}
+
+Job* ModelOpener::describe(const QString& model) {
+  picker_.set_pending(model);
+  Job* job = follow_(session_.engine.submit("describe", session_.settings_for(model)));
+  connect(job, &Job::done, this, [this](const Message& answer) {
+    engine_has_answered_ = true;
+    session_.set_description(answer.body);
+  });
+  connect(job, &Job::failed, this, [this, model] { offer_to_forget_choices(model); });
+  connect(job, &Job::ended, this, [this, model] { picker_.end_pending(model); });
+  return job;
+}
+
+/// A VAE that was chosen for a model may be what keeps it from opening.
+void ModelOpener::offer_to_forget_choices(const QString& model) {
+  if (settings_to_json(session_.preferences.model_settings(model)).empty()) return;
+  QPushButton* forget = errors_.add_button(tr("Forget its VAE, refiner and overrides"));
+  forget->setObjectName("forget_choices");
+  connect(forget, &QPushButton::clicked, this, [this, model] {
+    session_.preferences.set_model_settings(model, {});
+    switch_model(model);
+  });
+}
+
+void ModelOpener::replace_engine(const QString& cause) {
+  errors_.say(cause);
+  // An engine that dies at each start must not be started for ever.
+  const bool was_sound = std::exchange(engine_has_answered_, false) &&
+                         (!since_replaced_.isValid() || since_replaced_.hasExpired(10'000));
+  if (!was_sound)
+    return errors_.say(
+        tr("Your work is kept. Generate tries again, and Settings has the engine's command."));
+  errors_.say(tr("A new engine has been started, and your work is kept."));
+  since_replaced_.start();
+  describe(picker_.name());
+}
+
+}  // namespace overpaint

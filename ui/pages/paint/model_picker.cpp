@@ -1,0 +1,158 @@
+#include "pages/paint/model_picker.h"
+
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QEvent>
+#include <QGridLayout>
+#include <QLineEdit>
+#include <QMenu>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+
+#include "base/files.h"
+#include "base/strings.h"
+#include "settings/settings.h"
+#include "widgets/labels.h"
+#include "widgets/library_browser.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+namespace {
+
+/// Lists a model of the library by its name, while the field holds its whole path.
+class ModelNameDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+ protected:
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    QStyledItemDelegate::initStyleOption(option, index);
+    if (const QVariant title = index.data(Qt::UserRole); title.isValid())
+      option->text = title.toString();
+  }
+};
+
+}  // namespace
+
+ModelPicker::ModelPicker(LibraryModel& library)
+    : library_(library), names_(new QComboBox), description_(aside("model_description")) {
+  names_->setObjectName("model");
+  names_->setEditable(true);
+  names_->setCompleter(nullptr);
+  names_->setInsertPolicy(QComboBox::NoInsert);
+  names_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  names_->setToolTip(text_of(find_setting("model").help));
+  names_->lineEdit()->setPlaceholderText(tr("owner/model, a file or a folder"));
+  names_->setItemDelegate(new ModelNameDelegate(names_));
+  names_->installEventFilter(this);
+  setFocusProxy(names_);
+  connect(&library, &LibraryModel::modelReset, this, &ModelPicker::fill_list);
+  connect(names_, &QComboBox::activated, this, [this] { choose(name()); });
+  connect(names_->lineEdit(), &QLineEdit::returnPressed, this, [this] { choose(name()); });
+
+  auto* browse = new QToolButton;
+  browse->setObjectName("browse");
+  browse->setText(tr("Browse"));
+  browse->setToolTip(tr("Choose a model from your library or your disk"));
+  browse->setPopupMode(QToolButton::InstantPopup);
+  browse->setMenu(new QMenu(browse));
+  const auto add_way = [&](const char* name, const QString& text,
+                           const std::function<void()>& way) {
+    browse->menu()->addAction(text, this, way)->setObjectName(name);
+  };
+  const auto take = [this](const QString& path) { choose(path); };
+  add_way("model_library", tr("Library…"), [this, &library] {
+    pick_from_library(this, tr("Choose a model"), new LibraryBrowser(library, {"checkpoint"}),
+                      [this](const LibraryEntry& entry) { choose(entry.source); });
+  });
+  add_way("model_file", tr("Checkpoint file…"), [this, take] {
+    choose_path(this, tr("Choose a checkpoint"), QFileDialog::ExistingFile, take);
+  });
+  add_way("model_folder", tr("Diffusers folder…"), [this, take] {
+    choose_path(this, tr("Choose a model's folder"), QFileDialog::Directory, take);
+  });
+
+  auto* grid = new QGridLayout(this);
+  grid->setContentsMargins({});
+  grid->addWidget(names_, 0, 0);
+  grid->addWidget(browse, 0, 1);
+  grid->addWidget(description_, 1, 0, 1, 2);
+  grid->setColumnStretch(0, 1);
+}
+
+bool ModelPicker::eventFilter(QObject*, QEvent* event) {
+  if (event->type() != QEvent::Wheel) return false;
+  event->ignore();
+  return true;
+}
+
+QString ModelPicker::name() const {
+  return text_of(expand_home(names_->currentText().trimmed().toStdString()));
+}
+
+void ModelPicker::set_catalogue(const Json& models) {
+  catalogue_.clear();
+  for (const Json& model : models) catalogue_.append({text_at(model, "name"), offer_text(model)});
+  fill_list();
+}
+
+void ModelPicker::fill_list() {
+  const QString typed = names_->currentText();
+  names_->clear();
+  QSet<QString> listed;
+  const auto add = [&](const QString& source, const QString& help, const QVariant& title = {}) {
+    if (listed.contains(source)) return;
+    listed.insert(source);
+    names_->addItem(source, title);
+    names_->setItemData(names_->count() - 1, QString("<p>%1</p>").arg(help.toHtmlEscaped()),
+                        Qt::ToolTipRole);
+  };
+  for (int row = 0; row < library_.rowCount(); ++row) {
+    const LibraryEntry& entry = library_.entry(row);
+    if (entry.kind == "checkpoint")
+      add(entry.source, entry.source, QString("%1 (%2)").arg(entry.name, entry.family));
+  }
+  for (const auto& [source, offer] : catalogue_) add(source, offer);
+  for (const QString& source : opened_) add(source, source);
+  names_->view()->setMinimumWidth(names_->view()->sizeHintForColumn(0));
+  names_->setCurrentIndex(names_->findText(typed));
+  names_->setEditText(typed);
+}
+
+void ModelPicker::choose(const QString& name) {
+  names_->setEditText(name);
+  if (has_unentered_name()) Q_EMIT chosen(name);
+}
+
+void ModelPicker::show_description(const Json& description) {
+  described_ = text_at(description, "name");
+  if (!opened_.contains(described_)) opened_.append(described_);
+  fill_list();
+  const QString own_words = text_at(description, "description");
+  description_->setText(!own_words.isEmpty() ? own_words
+                                             : tr("%1, trained at %2 × %2.")
+                                                   .arg(text_at(description, "family"))
+                                                   .arg(description.at("native_side").get<int>()));
+}
+
+void ModelPicker::set_pending(const QString& name) {
+  entered_ = name;
+  names_->setEditText(name);
+}
+
+void ModelPicker::end_pending(const QString& name) {
+  if (name == entered_ && name != described_) set_pending(described_);
+}
+
+void ModelPicker::start_typing() {
+  names_->clearEditText();
+  names_->setFocus();
+}
+
+QString offer_text(const Json& model) {
+  return QString("%1 (%2, %3)")
+      .arg(text_at(model, "title"), text_of(bytes_text(model.at("bytes"))),
+           text_at(model, "licence"));
+}
+
+}  // namespace overpaint

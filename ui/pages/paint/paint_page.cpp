@@ -1,0 +1,305 @@
+#include "pages/paint/paint_page.h"
+
+#include <QDropEvent>
+
+#include "base/errors.h"
+#include "pages/paint/canvas_panel.h"
+#include "pages/paint/controls.h"
+#include "pages/paint/document_files.h"
+#include "pages/paint/job_bar.h"
+#include "pages/paint/model_opener.h"
+#include "pages/paint/model_picker.h"
+#include "pages/paint/result_panel.h"
+#include "state/forecast.h"
+#include "state/generator.h"
+#include "state/queue/queue_runner.h"
+#include "state/restoring.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/banner.h"
+#include "widgets/canvas/result_view.h"
+#include "widgets/editor_keys.h"
+#include "widgets/fields/seed_editor.h"
+#include "widgets/parts.h"
+#include "widgets/splitter.h"
+
+namespace overpaint {
+
+PaintPage::PaintPage(Session& session, ResultActions& actions)
+    : document(new Document),
+      notices(new Banner(Banner::Tone::Notice, "notices")),
+      errors(new Banner(Banner::Tone::Error, "errors")),
+      controls(new Controls(session)),
+      job_bar(new JobBar),
+      opener(new ModelOpener(session, *controls->model, *errors,
+                             [this](Job* job) { return follow(job); })),
+      files(new DocumentFiles(session, *document, *controls, *notices, this)),
+      canvas(new CanvasPanel(*document, session.preferences,
+                             {files->new_text_action, files->open_action, files->paste_action})),
+      results(new ResultPanel(session, *document, actions)),
+      session_(session),
+      model_defaults_(new Banner(Banner::Tone::Offer, "model_defaults")),
+      generator_(new Generator(session.engine, this)) {
+  lay_out();
+  // Last, so that it outlives the parts that use it.
+  document->setParent(this);
+  setAcceptDrops(true);
+  connect_document();
+  connect_generator();
+  connect(&session, &Session::described, this, &PaintPage::take_description);
+  session.picture_request = [this] { return request(); };
+  session.artwork = [this] { return document->artwork(); };
+  document->set_settings(controls->values());
+  update_state();
+}
+
+void PaintPage::lay_out() {
+  QScrollArea* scroller = scroller_of(controls);
+  scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  scroller->setFixedWidth(fontMetrics().averageCharWidth() * 58);
+  job_bar->setFixedWidth(scroller->width());
+  auto* sidebar = new QVBoxLayout;
+  sidebar->addWidget(scroller, 1);
+  sidebar->addWidget(job_bar);
+
+  auto* stage = new QVBoxLayout;
+  for (Banner* banner : {files->recovery, opener->why_cpu, opener->offer, model_defaults_, errors})
+    stage->addWidget(banner);
+  stage->addWidget(
+      remembered_splitter("paint_split", session_.preferences, {{canvas, 6}, {results, 5}}), 1);
+  stage->addWidget(notices);
+
+  auto* layout = new QHBoxLayout(this);
+  layout->setContentsMargins(14, 8, 14, 8);
+  layout->addLayout(sidebar);
+  layout->addSpacing(4);
+  layout->addLayout(stage, 1);
+}
+
+void PaintPage::connect_document() {
+  const auto edited = [this] {
+    update_state();
+    if (job_bar->live_action->isChecked()) live_timer_.start();
+  };
+  connect(controls, &Controls::changed, this, [this, edited] {
+    document->set_settings(controls->values());
+    edited();
+  });
+  connect(document, &Document::artwork_changed, this, edited);
+  connect(document, &Document::settings_replaced, this,
+          [this] { controls->set_values(Json(document->settings())); });
+  connect(document, &Document::busy_changed, this, [this] {
+    if (document->is_busy()) errors->clear();
+    update_state();
+  });
+  connect(controls, &Controls::preset_chosen, this, &PaintPage::take_preset);
+  connect(controls, &Controls::failed, errors, &Banner::say);
+  connect(document, &Document::failed, errors, &Banner::say);
+}
+
+void PaintPage::connect_generator() {
+  live_timer_.setSingleShot(true);
+  live_timer_.setInterval(200);
+  connect(&live_timer_, &QTimer::timeout, this, &PaintPage::generate);
+  connect(job_bar->live_action, &QAction::toggled, this, [this](bool live) {
+    // With one seed, what changes in the result is what was edited.
+    if (live && !controls->seed->lock_action->isChecked()) controls->seed->lock_action->trigger();
+    live ? live_timer_.start() : live_timer_.stop();
+  });
+  connect(job_bar->generate_action, &QAction::triggered, this, commit_typed_number);
+  connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
+  connect(job_bar->cancel_action, &QAction::triggered, generator_, &Generator::cancel);
+  connect(results->vary_action, &QAction::triggered, this, &PaintPage::vary);
+  connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge);
+  connect(results->upscale_action, &QAction::triggered, this, &PaintPage::upscale);
+  connect(generator_, &Generator::busy_changed, this, &PaintPage::update_state);
+  connect(generator_, &Generator::busy_changed, this,
+          [this] { session_.runner->hold(generator_->is_busy()); });
+  connect(generator_, &Generator::failed, errors, &Banner::say);
+  connect(generator_, &Generator::job_started, this, [this](Job* job) {
+    connect(follow(job), &Job::notice, notices, &Banner::say);
+    connect(job, &Job::preview, results->view, &ResultView::set_preview);
+    const auto drop_preview = [this] { results->view->set_preview({}); };
+    connect(job, &Job::cancelled, this, drop_preview);
+    connect(job, &Job::failed, this, drop_preview);
+  });
+  connect(generator_, &Generator::made, this,
+          [this](const Rendering& result, const Json& stages, const Artwork& artwork) {
+            remember_pace(session_, result.request, stages);
+            results->add(result, stages, artwork);
+          });
+  connect(results->view, &ResultView::failed, errors, &Banner::say);
+  connect(results->view, &ResultView::shown, this, [this] {
+    if (const auto& shown = results->view->result(); shown && shown->request.seed)
+      controls->seed->set_last(*shown->request.seed);
+  });
+}
+
+void PaintPage::dragEnterEvent(QDragEnterEvent* event) {
+  if (!DocumentFiles::can_take(*event->mimeData())) return;
+  // Accepting a proposed move would let the file manager delete the original.
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+void PaintPage::dropEvent(QDropEvent* event) {
+  const bool on_controls = event->position().x() < job_bar->geometry().right();
+  files->take(*event->mimeData(), on_controls ? DocumentFiles::Intake::OnlySettings
+                                              : DocumentFiles::Intake::RestoreSettings);
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+void PaintPage::take_preset(const Preset& preset) {
+  const auto needs_files = [&](const Setting& setting) {
+    return preset.settings.contains(setting.name) &&
+           (setting.scope == Scope::Job || setting.holds<PictureFile>());
+  };
+  if (preset.job != "generate" || !preset.axes.empty() ||
+      std::ranges::any_of(all_settings(), needs_files))
+    return Q_EMIT batch_wanted(preset);
+  // What the user set stays, unless this preset names it. The last preset's way of painting goes.
+  Json own = controls->values();
+  for (const auto& [name, change] : preset_changes_) {
+    if (own.value(name, Json()) == change.after) own[name] = change.before;
+  }
+  Json values = own;
+  values.update(preset.settings);
+  document->edit(tr("taking the preset"), {document->artwork(), values});
+  const Json taken = controls->values();
+  preset_changes_.clear();
+  for (const auto& [name, value] : preset.settings.items()) {
+    if (find_setting(name).scope == Scope::Picture && name != "prompt" && name != "negative" &&
+        name != "seed" && name != "size")
+      preset_changes_[name] = {own.value(name, Json()), taken.value(name, Json())};
+  }
+}
+
+void PaintPage::take_description() {
+  document->set_settings(controls->values());
+  update_state();
+  const QString previous = std::exchange(described_model_, session_.model());
+  if (!previous.isEmpty() && previous != described_model_) offer_model_defaults();
+}
+
+/// What suits one model can ruin another's pictures: a Turbo model takes 4 steps and no guidance.
+void PaintPage::offer_model_defaults() {
+  model_defaults_->clear();
+  const Json& defaults = session_.description().at("defaults");
+  const Json values = controls->values();
+  Texts names;
+  Texts own;
+  Texts suggested;
+  for (const char* name : {"steps", "guidance"}) {
+    if (!values.contains(name) || values[name] == defaults.at(name)) continue;
+    names.emplace_back(name);
+    own.push_back(str(name, " ", values[name].get<double>()));
+    suggested.push_back(str(defaults[name].get<double>()));
+  }
+  if (names.empty()) return;
+  model_defaults_->say(tr("You have set %1. This model suggests %2.")
+                           .arg(text_of(join(own, " and ")), text_of(join(suggested, " and "))));
+  model_defaults_->offer("use_model_defaults", tr("Use the model's"), [this, names] {
+    Json settings = controls->values();
+    for (const std::string& name : names) settings.erase(name);
+    document->edit(tr("taking the model's settings"), {document->artwork(), settings});
+  });
+}
+
+void PaintPage::update_state() {
+  const Artwork& artwork = document->artwork();
+  controls->suit(artwork);
+  job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy());
+  job_bar->set_working(generator_->is_busy());
+  try {
+    job_bar->set_forecast(
+        forecast(session_, request(), artwork.picture.size(), !artwork.mask.is_blank()));
+  } catch (const InputError& error) {
+    job_bar->set_forecast(error.what());
+  }
+}
+
+Request PaintPage::request() const {
+  Request request = controls->request();
+  fill_unset(request, session_.settings_for(controls->model->name()));
+  return request;
+}
+
+Request PaintPage::result_request() const {
+  const Rendering& result = results->view->result().value();
+  const Request own = as_asked(result.request, result.automatic.value_or(Texts()));
+  Request request = settings_from_json(restored_values(own, controls->values()));
+  fill_unset(request, session_.preferences.engine_settings());
+  request.count = request.batch = std::nullopt;
+  request.image = own.image;
+  request.mask = own.mask;
+  return request;
+}
+
+void PaintPage::start(const std::function<Request()>& make,
+                      const std::optional<Artwork>& artwork) try {
+  errors->clear();
+  notices->clear();
+  if (artwork) {
+    generator_->paint_canvas(make(), *artwork);
+  } else {
+    generator_->add(make());
+  }
+} catch (const InputError& error) {
+  errors->say(error.what());
+}
+
+void PaintPage::generate() {
+  if (controls->model->has_unentered_name()) opener->switch_model(controls->model->name());
+  start([this] { return request(); }, document->artwork());
+}
+
+void PaintPage::vary() {
+  start([this] {
+    Request request = result_request();
+    request.variation_seed.reset();
+    request.variation_strength = session_.preferences.number(kVariationStrength);
+    request.count = 4;
+    return request;
+  });
+}
+
+void PaintPage::enlarge() {
+  start([this] {
+    Request request = result_request();
+    request.image = {"result", results->view->result()->png};
+    request.mask.reset();
+    request.mask_area = request.fit = std::nullopt;
+    request.mask_blur = request.mask_padding = std::nullopt;
+    const QSize size = results->view->pixels().size() * session_.preferences.number(kEnlargement);
+    find_setting("size").assign(request, Size{size.width(), size.height()}.text());
+    request.strength = session_.preferences.number(kRefineStrength);
+    request.upscaler = controls->request().upscaler;
+    request.steps = std::max(request.steps.value_or(1), qCeil(1 / *request.strength) + 1);
+    return request;
+  });
+}
+
+void PaintPage::upscale() {
+  start([this] {
+    const Rendering& result = results->view->result().value();
+    Request request = session_.preferences.engine_settings();
+    request.model = session_.preferences.upscaling_model().toStdString();
+    request.image = {"result", result.png};
+    request.prompt = result.request.prompt;
+    request.negative = result.request.negative;
+    const Request chosen = controls->request();
+    request.noise_level = chosen.noise_level;
+    request.tile = chosen.tile;
+    return request;
+  });
+}
+
+Job* PaintPage::follow(Job* job) {
+  job_bar->follow(job);
+  connect(job, &Job::failed, errors, &Banner::say);
+  connect(job, &Job::failed, this, &PaintPage::failed);
+  return job;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QMessageBox>
+#include <QPointer>
+
+#include "state/document/project_file.h"
+
+namespace overpaint {
+
+class Controls;
+
+/// Where new work on the canvas comes from. Work from outside is no part of a saved project, and
+/// must not be saved over it.
+enum class Origin : uint8_t { ThisProject, Outside };
+
+/// Saves the document as a project, and asks before unsaved work is replaced.
+class ProjectSaver : public QObject {
+  Q_OBJECT
+
+ public:
+  using Continuation = std::function<void()>;
+
+  ProjectSaver(Document& document, Controls& controls, Gallery& gallery, QWidget* page);
+
+  Project snapshot() const;
+  /// Calls `then` at once if work from `origin` would replace nothing unsaved. Otherwise it asks,
+  /// and calls `then` after Save or Don't save, but not after Cancel or a failed save.
+  void confirm_loss(Origin origin, const Continuation& then);
+  /// Makes the edit that puts other work on the canvas, after `confirm_loss`.
+  void replace_work(
+      const QString& label, const Document::Outcome& outcome, Origin origin,
+      const Continuation& done = [] {});
+
+  QAction* const save_action;
+  QAction* const save_as_action;
+
+ Q_SIGNALS:
+  void saved(const QString& path);
+  void failed(const QString& cause);
+
+ private:
+  void save(const Continuation& then);
+  void save_as(const Continuation& then);
+  void confirm_overwriting(const QString& path, const Continuation& then);
+  void write(const QString& path, const Continuation& then);
+  /// Takes the place of a question that is still open.
+  QMessageBox* ask(const QString& text, const QString& detail,
+                   QMessageBox::StandardButtons answers);
+
+  Document& document_;
+  Controls& controls_;
+  Gallery& gallery_;
+  QWidget* page_;
+  QPointer<QMessageBox> question_;
+  bool is_saving_ = false;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QObject>
+
+#include "media/provenance.h"
+#include "state/document/artwork.h"
+#include "state/gallery/gallery_entry.h"
+
+namespace overpaint {
+
+class Banner;
+class Controls;
+class Document;
+class Gallery;
+class ProjectSaver;
+
+/// Brings what a picture or a result was made with back into the document, and says what it could
+/// not bring back.
+class Restorer : public QObject {
+  Q_OBJECT
+
+ public:
+  Restorer(const Gallery& gallery, Document& document, const Controls& controls,
+           ProjectSaver& saver, Banner& notices, QObject* parent)
+      : QObject(parent),
+        gallery_(gallery),
+        document_(document),
+        controls_(controls),
+        saver_(saver),
+        notices_(notices) {}
+
+  void offer_settings(const Provenance& found);
+  /// Leaves the canvas alone.
+  void restore_settings(const Provenance& found);
+  /// Restores the result's settings, input and mask.
+  void restore_result(const Rendering& result);
+  /// Restores the gallery's result that `file` is, so that Generate makes it again. Any other
+  /// picture goes on the canvas, with its settings.
+  void take_dropped(const PictureFile& file, const Artwork& picture, const Provenance& found);
+
+ private:
+  void tell_of_restoring(const Provenance& found);
+  /// Offers the size that `take_inpainting_size` left out, if it did.
+  void offer_inpainting_size(Request recipe, const Automatic& automatic);
+
+  const Gallery& gallery_;
+  Document& document_;
+  const Controls& controls_;
+  ProjectSaver& saver_;
+  Banner& notices_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,168 @@
+#include "pages/settings/settings_page.h"
+
+#include <QCheckBox>
+#include <QLineEdit>
+
+#include "base/errors.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/actions.h"
+#include "widgets/fields/form.h"
+#include "widgets/fields/number_editor.h"
+#include "widgets/fields/path_editor.h"
+#include "widgets/job_report.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+#include "widgets/theme.h"
+
+namespace overpaint {
+namespace {
+
+void add_section(QFormLayout& rows, const QString& title) {
+  QLabel* label = heading(title);
+  label->setContentsMargins(0, rows.rowCount() == 0 ? 0 : 14, 0, 2);
+  rows.addRow(label);
+}
+
+QLineEdit* line_field(const char* name, const QString& text, const QString& help) {
+  auto* field = new QLineEdit(text);
+  field->setObjectName(name);
+  field->setToolTip(help);
+  return field;
+}
+
+}  // namespace
+
+SettingsPage::SettingsPage(Session& session)
+    : theme_action(checkable(make_action(this, "theme", tr("&Light theme"), {"Ctrl+Shift+T"},
+                                         tr("Switch between the dark theme and the light")))),
+      session_(session),
+      report_(new JobReport("settings")) {
+  auto* form = new Form("usual_");
+  form->setFixedWidth(fontMetrics().averageCharWidth() * 105);
+  form->rows->setVerticalSpacing(7);
+  add_folders(*form->rows);
+  add_engine(*form);
+  add_results(*form->rows);
+  add_section(*form->rows, tr("Look"));
+  auto* light = new QCheckBox(tr("Light"));
+  light->setObjectName("light");
+  light->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  light->setToolTip(theme_action->toolTip());
+  form->rows->addRow(tr("Theme"), light);
+  theme_action->setChecked(session.preferences.is_light());
+  light->setChecked(session.preferences.is_light());
+  connect(light, &QCheckBox::toggled, theme_action, &QAction::setChecked);
+  connect(theme_action, &QAction::toggled, this, [this, light](bool is_light) {
+    light->setChecked(is_light);
+    session_.preferences.set_light(is_light);
+    apply_theme(is_light);
+  });
+
+  QScrollArea* scroller = scroller_of(form);
+  scroller->setAlignment(Qt::AlignHCenter);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(14, 18, 14, 12);
+  layout->addWidget(scroller, 1);
+  layout->addWidget(report_);
+}
+
+void SettingsPage::add_folders(QFormLayout& rows) {
+  add_section(rows, tr("Folders"));
+  QLineEdit* gallery =
+      line_field("gallery_folder", session_.preferences.gallery_folder(),
+                 tr("Where new results are kept; earlier ones stay where they are"));
+  gallery->setReadOnly(true);
+  const auto take = [this, gallery](const QString& folder) {
+    if (!QFileInfo(folder).isWritable())
+      return report_->errors->say(
+          tr("Nothing can be written in %1: choose another folder.").arg(folder));
+    session_.preferences.set_gallery_folder(folder);
+    gallery->setText(folder);
+  };
+  rows.addRow(
+      tr("Gallery"),
+      row_of({gallery, button("choose_gallery", tr("Choose…"), gallery->toolTip(), [this, take] {
+                choose_path(this, tr("Keep results in"), QFileDialog::Directory, take);
+              })}));
+  QLineEdit* models =
+      line_field("model_folders", "",
+                 tr("The folders whose models are used in place; the Models page removes them"));
+  models->setReadOnly(true);
+  models->setPlaceholderText(tr("Only the Hugging Face cache"));
+  connect(&session_.library, &LibraryModel::modelReset, this,
+          [this, models] { models->setText(session_.library.folders().join(", ")); });
+  rows.addRow(tr("Models"), row_of({models, button("add_model_folder", tr("Add…"),
+                                                   tr("Use a folder's models where they are"),
+                                                   [this] { Q_EMIT model_folder_wanted(); })}));
+}
+
+void SettingsPage::add_engine(Form& form) {
+  add_section(*form.rows, tr("Device and memory"));
+  form.add("device", tr("Device"));
+  form.add("dtype", tr("Precision"));
+  form.add("text-dtype", tr("Text precision"));
+  form.add("vae-dtype", tr("VAE precision"));
+  form.add("threads", tr("CPU threads"), tr("One for each core"));
+  form.add("memory-limit", tr("Memory limit"), tr("None, or an amount such as 6GB"));
+  form.add("idle-unload", tr("Unload when idle"), tr("Never, or after so many seconds"));
+
+  const auto show_stored = [this, &form] {
+    form.set_values(settings_to_json(session_.preferences.engine_settings()));
+  };
+  show_stored();
+  connect(&session_, &Session::engine_settings_changed, this, show_stored);
+  connect(&form, &Form::committed, this, [this, &form] { store_engine_settings(form); });
+
+  QLineEdit* command =
+      line_field("engine_command", session_.preferences.typed_engine_command(),
+                 tr("Any command that starts an engine, here or on another machine"));
+  command->setPlaceholderText(tr("The studio's own, or such as: ssh gpu-box overpaint engine"));
+  const auto restart = [this, command] {
+    session_.preferences.set_engine_command(command->text().trimmed());
+    session_.replace_engine(session_.preferences.engine_command());
+    report_->follow(session_.library.refresh());
+  };
+  connect(command, &QLineEdit::returnPressed, this, restart);
+  form.rows->addRow(tr("Engine command"),
+                    row_of({command, button("restart_engine", tr("Restart"),
+                                            tr("Start a new engine with this command"), restart)}));
+}
+
+void SettingsPage::add_results(QFormLayout& rows) {
+  add_section(rows, tr("Variations and enlarging"));
+  const auto add = [&](const Knob& knob, const QString& label, double step) {
+    auto* editor = new NumberEditor({knob.name, {}, {}, knob.help, knob.least, knob.most},
+                                    knob.most, step, session_.preferences.number(knob));
+    connect(editor, &Editor::changed, this,
+            [=, this] { session_.preferences.set_number(knob.name, editor->number()); });
+    rows.addRow(label, editor);
+  };
+  add(kVariationStrength, tr("Variations differ by"), 0.01);
+  add(kEnlargement, tr("Enlarge by"), 0.25);
+  add(kRefineStrength, tr("Refine with strength"), 0.01);
+  auto* model =
+      new PathEditor({"upscaling_model",
+                      {},
+                      {},
+                      "The model that enlarges four times: a folder or a Hugging Face name"},
+                     kUpscalingModel, PathEditor::Folder, PathEditor::OrName);
+  model->set_value(session_.preferences.upscaling_model().toStdString());
+  connect(model, &Editor::changed, this, [model, this] {
+    session_.preferences.set_upscaling_model(
+        model->value().is_string() ? text_of(model->value().get<std::string>()) : "");
+  });
+  rows.addRow(tr("Upscaling model"), model);
+}
+
+void SettingsPage::store_engine_settings(const Form& form) try {
+  const Request stored = session_.preferences.engine_settings();
+  Request settings = settings_from_json(form.values());
+  settings.graph_cache = stored.graph_cache;
+  if (settings_to_json(settings) != settings_to_json(stored))
+    report_->follow(session_.set_engine_settings(settings));
+} catch (const InputError& error) {
+  report_->errors->say(error.what());
+}
+
+}  // namespace overpaint

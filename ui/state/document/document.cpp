@@ -1,0 +1,173 @@
+#include "state/document/document.h"
+
+#include "state/background.h"
+
+namespace overpaint {
+
+bool Document::is_modified() const {
+  if (path().isEmpty()) return artwork_.has_unsaved_strokes;
+  const std::optional<ProjectContents>& saved = context_.file->contents;
+  if (!saved || !artwork_.is_copy_of(saved->artwork) || context_.results != saved->results)
+    return true;
+  // The controls name no model until the engine has opened one.
+  Json present = settings_;
+  Json stored = saved->settings;
+  if (!present.contains("model") || !stored.contains("model")) {
+    present.erase("model");
+    stored.erase("model");
+  }
+  return present != stored;
+}
+
+void Document::edit(const QString& label, Outcome outcome) {
+  end_stroke();
+  ++latest_edit_;
+  const int64_t bytes = artwork_.picture.bytes_apart_from(outcome.artwork.picture) +
+                        artwork_.mask.bytes_apart_from(outcome.artwork.mask);
+  steps_.resize(done_);
+  steps_.push_back({label, std::move(outcome), bytes});
+  int64_t total = 0;
+  for (const Step& step : steps_) total += step.bytes;
+  while (steps_.size() > kMostSteps || (total > kMostUndoBytes && steps_.size() > 1)) {
+    total -= steps_.front().bytes;
+    steps_.pop_front();
+  }
+  done_ = steps_.size();
+  set_busy(false);
+  exchange(steps_.back());
+}
+
+void Document::edit_slowly(const QString& label, const std::function<Outcome()>& make) {
+  prepare(make, [=, this](const Outcome& outcome) { edit(label, outcome); });
+}
+
+void Document::add_undo(const QString& label, const std::function<void()>& undo) {
+  end_stroke();
+  steps_.insert(steps_.begin() + static_cast<std::ptrdiff_t>(done_), {label, {}, 0, undo});
+  ++done_;
+  Q_EMIT steps_changed();
+}
+
+void Document::prepare(const std::function<Outcome()>& make,
+                       const std::function<void(const Outcome&)>& use) {
+  end_stroke();
+  const int number = ++latest_edit_;
+  set_busy(true);
+  in_background(
+      this, make,
+      [=, this](const Outcome& outcome) {
+        if (number != latest_edit_) return;
+        set_busy(false);
+        use(outcome);
+      },
+      [=, this](const QString& cause) {
+        if (number != latest_edit_) return;
+        set_busy(false);
+        Q_EMIT failed(cause);
+      });
+}
+
+void Document::begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point) {
+  if (busy_ || stroke_ || artwork_.picture.is_null()) return;
+  stroke_step_ = {label, {artwork_}};
+  stroke_on_mask_ = on_mask;
+  stroke_.emplace(on_mask ? artwork_.mask : artwork_.picture, brush, point);
+  extend_stroke(point);
+}
+
+void Document::extend_stroke(QPointF point) {
+  if (stroke_)
+    Q_EMIT painted(stroke_->extend(point, stroke_on_mask_ ? artwork_.mask : artwork_.picture));
+}
+
+void Document::end_stroke() {
+  if (!std::exchange(stroke_, std::nullopt)) return;
+  Step step = std::move(stroke_step_);
+  std::swap(artwork_, step.other.artwork);
+  const auto differ = [](const TiledImage& first, const TiledImage& second) {
+    return first.bytes_apart_from(second) + second.bytes_apart_from(first) > 0;
+  };
+  if (differ(artwork_.picture, step.other.artwork.picture) ||
+      differ(artwork_.mask, step.other.artwork.mask)) {
+    step.other.artwork.has_unsaved_strokes = true;
+    edit(step.label, std::move(step.other));
+  }
+}
+
+void Document::set_settings(const Json& settings) {
+  if (std::exchange(settings_, settings) != settings) Q_EMIT changed();
+}
+
+void Document::set_results(const QList<qint64>& results) {
+  context_.results = results;
+  Q_EMIT changed();
+}
+
+void Document::mark_saved(ProjectFile& file, const ProjectFile& saved) {
+  // Undo may return to another project that was in the file that has now been replaced.
+  for (Step& step : steps_) {
+    if (step.other.context && step.other.context->file->path == saved.path)
+      step.other.context->file->contents.reset();
+  }
+  file = saved;
+  if (saved.contents) mark_strokes_saved(saved.contents->artwork);
+  Q_EMIT changed();
+}
+
+void Document::mark_strokes_saved(const Artwork& saved) {
+  for (Step& step : steps_) {
+    if (step.other.artwork.is_copy_of(saved)) step.other.artwork.has_unsaved_strokes = false;
+  }
+  if (artwork_.is_copy_of(saved) && std::exchange(artwork_.has_unsaved_strokes, false))
+    Q_EMIT changed();
+}
+
+QString Document::undo_label() const { return done_ > 0 && !busy_ ? steps_[done_ - 1].label : ""; }
+
+QString Document::redo_label() const {
+  return done_ < steps_.size() && !busy_ ? steps_[done_].label : "";
+}
+
+void Document::undo() {
+  end_stroke();
+  if (undo_label().isEmpty()) return;
+  --done_;
+  if (const std::function<void()> undo_outside = steps_[done_].undo) {
+    steps_.erase(steps_.begin() + static_cast<std::ptrdiff_t>(done_));
+    Q_EMIT steps_changed();
+    return undo_outside();
+  }
+  exchange(steps_[done_]);
+  Q_EMIT stepped();
+}
+
+void Document::redo() {
+  end_stroke();
+  if (redo_label().isEmpty()) return;
+  exchange(steps_[done_++]);
+  Q_EMIT stepped();
+}
+
+void Document::forget_steps() {
+  steps_.clear();
+  done_ = 0;
+  Q_EMIT steps_changed();
+}
+
+void Document::exchange(Step& step) {
+  std::swap(artwork_, step.other.artwork);
+  if (step.other.context) std::swap(context_, *step.other.context);
+  if (step.other.settings) {
+    std::swap(settings_, *step.other.settings);
+    Q_EMIT settings_replaced();
+  }
+  Q_EMIT artwork_changed();
+  Q_EMIT steps_changed();
+  Q_EMIT changed();
+}
+
+void Document::set_busy(bool busy) {
+  if (std::exchange(busy_, busy) != busy) Q_EMIT busy_changed();
+}
+
+}  // namespace overpaint

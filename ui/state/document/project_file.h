@@ -1,0 +1,32 @@
+// A project's file: a zip of project.json and the pictures that it names.
+#pragma once
+
+#include "base/files.h"
+#include "state/document/document.h"
+#include "state/gallery/gallery.h"
+
+namespace overpaint {
+
+constexpr int kProjectVersion = 1;
+inline const QString kProjectSuffix = ".overpaint";
+
+struct Project {
+  Artwork artwork;
+  Json settings = Json::object();
+  /// Oldest first.
+  QList<Kept> results = {};
+  /// Only an autosave stores these: the project's own file, and whether the work differs from it.
+  QString path = {};
+  bool is_modified = false;
+};
+
+/// An autosave leaves the results' pictures in the gallery. Any other file carries them.
+enum class Purpose : uint8_t { Project, Autosave };
+
+void write_project(const fs::path& path, const Project& project, Purpose purpose);
+
+/// Puts the results that the file carries into `gallery_folder`, unless they are there already.
+/// Throws InputError.
+Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpose purpose);
+
+}  // namespace overpaint

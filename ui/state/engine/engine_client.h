@@ -1,0 +1,64 @@
+#pragma once
+
+#include <QProcess>
+#include <QTimer>
+#include <deque>
+#include <map>
+
+#include "state/engine/job.h"
+
+namespace overpaint {
+
+/// The studio's side of the protocol. The engine is started for the first job. If it dies or falls
+/// silent, its jobs fail with the reason, and the next job starts another.
+class EngineClient : public QObject {
+  Q_OBJECT
+
+ public:
+  /// `patience` is how long the engine, which sends a heartbeat each second, may say nothing.
+  explicit EngineClient(QStringList command,
+                        std::chrono::milliseconds patience = std::chrono::seconds(60));
+  ~EngineClient() override;
+
+  /// The job emits nothing before the event loop next runs.
+  /// `more` is added to the message's body.
+  Job* submit(const std::string& type, const RequestView& request = {},
+              const Json& more = Json::object());
+
+  /// Ends the engine. The next job starts one with this command.
+  void restart(const QStringList& command);
+  const QStringList& command() const { return command_; }
+  /// 0 while no engine runs.
+  qint64 process_id() const { return process_ ? process_->processId() : 0; }
+
+ Q_SIGNALS:
+  /// Memory, components and graphs: twice a second while an engine runs, and after each job.
+  void status(const overpaint::Json& status);
+  /// The engine is gone, with all that it had in memory.
+  void lost(const QString& cause);
+
+ private:
+  void start();
+  void send(const Message& message);
+  void write_some();
+  void cancel(int64_t id);
+  void read_messages();
+  void dispatch(const Message& message);
+  void end(int64_t id);
+  QString cause_of_exit(int code, QProcess::ExitStatus status) const;
+  void abandon(const QString& cause);
+
+  QStringList command_;
+  QProcess* process_ = nullptr;
+  std::deque<Blob> unsent_;
+  /// Of the first of those.
+  size_t sent_bytes_ = 0;
+  MessageReader reader_;
+  QByteArray last_errors_;
+  QTimer watchdog_;
+  QTimer status_timer_;
+  std::map<int64_t, Job*> jobs_;
+  int64_t last_id_ = 0;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,59 @@
+#include "state/forecast.h"
+
+#include <QUrl>
+
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "state/text.h"
+
+namespace overpaint {
+namespace {
+
+QString pace_key(const Request& request, const char* stage) {
+  return QString("pace/%1/%2")
+      .arg(stage, QUrl::toPercentEncoding(text_of(request.model.value_or(""))));
+}
+
+}  // namespace
+
+QString forecast(const Session& session, Request request, QSize picture, bool has_mask) {
+  if (session.description().is_null()) return "";
+  const bool has_own_steps = request.steps.has_value();
+  fill_unset(request, settings_from_json(session.description().at("defaults")));
+  if (picture.isEmpty()) request.strength.reset();
+  // The engine raises a number of steps that was left to it until one runs.
+  while (!has_own_steps && steps_run(request) == 0 && request.steps < find_setting("steps").most)
+    ++*request.steps;
+  const int steps = steps_run(request);
+  if (steps == 0) return QObject::tr("No step would run: raise the strength or the steps.");
+  const QString work = steps == request.steps
+                           ? text_of(counted(steps, "step"))
+                           : QObject::tr("%1 of %2 steps").arg(steps).arg(*request.steps);
+  const auto pace = [&](const char* stage) {
+    return session.preferences.number(pace_key(request, stage), 0);
+  };
+  if (pace("denoise") == 0) return QObject::tr("%1; the first picture tells the time").arg(work);
+  const int side = session.description().at("native_side");
+  const Size own{picture.width(), picture.height()};
+  const bool keeps_size = !picture.isEmpty() && !is_too_large(own, side) &&
+                          !(has_mask && request.mask_area == "masked");
+  const auto pixels =
+      static_cast<double>(request.size.value_or(keeps_size ? own : Size{side, side}).area() *
+                          request.count.value_or(request.batch.value_or(1)));
+  return QObject::tr("%1, about %2")
+      .arg(work, text_of(duration_text(pixels *
+                                       (pace("denoise") * unet_passes(request) + pace("decode")))));
+}
+
+void remember_pace(Session& session, const Request& resolved, const Json& stages) {
+  const auto pixels =
+      static_cast<double>(resolved.size.value().area() * resolved.batch.value_or(1));
+  for (const auto& [stage, repeats] :
+       {std::pair("denoise", unet_passes(resolved)), {"decode", 1.0}}) {
+    session.preferences.set_number(pace_key(resolved, stage),
+                                   stages.at(stage).at("seconds").get<double>() / pixels / repeats);
+  }
+}
+
+}  // namespace overpaint

@@ -1,0 +1,221 @@
+#include "state/gallery/gallery.h"
+
+#include <QFile>
+
+#include "media/parameters.h"
+#include "state/background.h"
+#include "state/store/preferences.h"
+#include "state/text.h"
+
+namespace overpaint {
+namespace {
+
+// The searched columns are kept in lower case, since SQLite folds only ASCII. The bulky ones have a
+// table of their own, which a search does not read.
+const QStringList kGalleryTables{
+    R"(CREATE TABLE IF NOT EXISTS results (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE,
+       prompt TEXT, model TEXT, seed TEXT, date TEXT, starred INTEGER))",
+    R"(CREATE TABLE IF NOT EXISTS details (id INTEGER PRIMARY KEY, created INTEGER, file TEXT,
+       input TEXT, mask TEXT, settings TEXT, thumbnail BLOB))",
+    "CREATE TABLE IF NOT EXISTS automatic (id INTEGER PRIMARY KEY, names TEXT)",
+    "CREATE INDEX IF NOT EXISTS by_input ON details (input)",
+    "CREATE INDEX IF NOT EXISTS by_mask ON details (mask)"};
+
+TrashedFile put_in_trash(const fs::path& path) {
+  QFile file(path);
+  if (!file.moveToTrash()) {
+    throw Error("The file ", path,
+                " cannot be moved to the trash, so it is kept: ", file.errorString().toStdString(),
+                ".");
+  }
+  return {path, file.filesystemFileName()};
+}
+
+/// Moves a file back from the desktop's trash, unless the same one has been made again since.
+void take_from_trash(const TrashedFile& file) {
+  if (fs::exists(file.original)) return;
+  make_folder(file.original.parent_path());
+  std::error_code error;
+  fs::rename(file.in_trash, file.original, error);
+  if (error) {
+    throw Error("The file ", file.original,
+                " cannot be brought back from the trash: ", error.message(), ".");
+  }
+  // The freedesktop.org trash has a record under info/ for each of its files/.
+  QFile::remove(file.in_trash.parent_path().parent_path() / "info" /
+                (file.in_trash.filename().string() + ".trashinfo"));
+}
+
+}  // namespace
+
+template <class Action>
+auto Gallery::guarded(const Action& action) const -> decltype(action()) try {
+  return action();
+} catch (const Error& error) {
+  Q_EMIT failed(error.what());
+  return decltype(action())();
+}
+
+Gallery::Gallery(const Preferences& preferences)
+    : preferences_(preferences),
+      database_(data_folder() / "gallery.sqlite", kVersion, kGalleryTables) {}
+
+fs::path Gallery::folder() const { return preferences_.gallery_folder().toStdString(); }
+
+void Gallery::keep(const Rendering& result, const std::function<void(qint64)>& done) {
+  in_background(
+      this,
+      [result, place = folder()] {
+        return write_to_gallery(result, place, QDateTime::currentDateTime());
+      },
+      [this, done](const Kept& kept) {
+        const qint64 id = add(kept);
+        if (id == 0)
+          Q_EMIT failed(tr("The result is saved as %1, but the gallery does not list it.")
+                            .arg(text_of(kept.file.string())));
+        // The same picture, made again, is kept once.
+        const std::optional<Kept> listed = find(id);
+        if (listed && listed->file != kept.file) QFile::remove(kept.file);
+        done(id);
+      },
+      [this, done](const QString& cause) {
+        Q_EMIT failed(tr("%1 The result is not in the gallery: export it, or choose another folder "
+                         "in Settings.")
+                          .arg(cause));
+        done(0);
+      },
+      orderly_pool());
+}
+
+qint64 Gallery::add(const Kept& kept, std::optional<qint64> former_id) {
+  return guarded([&] {
+    qint64 id =
+        database_.numbers("SELECT id FROM results WHERE key = ?", {text_of(kept.key)}).value(0);
+    if (kept.file.empty()) return id;
+    if (const std::optional<Kept> listed = find(id); listed && fs::exists(listed->file)) return id;
+    const auto searched = [](const std::string& text) {
+      return QString("%1").arg(text_of(text).toLower());
+    };
+    const bool is_new = id == 0;
+    database_.transaction([&] {
+      if (is_new) {
+        id = database_
+                 .run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
+                      {former_id ? QVariant(*former_id) : QVariant(), text_of(kept.key),
+                       searched(kept.settings.value("prompt", "")),
+                       searched(model_label(kept.settings.value("model", ""))),
+                       searched(json_text(kept.settings.value("seed", Json(0)))),
+                       kept.created.date().toString(Qt::ISODate), kept.starred})
+                 .lastInsertId()
+                 .toLongLong();
+      }
+      database_.run("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    {id, kept.created.toMSecsSinceEpoch(), text_of(kept.file.string()),
+                     text_of(kept.input.string()), text_of(kept.mask.string()),
+                     text_of(json_text(kept.settings)), kept.thumbnail});
+      if (kept.automatic) {
+        database_.run("REPLACE INTO automatic VALUES (?, ?)",
+                      {id, text_of(json_text(*kept.automatic))});
+      }
+    });
+    is_new ? Q_EMIT added(id) : Q_EMIT changed(id);
+    return id;
+  });
+}
+
+std::optional<Kept> Gallery::find(qint64 id) const {
+  return guarded([&]() -> std::optional<Kept> {
+    QSqlQuery row = database_.run(
+        "SELECT key, file, input, mask, settings, created, starred, names FROM results "
+        "JOIN details USING (id) LEFT JOIN automatic USING (id) WHERE id = ?",
+        {id});
+    if (!row.next()) return std::nullopt;
+    const auto text = [&](int column) { return row.value(column).toString().toStdString(); };
+    Automatic automatic;
+    if (!row.isNull(7)) automatic = parse_json(text(7), "the gallery").get<Texts>();
+    return Kept{text(0),
+                text(1),
+                text(2),
+                text(3),
+                parse_json(text(4), "the gallery"),
+                QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
+                row.value(6).toBool(),
+                automatic};
+  });
+}
+
+QImage Gallery::thumbnail(qint64 id) const {
+  return guarded([&] { return QImage::fromData(thumbnail_bytes(id), "jpeg"); });
+}
+
+QByteArray Gallery::thumbnail_bytes(qint64 id) const {
+  QSqlQuery row = database_.run("SELECT thumbnail FROM details WHERE id = ?", {id});
+  return row.next() ? row.value(0).toByteArray() : QByteArray();
+}
+
+QList<qint64> Gallery::search(const QString& words, bool only_starred) const {
+  constexpr int kMostWords = 100;
+  const QStringList columns{"prompt", "model", "seed", "date"};
+  QString statement = "SELECT id FROM results WHERE starred >= ?";
+  QVariantList values{only_starred};
+  for (const QString& word :
+       words.toLower().simplified().split(' ', Qt::SkipEmptyParts).mid(0, kMostWords)) {
+    const QString column = word.section(':', 0, 0);
+    const bool is_narrowed = word.contains(':') && columns.contains(column);
+    if (is_narrowed && word.endsWith(':')) continue;
+    QStringList tests;
+    for (const QString& each : is_narrowed ? QStringList{column} : columns) {
+      tests.append(is_narrowed && each == "seed" ? "seed = ?" : "instr(" + each + ", ?)");
+      values.append(is_narrowed ? word.section(':', 1) : word);
+    }
+    statement += " AND (" + tests.join(" OR ") + ")";
+  }
+  return guarded([&] { return database_.numbers(statement + " ORDER BY id DESC", values); });
+}
+
+void Gallery::set_starred(qint64 id, bool starred) {
+  guarded([&] { database_.run("UPDATE results SET starred = ? WHERE id = ?", {starred, id}); });
+  Q_EMIT changed(id);
+}
+
+std::optional<Trashed> Gallery::move_to_trash(qint64 id) {
+  return guarded([&]() -> std::optional<Trashed> {
+    const std::optional<Kept> kept = find(id);
+    if (!kept) return std::nullopt;
+    Trashed trashed{id, *kept};
+    trashed.kept.thumbnail = thumbnail_bytes(id);
+    if (fs::exists(kept->file)) trashed.files.append(put_in_trash(kept->file));
+    try {
+      database_.transaction([&] {
+        for (const QString table : {"results", "details", "automatic"})
+          database_.run("DELETE FROM " + table + " WHERE id = ?", {id});
+      });
+    } catch (const Error&) {
+      std::ranges::for_each(trashed.files, take_from_trash);
+      throw;
+    }
+    for (const fs::path& input : {kept->input, kept->mask}) {
+      if (!is_kept_input(input) || !fs::exists(input) || is_in_use(input)) continue;
+      if (QFile file(input); file.moveToTrash())
+        trashed.files.append({input, file.filesystemFileName()});
+    }
+    Q_EMIT removed(id);
+    return trashed;
+  });
+}
+
+qint64 Gallery::restore(const Trashed& trashed) {
+  return guarded([&] {
+    std::ranges::for_each(trashed.files, take_from_trash);
+    return add(trashed.kept, trashed.id);
+  });
+}
+
+bool Gallery::is_in_use(const fs::path& input) const {
+  const QString path = text_of(input.string());
+  const QList<qint64> users =
+      database_.numbers("SELECT id FROM details WHERE input = ? OR mask = ? LIMIT 1", {path, path});
+  return !users.isEmpty() || (is_input_needed && is_input_needed(input));
+}
+
+}  // namespace overpaint

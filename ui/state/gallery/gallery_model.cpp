@@ -1,0 +1,56 @@
+#include "state/gallery/gallery_model.h"
+
+#include "state/text.h"
+
+namespace overpaint {
+
+GalleryModel::GalleryModel(Gallery& gallery, QObject* parent)
+    : QAbstractListModel(parent), gallery_(gallery) {
+  connect(&gallery, &Gallery::changed, this, [this](qint64 id) {
+    cells_.remove(id);
+    const QModelIndex changed = index(static_cast<int>(ids_.indexOf(id)));
+    if (changed.isValid()) Q_EMIT dataChanged(changed, changed);
+  });
+  connect(&gallery, &Gallery::removed, this, [this](qint64 id) {
+    const auto row = static_cast<int>(ids_.indexOf(id));
+    if (row < 0) return;
+    beginRemoveRows({}, row, row);
+    ids_.remove(row);
+    endRemoveRows();
+  });
+}
+
+void GalleryModel::set_ids(const QList<qint64>& ids) {
+  if (ids == ids_) return;
+  beginResetModel();
+  ids_ = ids;
+  endResetModel();
+}
+
+void GalleryModel::insert(int row, qint64 id) {
+  beginInsertRows({}, row, row);
+  ids_.insert(row, id);
+  endInsertRows();
+}
+
+int GalleryModel::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(ids_.size());
+}
+
+QVariant GalleryModel::data(const QModelIndex& index, int role) const {
+  const bool is_text = role == Qt::ToolTipRole || role == Qt::AccessibleTextRole;
+  if (!index.isValid() || (!is_text && role != Qt::DecorationRole && role != kStarredRole))
+    return {};
+  const qint64 id = ids_.at(index.row());
+  if (!cells_.contains(id)) {
+    const Kept kept = gallery_.find(id).value_or(Kept());
+    cells_.insert(id, new Cell{QPixmap::fromImage(gallery_.thumbnail(id)),
+                               text_of(kept.settings.value("prompt", "")), kept.starred});
+  }
+  const Cell& cell = *cells_[id];
+  if (role == Qt::ToolTipRole)
+    return QString("<p>" + cell.prompt.left(400).toHtmlEscaped() + "</p>");
+  return is_text ? cell.prompt : role == kStarredRole ? QVariant(cell.starred) : cell.thumbnail;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QAbstractListModel>
+#include <QCache>
+#include <QPixmap>
+
+#include "state/gallery/gallery.h"
+
+namespace overpaint {
+
+/// Some of the gallery's results. It holds their ids, and reads the rest as views ask for it.
+class GalleryModel : public QAbstractListModel {
+  Q_OBJECT
+
+ public:
+  static constexpr int kStarredRole = Qt::UserRole;
+
+  GalleryModel(Gallery& gallery, QObject* parent);
+
+  const QList<qint64>& ids() const { return ids_; }
+  void set_ids(const QList<qint64>& ids);
+  void insert(int row, qint64 id);
+
+  int rowCount(const QModelIndex& parent = {}) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+
+ private:
+  struct Cell {
+    QPixmap thumbnail;
+    QString prompt;
+    bool starred = false;
+  };
+
+  Gallery& gallery_;
+  QList<qint64> ids_;
+  mutable QCache<qint64, Cell> cells_{600};
+};
+
+}  // namespace overpaint

@@ -1,0 +1,71 @@
+#include "state/generator.h"
+
+#include "settings/settings.h"
+#include "state/background.h"
+#include "state/engine/engine_client.h"
+
+namespace overpaint {
+
+void Generator::paint_canvas(const Request& request, const Artwork& artwork) {
+  if (job_ && running_->artwork) job_->cancel();
+  std::erase_if(tasks_, [](const auto& task) { return task->artwork.has_value(); });
+  enqueue(request, artwork);
+}
+
+void Generator::add(const Request& request) { enqueue(request, std::nullopt); }
+
+void Generator::cancel() {
+  tasks_.clear();
+  if (job_) job_->cancel();
+  submit_next();
+}
+
+void Generator::enqueue(const Request& request, const std::optional<Artwork>& artwork) {
+  const auto task = std::make_shared<Task>(Task{artwork});
+  tasks_.push_back(task);
+  set_busy(true);
+  in_background(
+      this, [=] { return split_into_batches(artwork ? artwork->attached_to(request) : request); },
+      [this, task](const std::vector<Request>& batches) {
+        task->batches.assign(batches.begin(), batches.end());
+        task->is_ready = true;
+        submit_next();
+      },
+      [this, task](const QString& cause) {
+        if (std::erase(tasks_, task) > 0) Q_EMIT failed(cause);
+        submit_next();
+      });
+}
+
+void Generator::submit_next() {
+  if (job_) return;
+  running_.reset();
+  if (tasks_.empty()) return set_busy(false);
+  if (!tasks_.front()->is_ready) return;
+  running_ = tasks_.front();
+  const Request batch = std::move(running_->batches.front());
+  running_->batches.pop_front();
+  if (running_->batches.empty()) tasks_.pop_front();
+  job_ = engine_.submit("generate", batch);
+  Q_EMIT job_started(job_);
+  connect(job_, &Job::done, this, [this, batch](const Message& answer) {
+    Request resolved = settings_from_json(answer.body.at("settings"));
+    resolved.image = batch.image;
+    resolved.mask = batch.mask;
+    for (size_t index = 0; index < answer.attachments.size(); ++index) {
+      Q_EMIT made({answer.attachments[index], nth_picture(resolved, index), left_automatic(batch)},
+                  answer.body.at("stages"), running_->artwork.value_or(Artwork()));
+    }
+  });
+  connect(job_, &Job::failed, this, [this] { std::erase(tasks_, running_); });
+  connect(job_, &Job::ended, this, [this] {
+    job_ = nullptr;
+    submit_next();
+  });
+}
+
+void Generator::set_busy(bool busy) {
+  if (std::exchange(is_busy_, busy) != busy) Q_EMIT busy_changed();
+}
+
+}  // namespace overpaint

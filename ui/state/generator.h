@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QPointer>
+#include <deque>
+
+#include "state/document/artwork.h"
+#include "state/engine/job.h"
+#include "state/gallery/gallery_entry.h"
+
+namespace overpaint {
+
+class EngineClient;
+
+/// Has the engine make the pictures of each request in turn, one batch after another.
+class Generator : public QObject {
+  Q_OBJECT
+
+ public:
+  Generator(EngineClient& engine, QObject* parent) : QObject(parent), engine_(engine) {}
+
+  /// Paints the canvas. Earlier requests for the canvas are out of date, and are cancelled.
+  void paint_canvas(const Request& request, const Artwork& artwork);
+  /// Adds a request that has its own picture. Only `cancel` stops it.
+  void add(const Request& request);
+  void cancel();
+  bool is_busy() const { return is_busy_; }
+
+ Q_SIGNALS:
+  void job_started(overpaint::Job* job);
+  /// `artwork` is empty unless the result is the canvas's.
+  void made(const overpaint::Rendering& result, const overpaint::Json& stages,
+            const overpaint::Artwork& artwork);
+  void failed(const QString& cause);
+  void busy_changed();
+
+ private:
+  struct Task {
+    /// Set for a request that paints the canvas.
+    std::optional<Artwork> artwork;
+    /// False while the artwork is being encoded.
+    bool is_ready = false;
+    /// The batches that have not begun.
+    std::deque<Request> batches = {};
+  };
+
+  void enqueue(const Request& request, const std::optional<Artwork>& artwork);
+  void submit_next();
+  void set_busy(bool busy);
+
+  EngineClient& engine_;
+  std::deque<std::shared_ptr<Task>> tasks_;
+  /// The job that is running, and the task that it belongs to.
+  QPointer<Job> job_;
+  std::shared_ptr<Task> running_;
+  bool is_busy_ = false;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <QPointer>
+
+#include "base/numbers.h"
+#include "state/engine/engine_client.h"
+#include "state/queue/queue.h"
+
+namespace overpaint {
+
+class Gallery;
+class Preferences;
+
+/// Works through the queue: one picture, or one job of another kind, at a time.
+class QueueRunner : public QObject {
+  Q_OBJECT
+
+ public:
+  QueueRunner(Queue& queue, EngineClient& engine, Gallery& gallery, const Preferences& preferences,
+              QObject* parent);
+
+  /// Each gives the job's id, or 0.
+  qint64 add(const Batch& batch, const std::string& frozen);
+  qint64 add(const std::string& kind, const QString& title, const RequestView& request);
+  /// While it is held, the engine is left to the user: a picture is finished, and any other job
+  /// stops, to go on afterwards.
+  void hold(bool held);
+
+ Q_SIGNALS:
+  void picture_done(qint64 id, int64_t index);
+  void progressed(qint64 id, const overpaint::Progress& progress);
+  void noticed(qint64 id, const QString& text);
+  /// A job was paused because its results cannot be stored.
+  void paused(const QString& cause);
+  void reported(qint64 id, const overpaint::Json& report);
+
+ private:
+  struct Turn;
+
+  void advance();
+  bool is_wanted() const;
+  void prepare_picture(const QueuedJob& job);
+  void hash_weights(const Turn& found);
+  void check_files(const Turn& hashed);
+  void paint(const Turn& turn);
+  void save_picture(const BatchItem& item, const Request& asked, const Message& answer);
+  void end_turn(const BatchItem& item, const QString& failure);
+  void pause_for(const QString& cause);
+  void sum_up();
+  void run_whole(const QueuedJob& job);
+  void end_with_report(const Json& report);
+  /// `failed` is not called for the first death of the engine: the work is tried again.
+  Job* submit(const std::string& type, AnyRequest request,
+              const std::function<void(const QString&)>& failed);
+  void end_job(bool succeeded, const QString& message);
+  void release();
+
+  Queue& queue_;
+  EngineClient& engine_;
+  Gallery& gallery_;
+  const Preferences& preferences_;
+  /// 0 between turns.
+  qint64 current_ = 0;
+  QPointer<Job> job_;
+  /// The job whose batch is thawed, and its seconds for each picture.
+  qint64 batch_id_ = 0;
+  std::shared_ptr<const Batch> batch_;
+  std::optional<double> pace_;
+  Stopwatch turn_time_;
+  int losses_in_a_row_ = 0;
+  bool is_held_ = false;
+};
+
+}  // namespace overpaint

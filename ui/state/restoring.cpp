@@ -1,0 +1,140 @@
+#include "state/restoring.h"
+
+#include <QBuffer>
+#include <QImageReader>
+#include <QRegularExpression>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "media/parameters.h"
+#include "media/picture.h"
+#include "settings/settings.h"
+#include "state/session.h"
+#include "state/text.h"
+
+namespace overpaint {
+namespace {
+
+QString lookup_key(const QString& kind, const QString& name) {
+  static const QRegularExpression suffix(R"(\.(safetensors|ckpt|pt|bin|sft)$)");
+  // A1111 joins a file's folders to its name with underscores.
+  return kind + ':' + name.toLower().remove(suffix).replace('/', '_');
+}
+
+/// Exporting is repeatable, so a JPEG or a WebP is compared with the same export of the original.
+bool is_export_of(const PictureFile& file, const QImage& pixels, const Blob& png) {
+  const QImage original = read_image({"result", png});
+  if (original.size() != pixels.size()) return false;
+  QBuffer buffer;
+  buffer.setData(QByteArray::fromRawData(file.bytes->data(), std::ssize(*file.bytes)));
+  const std::string format = QImageReader(&buffer).format().toStdString();
+  if (format != "jpeg" && format != "webp") return from_qimage(original) == from_qimage(pixels);
+  const std::string name = format == "jpeg" ? "export.jpg" : "export.webp";
+  return from_qimage(read_image({name, make_blob(encode_for(name, original, ""))})) ==
+         from_qimage(pixels);
+}
+
+}  // namespace
+
+KnownFiles known_files(const Session& session) {
+  KnownFiles known{{lookup_key("checkpoint", kStarterModel), kStarterModel}};
+  for (int row = 0; row < session.library.rowCount(); ++row) {
+    const LibraryEntry& entry = session.library.entry(row);
+    const QString file = entry.source.section('/', -1);
+    for (const QString& name : {entry.source.section('/', -2), file, entry.name})
+      known[lookup_key(entry.kind, name)] = entry.source;
+  }
+  const Request present = session.settings();
+  for (const auto& [kind, file] : {std::pair("vae", present.vae),
+                                   {"checkpoint", present.refiner},
+                                   {"checkpoint", present.model}}) {
+    if (file) known[lookup_key(kind, text_of(model_label(*file)))] = text_of(*file);
+  }
+  return known;
+}
+
+void find_files(Provenance& found, const KnownFiles& known) {
+  const auto source_of = [&](const char* kind, const char* title,
+                             const std::string& name) -> std::optional<std::string> {
+    const QString source = known.value(lookup_key(kind, text_of(name)));
+    if (!source.isEmpty()) return source.toStdString();
+    found.pass_over(title, name + ", which is not in your library");
+    return std::nullopt;
+  };
+  Request& settings = found.settings;
+  if (settings.model) settings.model = source_of("checkpoint", "Model", *settings.model);
+  if (settings.interposer)
+    settings.interposer = source_of("other", "Interposer", *settings.interposer);
+  if (settings.upscaler)
+    settings.upscaler = source_of("other", "Latent upscaler", *settings.upscaler);
+  if (settings.refiner) settings.refiner = source_of("checkpoint", "Refiner", *settings.refiner);
+  if (settings.vae) settings.vae = source_of("vae", "VAE", *settings.vae);
+  for (const auto& [kind, title, list] : {std::tuple("lora", "LoRA", &settings.loras),
+                                          {"embedding", "Embedding", &settings.embeddings}}) {
+    for (const std::string& entry : std::exchange(*list, std::nullopt).value_or(Texts())) {
+      const std::string name = without_weight(entry);
+      const std::optional<std::string> source = source_of(kind, title, name);
+      if (source) (*list ? **list : list->emplace()).push_back(*source + entry.substr(name.size()));
+    }
+  }
+}
+
+Json restored_values(const Request& recipe, const Json& present) {
+  Json values = settings_to_json(recipe);
+  for (const Setting& setting : all_settings()) {
+    const std::string name(setting.name);
+    if (setting.scope == Scope::Engine || setting.holds<PictureFile>()) values.erase(name);
+    if (setting.scope == Scope::Engine && present.contains(name)) values[name] = present[name];
+  }
+  return values;
+}
+
+Request as_asked(Request recipe, const Texts& automatic) {
+  if (std::ranges::count(automatic, "size") > 0) recipe.size.reset();
+  if (std::ranges::count(automatic, "mask-area") > 0) recipe.mask_area.reset();
+  return recipe;
+}
+
+std::optional<Size> take_inpainting_size(Request& recipe, const Automatic& automatic) {
+  if (automatic || (!recipe.mask && !recipe.mask_area)) return std::nullopt;
+  return std::exchange(recipe.size, std::nullopt);
+}
+
+bool has_lost_input(const Request& recipe) {
+  // The engine records these settings only where they had a picture, or a mask, to act on.
+  return ((recipe.strength || recipe.noise_level) && !recipe.image) ||
+         (recipe.mask_area && !recipe.mask);
+}
+
+QList<Kept> results_like(const Request& recipe, const Gallery& gallery) {
+  // Live mode makes many pictures with the same settings, and each candidate has to be decoded.
+  constexpr int kMostCandidates = 200;
+  QList<Kept> candidates;
+  if (!recipe.seed) return candidates;
+  const Json recorded = settings_to_json(recipe);
+  for (const qint64 id : gallery.search(QString("seed:%1").arg(*recipe.seed), false)) {
+    const std::optional<Kept> kept = gallery.find(id);
+    const auto agrees = [&](const char* name) {
+      return kept->settings.value(name, Json()) == recorded.value(name, Json());
+    };
+    if (kept && std::ranges::all_of(std::array{"steps", "guidance", "strength", "size"}, agrees))
+      candidates.append(*kept);
+    if (candidates.size() == kMostCandidates) break;
+  }
+  return candidates;
+}
+
+std::optional<Rendering> find_original(const PictureFile& file, const QList<Kept>& candidates) {
+  const QImage pixels = read_image(file);
+  for (const Kept& kept : candidates) {
+    try {
+      Rendering result = read_kept(kept);
+      if (!has_lost_input(result.request) && is_export_of(file, pixels, result.png)) return result;
+    } catch (const InputError&) {
+      continue;  // Its file has been removed or damaged.
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace overpaint

@@ -1,0 +1,46 @@
+#include "state/session.h"
+
+#include "settings/settings.h"
+#include "state/queue/queue_runner.h"
+#include "state/store/preferences.h"
+
+namespace overpaint {
+
+Session::Session(const QStringList& engine_command, Preferences& stored)
+    : engine(engine_command),
+      library(engine),
+      preferences(stored),
+      gallery(stored),
+      runner(new QueueRunner(queue, engine, gallery, stored, this)) {
+  gallery.setParent(this);
+  gallery.is_input_needed = [this](const fs::path& input) { return queue.needs_file(input); };
+}
+
+Request Session::settings_for(const QString& model) const {
+  Request request = preferences.model_settings(model);
+  fill_unset(request, preferences.engine_settings());
+  if (!model.isEmpty()) request.model = model.toStdString();
+  return request;
+}
+
+Job* Session::set_engine_settings(const Request& settings) {
+  preferences.set_engine_settings(settings);
+  Q_EMIT engine_settings_changed();
+  return engine.submit("describe", this->settings());
+}
+
+void Session::replace_engine(const QStringList& command) {
+  engine.restart(command);
+  Q_EMIT engine_replaced();
+}
+
+QString Session::model() const {
+  return description_.is_null() ? "" : text_at(description_, "name");
+}
+
+void Session::set_description(const Json& description) {
+  description_ = description;
+  Q_EMIT described();
+}
+
+}  // namespace overpaint

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+
+#include "state/document/artwork.h"
+#include "state/engine/engine_client.h"
+#include "state/gallery/gallery.h"
+#include "state/library_model.h"
+#include "state/queue/queue.h"
+
+namespace overpaint {
+
+class Preferences;
+class QueueRunner;
+
+/// What the pages share: the engine, the gallery, the queue, the user's models and the one in use.
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  Session(const QStringList& engine_command, Preferences& stored);
+
+  /// The model with the VAE, refiner, overrides and limits that the user has set.
+  Request settings_for(const QString& model) const;
+  Request settings() const { return settings_for(model()); }
+
+  /// What the engine last said of a model; null before it has said anything.
+  const Json& description() const { return description_; }
+  QString model() const;
+  void set_description(const Json& description);
+
+  void replace_engine(const QStringList& command);
+  /// Stores the device, the limits and the like, and has the engine take them up.
+  Job* set_engine_settings(const Request& settings);
+
+  EngineClient engine;
+  LibraryModel library;
+  Preferences& preferences;
+  Gallery gallery;
+  Queue queue;
+  QueueRunner* const runner;
+  /// What Generate would ask for, but for the picture and its mask. Throws InputError.
+  std::function<Request()> picture_request;
+  std::function<Artwork()> artwork;
+
+ Q_SIGNALS:
+  void described();
+  void engine_replaced();
+  void engine_settings_changed();
+  void model_wanted(const QString& name);
+  void words_wanted(const QString& words);
+  /// A kept result is to become the picture, or to give back all that it was made from.
+  void picture_wanted(const overpaint::Rendering& result);
+  void recipe_wanted(const overpaint::Rendering& result);
+
+ private:
+  Json description_;
+};
+
+}  // namespace overpaint

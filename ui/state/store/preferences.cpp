@@ -1,0 +1,48 @@
+#include "state/store/preferences.h"
+
+#include <QProcess>
+#include <QStandardPaths>
+#include <QUrl>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "base/system.h"
+#include "settings/settings.h"
+#include "state/text.h"
+
+namespace overpaint {
+
+Preferences::Preferences() : file(config_folder() / "studio.conf") {
+  if (!file.value("version").isValid()) file.set_value("version", kVersion);
+}
+
+QString Preferences::gallery_folder() const {
+  const QString usual =
+      QStandardPaths::writableLocation(QStandardPaths::PicturesLocation) + "/Overpaint";
+  return file.value("gallery_folder", usual).toString();
+}
+
+QStringList Preferences::engine_command() const {
+  const QString command = typed_engine_command();
+  if (!command.isEmpty()) return QProcess::splitCommand(command);
+  return {text_of((executable_folder() / "overpaint").string()), "engine"};
+}
+
+QString Preferences::key_for(const QString& model) {
+  return "models/" + QUrl::toPercentEncoding(model);
+}
+
+Request Preferences::read_request(const QString& key) const try {
+  const std::string text = file.value(key, "{}").toString().toStdString();
+  return settings_from_config(Config::parse(text, file.path().string()));
+} catch (const InputError& error) {
+  std::cerr << error.what() << '\n';
+  return {};
+}
+
+void Preferences::write_request(const QString& key, const Request& request) {
+  file.set_value(key, text_of(json_text(settings_to_json(request))));
+}
+
+}  // namespace overpaint

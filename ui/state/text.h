@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QString>
+
+#include "base/strings.h"
+
+namespace overpaint {
+
+/// Converts UTF-8, as all of core/ uses it.
+inline QString text_of(std::string_view text) {
+  return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+/// Formats a number of bytes, such as "2.6 GB".
+inline QString size_text(int64_t bytes) { return text_of(bytes_text(bytes)); }
+
+}  // namespace overpaint

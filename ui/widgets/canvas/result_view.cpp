@@ -1,0 +1,125 @@
+#include "widgets/canvas/result_view.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <QStyle>
+
+#include "media/framing.h"
+#include "state/background.h"
+
+namespace overpaint {
+
+ResultView::ResultView(const QString& name, const QString& hint) : Viewport(name, hint) {
+  setAccessibleName(tr("Result"));
+}
+
+void ResultView::show_result(const Rendering& result) {
+  load([result] { return result; });
+}
+
+void ResultView::show_kept(const std::optional<Kept>& kept) {
+  if (kept) return load([kept] { return read_kept(*kept); });
+  next_ = nullptr;
+  is_wanted_ = false;
+  take({});
+}
+
+void ResultView::set_preview(const QImage& preview) {
+  preview_ = preview;
+  update();
+}
+
+void ResultView::set_comparing(bool comparing) {
+  is_comparing_ = comparing;
+  if (comparing && loaded_.result && loaded_.before.is_null() && !is_reading_)
+    show_result(*loaded_.result);
+  update();
+}
+
+void ResultView::load(const std::function<Rendering()>& source) {
+  is_wanted_ = !is_reading_;
+  next_ = is_reading_ ? source : nullptr;
+  if (std::exchange(is_reading_, true)) return;
+  const auto read = [source, with_input = is_comparing_] {
+    const Rendering result = source();
+    Loaded loaded{result, TiledImage::decode({"result", result.png}), {}};
+    if (!with_input || !result.request.image) return loaded;
+    const Size size{loaded.after.size().width(), loaded.after.size().height()};
+    loaded.before = TiledImage(to_qimage(overpaint::fit(decode_picture(*result.request.image), size,
+                                                        result.request.fit.value_or("crop"))));
+    return loaded;
+  };
+  const auto finish = [this, compared = is_comparing_](const Loaded& loaded, const QString& cause) {
+    is_reading_ = false;
+    if (next_) return load(std::exchange(next_, nullptr));
+    if (!is_wanted_) return;
+    take(loaded);
+    if (!cause.isEmpty()) Q_EMIT failed(cause);
+    if (is_comparing_ && !compared) set_comparing(true);
+  };
+  in_background(
+      this, read, [finish](const Loaded& loaded) { finish(loaded, ""); },
+      [finish](const QString& cause) { finish({}, cause); });
+}
+
+void ResultView::take(const Loaded& loaded) {
+  loaded_ = loaded;
+  preview_ = {};
+  set_picture_size(loaded.after.size());
+  Q_EMIT shown();
+}
+
+void ResultView::paintEvent(QPaintEvent* event) {
+  QPainter painter(this);
+  draw_ground(painter, !loaded_.result && preview_.isNull());
+  if (preview_.isNull()) {
+    draw(painter, loaded_.after, event->rect());
+    if (is_wiping()) draw_wipe(painter, event->rect());
+    return;
+  }
+  painter.setRenderHint(QPainter::SmoothPixmapTransform);
+  const QSize fitted = preview_.size().scaled(size() - QSize(20, 20), Qt::KeepAspectRatio);
+  painter.drawImage(QStyle::alignedRect(Qt::LeftToRight, Qt::AlignCenter, fitted, rect()),
+                    preview_);
+}
+
+void ResultView::draw_wipe(QPainter& painter, const QRect& exposed) const {
+  const int edge = qRound(wipe_ * width());
+  const QRect picture = to_view(QRectF(loaded_.after.rect())).toRect() & rect();
+  draw(painter, loaded_.before, exposed & QRect(0, 0, edge, height()));
+  painter.fillRect(edge - 2, picture.top(), 4, picture.height(), QColor(0, 0, 0, 90));
+  painter.fillRect(edge - 1, picture.top(), 2, picture.height(), Qt::white);
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (const auto& [text, side] : {std::pair(tr("Before"), -1), {tr("After"), 1}}) {
+    QRect tag = fontMetrics().boundingRect(text).marginsAdded({8, 3, 8, 3});
+    tag.moveCenter({edge + side * (tag.width() / 2 + 8), picture.top() + tag.height()});
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(QColor(0, 0, 0, 160));
+    painter.drawRoundedRect(tag, 4, 4);
+    painter.setPen(Qt::white);
+    painter.drawText(tag, Qt::AlignCenter, text);
+  }
+}
+
+void ResultView::mousePressEvent(QMouseEvent* event) {
+  Viewport::mousePressEvent(event);
+  mouseMoveEvent(event);
+}
+
+void ResultView::mouseMoveEvent(QMouseEvent* event) {
+  Viewport::mouseMoveEvent(event);
+  if (is_wiping() && !is_panning() && event->buttons().testFlag(Qt::LeftButton))
+    set_wipe(event->position().x() / width());
+}
+
+void ResultView::keyPressEvent(QKeyEvent* event) {
+  const double sideways = direction_of(*event).x();
+  is_wiping() && sideways != 0 ? set_wipe(wipe_ + sideways / 20) : Viewport::keyPressEvent(event);
+}
+
+void ResultView::set_wipe(double position) {
+  wipe_ = std::clamp(position, 0.0, 1.0);
+  update();
+}
+
+}  // namespace overpaint

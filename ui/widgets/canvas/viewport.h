@@ -1,0 +1,67 @@
+#pragma once
+
+#include <QWidget>
+
+#include "state/document/tiled_image.h"
+
+namespace overpaint {
+
+/// Shows a picture at any zoom. The wheel zooms, and a drag pans with the middle button or Space.
+class Viewport : public QWidget {
+  Q_OBJECT
+
+ public:
+  Viewport(const QString& name, QString hint);
+
+  /// Screen pixels for each of the picture's.
+  double zoom() const { return scale_ * devicePixelRatioF(); }
+  void set_zoom(double zoom);
+  /// It then keeps fitting as the view or the picture changes size.
+  void fit();
+  QPointF to_view(QPointF point) const { return origin_ + point * scale_; }
+  QPointF to_picture(QPointF point) const { return (point - origin_) / scale_; }
+
+ Q_SIGNALS:
+  void view_changed();
+
+ protected:
+  void set_picture_size(QSize size);
+  QRectF to_view(const QRectF& area) const {
+    return {to_view(area.topLeft()), area.size() * scale_};
+  }
+  double scale() const { return scale_; }
+  bool is_panning() const { return grip_.has_value(); }
+  void pan_by(QPointF distance);
+  /// Fills the background and, where there is no picture, says the hint.
+  void draw_ground(QPainter& painter, bool is_empty) const;
+  /// Draws what lies in `exposed`. A mask is drawn in the colour of `tint`.
+  void draw(QPainter& painter, const TiledImage& image, const QRect& exposed,
+            const QColor& tint = {}) const;
+  /// Whether the left button pans too.
+  virtual bool left_button_pans() const { return true; }
+
+  void resizeEvent(QResizeEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void keyReleaseEvent(QKeyEvent* event) override;
+  void focusOutEvent(QFocusEvent* event) override;
+
+ private:
+  void zoom_about(QPointF anchor, double zoom);
+
+  QString hint_;
+  QSize picture_size_;
+  double scale_ = 1;
+  QPointF origin_;
+  bool is_fitting_ = true;
+  bool space_is_down_ = false;
+  std::optional<QPointF> grip_;
+};
+
+/// Where an arrow key points; nowhere for any other key.
+QPointF direction_of(const QKeyEvent& event);
+
+}  // namespace overpaint

@@ -1,0 +1,48 @@
+#include "widgets/fields/form.h"
+
+#include <QLabel>
+
+namespace overpaint {
+
+Form::Form(QString prefix) : rows(new QFormLayout(this)), prefix_(std::move(prefix)) {
+  rows->setContentsMargins({});
+  rows->setVerticalSpacing(5);
+}
+
+Editor* Form::add(const char* setting, const QString& label, const QString& unset) {
+  return add(setting, label, plain_editor(find_setting(setting), unset));
+}
+
+void Form::add_editor(const char* setting, const QString& label, Editor* editor) {
+  editors_[setting] = editor;
+  for (QWidget* part : editor->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+    if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
+  }
+  label.isEmpty() ? rows->addRow(editor) : rows->addRow(label, editor);
+  if (QWidget* words = rows->labelForField(editor)) {
+    words->setToolTip(editor->toolTip());
+    // So that forms above one another line up.
+    words->setMinimumWidth(fontMetrics().horizontalAdvance("Prompt syntax"));
+  }
+  connect(editor, &Editor::changed, this, &Form::changed);
+  connect(editor, &Editor::committed, this, &Form::committed);
+}
+
+Json Form::values() const {
+  Json values = Json::object();
+  for (const auto& [name, editor] : editors_) {
+    if (Json value = editor->value(); !value.is_null()) values[name] = std::move(value);
+  }
+  return values;
+}
+
+void Form::set_values(const Json& values) {
+  for (const auto& [name, editor] : editors_) editor->set_value(values.value(name, Json()));
+}
+
+void Form::set_enabled(Editor* editor, bool enabled) {
+  editor->setEnabled(enabled);
+  if (QWidget* label = rows->labelForField(editor)) label->setEnabled(enabled);
+}
+
+}  // namespace overpaint

@@ -1,0 +1,43 @@
+#include "widgets/fields/path_editor.h"
+
+#include <QLineEdit>
+
+#include "base/files.h"
+#include "widgets/labels.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names)
+    : line_(new QLineEdit), names_(names) {
+  line_->setPlaceholderText(unset);
+  connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
+  connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
+  QList<QWidget*> parts{line_};
+  for (const bool is_folder : {false, true}) {
+    if (kind == (is_folder ? File : Folder)) continue;
+    const QString help = is_folder ? tr("Choose a folder") : tr("Choose a file");
+    parts.append(button(
+        text_of(setting.name) + (is_folder ? "_folder" : "_file"),
+        is_folder ? tr("Folder…") : tr("File…"), help, [=, this] {
+          choose_path(this, help, is_folder ? QFileDialog::Directory : QFileDialog::ExistingFile,
+                      [this](const QString& path) {
+                        replace_text(*line_, path);
+                        Q_EMIT committed();
+                      });
+        }));
+  }
+  assemble(setting, line_, parts);
+}
+
+Json PathEditor::value() const {
+  const QString path = text_of(expand_home(line_->text().trimmed().toStdString()));
+  if (path.isEmpty()) return {};
+  if (names_ == OrName && !QFileInfo::exists(path)) return path.toStdString();
+  // A queued job must mean the same after a start from another folder.
+  return QDir::current().absoluteFilePath(path).toStdString();
+}
+
+void PathEditor::set_value(const Json& value) { replace_text(*line_, spelling(value)); }
+
+}  // namespace overpaint

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "widgets/fields/editor.h"
+
+class QLineEdit;
+
+namespace overpaint {
+
+/// A path that is typed, or chosen in a dialog.
+class PathEditor : public Editor {
+ public:
+  enum Kind : uint8_t { File, Folder, Either };
+  /// Whether text that is no path, such as a model's name, is kept as it is.
+  enum Names : uint8_t { NoNames, OrName };
+
+  PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names = NoNames);
+
+  Json value() const override;
+  void set_value(const Json& value) override;
+
+ private:
+  QLineEdit* line_;
+  Names names_;
+};
+
+}  // namespace overpaint

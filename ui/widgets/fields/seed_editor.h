@@ -1,0 +1,30 @@
+#pragma once
+
+#include "widgets/fields/editor.h"
+
+class QLineEdit;
+
+namespace overpaint {
+
+/// A seed that is random while it is empty, and locked while it is not.
+class SeedEditor : public Editor {
+ public:
+  SeedEditor();
+
+  Json value() const override;
+  void set_value(const Json& value) override;
+  /// Offers the seed for reuse.
+  void set_last(uint64_t seed);
+
+  QAction* const new_action;
+  QAction* const lock_action;
+  QAction* const reuse_action;
+
+ private:
+  void lock(bool locked);
+
+  QLineEdit* line_;
+  std::optional<uint64_t> last_;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,75 @@
+#include "widgets/fields/size_editor.h"
+
+#include <QComboBox>
+#include <cmath>
+
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+SizeEditor::SizeEditor()
+    : shape_(new QComboBox),
+      width_(whole_number("width", tr("Width"), 0, static_cast<int>(find_setting("size").most))),
+      height_(whole_number("height", tr("Height"), 0, width_->maximum())) {
+  shape_->addItem(tr("Auto"));
+  for (const auto& [across, down] :
+       {std::pair(1, 1), {4, 3}, {3, 4}, {3, 2}, {2, 3}, {16, 9}, {9, 16}}) {
+    shape_->addItem(QString("%1:%2").arg(across).arg(down), 1.0 * across / down);
+  }
+  shape_->addItem(tr("Free"));
+  shape_->setToolTip(
+      tr("The shape at which the model paints. Auto follows the picture, or the model"));
+  connect(shape_, &QComboBox::activated, this, &SizeEditor::take_shape);
+  for (QSpinBox* side : {width_, height_}) {
+    side->setSingleStep(8);
+    side->setSpecialValueText("–");
+    side->setAccessibleName(side->toolTip());
+    side->setAlignment(Qt::AlignRight);
+    side->setFixedWidth(fontMetrics().horizontalAdvance("00000000"));
+    connect(side, &QSpinBox::valueChanged, this, [this, side] { take_side(side); });
+  }
+  assemble(find_setting("size"), shape_, {shape_, width_, height_});
+}
+
+Json SizeEditor::value() const {
+  return shape_->currentIndex() == 0 ? Json()
+                                     : Json(Size{width_->value(), height_->value()}.text());
+}
+
+void SizeEditor::set_value(const Json& value) {
+  const QStringList sides = spelling(value).split('x');
+  shape_->setCurrentIndex(sides.size() == 2 ? shape_->count() - 1 : 0);
+  show_size(sides.value(0).toInt(), sides.value(1).toInt());
+}
+
+void SizeEditor::set_native_side(int side) {
+  if (std::exchange(native_side_, side) != side && shape_->currentData().isValid()) take_shape();
+}
+
+void SizeEditor::take_shape() {
+  if (shape_->currentIndex() == 0) return show_size(0, 0);
+  if (!shape_->currentData().isValid() && width_->value() > 0) return;
+  const double stretch =
+      std::sqrt(shape_->currentData().isValid() ? shape_->currentData().toDouble() : 1);
+  show_size(native_side_ * stretch, native_side_ / stretch);
+}
+
+void SizeEditor::take_side(QSpinBox* edited) {
+  if (edited->value() == 0) return set_value({});
+  if (shape_->currentIndex() == 0) shape_->setCurrentIndex(shape_->count() - 1);
+  const double ratio = shape_->currentData().toDouble();
+  const double side = std::max(edited->value(), 8);
+  const int other = (edited == width_ ? height_ : width_)->value();
+  const double kept = other > 0 ? other : native_side_;
+  edited == width_ ? show_size(side, ratio > 0 ? side / ratio : kept)
+                   : show_size(ratio > 0 ? side * ratio : kept, side);
+}
+
+void SizeEditor::show_size(double width, double height) {
+  const std::array quiet{QSignalBlocker(width_), QSignalBlocker(height_)};
+  width_->setValue(qRound(width / 8) * 8);
+  height_->setValue(qRound(height / 8) * 8);
+  Q_EMIT changed();
+}
+
+}  // namespace overpaint

@@ -1,0 +1,42 @@
+#include "widgets/job_buttons.h"
+
+#include "state/queue/queue.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+JobButtons::JobButtons(Queue& queue, const QString& name)
+    : queue_(queue),
+      start_(button("start_" + name, tr("Start"),
+                    tr("Add the job to the queue; it goes on from what has been saved"),
+                    [this] { Q_EMIT start_pressed(); })),
+      pause_(button("pause_" + name, tr("Pause"),
+                    tr("Stop for now, or go on from where it stopped"),
+                    [this] { queue_.toggle_pause(job_); })),
+      cancel_(button("cancel_" + name, tr("Cancel"), tr("End the job; what it has written stays"),
+                     [this] { queue_.cancel(job_); })) {
+  start_->setProperty("primary", true);
+  setLayout(row_of({start_, pause_, cancel_}));
+  layout()->setContentsMargins({});
+  connect(&queue, &Queue::changed, this, &JobButtons::update_state);
+  update_state();
+}
+
+void JobButtons::follow(qint64 job) {
+  job_ = job;
+  update_state();
+}
+
+const QueuedJob* JobButtons::job() const { return queue_.find(job_); }
+
+void JobButtons::update_state() {
+  const QueuedJob* followed = job();
+  const bool is_open = followed && followed->is_open();
+  start_->setEnabled(!is_open);
+  pause_->setEnabled(is_open);
+  pause_->setText(is_open && followed->state == JobState::Paused ? tr("Resume") : tr("Pause"));
+  cancel_->setEnabled(is_open);
+  Q_EMIT changed();
+}
+
+}  // namespace overpaint

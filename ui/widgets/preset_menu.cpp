@@ -1,0 +1,54 @@
+#include "widgets/preset_menu.h"
+
+#include "base/errors.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+PresetMenu::PresetMenu(QWidget* parent, QString no_preset, std::function<Preset()> present)
+    : QMenu(parent), no_preset_(std::move(no_preset)), present_(std::move(present)) {
+  setObjectName(parent->objectName() + "_menu");
+  connect(this, &QMenu::aboutToShow, this, &PresetMenu::fill);
+}
+
+void PresetMenu::fill() {
+  clear();
+  if (!no_preset_.isEmpty()) addAction(no_preset_, this, [this] { Q_EMIT chosen({}); });
+  addSeparator();
+  for (const fs::path& file : listed_presets())
+    addAction(text_of(file.stem().string()).replace("&", "&&"), this, [this, file] { load(file); });
+  addSeparator();
+  addAction(tr("Open…"), this, [this] {
+    choose_path(parentWidget(), tr("Open a preset"), QFileDialog::ExistingFile,
+                [this](const QString& path) { load(path.toStdString()); });
+  });
+  addAction(tr("Save as a preset…"), this, &PresetMenu::save);
+}
+
+void PresetMenu::load(const fs::path& file) try {
+  const Preset preset = load_preset(file);
+  Q_EMIT chosen(preset);
+  if (!preset.notices.empty()) Q_EMIT failed(text_of(join(preset.notices, " ")));
+} catch (const InputError& error) {
+  Q_EMIT failed(error.what());
+}
+
+void PresetMenu::save() try {
+  const std::string yaml = preset_yaml(present_());
+  make_folder(own_preset_folder());
+  QFileDialog* dialog =
+      save_dialog(parentWidget(), tr("Save as a preset"), text_of(own_preset_folder().string()),
+                  tr("Presets (*.yaml)"), "yaml");
+  connect(dialog, &QFileDialog::fileSelected, this, [this, yaml](const QString& path) {
+    try {
+      write_file(path.toStdString(), yaml);
+    } catch (const Error& error) {
+      Q_EMIT failed(error.what());
+    }
+  });
+  dialog->open();
+} catch (const InputError& error) {
+  Q_EMIT failed(error.what());
+}
+
+}  // namespace overpaint

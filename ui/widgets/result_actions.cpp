@@ -1,0 +1,81 @@
+#include "widgets/result_actions.h"
+
+#include "media/picture.h"
+#include "state/background.h"
+#include "state/session.h"
+#include "state/store/preferences.h"
+#include "widgets/actions.h"
+#include "widgets/parts.h"
+
+namespace overpaint {
+
+ResultActions::ResultActions(Session& session, QWidget* window)
+    : QObject(window),
+      reuse(make_action(this, "reuse", tr("&Use as picture"), {"Ctrl+U"},
+                        tr("Put this result on the canvas, to work on it further"),
+                        [this] { Q_EMIT session_.picture_wanted(result_.value()); })),
+      recipe(make_action(this, "recipe", tr("&Restore its settings and input"), {"Ctrl+Shift+U"},
+                         tr("Bring back the settings, picture and mask that made this result"),
+                         [this] { Q_EMIT session_.recipe_wanted(result_.value()); })),
+      export_whole(
+          make_action(this, "export", tr("&Export…"), {"Ctrl+E"},
+                      tr("Save the result as a PNG, JPEG or WebP that carries its settings"),
+                      [this] { choose_destination(true); })),
+      export_bare(make_action(this, "export_bare", tr("Export &without settings…"),
+                              {"Ctrl+Shift+E"}, tr("Save the result's pixels alone"),
+                              [this] { choose_destination(false); })),
+      star(checkable(make_action(this, "star", tr("&Star"), {"Ctrl+D"},
+                                 tr("Mark the result, to find it again"),
+                                 [this](bool starred) {
+                                   for (const qint64 id : QList(ids_))
+                                     session_.gallery.set_starred(id, starred);
+                                 }))),
+      trash(make_action(this, "trash", tr("Move to the &trash"), {"Ctrl+Del"},
+                        tr("Move the result from the gallery to the desktop's trash"),
+                        [this] { Q_EMIT trash_wanted(QList(ids_)); })),
+      session_(session),
+      window_(window) {
+  // A key that is held down must not empty the gallery.
+  trash->setAutoRepeat(false);
+  set_subject({}, {});
+}
+
+void ResultActions::set_subject(const std::optional<Rendering>& result, const QList<qint64>& ids) {
+  result_ = result;
+  ids_ = ids;
+  for (QAction* action : {reuse, recipe, export_whole, export_bare})
+    action->setEnabled(result.has_value());
+  for (QAction* action : {star, trash}) action->setEnabled(!ids.isEmpty());
+  star->setChecked(session_.gallery.find(ids.value(0)).value_or(Kept()).starred);
+}
+
+void ResultActions::choose_destination(bool with_settings) {
+  const QString folder = session_.preferences.layout("export_folder").toString();
+  QFileDialog* dialog =
+      save_dialog(window_, tr("Export the result"), folder.isEmpty() ? QDir::homePath() : folder,
+                  "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)", "png");
+  dialog->selectFile(QString("overpaint-%1.png").arg(result_->request.seed.value_or(0)));
+  connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
+    dialog->setDefaultSuffix(filter.section("*.", 1, 1).remove(')').trimmed());
+  });
+  // A job may finish while the dialog is open, and it is this result that the user means.
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [this, with_settings, png = result_->png](const QString& path) {
+            session_.preferences.set_layout("export_folder", QFileInfo(path).path());
+            in_background(
+                this,
+                [=] {
+                  const QImage image = read_image({"result", png});
+                  write_file(
+                      path.toStdString(),
+                      encode_for(path.toStdString(), image,
+                                 with_settings ? image.text("parameters").toStdString() : ""));
+                  return path;
+                },
+                [this](const QString& written) { Q_EMIT exported(written); },
+                [this](const QString& cause) { Q_EMIT failed(cause); });
+          });
+  dialog->open();
+}
+
+}  // namespace overpaint
