@@ -71,6 +71,11 @@ struct Stage {
 
 using Stages = std::map<std::string, Stage>;
 
+/// Gives 0 for a stage that the model does not have.
+inline double seconds_of(const Stages& stages, const std::string& name) {
+  return stages.contains(name) ? stages.at(name).seconds : 0;
+}
+
 /// A compiled graph: its cache key, and how it was obtained.
 struct Graph {
   std::string network = {}, architecture = {};

@@ -192,10 +192,27 @@ class DocumentsTest : public QObject {
     QFETCH(const QString, cause);
     EngineClient engine({"sh", "-c", script}, std::chrono::seconds(1));
     QString told;
-    Job* job = engine.submit("catalogue");
+    Job* job = engine.submit(jobs::kCatalogue, {});
     connect(job, &Job::failed, this, [&](const QString& text) { told = text; });
     if (cause.contains("asked")) job->cancel();
     QTRY_COMPARE(told, cause);
+  }
+
+  void a_malformed_reply_fails_only_its_job() {
+    const QString replies = folder_.filePath("replies");
+    write_file(replies.toStdString(), frame({"done", 1, {{"weights", 7}}}) +
+                                          frame({"done", 2, {{"weights", "abc"}, {"new", 1}}}));
+    EngineClient engine({"sh", "-c", R"(cat "$0"; cat >/dev/null)", replies});
+    QStringList outcomes;
+    for (int count = 0; count < 2; ++count) {
+      Job* job = engine.submit(jobs::kWeights, {}, this, [&](const reply::Weights& hash) {
+        outcomes.append(text_of(hash.weights));
+      });
+      connect(job, &Job::failed, this, [&](const QString& cause) { outcomes.append(cause); });
+    }
+    QTRY_COMPARE(outcomes.size(), 2);
+    VERIFY_CONTAINS(outcomes[0], "\"weights\" is of the wrong type");
+    QCOMPARE(outcomes[1], "abc");
   }
 
   void a_second_studio_hands_its_file_to_the_first() {

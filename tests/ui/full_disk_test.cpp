@@ -103,7 +103,7 @@ QString errors_of(const std::function<void()>& action) {
 Project project_with(const char* prompt) { return {Artwork::blank({8, 8}), {{"prompt", prompt}}}; }
 
 QString prompt_in(const fs::path& file) {
-  return text_at(read_project(file, {}, Purpose::Autosave).settings, "prompt");
+  return text_of(read_project(file, {}, Purpose::Autosave).settings.value("prompt", ""));
 }
 
 Rendering small_result(uint64_t seed) {

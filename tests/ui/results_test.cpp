@@ -87,7 +87,7 @@ class ResultsTest : public QObject {
     const auto stages_of_next = [&] {
       QStringList stages;
       Job* job = studio.window.session().engine.submit(
-          "generate",
+          jobs::kGenerate,
           studio.window.session().artwork().attached_to(studio.window.session().picture_request()));
       connect(job, &Job::progress, job, [&](const Progress& progress) {
         stages.append(QString::fromStdString(progress.stage));

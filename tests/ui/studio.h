@@ -24,6 +24,7 @@
 #include "pages/paint/controls.h"
 #include "state/background.h"
 #include "state/store/preferences.h"
+#include "state/text.h"
 #include "suites.h"
 #include "widgets/banner.h"
 #include "widgets/canvas/canvas.h"

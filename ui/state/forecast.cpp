@@ -18,9 +18,10 @@ QString pace_key(const Request& request, const char* stage) {
 }  // namespace
 
 QString forecast(const Session& session, Request request, QSize picture, bool has_mask) {
-  if (session.description().is_null()) return "";
+  if (!session.description()) return "";
   const bool has_own_steps = request.steps.has_value();
-  fill_unset(request, settings_from_json(session.description().at("defaults")));
+  fill_unset(request, session.description()->defaults);
+  if (!request.steps) return "";
   if (picture.isEmpty()) request.strength.reset();
   // The engine raises a number of steps that was left to it until one runs.
   while (!has_own_steps && steps_run(request) == 0 && request.steps < find_setting("steps").most)
@@ -34,7 +35,7 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
     return session.preferences.number(pace_key(request, stage), 0);
   };
   if (pace("denoise") == 0) return QObject::tr("%1; the first picture tells the time").arg(work);
-  const int side = session.description().at("native_side");
+  const int side = session.description()->native_side;
   const Size own{picture.width(), picture.height()};
   const bool keeps_size = !picture.isEmpty() && !is_too_large(own, side) &&
                           !(has_mask && request.mask_area == "masked");
@@ -46,13 +47,13 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
                                        (pace("denoise") * unet_passes(request) + pace("decode")))));
 }
 
-void remember_pace(Session& session, const Request& resolved, const Json& stages) {
+void remember_pace(Session& session, const Request& resolved, const reply::Stages& stages) {
   const auto pixels =
       static_cast<double>(resolved.size.value().area() * resolved.batch.value_or(1));
   for (const auto& [stage, repeats] :
        {std::pair("denoise", unet_passes(resolved)), {"decode", 1.0}}) {
     session.preferences.set_number(pace_key(resolved, stage),
-                                   stages.at(stage).at("seconds").get<double>() / pixels / repeats);
+                                   seconds_of(stages, stage) / pixels / repeats);
   }
 }
 

@@ -3,8 +3,7 @@
 
 #include <QSize>
 
-#include "base/json.h"
-#include "settings/request.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
@@ -14,6 +13,6 @@ class Session;
 QString forecast(const Session& session, Request request, QSize picture, bool has_mask);
 
 /// Learns from a finished job's stages.
-void remember_pace(Session& session, const Request& resolved, const Json& stages);
+void remember_pace(Session& session, const Request& resolved, const reply::Stages& stages);
 
 }  // namespace overpaint

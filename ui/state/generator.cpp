@@ -46,17 +46,17 @@ void Generator::submit_next() {
   const Request batch = std::move(running_->batches.front());
   running_->batches.pop_front();
   if (running_->batches.empty()) tasks_.pop_front();
-  job_ = engine_.submit("generate", batch);
+  job_ = engine_.submit(
+      jobs::kGenerate, batch, this, [this, batch](const reply::Generation& generated) {
+        Request resolved = generated.settings;
+        resolved.image = batch.image;
+        resolved.mask = batch.mask;
+        for (size_t index = 0; const Blob& png : generated.attachments) {
+          Q_EMIT made({png, nth_picture(resolved, index++), left_automatic(batch)},
+                      generated.stages, running_->artwork.value_or(Artwork()));
+        }
+      });
   Q_EMIT job_started(job_);
-  connect(job_, &Job::done, this, [this, batch](const Message& answer) {
-    Request resolved = settings_from_json(answer.body.at("settings"));
-    resolved.image = batch.image;
-    resolved.mask = batch.mask;
-    for (size_t index = 0; index < answer.attachments.size(); ++index) {
-      Q_EMIT made({answer.attachments[index], nth_picture(resolved, index), left_automatic(batch)},
-                  answer.body.at("stages"), running_->artwork.value_or(Artwork()));
-    }
-  });
   connect(job_, &Job::failed, this, [this] { std::erase(tasks_, running_); });
   connect(job_, &Job::ended, this, [this] {
     job_ = nullptr;

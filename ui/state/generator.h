@@ -3,6 +3,7 @@
 #include <QPointer>
 #include <deque>
 
+#include "protocol/replies.h"
 #include "state/document/artwork.h"
 #include "state/engine/job.h"
 #include "state/gallery/gallery_entry.h"
@@ -28,7 +29,7 @@ class Generator : public QObject {
  Q_SIGNALS:
   void job_started(overpaint::Job* job);
   /// `artwork` is empty unless the result is the canvas's.
-  void made(const overpaint::Rendering& result, const overpaint::Json& stages,
+  void made(const overpaint::Rendering& result, const overpaint::reply::Stages& stages,
             const overpaint::Artwork& artwork);
   void failed(const QString& cause);
   void busy_changed();

@@ -3,7 +3,6 @@
 #include <QIcon>
 #include <QPixmap>
 
-#include "base/strings.h"
 #include "state/text.h"
 
 namespace overpaint {
@@ -17,31 +16,34 @@ QString kind_label(const QString& kind) {
   return labels.value(kind, QObject::tr("Not usable"));
 }
 
-QStringList texts_in(const Json& list) {
-  QStringList texts;
-  for (const Json& text : list) texts.append(text_of(text));
-  return texts;
-}
-
 }  // namespace
 
-QString LibraryEntry::prompt_words() const {
-  if (kind != "lora") return name;
-  return (QString("<lora:%1:%2> ").arg(name, QString::number(weight)) + triggers).trimmed();
+QString prompt_words(const LibraryEntry& entry) {
+  if (entry.kind != "lora") return text_of(entry.name);
+  return text_of(str("<lora:", entry.name, ":", entry.weight, "> ", entry.triggers)).trimmed();
 }
 
 LibraryModel::LibraryModel(EngineClient& engine) : engine_(engine) {
   connect(this, &LibraryModel::preview_wanted, this, &LibraryModel::fetch_preview);
 }
 
-Job* LibraryModel::refresh(const Json& change) {
-  Job* job = engine_.submit("library", {}, change);
-  connect(job, &Job::done, this, [this](const Message& answer) { take(answer.body); });
-  return job;
+Job* LibraryModel::refresh(const jobs::FolderChange& change) {
+  return engine_.submit(jobs::kLibrary, change, this, [this](const reply::Library& library) {
+    beginResetModel();
+    contents_ = library;
+    previews_.clear();
+    endResetModel();
+  });
+}
+
+QStringList LibraryModel::folders() const {
+  QStringList names;
+  for (const auto& folder : contents_.folders) names.append(text_of(folder.string()));
+  return names;
 }
 
 QImage LibraryModel::preview(int row) const {
-  const QString& source = entry(row).source;
+  const QString source = text_of(entry(row).source);
   if (!previews_.contains(source)) {
     previews_.insert(source, new QImage);
     Q_EMIT preview_wanted(source);
@@ -50,7 +52,7 @@ QImage LibraryModel::preview(int row) const {
 }
 
 int LibraryModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(entries_.size());
+  return parent.isValid() ? 0 : static_cast<int>(contents_.files.size());
 }
 
 int LibraryModel::columnCount(const QModelIndex& parent) const {
@@ -69,10 +71,11 @@ QVariant LibraryModel::data(const QModelIndex& index, int role) const {
   // The user role is what rows are sorted by.
   if (role != Qt::DisplayRole && role != Qt::UserRole) return {};
   if (index.column() != Size) {
-    return QStringList{shown.name, kind_label(shown.kind), shown.family}[index.column()];
+    return QStringList{text_of(shown.name), kind_label(text_of(shown.kind)),
+                       text_of(shown.family)}[index.column()];
   }
   if (role == Qt::UserRole) return qint64{shown.bytes};
-  return shown.bytes > 0 ? text_of(bytes_text(shown.bytes)) : "";
+  return shown.bytes > 0 ? size_text(shown.bytes) : "";
 }
 
 QVariant LibraryModel::headerData(int section, Qt::Orientation orientation, int role) const {
@@ -80,31 +83,20 @@ QVariant LibraryModel::headerData(int section, Qt::Orientation orientation, int 
   return QStringList{tr("Name"), tr("Kind"), tr("Family"), tr("Size")}.value(section);
 }
 
-void LibraryModel::take(const Json& library) {
-  beginResetModel();
-  entries_.clear();
-  previews_.clear();
-  for (const Json& file : library.at("files")) {
-    entries_.append({text_at(file, "name"), text_at(file, "source"), text_at(file, "kind"),
-                     text_at(file, "family"), text_at(file, "problem"), text_at(file, "triggers"),
-                     text_at(file, "description"), file.at("context_width"), file.at("bytes"),
-                     file.at("weight")});
-  }
-  folders_ = texts_in(library.at("folders"));
-  problems_ = texts_in(library.at("problems"));
-  endResetModel();
-}
-
 void LibraryModel::fetch_preview(const QString& source) {
-  Job* job = engine_.submit("thumbnail", {}, {{"source", source.toStdString()}});
-  connect(job, &Job::done, this, [this, source](const Message& answer) {
-    const QImage picture = QImage::fromData(QByteArrayView(*answer.attachments.at(0)), "png");
-    const auto row = std::ranges::find(entries_, source, &LibraryEntry::source) - entries_.begin();
-    if (picture.isNull() || row == entries_.size()) return;
-    previews_.insert(source, new QImage(picture));
-    const QModelIndex changed = index(static_cast<int>(row), Name);
-    Q_EMIT dataChanged(changed, changed, {Qt::DecorationRole});
-  });
+  engine_.submit(jobs::kThumbnail, {source.toStdString()}, this,
+                 [this, source](const reply::Thumbnail& thumbnail) {
+                   const QImage picture =
+                       QImage::fromData(QByteArrayView(*thumbnail.attachments.front()), "png");
+                   const auto& files = contents_.files;
+                   const auto row =
+                       std::ranges::find(files, source.toStdString(), &LibraryEntry::source) -
+                       files.begin();
+                   if (picture.isNull() || row == std::ssize(files)) return;
+                   previews_.insert(source, new QImage(picture));
+                   const QModelIndex changed = index(static_cast<int>(row), Name);
+                   Q_EMIT dataChanged(changed, changed, {Qt::DecorationRole});
+                 });
 }
 
 LibraryFilter::LibraryFilter(LibraryModel& library, QObject* parent)
@@ -123,11 +115,11 @@ void LibraryFilter::narrow(const QStringList& kinds, int64_t context_width, cons
 
 bool LibraryFilter::filterAcceptsRow(int row, const QModelIndex&) const {
   const LibraryEntry& entry = library_.entry(row);
-  if (!kinds_.isEmpty() && !kinds_.contains(entry.kind)) return false;
+  if (!kinds_.isEmpty() && !kinds_.contains(text_of(entry.kind))) return false;
   if (context_width_ > 0 && entry.context_width > 0 && entry.context_width != context_width_)
     return false;
   const QString text =
-      QStringList{entry.source, entry.kind, entry.family, entry.triggers}.join(' ');
+      text_of(join(Texts{entry.source, entry.kind, entry.family, entry.triggers}, " "));
   return std::ranges::all_of(
       words_, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
 }

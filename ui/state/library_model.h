@@ -9,22 +9,10 @@
 
 namespace overpaint {
 
-struct LibraryEntry {
-  QString name;
-  /// What the engine takes to open it.
-  QString source;
-  QString kind;
-  QString family;
-  QString problem;
-  QString triggers;
-  QString description;
-  int64_t context_width = 0;
-  int64_t bytes = 0;
-  double weight = 1;
+using reply::LibraryEntry;
 
-  /// What a LoRA or an embedding adds to a prompt.
-  QString prompt_words() const;
-};
+/// The words that use a LoRA or an embedding in a prompt.
+QString prompt_words(const LibraryEntry& entry);
 
 /// The models that the engine finds on its machine. Previews are fetched as views ask for them.
 class LibraryModel : public QAbstractTableModel {
@@ -35,14 +23,14 @@ class LibraryModel : public QAbstractTableModel {
 
   explicit LibraryModel(EngineClient& engine);
 
-  /// Scans again, after any {"add": folder} or {"remove": folder}.
-  Job* refresh(const Json& change = Json::object());
+  /// Makes the change, if any, and scans the folders again.
+  Job* refresh(const jobs::FolderChange& change = {});
 
-  const LibraryEntry& entry(int row) const { return entries_.at(row); }
+  const reply::Library& contents() const { return contents_; }
+  const LibraryEntry& entry(int row) const { return contents_.files.at(row); }
   /// Null if it has none, or until it has arrived.
   QImage preview(int row) const;
-  const QStringList& folders() const { return folders_; }
-  const QStringList& problems() const { return problems_; }
+  QStringList folders() const;
 
   int rowCount(const QModelIndex& parent = {}) const override;
   int columnCount(const QModelIndex& parent = {}) const override;
@@ -53,13 +41,10 @@ class LibraryModel : public QAbstractTableModel {
   void preview_wanted(const QString& source) const;
 
  private:
-  void take(const Json& library);
   void fetch_preview(const QString& source);
 
   EngineClient& engine_;
-  QList<LibraryEntry> entries_;
-  QStringList folders_;
-  QStringList problems_;
+  reply::Library contents_;
   mutable QCache<QString, QImage> previews_{500};
 };
 

@@ -38,11 +38,11 @@ bool is_export_of(const PictureFile& file, const QImage& pixels, const Blob& png
 
 KnownFiles known_files(const Session& session) {
   KnownFiles known{{lookup_key("checkpoint", kStarterModel), kStarterModel}};
-  for (int row = 0; row < session.library.rowCount(); ++row) {
-    const LibraryEntry& entry = session.library.entry(row);
-    const QString file = entry.source.section('/', -1);
-    for (const QString& name : {entry.source.section('/', -2), file, entry.name})
-      known[lookup_key(entry.kind, name)] = entry.source;
+  for (const LibraryEntry& entry : session.library.contents().files) {
+    const QString source = text_of(entry.source);
+    for (const QString& name :
+         {source.section('/', -2), source.section('/', -1), text_of(entry.name)})
+      known[lookup_key(text_of(entry.kind), name)] = source;
   }
   const Request present = session.settings();
   for (const auto& [kind, file] : {std::pair("vae", present.vae),

@@ -3,6 +3,7 @@
 #include "settings/settings.h"
 #include "state/queue/queue_runner.h"
 #include "state/store/preferences.h"
+#include "state/text.h"
 
 namespace overpaint {
 
@@ -26,7 +27,7 @@ Request Session::settings_for(const QString& model) const {
 Job* Session::set_engine_settings(const Request& settings) {
   preferences.set_engine_settings(settings);
   Q_EMIT engine_settings_changed();
-  return engine.submit("describe", this->settings());
+  return engine.submit(jobs::kDescribe, this->settings());
 }
 
 void Session::replace_engine(const QStringList& command) {
@@ -34,11 +35,9 @@ void Session::replace_engine(const QStringList& command) {
   Q_EMIT engine_replaced();
 }
 
-QString Session::model() const {
-  return description_.is_null() ? "" : text_at(description_, "name");
-}
+QString Session::model() const { return description_ ? text_of(description_->name) : ""; }
 
-void Session::set_description(const Json& description) {
+void Session::set_description(const reply::Description& description) {
   description_ = description;
   Q_EMIT described();
 }

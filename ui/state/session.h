@@ -25,9 +25,9 @@ class Session : public QObject {
   Request settings() const { return settings_for(model()); }
 
   /// What the engine last said of a model; null before it has said anything.
-  const Json& description() const { return description_; }
+  const std::optional<reply::Description>& description() const { return description_; }
   QString model() const;
-  void set_description(const Json& description);
+  void set_description(const reply::Description& description);
 
   void replace_engine(const QStringList& command);
   /// Stores the device, the limits and the like, and has the engine take them up.
@@ -54,7 +54,7 @@ class Session : public QObject {
   void recipe_wanted(const overpaint::Rendering& result);
 
  private:
-  Json description_;
+  std::optional<reply::Description> description_;
 };
 
 }  // namespace overpaint

@@ -11,6 +11,8 @@ inline QString text_of(std::string_view text) {
   return QString::fromUtf8(text.data(), std::ssize(text));
 }
 
+inline QString capitalised(const QString& text) { return text.left(1).toUpper() + text.mid(1); }
+
 /// Formats a number of bytes, such as "2.6 GB".
 inline QString size_text(int64_t bytes) { return text_of(bytes_text(bytes)); }
 

@@ -8,6 +8,7 @@
 #include <QPushButton>
 #include <QTreeView>
 
+#include "state/text.h"
 #include "widgets/labels.h"
 
 namespace overpaint {
@@ -76,9 +77,9 @@ void LibraryBrowser::show_details() {
   preview_->setPixmap(entry ? QPixmap::fromImage(library_.preview(current_row())) : QPixmap());
   QStringList lines;
   if (entry) {
-    lines = {entry->problem.isEmpty() ? entry->source : entry->problem,
-             entry->triggers.isEmpty() ? "" : tr("Trigger words: %1").arg(entry->triggers),
-             entry->description};
+    lines = {text_of(entry->problem.empty() ? entry->source : entry->problem),
+             entry->triggers.empty() ? "" : tr("Trigger words: %1").arg(text_of(entry->triggers)),
+             text_of(entry->description)};
     lines.removeAll("");
   } else if (library_.rowCount() == 0) {
     lines = {

@@ -55,7 +55,7 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
   layout->addLayout(right, 1);
 
   for (const QueuedJob& job : session.queue.jobs()) try {
-      if (job.kind != "embed" || !job.is_open()) continue;
+      if (job.kind != jobs::kEmbed.name || !job.is_open()) continue;
       buttons_->follow(job.id);
       form_->set_values(settings_to_json(session.queue.request_of(job.id)));
     } catch (const InputError& error) {
@@ -70,9 +70,10 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
   connect(session.runner, &QueueRunner::noticed, this, [this](qint64 id, const QString& text) {
     if (buttons_->follows(id)) report_->notices->say(text);
   });
-  connect(session.runner, &QueueRunner::reported, this, [this](qint64 id, const Json& report) {
-    if (buttons_->follows(id)) show_report(report);
-  });
+  connect(session.runner, &QueueRunner::embedded, this,
+          [this](qint64 id, const reply::Embedding& report) {
+            if (buttons_->follows(id)) show_report(report);
+          });
   update_state();
 }
 
@@ -134,8 +135,8 @@ void EmbeddingsPage::check() try {
   if (!check_->isEnabled()) return;
   EmbedRequest asked = request();
   asked.check = true;
-  Job* job = report_->follow(session_.engine.submit("embed", asked));
-  connect(job, &Job::done, this, [this](const Message& answer) { show_report(answer.body); });
+  report_->follow(session_.engine.submit(jobs::kEmbed, asked, this,
+                                         std::bind_front(&EmbeddingsPage::show_report, this)));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }
@@ -147,43 +148,38 @@ void EmbeddingsPage::start() try {
   plot_->graph()->data()->clear();
   clock_.invalidate();
   buttons_->follow(session_.runner->add(
-      "embed", QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
+      jobs::kEmbed.name, QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }
 
-void EmbeddingsPage::show_report(const Json& report) {
-  const auto count = [&](const char* group, const char* key) {
-    return report.at(group).at(key).get<qint64>();
-  };
+void EmbeddingsPage::show_report(const reply::Embedding& report) {
+  const auto& captions = report.captions;
   QStringList lines{tr("%L1 found, %L2 missing, %L3 empty, %L4 too long, %L5 duplicate.")
-                        .arg(count("captions", "found"))
-                        .arg(count("captions", "missing"))
-                        .arg(count("captions", "empty"))
-                        .arg(count("captions", "too_long"))
-                        .arg(count("captions", "duplicate"))};
-  if (report.contains("written")) {
-    lines.append(tr("Wrote %1.").arg(text_of(counted(report["written"], "file"))));
-  } else {
-    const QString free = report["bytes_free"].is_null()
-                             ? ""
-                             : tr(", of %1 that is free").arg(size_text(report["bytes_free"]));
+                        .arg(captions.found)
+                        .arg(captions.missing)
+                        .arg(captions.empty)
+                        .arg(captions.too_long)
+                        .arg(captions.duplicate)};
+  if (report.work)
+    lines.append(tr("Wrote %1.").arg(text_of(counted(report.work->written, "file"))));
+  if (report.preview) {
+    const QString free =
+        report.bytes_free ? tr(", of %1 that is free").arg(size_text(*report.bytes_free)) : "";
     lines.append(tr("%L1 to do, which will take %2%3.")
-                     .arg(count("captions", "pending"))
-                     .arg(size_text(report["bytes_needed"]), free));
+                     .arg(captions.pending)
+                     .arg(size_text(report.bytes_needed), free));
     QList<QStringList> rows;
-    for (const Json& entry : report.at("preview"))
-      rows.append({text_at(entry, "key"), QString::number(entry.at("tokens").get<int>()),
-                   text_at(entry, "caption").simplified().left(300)});
+    for (const auto& [key, text, tokens] : *report.preview)
+      rows.append({text_of(key), QString::number(tokens), text_of(text).simplified().left(300)});
     fill_table(*preview_, rows);
   }
-  if (count("files", "foreign") > 0)
-    lines.append(tr("Another tool's files, which only Overwrite replaces: %L1.")
-                     .arg(count("files", "foreign")));
+  if (report.files.foreign > 0)
+    lines.append(
+        tr("Another tool's files, which only Overwrite replaces: %L1.").arg(report.files.foreign));
   counts_->setText(lines.join('\n'));
-  const int64_t unlisted =
-      report.at("problem_count").get<int64_t>() - std::ssize(report["problems"]);
-  problems_->setPlainText(text_of(join(report["problems"].get<Texts>(), "\n")) +
+  const int64_t unlisted = report.problem_count - std::ssize(report.problems);
+  problems_->setPlainText(text_of(join(report.problems, "\n")) +
                           (unlisted > 0 ? tr("\nAnd %L1 more.").arg(unlisted) : ""));
 }
 

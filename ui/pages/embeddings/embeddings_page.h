@@ -3,8 +3,8 @@
 #include <QElapsedTimer>
 #include <QWidget>
 
-#include "base/json.h"
 #include "protocol/progress.h"
+#include "protocol/replies.h"
 #include "settings/job_requests.h"
 
 class QCustomPlot;
@@ -34,7 +34,7 @@ class EmbeddingsPage : public QWidget {
   EmbedRequest request() const;
   void check();
   void start();
-  void show_report(const Json& report);
+  void show_report(const reply::Embedding& report);
   void plot(const Progress& progress);
   void update_state();
 

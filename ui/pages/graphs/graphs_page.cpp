@@ -17,23 +17,19 @@ namespace {
 
 constexpr int kWindow = 77;
 
-QStringList cells_of(const Json& graph) {
-  static const QHash<QString, QString> networks{{"unet", "UNet"},
-                                                {"vae_encoder", QObject::tr("VAE encoder")},
-                                                {"vae_decoder", QObject::tr("VAE decoder")}};
-  const auto number = [&](const char* key) { return graph.at(key).get<int>(); };
-  QString shape = QString("%1 × %2").arg(number("width")).arg(number("height"));
-  if (number("tokens") > 0)
-    shape += QObject::tr(", batch %1, %2 tokens").arg(number("batch")).arg(number("tokens"));
-  const QString time = graph.at("origin") == "loaded" ? QObject::tr("Loaded in %L1 ms")
-                                                      : QObject::tr("Compiled in %L1 ms");
-  return {networks.value(text_at(graph, "network")),
-          text_at(graph, "family"),
+QStringList cells_of(const reply::Graph& graph, const std::string& title) {
+  QString shape = QString("%1 × %2").arg(graph.width).arg(graph.height);
+  if (graph.tokens > 0)
+    shape += QObject::tr(", batch %1, %2 tokens").arg(graph.batch).arg(graph.tokens);
+  const QString time = graph.origin == "loaded" ? QObject::tr("Loaded in %L1 ms")
+                                                : QObject::tr("Compiled in %L1 ms");
+  return {capitalised(text_of(title)),
+          text_of(graph.family),
           shape,
-          text_at(graph, "dtype"),
-          QString::number(number("ops")),
-          size_text(graph.at("working_bytes")),
-          time.arg(graph.at("seconds").get<double>() * 1000, 0, 'f', 1)};
+          text_of(graph.dtype),
+          QString::number(graph.ops),
+          size_text(graph.working_bytes),
+          time.arg(graph.seconds * 1000, 0, 'f', 1)};
 }
 
 }  // namespace
@@ -58,12 +54,10 @@ GraphsPage::GraphsPage(Session& session)
   layout->addWidget(new VerifyPanel(session, *report_), 3);
   layout->addWidget(report_);
 
-  connect(&session.engine, &EngineClient::status, this,
-          [this](const Json& status) { show_graphs(status.at("graphs")); });
-  connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs(Json::array()); });
+  connect(&session.engine, &EngineClient::status, this, &GraphsPage::show_graphs);
+  connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs({}); });
   connect(&session, &Session::described, this, [this] {
-    size_->setPlaceholderText(
-        QString("%1x%1").arg(session_.description().at("native_side").get<int>()));
+    size_->setPlaceholderText(QString("%1x%1").arg(session_.description()->native_side));
   });
 }
 
@@ -111,25 +105,23 @@ CompileRequest GraphsPage::shape() const {
 }
 
 void GraphsPage::compile() try {
-  report_->follow(session_.engine.submit("compile_graphs", shape()));
+  report_->follow(session_.engine.submit(jobs::kCompileGraphs, shape()));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }
 
 void GraphsPage::save(const QString& folder) {
-  Job* job = report_->follow(
-      session_.engine.submit("save_graphs", {}, {{"folder", folder.toStdString()}}));
-  connect(job, &Job::done, this, [this, folder](const Message& answer) {
+  const auto confirm = [this, folder](const reply::Graphs& saved) {
     report_->notices->say(
-        tr("Saved %1 in %2.")
-            .arg(text_of(counted(answer.body.at("graphs").size(), "graph")), folder));
-  });
+        tr("Saved %1 in %2.").arg(text_of(counted(saved.graphs.size(), "graph")), folder));
+  };
+  report_->follow(session_.engine.submit(jobs::kSaveGraphs, {folder.toStdString()}, this, confirm));
 }
 
 void GraphsPage::load(const QString& folder) {
   Request request = session_.settings();
   request.graphs = folder.toStdString();
-  report_->follow(session_.engine.submit("load_graphs", request));
+  report_->follow(session_.engine.submit(jobs::kLoadGraphs, request));
 }
 
 void GraphsPage::set_cache_size(int graphs) {
@@ -138,9 +130,13 @@ void GraphsPage::set_cache_size(int graphs) {
   report_->follow(session_.set_engine_settings(settings));
 }
 
-void GraphsPage::show_graphs(const Json& graphs) {
+void GraphsPage::show_graphs(const reply::Status& status) {
+  for (const auto& component : status.components) network_titles_[component.name] = component.title;
   QList<QStringList> rows;
-  for (const Json& graph : graphs) rows.append(cells_of(graph));
+  for (const reply::Graph& graph : status.graphs) {
+    const auto [known, is_new] = network_titles_.try_emplace(graph.network, graph.network);
+    rows.append(cells_of(graph, known->second));
+  }
   fill_table(*graphs_, rows);
   save_->setEnabled(!rows.isEmpty());
 }

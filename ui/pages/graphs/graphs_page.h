@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 #include "settings/request.h"
 
 class QCheckBox;
@@ -30,7 +30,7 @@ class GraphsPage : public QWidget {
   void save(const QString& folder);
   void load(const QString& folder);
   void set_cache_size(int graphs);
-  void show_graphs(const Json& graphs);
+  void show_graphs(const reply::Status& status);
 
   Session& session_;
   JobReport* report_;
@@ -40,6 +40,8 @@ class GraphsPage : public QWidget {
   QCheckBox* with_vae_;
   QTreeWidget* graphs_;
   QPushButton* save_ = nullptr;
+  /// The engine's title for each network that it has named, since a graph may outlive its model.
+  std::map<std::string, std::string> network_titles_;
 };
 
 }  // namespace overpaint

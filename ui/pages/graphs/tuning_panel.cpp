@@ -2,7 +2,6 @@
 
 #include <QToolTip>
 #include <QVBoxLayout>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "state/session.h"
@@ -49,32 +48,30 @@ TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Comp
 }
 
 void TuningPanel::tune() try {
-  Job* job = report_.follow(session_.engine.submit("tune", shape_()));
-  connect(job, &Job::done, this,
-          [this](const Message& answer) { show_dispatches(answer.body.at("dispatches")); });
+  report_.follow(session_.engine.submit(jobs::kTune, convert_request<TuneRequest>(shape_()), this,
+                                        std::bind_front(&TuningPanel::show_dispatches, this)));
 } catch (const InputError& error) {
   report_.errors->say(error.what());
 }
 
-void TuningPanel::show_dispatches(const Json& dispatches) {
-  const auto milliseconds = [](const Json& dispatch, const char* key) {
-    return 1000 * dispatch.at("count").get<int>() * dispatch.at(key).get<double>();
-  };
-  std::vector<Json> sorted = dispatches;
+void TuningPanel::show_dispatches(const reply::Tuning& tuning) {
+  auto sorted = tuning.dispatches;
   std::ranges::sort(sorted, std::greater(),
-                    [&](const Json& dispatch) { return milliseconds(dispatch, "seconds_before"); });
+                    [](const auto& dispatch) { return dispatch.count * dispatch.seconds_before; });
   before_->data()->clear();
   after_->data()->clear();
   names_.clear();
   double all_before = 0;
   double all_after = 0;
-  for (const Json& dispatch : sorted) {
-    names_.append(text_at(dispatch, "name") + ": " + text_at(dispatch, "kernel"));
+  for (const auto& dispatch : sorted) {
+    names_.append(text_of(dispatch.name + ": " + dispatch.kernel));
     const auto place = static_cast<double>(names_.size());
-    before_->addData(place - 0.2, milliseconds(dispatch, "seconds_before"));
-    after_->addData(place + 0.2, milliseconds(dispatch, "seconds_after"));
-    all_before += milliseconds(dispatch, "seconds_before");
-    all_after += milliseconds(dispatch, "seconds_after");
+    const double before = 1000 * dispatch.seconds_before * dispatch.count;
+    const double after = 1000 * dispatch.seconds_after * dispatch.count;
+    before_->addData(place - 0.2, before);
+    after_->addData(place + 0.2, after);
+    all_before += before;
+    all_after += after;
   }
   verdict_->setText(tr("%1 dispatches take %L2 ms instead of %L3 ms.")
                         .arg(names_.size())

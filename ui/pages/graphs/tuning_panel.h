@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <functional>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 #include "settings/request.h"
 
 class QCPBars;
@@ -24,7 +24,7 @@ class TuningPanel : public QWidget {
 
  private:
   void tune();
-  void show_dispatches(const Json& dispatches);
+  void show_dispatches(const reply::Tuning& tuning);
 
   Session& session_;
   JobReport& report_;

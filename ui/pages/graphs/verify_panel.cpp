@@ -44,10 +44,8 @@ Comparison compare_pictures(const std::string& eager, const std::string& compile
 }
 
 /// Loading is left out, and so is encoding, which may have been done before.
-double painting_seconds(const Message& answer) {
-  const Json& stages = answer.body.at("stages");
-  return stages.at("denoise").at("seconds").get<double>() +
-         stages.at("decode").at("seconds").get<double>();
+double painting_seconds(const reply::Stages& stages) {
+  return seconds_of(stages, "denoise") + seconds_of(stages, "decode");
 }
 
 }  // namespace
@@ -92,20 +90,22 @@ void VerifyPanel::paint_both(Request request) {
   draw_seeds(request);
   request.count = request.batch = std::nullopt;
   request.eager = true;
-  Job* first = report_.follow(session_.engine.submit("generate", request));
+  const auto eager = std::make_shared<std::optional<reply::Generation>>();
+  report_.follow(session_.engine.submit(jobs::kGenerate, request, this,
+                                        [eager](const auto& result) { *eager = result; }));
   request.eager = false;
-  Job* second = report_.follow(session_.engine.submit("generate", request));
+  const auto compare_both = [this, eager](const reply::Generation& compiled) {
+    if (*eager) compare(**eager, compiled);
+  };
+  Job* second =
+      report_.follow(session_.engine.submit(jobs::kGenerate, request, this, compare_both));
   verify_->setEnabled(false);
-  connect(first, &Job::done, second, [this, second](const Message& eager) {
-    connect(second, &Job::done, this,
-            [this, eager](const Message& compiled) { compare(eager, compiled); });
-  });
   connect(second, &Job::ended, this, [this] { verify_->setEnabled(true); });
 }
 
-void VerifyPanel::compare(const Message& eager, const Message& compiled) {
-  const double slow = painting_seconds(eager);
-  const double fast = painting_seconds(compiled);
+void VerifyPanel::compare(const reply::Generation& eager, const reply::Generation& compiled) {
+  const double slow = painting_seconds(eager.stages);
+  const double fast = painting_seconds(compiled.stages);
   in_background(
       this, [=] { return compare_pictures(*eager.attachments.at(0), *compiled.attachments.at(0)); },
       [=, this](const Comparison& result) {

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "protocol/message.h"
+#include "protocol/replies.h"
 
 class QLabel;
 class QPushButton;
@@ -23,7 +23,7 @@ class VerifyPanel : public QWidget {
  private:
   void verify();
   void paint_both(Request request);
-  void compare(const Message& eager, const Message& compiled);
+  void compare(const reply::Generation& eager, const reply::Generation& compiled);
 
   Session& session_;
   JobReport& report_;

@@ -11,24 +11,20 @@
 namespace overpaint {
 namespace {
 
-QString title_of(const Json& component) {
-  const QString title = text_at(component, "title");
-  return title.left(1).toUpper() + title.mid(1);
+QString state_of(const reply::Status::Component& component) {
+  if (component.state == "offline") return QObject::tr("Offline");
+  return component.state == "host" ? QObject::tr("Host memory") : QObject::tr("GPU");
 }
 
-QString state_of(const Json& component) {
-  if (component.at("state") == "offline") return QObject::tr("Offline");
-  return component.at("state") == "host" ? QObject::tr("Host memory") : QObject::tr("GPU");
-}
-
-void plot(MemoryPlot& plot, const QString& title, const Json& memory, const Json& components,
+/// Plots the components that are in the given state.
+void plot(MemoryPlot& plot, const reply::Status::Memory& memory, const reply::Status& status,
           const char* state) {
   QList<MemoryPlot::Layer> layers;
-  for (const Json& component : components) {
-    layers.append({title_of(component),
-                   component.at("state") == state ? component.at("bytes").get<int64_t>() : 0});
-  }
-  plot.add_sample(title, layers, memory.at("ours"), memory.at("free"), memory.at("total"));
+  for (const auto& component : status.components)
+    layers.append(
+        {capitalised(text_of(component.title)), component.state == state ? component.bytes : 0});
+  plot.add_sample(memory.name ? text_of(*memory.name) : QObject::tr("Host memory"), layers,
+                  memory.ours, memory.free, memory.total);
 }
 
 }  // namespace
@@ -107,41 +103,35 @@ QLayout* MemoryPanel::make_limits() {
                  new QLabel(tr("Unload when idle")), idle_});
 }
 
-void MemoryPanel::show_status(const Json& status) {
-  const Json& components = status.at("components");
+void MemoryPanel::show_status(const reply::Status& status) {
+  rows_ = status.components;
   QList<QStringList> cells;
-  rows_.clear();
-  for (const Json& component : components) {
-    const Row& row =
-        rows_.emplace_back(Row{component.at("name"), component.at("resident"),
-                               component.at("state") == "offline", component.at("pinned")});
-    cells.append({title_of(component), state_of(component), text_at(component, "dtype"),
-                  row.offline ? "" : size_text(component.at("bytes")), row.pinned ? tr("Yes") : "",
-                  text_at(component, "reason")});
+  for (const auto& row : rows_) {
+    cells.append({capitalised(text_of(row.title)), state_of(row), text_of(row.dtype),
+                  row.state == "offline" ? "" : size_text(row.bytes), row.pinned ? tr("Yes") : "",
+                  text_of(row.reason)});
   }
   fill_table(*components_, cells);
   update_buttons();
 
-  const Json& gpu = status.at("gpu");
-  no_gpu_->setVisible(gpu.is_null());
-  gpu_plot_->setVisible(!gpu.is_null());
-  if (!gpu.is_null()) plot(*gpu_plot_, text_at(gpu, "name"), gpu, components, "device");
-  plot(*host_plot_, tr("Host memory"), status.at("host"), components, "host");
+  no_gpu_->setVisible(!status.gpu);
+  gpu_plot_->setVisible(status.gpu.has_value());
+  if (status.gpu) plot(*gpu_plot_, *status.gpu, status, "device");
+  plot(*host_plot_, status.host, status, "host");
 }
 
 void MemoryPanel::update_buttons() {
   const int current = components_->currentIndex().row();
   const bool chosen = current >= 0 && current < std::ssize(rows_);
   load_->setEnabled(chosen && !rows_[current].resident);
-  unload_->setEnabled(chosen && !rows_[current].offline);
+  unload_->setEnabled(chosen && rows_[current].state != "offline");
   pin_->setEnabled(chosen);
   pin_->setText(chosen && rows_[current].pinned ? tr("Unpin") : tr("Pin"));
 }
 
 void MemoryPanel::act(const char* action, bool on_all) {
   const std::string component = on_all ? "" : rows_.at(components_->currentIndex().row()).name;
-  report_.follow(session_.engine.submit("memory", session_.settings(),
-                                        {{"action", action}, {"component", component}}));
+  report_.follow(session_.engine.submit(jobs::kMemory, {session_.settings(), action, component}));
 }
 
 void MemoryPanel::save_limits() {

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 
 class QDoubleSpinBox;
 class QLabel;
@@ -26,7 +26,7 @@ class MemoryPanel : public QWidget {
  private:
   QLayout* make_buttons();
   QLayout* make_limits();
-  void show_status(const Json& status);
+  void show_status(const reply::Status& status);
   void update_buttons();
   void act(const char* action, bool on_all);
   void save_limits();
@@ -43,13 +43,7 @@ class MemoryPanel : public QWidget {
   MemoryPlot* host_plot_;
   QLabel* no_gpu_;
 
-  struct Row {
-    std::string name;
-    bool resident = false;
-    bool offline = true;
-    bool pinned = false;
-  };
-  std::vector<Row> rows_;
+  std::vector<reply::Status::Component> rows_;
 };
 
 }  // namespace overpaint

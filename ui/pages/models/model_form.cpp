@@ -67,8 +67,9 @@ QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const 
     change(setting, field->text().trimmed());
   });
   const auto pick = [=, this] {
-    pick_from_library(this, label, new LibraryBrowser(session_.library, {kind}),
-                      [=, this](const LibraryEntry& entry) { change(setting, entry.source); });
+    pick_from_library(
+        this, label, new LibraryBrowser(session_.library, {kind}),
+        [=, this](const LibraryEntry& entry) { change(setting, text_of(entry.source)); });
   };
   form_->addRow(label, row_of({field, button(QString("pick_") + setting, tr("Choose…"),
                                              tr("Choose from your folders"), pick)}));
@@ -84,18 +85,18 @@ void ModelForm::change(const std::string& setting, const QString& text) try {
   request.model = model.toStdString();
   fill_unset(request, session_.preferences.engine_settings());
 
-  Job* job = report_.follow(session_.engine.submit("describe", request));
-  connect(job, &Job::done, this, [=, this](const Message& answer) {
+  const auto accept = [=, this](const reply::Description& description) {
     session_.preferences.set_model_settings(model, choices);
-    session_.set_description(answer.body);
-  });
+    session_.set_description(description);
+  };
+  Job* job = report_.follow(session_.engine.submit(jobs::kDescribe, request, this, accept));
   connect(job, &Job::ended, this, &ModelForm::show_model);
 } catch (const InputError& error) {
   report_.errors->say(error.what());
 }
 
 void ModelForm::show_model() {
-  const Json& model = session_.description();
+  const reply::Description& model = session_.description().value();
   const Request choices = session_.preferences.model_settings(session_.model());
   const auto text_or_none = [](const std::optional<std::string>& value) {
     return text_of(value.value_or(""));
@@ -107,16 +108,16 @@ void ModelForm::show_model() {
   vae_->setText(text_or_none(choices.vae));
   refiner_->setText(text_or_none(choices.refiner));
   family_finding_->setText(tr("%1%2, by %3")
-                               .arg(text_at(model, "family"),
-                                    model.at("inpainting") ? tr(" inpainting") : "",
-                                    text_at(model, "family_basis")));
+                               .arg(text_of(model.family),
+                                    model.inpainting ? tr(" inpainting") : "",
+                                    text_of(model.family_basis)));
   prediction_finding_->setText(
       tr("%1, by %2")
-          .arg(text_at(model, "prediction").replace("_zero_snr", tr(" with zero SNR")),
-               text_at(model, "prediction_basis")));
+          .arg(text_of(model.prediction).replace("_zero_snr", tr(" with zero SNR")),
+               text_of(model.prediction_basis)));
   QStringList remarks;
-  if (!model.at("has_vae")) remarks.append(tr("This checkpoint has no VAE: choose one."));
-  for (const Json& remark : model.at("remarks")) remarks.append(text_of(remark));
+  if (!model.has_vae) remarks.append(tr("This checkpoint has no VAE: choose one."));
+  for (const std::string& remark : model.remarks) remarks.append(text_of(remark));
   remarks_->setText(remarks.join('\n'));
   remarks_->setVisible(!remarks.isEmpty());
 }

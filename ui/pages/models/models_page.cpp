@@ -30,7 +30,7 @@ ModelsPage::ModelsPage(Session& session)
 
   connect(browser_, &LibraryBrowser::activated, this, &ModelsPage::use_current);
   connect(browser_, &LibraryBrowser::current_changed, this, [this] {
-    const QString kind = browser_->current().value_or(LibraryEntry()).kind;
+    const std::string kind = browser_->current().value_or(LibraryEntry()).kind;
     use_->setEnabled(kind == "checkpoint" || kind == "lora" || kind == "embedding");
     use_->setText(kind == "lora" || kind == "embedding" ? tr("Add to prompt") : tr("Use"));
   });
@@ -41,7 +41,7 @@ ModelsPage::ModelsPage(Session& session)
 void ModelsPage::add_folder() {
   choose_path(this, tr("Add a folder of models, or an A1111 or ComfyUI installation"),
               QFileDialog::Directory, [this](const QString& folder) {
-                report_->follow(session_.library.refresh({{"add", folder.toStdString()}}));
+                report_->follow(session_.library.refresh({.add = folder.toStdString()}));
               });
 }
 
@@ -77,11 +77,12 @@ QLayout* ModelsPage::make_library_column() {
 }
 
 void ModelsPage::show_library() {
-  for (const QString& problem : session_.library.problems()) report_->notices->say(problem);
+  for (const std::string& problem : session_.library.contents().problems)
+    report_->notices->say(text_of(problem));
   folders_->clear();
   for (const QString& folder : session_.library.folders()) {
     folders_->addAction(QString(folder).replace("&", "&&"), this, [this, folder] {
-      report_->follow(session_.library.refresh({{"remove", folder.toStdString()}}));
+      report_->follow(session_.library.refresh({.remove = folder.toStdString()}));
     });
   }
   remove_->setEnabled(!folders_->isEmpty());
@@ -91,26 +92,26 @@ void ModelsPage::use_current() {
   if (!use_->isEnabled()) return;
   const LibraryEntry entry = browser_->current().value();
   if (entry.kind == "checkpoint") {
-    Q_EMIT session_.model_wanted(entry.source);
+    Q_EMIT session_.model_wanted(text_of(entry.source));
   } else {
-    Q_EMIT session_.words_wanted(entry.prompt_words());
+    Q_EMIT session_.words_wanted(prompt_words(entry));
   }
 }
 
 void ModelsPage::download(bool update) {
   const QString name = hub_name_->text().trimmed();
   if (name.isEmpty()) return hub_name_->setFocus();
-  Job* job = report_->follow(
-      session_.engine.submit("pull", {}, {{"name", name.toStdString()}, {"update", update}}));
-  connect(job, &Job::done, this, [this](const Message& answer) {
-    if (answer.body.at("kind") == "other") report_->errors->say(text_at(answer.body, "problem"));
+  const auto show_result = [this](const reply::Pull& pulled) {
+    if (pulled.entry && pulled.kind == "other")
+      report_->errors->say(text_of(pulled.entry->problem));
     hub_name_->clear();
     report_->follow(session_.library.refresh());
-    if (answer.body.contains("updated")) {
-      report_->notices->say(answer.body.at("updated") ? tr("The model is updated.")
-                                                      : tr("The model is up to date."));
-    }
-  });
+    if (!pulled.updated) return;
+    report_->notices->say(*pulled.updated ? tr("The model is updated.")
+                                          : tr("The model is up to date."));
+  };
+  report_->follow(
+      session_.engine.submit(jobs::kPull, {name.toStdString(), update}, this, show_result));
 }
 
 }  // namespace overpaint

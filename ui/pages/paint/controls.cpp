@@ -54,11 +54,10 @@ Form* Controls::add_form(const QString& name, const QString& title) {
 
 void Controls::add_prompts() {
   const auto pick_addition = [this] {
-    const Json& described = session_.description();
-    const int64_t width = described.is_null() ? 0 : described.at("context_width").get<int64_t>();
+    const int64_t width = session_.description() ? session_.description()->context_width : 0;
     pick_from_library(this, tr("LoRAs and embeddings that fit the model"),
                       new LibraryBrowser(session_.library, {"lora", "embedding"}, width),
-                      [this](const LibraryEntry& entry) { add_to_prompt(entry.prompt_words()); });
+                      [this](const LibraryEntry& entry) { add_to_prompt(prompt_words(entry)); });
   };
   Form* texts = add_form();
   texts->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
@@ -153,12 +152,12 @@ void Controls::add_rare() {
 }
 
 void Controls::take_description() {
-  const Request defaults = settings_from_json(session_.description().at("defaults"));
-  model->show_description(session_.description());
-  strength_->set_default(defaults.strength.value());
-  steps_->set_default(defaults.steps.value());
-  guidance_->set_default(defaults.guidance.value());
-  size_->set_native_side(session_.description().at("native_side"));
+  const reply::Description& description = session_.description().value();
+  model->show_description(description);
+  strength_->set_default(description.defaults.strength.value_or(1));
+  steps_->set_default(description.defaults.steps.value_or(1));
+  guidance_->set_default(description.defaults.guidance.value_or(1));
+  size_->set_native_side(description.native_side);
   meter_->read(values());
 }
 
@@ -187,7 +186,8 @@ Json Controls::values() const {
 
 void Controls::set_values(const Json& values) {
   is_being_set_ = true;
-  if (values.value("model", Json()).is_string()) model->choose(text_at(values, "model"));
+  if (values.value("model", Json()).is_string())
+    model->choose(text_of(values["model"].get<std::string>()));
   for (const auto& [form, fold] : forms_) form->set_values(values);
   is_being_set_ = false;
   announce();

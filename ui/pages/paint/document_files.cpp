@@ -130,8 +130,7 @@ void DocumentFiles::when_resumed(const std::function<void()>& action) {
 }
 
 void DocumentFiles::start_anew(bool with_canvas) {
-  const Json& model = session_.description();
-  const int side = model.is_null() ? 512 : model.at("native_side").get<int>();
+  const int side = session_.description() ? session_.description()->native_side : 512;
   const Json asked = {{"size", controls_.values().value("size", Size{side, side}.text())}};
   const auto make = [=] {
     if (!with_canvas) return Document::Outcome{};

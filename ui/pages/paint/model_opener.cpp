@@ -32,18 +32,18 @@ ModelOpener::ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
 }
 
 void ModelOpener::ask_for_catalogue() {
-  connect(follow_(session_.engine.submit("catalogue")), &Job::done, this,
-          [this](const Message& answer) { take_catalogue(answer.body); });
+  follow_(session_.engine.submit(jobs::kCatalogue, {}, this,
+                                 std::bind_front(&ModelOpener::take_catalogue, this)));
 }
 
-void ModelOpener::take_catalogue(const Json& catalogue) {
+void ModelOpener::take_catalogue(const reply::Catalogue& catalogue) {
   engine_has_answered_ = true;
-  cpu_reason_ = text_of(catalogue.value("why_cpu", ""));
+  cpu_reason_ = text_of(catalogue.why_cpu);
   why_cpu->clear();
   if (!cpu_reason_.isEmpty() && cpu_reason_ != session_.preferences.known_cpu_reason())
     why_cpu->say(cpu_reason_);
-  const QString default_model = text_at(catalogue, "default");
-  picker_.set_catalogue(catalogue.at("models"));
+  const QString default_model = text_of(catalogue.default_);
+  picker_.set_catalogue(catalogue);
   const QString wanted = picker_.name().isEmpty() ? session_.preferences.model() : picker_.name();
   Job* first = describe(wanted.isEmpty() ? default_model : wanted);
   if (!wanted.isEmpty() && wanted != default_model) {
@@ -51,21 +51,20 @@ void ModelOpener::take_catalogue(const Json& catalogue) {
   }
   const bool only_starter =
       default_model == kStarterModel && (wanted.isEmpty() || wanted == kStarterModel);
-  if (only_starter && !session_.preferences.declined_models())
-    offer_published_models(catalogue.at("models"));
+  if (only_starter && !session_.preferences.declined_models()) offer_published_models(catalogue);
 }
 
-void ModelOpener::offer_published_models(const Json& models) {
+void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
   offer->clear();
   offer->say(
       tr("The built-in model is a small demonstration. For real work, get a published one:"));
-  for (const Json& model : models) {
-    if (model.at("installed")) continue;
+  for (const auto& model : catalogue.models) {
+    if (model.installed) continue;
     offer->say(offer_text(model));
-    QPushButton* download = offer->add_button(tr("Get %1").arg(text_at(model, "title")));
+    QPushButton* download = offer->add_button(tr("Get %1").arg(text_of(model.title)));
     download->setObjectName("download");
     connect(download, &QPushButton::clicked, this,
-            [this, name = text_at(model, "name")] { picker_.choose(name); });
+            [this, name = text_of(model.name)] { picker_.choose(name); });
   }
   QPushButton* own = offer->add_button(tr("Add my model folder…"));
   own->setObjectName("own_folder");
@@ -87,11 +86,12 @@ void ModelOpener::switch_model(const QString& model) {
 
 Job* ModelOpener::describe(const QString& model) {
   picker_.set_pending(model);
-  Job* job = follow_(session_.engine.submit("describe", session_.settings_for(model)));
-  connect(job, &Job::done, this, [this](const Message& answer) {
+  const auto accept = [this](const reply::Description& description) {
     engine_has_answered_ = true;
-    session_.set_description(answer.body);
-  });
+    session_.set_description(description);
+  };
+  Job* job =
+      follow_(session_.engine.submit(jobs::kDescribe, session_.settings_for(model), this, accept));
   connect(job, &Job::failed, this, [this, model] { offer_to_forget_choices(model); });
   connect(job, &Job::ended, this, [this, model] { picker_.end_pending(model); });
   return job;

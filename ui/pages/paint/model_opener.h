@@ -4,7 +4,7 @@
 #include <QObject>
 #include <functional>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
@@ -33,8 +33,8 @@ class ModelOpener : public QObject {
 
  private:
   void ask_for_catalogue();
-  void take_catalogue(const Json& catalogue);
-  void offer_published_models(const Json& models);
+  void take_catalogue(const reply::Catalogue& catalogue);
+  void offer_published_models(const reply::Catalogue& catalogue);
   Job* describe(const QString& model);
   void offer_to_forget_choices(const QString& model);
   void replace_engine(const QString& cause);

@@ -63,7 +63,7 @@ ModelPicker::ModelPicker(LibraryModel& library)
   const auto take = [this](const QString& path) { choose(path); };
   add_way("model_library", tr("Library…"), [this, &library] {
     pick_from_library(this, tr("Choose a model"), new LibraryBrowser(library, {"checkpoint"}),
-                      [this](const LibraryEntry& entry) { choose(entry.source); });
+                      [this](const LibraryEntry& entry) { choose(text_of(entry.source)); });
   });
   add_way("model_file", tr("Checkpoint file…"), [this, take] {
     choose_path(this, tr("Choose a checkpoint"), QFileDialog::ExistingFile, take);
@@ -90,9 +90,8 @@ QString ModelPicker::name() const {
   return text_of(expand_home(names_->currentText().trimmed().toStdString()));
 }
 
-void ModelPicker::set_catalogue(const Json& models) {
-  catalogue_.clear();
-  for (const Json& model : models) catalogue_.append({text_at(model, "name"), offer_text(model)});
+void ModelPicker::set_catalogue(const reply::Catalogue& catalogue) {
+  catalogue_ = catalogue;
   fill_list();
 }
 
@@ -107,12 +106,12 @@ void ModelPicker::fill_list() {
     names_->setItemData(names_->count() - 1, QString("<p>%1</p>").arg(help.toHtmlEscaped()),
                         Qt::ToolTipRole);
   };
-  for (int row = 0; row < library_.rowCount(); ++row) {
-    const LibraryEntry& entry = library_.entry(row);
+  for (const LibraryEntry& entry : library_.contents().files) {
+    const QString source = text_of(entry.source);
     if (entry.kind == "checkpoint")
-      add(entry.source, entry.source, QString("%1 (%2)").arg(entry.name, entry.family));
+      add(source, source, text_of(str(entry.name, " (", entry.family, ")")));
   }
-  for (const auto& [source, offer] : catalogue_) add(source, offer);
+  for (const auto& model : catalogue_.models) add(text_of(model.name), offer_text(model));
   for (const QString& source : opened_) add(source, source);
   names_->view()->setMinimumWidth(names_->view()->sizeHintForColumn(0));
   names_->setCurrentIndex(names_->findText(typed));
@@ -124,15 +123,14 @@ void ModelPicker::choose(const QString& name) {
   if (has_unentered_name()) Q_EMIT chosen(name);
 }
 
-void ModelPicker::show_description(const Json& description) {
-  described_ = text_at(description, "name");
+void ModelPicker::show_description(const reply::Description& description) {
+  described_ = text_of(description.name);
   if (!opened_.contains(described_)) opened_.append(described_);
   fill_list();
-  const QString own_words = text_at(description, "description");
-  description_->setText(!own_words.isEmpty() ? own_words
-                                             : tr("%1, trained at %2 × %2.")
-                                                   .arg(text_at(description, "family"))
-                                                   .arg(description.at("native_side").get<int>()));
+  const QString summary =
+      tr("%1, trained at %2 × %2.").arg(text_of(description.family)).arg(description.native_side);
+  description_->setText(description.description.empty() ? summary
+                                                        : text_of(description.description));
 }
 
 void ModelPicker::set_pending(const QString& name) {
@@ -149,10 +147,8 @@ void ModelPicker::start_typing() {
   names_->setFocus();
 }
 
-QString offer_text(const Json& model) {
-  return QString("%1 (%2, %3)")
-      .arg(text_at(model, "title"), text_of(bytes_text(model.at("bytes"))),
-           text_at(model, "licence"));
+QString offer_text(const reply::Catalogue::Model& model) {
+  return text_of(str(model.title, " (", bytes_text(model.bytes), ", ", model.licence, ")"));
 }
 
 }  // namespace overpaint

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 
 class QComboBox;
 class QLabel;
@@ -22,11 +22,10 @@ class ModelPicker : public QWidget {
   QString name() const;
   bool has_unentered_name() const { return !name().isEmpty() && name() != entered_; }
 
-  /// The "models" of the engine's catalogue.
-  void set_catalogue(const Json& models);
+  void set_catalogue(const reply::Catalogue& catalogue);
   void choose(const QString& name);
   /// Shows what the engine says of a model, and lists it from now on.
-  void show_description(const Json& description);
+  void show_description(const reply::Description& description);
   /// Shows a model that the engine has been asked about. If no description has come by the end,
   /// the last model that had one returns.
   void set_pending(const QString& name);
@@ -45,8 +44,7 @@ class ModelPicker : public QWidget {
   void fill_list();
 
   const LibraryModel& library_;
-  /// Each model's name, and what is said of it.
-  QList<std::pair<QString, QString>> catalogue_;
+  reply::Catalogue catalogue_;
   QStringList opened_;
   QComboBox* names_;
   QLabel* description_;
@@ -55,6 +53,6 @@ class ModelPicker : public QWidget {
 };
 
 /// "SD-Turbo (2.6 GB, Stability AI Community License)" for a catalogue's entry.
-QString offer_text(const Json& model);
+QString offer_text(const reply::Catalogue::Model& model);
 
 }  // namespace overpaint

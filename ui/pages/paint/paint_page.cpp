@@ -124,7 +124,7 @@ void PaintPage::connect_generator() {
     connect(job, &Job::failed, this, drop_preview);
   });
   connect(generator_, &Generator::made, this,
-          [this](const Rendering& result, const Json& stages, const Artwork& artwork) {
+          [this](const Rendering& result, const reply::Stages& stages, const Artwork& artwork) {
             remember_pace(session_, result.request, stages);
             results->add(result, stages, artwork);
           });
@@ -185,7 +185,7 @@ void PaintPage::take_description() {
 /// What suits one model can ruin another's pictures: a Turbo model takes 4 steps and no guidance.
 void PaintPage::offer_model_defaults() {
   model_defaults_->clear();
-  const Json& defaults = session_.description().at("defaults");
+  const Json defaults = settings_to_json(session_.description()->defaults);
   const Json values = controls->values();
   Texts names;
   Texts own;

@@ -9,14 +9,12 @@
 namespace overpaint {
 namespace {
 
-QString token_text(const Json& reading) {
-  return QObject::tr("%1 of %2 tokens")
-      .arg(reading.at("tokens").get<int>())
-      .arg(75 * reading.at("chunks").get<int>());
+QString token_text(const reply::ParsedPrompt& reading) {
+  return QObject::tr("%1 of %2 tokens").arg(reading.tokens).arg(75 * reading.chunks);
 }
 
-QString html_of(const QString& title, const Json& reading) {
-  if (reading.at("tokens") == 0 && reading.at("loras").empty()) return "";
+QString html_of(const QString& title, const reply::ParsedPrompt& reading) {
+  if (reading.tokens == 0 && reading.loras.empty()) return "";
   const auto weighted = [](const QString& text, double weight) {
     if (weight == 1) return text.toHtmlEscaped();
     return QString("<span style='background: %1'>%2<sub>×%3</sub></span>")
@@ -24,14 +22,12 @@ QString html_of(const QString& title, const Json& reading) {
              QLocale().toString(weight, 'g', 3));
   };
   QString html = "<p><b>" + title + "</b> (" + token_text(reading) + ")<br>";
-  for (const Json& phrase : reading.at("phrases")) {
-    html +=
-        phrase.is_string() ? " <b>|</b> " : weighted(text_at(phrase, "text"), phrase.at("weight"));
-  }
-  for (const Json& lora : reading.at("loras"))
-    html += "<br>LoRA: " + weighted(text_at(lora, "name"), lora.at("weight"));
-  for (const Json& warning : reading.at("warnings"))
-    html += "<br><i>" + text_of(warning.get<std::string>()).toHtmlEscaped() + "</i>";
+  for (const reply::Phrase& phrase : reading.phrases)
+    html += phrase.is_break ? " <b>|</b> " : weighted(text_of(phrase.text), phrase.weight);
+  for (const auto& lora : reading.loras)
+    html += "<br>LoRA: " + weighted(text_of(lora.name), lora.weight);
+  for (const std::string& warning : reading.warnings)
+    html += "<br><i>" + text_of(warning).toHtmlEscaped() + "</i>";
   return html + "</p>";
 }
 
@@ -52,24 +48,25 @@ void PromptMeter::read(const Json& settings) {
   Json prompts = Json::object();
   for (const char* name : {"prompt", "negative", "prompt-syntax"})
     prompts[name] = settings.value(name, Json());
-  if (std::exchange(asked_, json_text(prompts)) != json_text(prompts)) timer_.start(150);
+  if (std::exchange(asked_, prompts) != prompts) timer_.start(150);
 }
 
-void PromptMeter::ask() {
+void PromptMeter::ask() try {
   // Typing must not start one engine after another when none can be started.
   if (engine_.process_id() == 0) return asked_.clear();
-  Job* job = engine_.submit("read_prompts", {}, {{"settings", Json::parse(asked_)}});
-  connect(job, &Job::done, this, [this](const Message& answer) { show_reading(answer.body); });
-  connect(job, &Job::failed, this, [this](const QString& cause) {
-    count->clear();
-    view->setPlainText(cause);
-  });
+  const auto show = [this](const reply::ParsedPrompts& parsed) {
+    count->setText(token_text(parsed.prompt));
+    view->setHtml(html_of(tr("Prompt"), parsed.prompt) + html_of(tr("Negative"), parsed.negative));
+  };
+  connect(engine_.submit(jobs::kReadPrompts, settings_from_json(asked_), this, show), &Job::failed,
+          this, &PromptMeter::show_error);
+} catch (const InputError& error) {
+  show_error(error.what());
 }
 
-void PromptMeter::show_reading(const Json& reading) {
-  count->setText(token_text(reading.at("prompt")));
-  view->setHtml(html_of(tr("Prompt"), reading.at("prompt")) +
-                html_of(tr("Negative"), reading.at("negative")));
+void PromptMeter::show_error(const QString& cause) {
+  count->clear();
+  view->setPlainText(cause);
 }
 
 }  // namespace overpaint

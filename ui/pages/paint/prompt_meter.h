@@ -2,6 +2,7 @@
 
 #include <QTimer>
 #include <QWidget>
+#include <nlohmann/json.hpp>
 
 #include "base/json.h"
 
@@ -28,11 +29,12 @@ class PromptMeter : public QObject {
 
  private:
   void ask();
-  void show_reading(const Json& reading);
+  void show_error(const QString& cause);
 
   EngineClient& engine_;
   QTimer timer_;
-  std::string asked_;
+  /// The prompts that were last sent to the engine, or are about to be.
+  Json asked_;
 };
 
 }  // namespace overpaint

@@ -62,9 +62,10 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   update_state();
 }
 
-void ResultPanel::add(const Rendering& result, const Json& stages, const Artwork& artwork) {
+void ResultPanel::add(const Rendering& result, const reply::Stages& stages,
+                      const Artwork& artwork) {
   double seconds = 0;
-  for (const Json& stage : stages) seconds += stage.at("seconds").get<double>();
+  for (const auto& [name, stage] : stages) seconds += stage.seconds;
   timing_fold_->set_remark(tr("%L1 s").arg(seconds, 0, 'f', 1));
   timing_->show_stages(stages);
   shown_id_ = 0;

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "protocol/replies.h"
 #include "state/gallery/gallery_entry.h"
 
 class QLabel;
@@ -26,7 +27,7 @@ class ResultPanel : public QWidget {
   ResultPanel(Session& session, Document& document, ResultActions& actions);
 
   /// Shows a new result, which was made from `artwork`, and keeps it.
-  void add(const Rendering& result, const Json& stages, const Artwork& artwork);
+  void add(const Rendering& result, const reply::Stages& stages, const Artwork& artwork);
 
   ResultView* const view;
   QAction* const compare_action;

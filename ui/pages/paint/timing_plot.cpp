@@ -1,7 +1,5 @@
 #include "pages/paint/timing_plot.h"
 
-#include <nlohmann/json.hpp>
-
 #include "widgets/parts.h"
 #include "widgets/plot.h"
 
@@ -23,10 +21,10 @@ TimingPlot::TimingPlot() : plot_(new Plot), bars_(new QCPBars(plot_->yAxis, plot
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->addWidget(plot_);
-  show_stages(Json::object());
+  show_stages({});
 }
 
-void TimingPlot::show_stages(const Json& stages) {
+void TimingPlot::show_stages(const reply::Stages& stages) {
   const auto names = QSharedPointer<QCPAxisTickerText>::create();
   const auto figures = QSharedPointer<QCPAxisTickerText>::create();
   QStringList description;
@@ -40,12 +38,9 @@ void TimingPlot::show_stages(const Json& stages) {
     const auto row = static_cast<double>(names->ticks().size());
     names->addTick(row, title);
     if (!stages.contains(stage)) continue;
-    const double seconds = stages[stage].at("seconds");
-    const int64_t on_gpu = stages[stage].at("gpu_memory").at("peak");
-    QString text = tr("%L1 s, %2")
-                       .arg(seconds, 0, 'f', 2)
-                       .arg(size_text(stages[stage].at("host_memory").at("peak")));
-    if (on_gpu > 0) text += tr(", GPU %1").arg(size_text(on_gpu));
+    const auto& [seconds, host, gpu] = stages.at(stage);
+    QString text = tr("%L1 s, %2").arg(seconds, 0, 'f', 2).arg(size_text(host.peak));
+    if (gpu.peak > 0) text += tr(", GPU %1").arg(size_text(gpu.peak));
     figures->addTick(row, text);
     bars_->addData(row, seconds);
     description.append(title + ": " + text);

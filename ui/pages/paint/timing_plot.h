@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "base/json.h"
+#include "protocol/replies.h"
 
 class QCPBars;
 class QCustomPlot;
@@ -16,7 +16,7 @@ class TimingPlot : public QWidget {
  public:
   TimingPlot();
 
-  void show_stages(const Json& stages);
+  void show_stages(const reply::Stages& stages);
 
  private:
   QCustomPlot* plot_;

@@ -46,7 +46,7 @@ TrainingPage::TrainingPage(Session& session)
               status_->setText(text_of(progress.text()));
           });
   for (const QueuedJob& job : session.queue.jobs()) try {
-      if (job.kind != "train" || !job.is_open()) continue;
+      if (job.kind != jobs::kTrain.name || !job.is_open()) continue;
       buttons_->follow(job.id);
       const auto asked = std::get<TrainRequest>(session.queue.request_of(job.id));
       form_->set_values(settings_to_json(asked));
@@ -116,7 +116,7 @@ void TrainingPage::start() try {
   auto asked = settings_from_json<TrainRequest>(form_->values());
   asked.resume = true;
   run_.emplace(asked);
-  buttons_->follow(session_.runner->add("train", text_of(asked.name.value()), asked));
+  buttons_->follow(session_.runner->add(jobs::kTrain.name, text_of(asked.name.value()), asked));
 } catch (const InputError& error) {
   errors_->say(error.what());
 }

@@ -7,6 +7,27 @@
 #include "state/text.h"
 
 namespace overpaint {
+namespace {
+
+void check_protocol(const reply::Hello& hello) {
+  if (hello.protocol == kProtocolVersion) return;
+  throw Error("The engine speaks version ", hello.protocol,
+              " of the protocol and this studio version ", kProtocolVersion,
+              ", so install the same Overpaint for both.");
+}
+
+/// Emits the signal for a job's last message.
+void report_outcome(Job& job, const Message& message) try {
+  if (message.type == "cancelled") return Q_EMIT job.cancelled();
+  if (message.type == "failed")
+    return Q_EMIT job.failed(text_of(read_reply<reply::Failed>(message).error));
+  job.handle_reply(message);
+  Q_EMIT job.done();
+} catch (const std::exception& error) {
+  Q_EMIT job.failed(text_of(explain(error)));
+}
+
+}  // namespace
 
 EngineClient::EngineClient(QStringList command, std::chrono::milliseconds patience)
     : command_(std::move(command)) {
@@ -29,17 +50,19 @@ EngineClient::~EngineClient() {
   process_->waitForFinished();
 }
 
-Job* EngineClient::submit(const std::string& type, const RequestView& request, const Json& more) {
-  const int64_t id = ++last_id_;
+Job* EngineClient::submit_message(Message message, Previews previews) {
+  const int64_t id = message.job = ++last_id_;
   Job* job = jobs_[id] = new Job(this);
   connect(job, &Job::cancel_requested, this, [this, id] {
     if (jobs_.contains(id)) cancel(id);
   });
   if (!process_) start();
-  Message message = request_message(type, id, request);
-  message.body.update(more);
+  if (previews == Previews::Off) message.body["previews"] = false;
   send(message);
-  if (type != "thumbnail" && type != "read_prompts" && more.value("previews", true))
+  // These jobs change nothing in memory, and there may be very many of them.
+  const bool is_lookup =
+      message.type == jobs::kThumbnail.name || message.type == jobs::kReadPrompts.name;
+  if (!is_lookup && previews == Previews::On)
     connect(job, &Job::ended, this, [this] { send({"status"}); });
   return job;
 }
@@ -115,29 +138,19 @@ void EngineClient::read_messages() try {
 }
 
 void EngineClient::dispatch(const Message& message) {
-  if (message.type == "hello" && message.body.at("protocol") != kProtocolVersion) {
-    throw Error("The engine speaks version ", message.body.at("protocol"),
-                " of the protocol and this studio version ", kProtocolVersion,
-                ", so install the same Overpaint for both.");
-  }
-  if (message.type == "status" && message.body.contains("components")) Q_EMIT status(message.body);
+  if (message.type == "hello") check_protocol(read_reply<reply::Hello>(message));
+  if (message.type == "status") Q_EMIT status(read_reply<reply::Status>(message));
   const auto found = jobs_.find(message.job);
   if (found == jobs_.end()) return;
   Job& job = *found->second;
   if (message.type == "progress") {
     Q_EMIT job.progress(read_progress(message));
   } else if (message.type == "notice") {
-    Q_EMIT job.notice(text_at(message.body, "text"));
+    Q_EMIT job.notice(text_of(read_reply<reply::Notice>(message).text));
   } else if (message.type == "preview") {
     Q_EMIT job.preview(QImage::fromData(QByteArrayView(*message.attachments.at(0)), "png"));
-  } else if (message.type == "done") {
-    Q_EMIT job.done(message);
-    end(message.job);
-  } else if (message.type == "failed") {
-    Q_EMIT job.failed(text_at(message.body, "error"));
-    end(message.job);
-  } else if (message.type == "cancelled") {
-    Q_EMIT job.cancelled();
+  } else if (message.type == "done" || message.type == "failed" || message.type == "cancelled") {
+    report_outcome(job, message);
     end(message.job);
   }
 }

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <QPointer>
 #include <QProcess>
 #include <QTimer>
 #include <deque>
 #include <map>
 
+#include "protocol/job_kinds.h"
 #include "state/engine/job.h"
 
 namespace overpaint {
+
+enum class Previews : uint8_t { On, Off };
 
 /// The studio's side of the protocol. The engine is started for the first job. If it dies or falls
 /// silent, its jobs fail with the reason, and the next job starts another.
@@ -20,10 +24,19 @@ class EngineClient : public QObject {
                         std::chrono::milliseconds patience = std::chrono::seconds(60));
   ~EngineClient() override;
 
-  /// The job emits nothing before the event loop next runs.
-  /// `more` is added to the message's body.
-  Job* submit(const std::string& type, const RequestView& request = {},
-              const Json& more = Json::object());
+  /// Starts a job of one of the kinds in job_kinds.h. When it succeeds, `on_reply` is called unless
+  /// `receiver` is gone, and then the job emits `done`. Nothing happens before the event loop runs.
+  template <class Kind>
+  Job* submit(Kind kind, const typename Kind::Body& body, QObject* receiver = nullptr,
+              const std::function<void(const typename Kind::Reply&)>& on_reply = {},
+              Previews previews = Previews::On) {
+    Job* job = submit_message(kind.message(body), previews);
+    job->handle_reply = [on_reply, guard = QPointer(receiver)](const Message& message) {
+      const auto value = read_reply<typename Kind::Reply>(message);
+      if (guard) on_reply(value);
+    };
+    return job;
+  }
 
   /// Ends the engine. The next job starts one with this command.
   void restart(const QStringList& command);
@@ -33,17 +46,19 @@ class EngineClient : public QObject {
 
  Q_SIGNALS:
   /// Memory, components and graphs: twice a second while an engine runs, and after each job.
-  void status(const overpaint::Json& status);
+  void status(const overpaint::reply::Status& status);
   /// The engine is gone, with all that it had in memory.
   void lost(const QString& cause);
 
  private:
+  Job* submit_message(Message message, Previews previews);
   void start();
   void send(const Message& message);
   void write_some();
   void cancel(int64_t id);
   void read_messages();
   void dispatch(const Message& message);
+
   void end(int64_t id);
   QString cause_of_exit(int code, QProcess::ExitStatus status) const;
   void abandon(const QString& cause);

@@ -2,15 +2,11 @@
 
 #include <QImage>
 #include <QObject>
+#include <functional>
 
 #include "protocol/message.h"
-#include "state/text.h"
 
 namespace overpaint {
-
-inline QString text_at(const Json& object, const char* key) {
-  return text_of(object.at(key).get<std::string>());
-}
 
 /// A piece of work that was handed to the engine. It ends with one of `done`, `failed` and
 /// `cancelled`, then emits `ended`, and deletes itself.
@@ -23,13 +19,16 @@ class Job : public QObject {
   /// Whether it failed because the engine died, or was given up.
   bool engine_was_lost = false;
 
+  /// Reads the message that ends the job. If it throws, the job fails.
+  std::function<void(const Message&)> handle_reply;
+
   void cancel() { Q_EMIT cancel_requested(); }
 
  Q_SIGNALS:
   void progress(const overpaint::Progress& progress);
   void notice(const QString& text);
   void preview(const QImage& picture);
-  void done(const overpaint::Message& result);
+  void done();
   void failed(const QString& cause);
   void cancelled();
   void ended();

@@ -20,6 +20,15 @@ struct QueueRunner::Turn {
   bool is_done = false;
 };
 
+template <class Kind>
+void QueueRunner::submit(Kind kind, typename Kind::Body request,
+                         const std::function<void(const typename Kind::Reply&)>& done,
+                         const std::function<void(const QString&)>& failed) {
+  fill_unset(request, preferences_.engine_settings());
+  job_ = engine_.submit(kind, request, this, done, Previews::Off);
+  watch_job(failed);
+}
+
 QueueRunner::QueueRunner(Queue& queue, EngineClient& engine, Gallery& gallery,
                          const Preferences& preferences, QObject* parent)
     : QObject(parent),
@@ -90,11 +99,9 @@ void QueueRunner::hash_weights(const Turn& found) {
   const auto ask_for = [&](BatchItem* item) {
     Request request = item->request;
     fill_unset(request, preferences_.engine_settings());
-    Job* job = engine_.submit("weights", request);
-    connect(job, &Job::done, this, [turn, item](const Message& answer) {
-      item->weights = answer.body.value("weights", "");
+    return engine_.submit(jobs::kWeights, request, this, [turn, item](const reply::Weights& hash) {
+      item->weights = hash.weights;
     });
-    return job;
   };
   if (turn->previous) ask_for(&*turn->previous);
   Job* last = job_ = ask_for(&turn->item);
@@ -141,26 +148,26 @@ void QueueRunner::paint(const Turn& turn) {
   if (turn.number == batch_->size()) return sum_up();
   if (turn.is_done || !turn.problem.empty()) return end_turn(turn.item, text_of(turn.problem));
   if (!turn.item.notice.empty()) Q_EMIT noticed(current_, text_of(turn.item.notice));
-  Job* job = submit("generate", turn.request,
-                    [this, item = turn.item](const QString& cause) { end_turn(item, cause); });
-  connect(job, &Job::done, this,
-          [this, turn](const Message& answer) { save_picture(turn.item, turn.request, answer); });
+  submit(jobs::kGenerate, turn.request,
+         std::bind_front(&QueueRunner::save_picture, this, turn.item, turn.request),
+         std::bind_front(&QueueRunner::end_turn, this, turn.item));
 }
 
-void QueueRunner::save_picture(const BatchItem& item, const Request& asked, const Message& answer) {
+void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
+                               const reply::Generation& generated) {
   const auto is_disk_full = std::make_shared<bool>(false);
   const auto save = [=] {
-    Request resolved = settings_from_json(answer.body.at("settings"));
+    Request resolved = generated.settings;
     resolved.image = asked.image;
     resolved.mask = asked.mask;
     try {
-      save_outputs(item, *answer.attachments.at(0),
-                   answer.attachments.size() > 1 ? *answer.attachments[1] : "", resolved);
+      save_outputs(item, *generated.attachments.at(0),
+                   generated.attachments.size() > 1 ? *generated.attachments[1] : "", resolved);
     } catch (const DiskFull&) {
       *is_disk_full = true;
       throw;
     }
-    Kept kept = kept_without_files({answer.attachments[0], resolved, left_automatic(asked)},
+    Kept kept = kept_without_files({generated.attachments[0], resolved, left_automatic(asked)},
                                    QDateTime::currentDateTime());
     if (files_of(item).back() == item.output)
       std::tie(kept.file, kept.input, kept.mask) = std::tie(item.output, item.image, item.mask);
@@ -219,8 +226,22 @@ void QueueRunner::sum_up() {
 
 void QueueRunner::run_whole(const QueuedJob& job) try {
   const AnyRequest request = queue_.request_of(job.id);
-  Job* running = submit(job.kind, request, [this](const QString& cause) { end_job(false, cause); });
-  connect(running, &Job::progress, this, [this](const Progress& progress) {
+  const auto fail = [this](const QString& cause) { end_job(false, cause); };
+  const auto succeed = [this](const auto&) { end_job(true, ""); };
+  const auto end_training = [this](const reply::Training& report) {
+    const auto pairs = report.pairs.value_or(reply::Training::Pairs());
+    end_with_problems(true, pairs.problem_count, pairs.problems);
+  };
+  if (const auto* embed = std::get_if<EmbedRequest>(&request)) {
+    submit(jobs::kEmbed, *embed, std::bind_front(&QueueRunner::end_embedding, this), fail);
+  } else if (const auto* train = std::get_if<TrainRequest>(&request)) {
+    submit(jobs::kTrain, *train, end_training, fail);
+  } else if (const auto* tune = std::get_if<TuneRequest>(&request)) {
+    submit(jobs::kTune, *tune, succeed, fail);
+  } else {
+    submit(jobs::kCompileGraphs, convert_request<CompileRequest>(request), succeed, fail);
+  }
+  connect(job_, &Job::progress, this, [this](const Progress& progress) {
     Q_EMIT progressed(current_, progress);
     if (progress.stage != queue_.find(current_)->kind) return;
     queue_.update(current_, [&](QueuedJob& own) {
@@ -230,40 +251,33 @@ void QueueRunner::run_whole(const QueuedJob& job) try {
       own.seconds_left = progress.seconds_left;
     });
   });
-  connect(running, &Job::done, this, [this](const Message& answer) {
-    Q_EMIT reported(current_, answer.body);
-    end_with_report(answer.body);
-  });
+
 } catch (const InputError& error) {
   end_job(false, error.what());
 }
 
-void QueueRunner::end_with_report(const Json& report) {
-  const auto problems = report.value("problem_count", int64_t{0});
-  if (problems == 0) return end_job(true, "");
+void QueueRunner::end_embedding(const reply::Embedding& report) {
+  Q_EMIT embedded(current_, report);
+  if (report.problem_count == 0) return end_job(true, "");
   // An item that cannot be read is skipped, and the work on the others counts as done.
-  bool succeeded = true;
-  if (queue_.find(current_)->kind == "embed") {
-    const auto written = report.value("written", int64_t{0});
-    const auto found = report.at("captions").at("found").get<int64_t>();
-    int64_t wanted = 0;
-    for (const char* condition : {"missing", "damaged", "stale"})
-      wanted += report.at("files").at(condition).get<int64_t>();
-    succeeded = found > 0 && written >= wanted;
-    queue_.update(current_, [&](QueuedJob& job) {
-      job.done = succeeded ? found : written;
-      job.total = job.done + problems;
-    });
-  }
-  end_job(succeeded, (succeeded ? tr("Skipped %1. %2") : tr("%1 could not be done. %2"))
-                         .arg(text_of(counted(problems, "item")),
-                              text_of(report.at("problems").at(0).get<std::string>())));
+  const int64_t written = report.work ? report.work->written : 0;
+  const int64_t wanted = report.files.missing + report.files.damaged + report.files.stale;
+  const bool succeeded = report.captions.found > 0 && written >= wanted;
+  queue_.update(current_, [&](QueuedJob& job) {
+    job.done = succeeded ? report.captions.found : written;
+    job.total = job.done + report.problem_count;
+  });
+  end_with_problems(succeeded, report.problem_count, report.problems);
 }
 
-Job* QueueRunner::submit(const std::string& type, AnyRequest request,
-                         const std::function<void(const QString&)>& failed) {
-  fill_unset(request, preferences_.engine_settings());
-  Job* job = job_ = engine_.submit(type, request, {{"previews", false}});
+void QueueRunner::end_with_problems(bool succeeded, int64_t count, const Texts& problems) {
+  if (problems.empty()) return end_job(succeeded, "");
+  const QString summary = succeeded ? tr("Skipped %1. %2") : tr("%1 could not be done. %2");
+  end_job(succeeded, summary.arg(text_of(counted(count, "item")), text_of(problems.front())));
+}
+
+void QueueRunner::watch_job(const std::function<void(const QString&)>& failed) {
+  Job* job = job_;
   connect(job, &Job::done, this, [this] { losses_in_a_row_ = 0; });
   connect(job, &Job::cancelled, this, &QueueRunner::release);
   connect(job, &Job::notice, this, [this](const QString& text) { Q_EMIT noticed(current_, text); });
@@ -281,7 +295,6 @@ Job* QueueRunner::submit(const std::string& type, AnyRequest request,
     if (is_hopeless) losses_in_a_row_ = 0;
     release();
   });
-  return job;
 }
 
 void QueueRunner::end_job(bool succeeded, const QString& message) {

@@ -32,7 +32,7 @@ class QueueRunner : public QObject {
   void noticed(qint64 id, const QString& text);
   /// A job was paused because its results cannot be stored.
   void paused(const QString& cause);
-  void reported(qint64 id, const overpaint::Json& report);
+  void embedded(qint64 id, const overpaint::reply::Embedding& report);
 
  private:
   struct Turn;
@@ -43,15 +43,20 @@ class QueueRunner : public QObject {
   void hash_weights(const Turn& found);
   void check_files(const Turn& hashed);
   void paint(const Turn& turn);
-  void save_picture(const BatchItem& item, const Request& asked, const Message& answer);
+  void save_picture(const BatchItem& item, const Request& asked,
+                    const reply::Generation& generated);
   void end_turn(const BatchItem& item, const QString& failure);
   void pause_for(const QString& cause);
   void sum_up();
   void run_whole(const QueuedJob& job);
-  void end_with_report(const Json& report);
+  void end_embedding(const reply::Embedding& report);
+  void end_with_problems(bool succeeded, int64_t count, const Texts& problems);
   /// `failed` is not called for the first death of the engine: the work is tried again.
-  Job* submit(const std::string& type, AnyRequest request,
+  template <class Kind>
+  void submit(Kind kind, typename Kind::Body request,
+              const std::function<void(const typename Kind::Reply&)>& done,
               const std::function<void(const QString&)>& failed);
+  void watch_job(const std::function<void(const QString&)>& failed);
   void end_job(bool succeeded, const QString& message);
   void release();
 

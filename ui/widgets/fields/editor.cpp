@@ -184,8 +184,7 @@ QString title_of_choice(const QString& choice) {
                                               {"sgd", "SGD"},
                                               {"mse", "MSE"},
                                               {"fp16", "fp16"}};
-  const QString title =
-      choice.startsWith("cuda") ? "GPU " + choice.mid(5) : choice.left(1).toUpper() + choice.mid(1);
+  const QString title = choice.startsWith("cuda") ? "GPU " + choice.mid(5) : capitalised(choice);
   return titles.value(choice, title.trimmed());
 }
 
