@@ -20,8 +20,21 @@ Session::Session(const QStringList& engine_command, Preferences& stored)
 Request Session::settings_for(const QString& model) const {
   Request request = preferences.model_settings(model);
   fill_unset(request, preferences.engine_settings());
+  if (model == this->model()) request = settings_from_json(applicable(settings_to_json(request)));
   if (!model.isEmpty()) request.model = model.toStdString();
   return request;
+}
+
+bool Session::applies(const std::string& setting) const {
+  return !description_ || !description_->settings || setting == "model" ||
+         std::ranges::count(*description_->settings, setting) > 0;
+}
+
+Json Session::applicable(Json settings) const {
+  if (settings.contains("model") && settings["model"] != model().toStdString()) return settings;
+  std::erase_if(settings.get_ref<Json::object_t&>(),
+                [this](const auto& entry) { return !applies(entry.first); });
+  return settings;
 }
 
 Job* Session::set_engine_settings(const Request& settings) {

@@ -29,6 +29,11 @@ class Session : public QObject {
   QString model() const;
   void set_description(const reply::Description& description);
 
+  /// False if the engine has said that the setting does not apply to the current model.
+  bool applies(const std::string& setting) const;
+  /// Removes the settings that do not apply. Settings that name another model are left as they are.
+  Json applicable(Json settings) const;
+
   void replace_engine(const QStringList& command);
   /// Stores the device, the limits and the like, and has the engine take them up.
   Job* set_engine_settings(const Request& settings);

@@ -2,7 +2,9 @@
 
 #include <QComboBox>
 #include <QLineEdit>
+#include <QListView>
 #include <QRegularExpression>
+#include <QStandardItemModel>
 
 #include "base/errors.h"
 #include "presets/preset.h"
@@ -69,7 +71,7 @@ AxisRow::AxisRow(int number) : setting_(new QComboBox), values_(new QLineEdit) {
   row->setContentsMargins({});
   setLayout(row);
   connect(setting_, &QComboBox::currentIndexChanged, this, [this](int index) {
-    values_->setEnabled(index > 0);
+    values_->setEnabled(has_offered_setting());
     values_->setPlaceholderText(
         index > 0 ? example_for(find_setting(setting_->currentText().toStdString())) : "");
     values_->clear();
@@ -82,7 +84,24 @@ AxisRow::AxisRow(int number) : setting_(new QComboBox), values_(new QLineEdit) {
   });
 }
 
+void AxisRow::offer_only(const std::function<bool(const std::string&)>& is_offered) {
+  auto& entries = static_cast<QStandardItemModel&>(*setting_->model());
+  for (int row = 1; row < setting_->count(); ++row) {
+    const bool offered = is_offered(setting_->itemText(row).toStdString());
+    static_cast<QListView*>(setting_->view())->setRowHidden(row, !offered);
+    // The arrow keys and the wheel skip only disabled entries.
+    entries.item(row)->setEnabled(offered);
+  }
+  values_->setEnabled(has_offered_setting());
+}
+
+bool AxisRow::has_offered_setting() const {
+  const int row = setting_->currentIndex();
+  return row > 0 && setting_->model()->index(row, 0).flags().testFlag(Qt::ItemIsEnabled);
+}
+
 std::optional<Axis> AxisRow::axis() const {
+  if (setting_->currentIndex() > 0 && !has_offered_setting()) return std::nullopt;
   if (given_ || setting_->currentIndex() == 0) return given_;
   const Setting& setting = find_setting(setting_->currentText().toStdString());
   const QString text = values_->text();

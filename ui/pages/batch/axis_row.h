@@ -22,11 +22,16 @@ class AxisRow : public QWidget {
   /// The name of the setting if the user has typed values for it, or else empty.
   std::string typed_setting() const;
   void set_axis(const std::optional<Axis>& axis);
+  /// Hides the other settings in the list. If one of them is chosen, its values are greyed out and
+  /// not swept.
+  void offer_only(const std::function<bool(const std::string& setting)>& is_offered);
 
  Q_SIGNALS:
   void changed();
 
  private:
+  bool has_offered_setting() const;
+
   QComboBox* setting_;
   QLineEdit* values_;
   /// What was set, for as long as the user leaves it alone.

@@ -78,6 +78,7 @@ BatchPage::BatchPage(Session& session)
   count_timer_.setSingleShot(true);
   count_timer_.setInterval(200);
   connect(&count_timer_, &QTimer::timeout, this, &BatchPage::count_pictures);
+  connect(&session, &Session::described, this, &BatchPage::show_applicable);
   connect(&session.queue, &Queue::changed, this, &BatchPage::show_progress);
   connect(session.runner, &QueueRunner::picture_done, this, [this](qint64 id, int64_t item) {
     if (id == shown_job_) grid_->refresh(item);
@@ -147,6 +148,20 @@ void BatchPage::take_preset(const std::optional<Preset>& preset) {
     row->set_axis(has_one ? std::optional(*swept) : std::nullopt);
     if (has_one) base_->axes.erase(swept);
   }
+  show_applicable();
+}
+
+bool BatchPage::applies(const std::string& setting) const {
+  static const std::map<std::string, std::string> sources{
+      {"prompt-file", "prompt"}, {"caption-suffix", "prompt"}, {"mask-suffix", "mask"}};
+  if (setting == "output" || (base_ && names_setting(*base_, "model"))) return true;
+  return session_.applies(sources.contains(setting) ? sources.at(setting) : setting);
+}
+
+void BatchPage::show_applicable() {
+  const auto is_shown = std::bind_front(&BatchPage::applies, this);
+  form_->show_only(is_shown);
+  for (AxisRow* row : rows_) row->offer_only(is_shown);
   count_timer_.start();
 }
 
@@ -166,9 +181,9 @@ Preset BatchPage::preset() const {
                           made.settings.contains("prompt-file") ||
                           made.settings.contains("caption-suffix") ||
                           std::ranges::count(made.axes, "prompt", &Axis::name) > 0;
-  if (made.job == "generate" && !has_prompt)
+  if (made.job == "generate" && !has_prompt && applies("prompt"))
     made.set("prompt", session_.picture_request().prompt.value_or(""));
-  const Json given = form_->values();
+  const Json given = form_->shown_values();
   for (const auto& [name, value] : given.items()) {
     check_value(find_setting(name), value);
     made.set(name, value);

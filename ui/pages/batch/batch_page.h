@@ -33,6 +33,9 @@ class BatchPage : public QWidget {
 
  private:
   QWidget* make_form();
+  /// False if the setting does not apply to the batch's model, as far as that is known.
+  bool applies(const std::string& setting) const;
+  void show_applicable();
   /// What the form describes. Throws InputError.
   Preset preset() const;
   void count_pictures();

@@ -39,6 +39,7 @@ GraphsPage::GraphsPage(Session& session)
       report_(new JobReport("graphs")),
       size_(new QLineEdit),
       batch_(whole_number("graph_batch", text_of(find_setting("batch").help), 1, 64)),
+      tokens_label_(new QLabel(tr("Tokens"))),
       tokens_(whole_number("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
                            kWindow, 64 * kWindow)),
       with_vae_(new QCheckBox(tr("With the VAE"))),
@@ -58,6 +59,9 @@ GraphsPage::GraphsPage(Session& session)
   connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs({}); });
   connect(&session, &Session::described, this, [this] {
     size_->setPlaceholderText(QString("%1x%1").arg(session_.description()->native_side));
+    tokens_label_->setVisible(session_.applies("prompt"));
+    tokens_->setVisible(session_.applies("prompt"));
+    with_vae_->setVisible(session_.applies("vae"));
   });
 }
 
@@ -83,8 +87,8 @@ QLayout* GraphsPage::make_controls() {
   save_ = button("save_graphs", tr("Save…"), tr("Save every cached graph into a folder"),
                  with_folder(tr("Save the graphs"), &GraphsPage::save));
   save_->setEnabled(false);
-  return row_of({new QLabel(tr("Size")), size_, new QLabel(tr("Batch")), batch_,
-                 new QLabel(tr("Tokens")), tokens_, with_vae_,
+  return row_of({new QLabel(tr("Size")), size_, new QLabel(tr("Batch")), batch_, tokens_label_,
+                 tokens_, with_vae_,
                  button("compile", tr("Compile"), tr("Compile the current model for this shape"),
                         [this] { compile(); }),
                  nullptr, new QLabel(tr("Cache size")), cache, save_,
@@ -99,8 +103,8 @@ CompileRequest GraphsPage::shape() const {
   if (const QString size = size_->text().remove(' '); !size.isEmpty()) {
     find_setting("size").assign(request, size.toStdString());
   }
-  request.tokens = tokens_->value();
-  request.with_vae = with_vae_->isChecked();
+  if (session_.applies("prompt")) request.tokens = tokens_->value();
+  if (session_.applies("vae")) request.with_vae = with_vae_->isChecked();
   return request;
 }
 

@@ -6,6 +6,7 @@
 #include "settings/request.h"
 
 class QCheckBox;
+class QLabel;
 class QLineEdit;
 class QPushButton;
 class QSpinBox;
@@ -36,6 +37,7 @@ class GraphsPage : public QWidget {
   JobReport* report_;
   QLineEdit* size_;
   QSpinBox* batch_;
+  QLabel* tokens_label_;
   QSpinBox* tokens_;
   QCheckBox* with_vae_;
   QTreeWidget* graphs_;

@@ -51,7 +51,7 @@ QComboBox* ModelForm::add_override(const char* setting, const QString& label, QL
   finding->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   auto* row = row_of({box, finding});
   row->setStretch(1, 1);
-  form_->addRow(label, row);
+  form_->addRow(label, rows_[setting] = row);
   return box;
 }
 
@@ -71,8 +71,9 @@ QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const 
         this, label, new LibraryBrowser(session_.library, {kind}),
         [=, this](const LibraryEntry& entry) { change(setting, text_of(entry.source)); });
   };
-  form_->addRow(label, row_of({field, button(QString("pick_") + setting, tr("Choose…"),
-                                             tr("Choose from your folders"), pick)}));
+  rows_[setting] = row_of({field, button(QString("pick_") + setting, tr("Choose…"),
+                                         tr("Choose from your folders"), pick)});
+  form_->addRow(label, rows_[setting]);
   return field;
 }
 
@@ -102,6 +103,7 @@ void ModelForm::show_model() {
     return text_of(value.value_or(""));
   };
   setEnabled(true);
+  for (const auto& [setting, row] : rows_) form_->setRowVisible(row, session_.applies(setting));
   name_->setText(tr("Model: %1").arg(QFileInfo(session_.model()).fileName()));
   family_->setCurrentIndex(family_->findData(text_or_none(choices.family)));
   prediction_->setCurrentIndex(prediction_->findData(text_or_none(choices.prediction)));
@@ -116,7 +118,8 @@ void ModelForm::show_model() {
           .arg(text_of(model.prediction).replace("_zero_snr", tr(" with zero SNR")),
                text_of(model.prediction_basis)));
   QStringList remarks;
-  if (!model.has_vae) remarks.append(tr("This checkpoint has no VAE: choose one."));
+  if (!model.has_vae && session_.applies("vae"))
+    remarks.append(tr("This checkpoint has no VAE: choose one."));
   for (const std::string& remark : model.remarks) remarks.append(text_of(remark));
   remarks_->setText(remarks.join('\n'));
   remarks_->setVisible(!remarks.isEmpty());

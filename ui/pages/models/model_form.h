@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <map>
 
 class QComboBox;
 class QFormLayout;
@@ -30,6 +31,8 @@ class ModelForm : public QWidget {
   Session& session_;
   JobReport& report_;
   QFormLayout* form_;
+  /// The row of each setting.
+  std::map<std::string, QLayout*> rows_;
   QLabel* name_;
   QLabel* remarks_;
   QLabel* family_finding_;

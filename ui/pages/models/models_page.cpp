@@ -31,9 +31,11 @@ ModelsPage::ModelsPage(Session& session)
   connect(browser_, &LibraryBrowser::activated, this, &ModelsPage::use_current);
   connect(browser_, &LibraryBrowser::current_changed, this, [this] {
     const std::string kind = browser_->current().value_or(LibraryEntry()).kind;
-    use_->setEnabled(kind == "checkpoint" || kind == "lora" || kind == "embedding");
-    use_->setText(kind == "lora" || kind == "embedding" ? tr("Add to prompt") : tr("Use"));
+    const bool is_addition = kind == "lora" || kind == "embedding";
+    use_->setEnabled(kind == "checkpoint" || (is_addition && session_.applies("prompt")));
+    use_->setText(is_addition ? tr("Add to prompt") : tr("Use"));
   });
+  connect(&session, &Session::described, browser_, &LibraryBrowser::current_changed);
   connect(&session.library, &LibraryModel::modelReset, this, &ModelsPage::show_library);
   report_->follow(session.library.refresh());
 }

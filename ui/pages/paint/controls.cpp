@@ -72,10 +72,9 @@ void Controls::add_prompts() {
   connect(menu, &PresetMenu::chosen, this,
           [this](const std::optional<Preset>& preset) { Q_EMIT preset_chosen(preset.value()); });
   connect(menu, &PresetMenu::failed, this, &Controls::failed);
-  QHBoxLayout* under = row_of(
-      {meter_->count, presets,
-       button("add_lora", tr("Add LoRA…"),
-              tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition)});
+  add_lora_ = button("add_lora", tr("Add LoRA…"),
+                     tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition);
+  QHBoxLayout* under = row_of({meter_->count, presets, add_lora_});
   under->setStretch(0, 1);
   texts->rows->addRow(under);
   texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
@@ -90,8 +89,9 @@ void Controls::add_common() {
   size_ = common_->add("size", tr("Size"), new SizeEditor);
   fit_ = common_->add("fit", tr("Fit"), tr("Crop if need be"));
   add_number(common_, "count", tr("Pictures"), 16, 1, 1);
-  column_->addWidget(
-      new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences));
+  reading_ =
+      new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences);
+  column_->addWidget(reading_);
   inpainting_ = add_form("mask_fold", tr("Inpainting"));
   inpainting_->add("mask-area", tr("Model sees"));
   add_number(inpainting_, "mask-blur", tr("Feather"), 64, 1, kUsualMaskBlur);
@@ -157,8 +157,32 @@ void Controls::take_description() {
   strength_->set_default(description.defaults.strength.value_or(1));
   steps_->set_default(description.defaults.steps.value_or(1));
   guidance_->set_default(description.defaults.guidance.value_or(1));
-  size_->set_native_side(description.native_side);
+  size_->set_model_size(description.native_side, description.size_step.value_or(8));
+  show_applicable();
   meter_->read(values());
+}
+
+void Controls::show_applicable() {
+  // The noise level stays, because "Enlarge four times" gives it to another model.
+  const auto is_shown = [this](const std::string& setting) {
+    return session_.applies(setting) || setting == "noise-level";
+  };
+  for (const auto& [form, fold] : forms_) {
+    const bool has_rows = form->show_only(is_shown);
+    if (fold) fold->setVisible(has_rows);
+  }
+  const bool has_prompt = session_.applies("prompt");
+  meter_->count->setVisible(has_prompt);
+  reading_->setVisible(has_prompt);
+  add_lora_->setVisible(has_prompt && (session_.applies("lora") || session_.applies("embedding")));
+  count_set_values();
+}
+
+void Controls::count_set_values() {
+  for (const auto& [form, fold] : forms_) {
+    const size_t count = form->shown_values().size();
+    if (fold) fold->set_remark(count == 0 ? "" : tr("%1 set").arg(count));
+  }
 }
 
 void Controls::add_to_prompt(const QString& words) {
@@ -169,10 +193,7 @@ void Controls::add_to_prompt(const QString& words) {
 
 void Controls::announce() {
   if (is_being_set_) return;
-  for (const auto& [form, fold] : forms_) {
-    const size_t count = form->values().size();
-    if (fold) fold->set_remark(count == 0 ? "" : tr("%1 set").arg(count));
-  }
+  count_set_values();
   meter_->read(values());
   Q_EMIT changed();
 }
@@ -182,6 +203,12 @@ Json Controls::values() const {
   for (const auto& [form, fold] : forms_) all.update(form->values());
   if (!model->name().isEmpty()) all["model"] = model->name().toStdString();
   return all;
+}
+
+Json Controls::shown_values() const {
+  Json shown = Json::object();
+  for (const auto& [form, fold] : forms_) shown.update(form->shown_values());
+  return shown;
 }
 
 void Controls::set_values(const Json& values) {
@@ -194,7 +221,7 @@ void Controls::set_values(const Json& values) {
 }
 
 Request Controls::request() const {
-  Request request = settings_from_json(values());
+  Request request = settings_from_json(session_.applicable(values()));
   if (!strength_->isEnabled()) request.strength.reset();
   if (!fit_->isEnabled()) request.fit.reset();
   if (!inpainting_->isEnabled()) {

@@ -30,7 +30,9 @@ class Controls : public QWidget {
   Json values() const;
   /// What `values` lacks becomes unset, but for the model.
   void set_values(const Json& values);
-  /// Without what has no effect on this artwork. Throws InputError.
+  /// The values without those of hidden controls.
+  Json shown_values() const;
+  /// Leaves out what has no effect on this model and this artwork. Throws InputError.
   Request request() const;
   /// Greys out what has no effect on it.
   void suit(const Artwork& artwork);
@@ -50,6 +52,8 @@ class Controls : public QWidget {
   void add_common();
   void add_rare();
   void take_description();
+  void show_applicable();
+  void count_set_values();
   void add_to_prompt(const QString& words);
   void announce();
 
@@ -57,6 +61,8 @@ class Controls : public QWidget {
   QVBoxLayout* column_;
   PromptMeter* meter_;
   QList<std::pair<Form*, Fold*>> forms_;
+  Fold* reading_ = nullptr;
+  QWidget* add_lora_ = nullptr;
   Form* common_ = nullptr;
   Form* inpainting_ = nullptr;
   Editor* prompt_ = nullptr;

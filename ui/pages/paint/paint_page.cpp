@@ -186,12 +186,13 @@ void PaintPage::take_description() {
 void PaintPage::offer_model_defaults() {
   model_defaults_->clear();
   const Json defaults = settings_to_json(session_.description()->defaults);
-  const Json values = controls->values();
+  const Json values = controls->shown_values();
   Texts names;
   Texts own;
   Texts suggested;
   for (const char* name : {"steps", "guidance"}) {
-    if (!values.contains(name) || values[name] == defaults.at(name)) continue;
+    if (!values.contains(name) || !defaults.contains(name) || values[name] == defaults[name])
+      continue;
     names.emplace_back(name);
     own.push_back(str(name, " ", values[name].get<double>()));
     suggested.push_back(str(defaults[name].get<double>()));
@@ -230,6 +231,7 @@ Request PaintPage::result_request() const {
   const Request own = as_asked(result.request, result.automatic.value_or(Texts()));
   Request request = settings_from_json(restored_values(own, controls->values()));
   fill_unset(request, session_.preferences.engine_settings());
+  request = settings_from_json(session_.applicable(settings_to_json(request)));
   request.count = request.batch = std::nullopt;
   request.image = own.image;
   request.mask = own.mask;
@@ -288,7 +290,7 @@ void PaintPage::upscale() {
     request.image = {"result", result.png};
     request.prompt = result.request.prompt;
     request.negative = result.request.negative;
-    const Request chosen = controls->request();
+    const Request chosen = settings_from_json(controls->shown_values());
     request.noise_level = chosen.noise_level;
     request.tile = chosen.tile;
     return request;

@@ -36,6 +36,19 @@ Json Form::values() const {
   return values;
 }
 
+Json Form::shown_values() const {
+  Json shown = values();
+  for (const auto& [name, editor] : editors_) {
+    if (!rows->isRowVisible(editor)) shown.erase(name);
+  }
+  return shown;
+}
+
+bool Form::show_only(const std::function<bool(const std::string&)>& is_shown) {
+  for (const auto& [name, editor] : editors_) rows->setRowVisible(editor, is_shown(name));
+  return std::ranges::any_of(editors_, [&](const auto& entry) { return is_shown(entry.first); });
+}
+
 void Form::set_values(const Json& values) {
   for (const auto& [name, editor] : editors_) editor->set_value(values.value(name, Json()));
 }

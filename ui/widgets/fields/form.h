@@ -22,8 +22,11 @@ class Form : public QWidget {
   }
   Editor* add(const char* setting, const QString& label, const QString& unset = tr("Automatic"));
 
-  /// Those that are set.
+  /// The values that are set, including those of hidden rows.
   Json values() const;
+  Json shown_values() const;
+  /// Hides the rows of all other settings, and keeps their values. Returns false if no row is left.
+  bool show_only(const std::function<bool(const std::string& setting)>& is_shown);
   /// What `values` lacks becomes unset.
   void set_values(const Json& values);
   /// Greys out the editor and its label.

@@ -21,7 +21,7 @@ SizeEditor::SizeEditor()
       tr("The shape at which the model paints. Auto follows the picture, or the model"));
   connect(shape_, &QComboBox::activated, this, &SizeEditor::take_shape);
   for (QSpinBox* side : {width_, height_}) {
-    side->setSingleStep(8);
+    side->setSingleStep(step_);
     side->setSpecialValueText("–");
     side->setAccessibleName(side->toolTip());
     side->setAlignment(Qt::AlignRight);
@@ -42,8 +42,12 @@ void SizeEditor::set_value(const Json& value) {
   show_size(sides.value(0).toInt(), sides.value(1).toInt());
 }
 
-void SizeEditor::set_native_side(int side) {
-  if (std::exchange(native_side_, side) != side && shape_->currentData().isValid()) take_shape();
+void SizeEditor::set_model_size(int native_side, int step) {
+  if (native_side == native_side_ && step == step_) return;
+  native_side_ = native_side;
+  step_ = std::max(step, 1);
+  for (QSpinBox* side : {width_, height_}) side->setSingleStep(step_);
+  if (shape_->currentData().isValid()) take_shape();
 }
 
 void SizeEditor::take_shape() {
@@ -51,24 +55,29 @@ void SizeEditor::take_shape() {
   if (!shape_->currentData().isValid() && width_->value() > 0) return;
   const double stretch =
       std::sqrt(shape_->currentData().isValid() ? shape_->currentData().toDouble() : 1);
-  show_size(native_side_ * stretch, native_side_ / stretch);
+  show_rounded(native_side_ * stretch, native_side_ / stretch);
 }
 
 void SizeEditor::take_side(QSpinBox* edited) {
   if (edited->value() == 0) return set_value({});
   if (shape_->currentIndex() == 0) shape_->setCurrentIndex(shape_->count() - 1);
   const double ratio = shape_->currentData().toDouble();
-  const double side = std::max(edited->value(), 8);
+  const double side = std::max(edited->value(), step_);
   const int other = (edited == width_ ? height_ : width_)->value();
-  const double kept = other > 0 ? other : native_side_;
-  edited == width_ ? show_size(side, ratio > 0 ? side / ratio : kept)
-                   : show_size(ratio > 0 ? side * ratio : kept, side);
+  const double unchanged = other > 0 ? other : native_side_;
+  if (edited == width_) return show_rounded(side, ratio > 0 ? side / ratio : unchanged);
+  show_rounded(ratio > 0 ? side * ratio : unchanged, side);
 }
 
-void SizeEditor::show_size(double width, double height) {
+void SizeEditor::show_rounded(double width, double height) {
+  show_size(std::max(qRound(width / step_), 1) * step_,
+            std::max(qRound(height / step_), 1) * step_);
+}
+
+void SizeEditor::show_size(int width, int height) {
   const std::array quiet{QSignalBlocker(width_), QSignalBlocker(height_)};
-  width_->setValue(qRound(width / 8) * 8);
-  height_->setValue(qRound(height / 8) * 8);
+  width_->setValue(width);
+  height_->setValue(height);
   Q_EMIT changed();
 }
 

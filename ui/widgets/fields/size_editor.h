@@ -14,17 +14,21 @@ class SizeEditor : public Editor {
 
   Json value() const override;
   void set_value(const Json& value) override;
-  void set_native_side(int side);
+  /// The model was trained on squares of `native_side`, and takes sides that are multiples of
+  /// `step`.
+  void set_model_size(int native_side, int step);
 
  private:
   void take_shape();
   void take_side(QSpinBox* edited);
-  void show_size(double width, double height);
+  void show_rounded(double width, double height);
+  void show_size(int width, int height);
 
   QComboBox* shape_;
   QSpinBox* width_;
   QSpinBox* height_;
   int native_side_ = 512;
+  int step_ = 8;
 };
 
 }  // namespace overpaint
