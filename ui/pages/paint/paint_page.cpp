@@ -10,6 +10,7 @@
 #include "pages/paint/model_opener.h"
 #include "pages/paint/model_picker.h"
 #include "pages/paint/result_panel.h"
+#include "settings/recipes.h"
 #include "state/forecast.h"
 #include "state/generator.h"
 #include "state/queue/queue_runner.h"
@@ -258,27 +259,21 @@ void PaintPage::generate() {
 
 void PaintPage::vary() {
   start([this] {
-    Request request = result_request();
-    request.variation_seed.reset();
-    request.variation_strength = session_.preferences.number(kVariationStrength);
-    request.count = 4;
-    return request;
+    VaryRequest recipe;
+    recipe.variation_strength = session_.preferences.number(kVariationStrength);
+    return overpaint::vary(recipe, result_request());
   });
 }
 
 void PaintPage::enlarge() {
   start([this] {
-    Request request = result_request();
-    request.image = {"result", results->view->result()->png};
-    request.mask.reset();
-    request.mask_area = request.fit = std::nullopt;
-    request.mask_blur = request.mask_padding = std::nullopt;
-    const QSize size = results->view->pixels().size() * session_.preferences.number(kEnlargement);
-    find_setting("size").assign(request, Size{size.width(), size.height()}.text());
-    request.strength = session_.preferences.number(kRefineStrength);
-    request.upscaler = controls->request().upscaler;
-    request.steps = std::max(request.steps.value_or(1), qCeil(1 / *request.strength) + 1);
-    return request;
+    EnlargeRequest recipe;
+    recipe.picture = {"result", results->view->result()->png};
+    recipe.scale = session_.preferences.number(kEnlargement);
+    recipe.strength = session_.preferences.number(kRefineStrength);
+    recipe.upscaler = controls->request().upscaler;
+    const QSize size = results->view->pixels().size();
+    return overpaint::enlarge(recipe, result_request(), {size.width(), size.height()});
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "settings/request.h"
+#include "settings/recipes.h"
 #include "state/store/ini_file.h"
 
 namespace overpaint {
@@ -15,10 +15,11 @@ struct Knob {
 };
 
 constexpr Knob kVariationStrength{"variation_amount", "How far variations move from the result",
-                                  0.01, 1, 0.2};
-constexpr Knob kEnlargement{"enlargement", "How many times longer each side becomes", 1, 4, 1.5};
+                                  0.01, 1, kDefaultVariationStrength};
+constexpr Knob kEnlargement{"enlargement", "How many times longer each side becomes", 1, 4,
+                            kDefaultEnlargeScale};
 constexpr Knob kRefineStrength{"refine_strength", "How much is repainted after enlarging", 0.05, 1,
-                               0.35};
+                               kDefaultEnlargeStrength};
 
 /// What the studio remembers between starts, in ~/.config/overpaint/studio.conf.
 class Preferences {
