@@ -1,6 +1,7 @@
 #include <QColorDialog>
 #include <QPainter>
 
+#include "media/picture.h"
 #include "ui/studio.h"
 
 namespace overpaint {
@@ -25,6 +26,19 @@ class CanvasTest : public QObject {
     QCOMPARE(tiled.copy({250, 250, 20, 9}), picture.copy(250, 250, 20, 9));
     QCOMPARE(tiled.copy({100, 30, 1, 1}, 2).pixel(0, 0), qRgb(100, 61, 100));
     QCOMPARE(QImage::fromData(QByteArrayView(*tiled.file())), picture);
+  }
+
+  void a_drawing_with_an_erased_part_masks_that_part() {
+    QImage drawing = flat({32, 32}, Qt::red);
+    QPainter(&drawing).fillRect(16, 0, 16, 32, Qt::yellow);
+    QImage erased = drawing.convertToFormat(QImage::Format_ARGB32);
+    for (int at = 0; at < 64; ++at) erased.setPixel(12 + at % 8, 12 + at / 8, 0);
+    const auto file = [](const QImage& image) {
+      return PictureFile{"a.png", make_blob(encode_png(image))};
+    };
+    const QImage mask = Artwork::read(file(drawing), file(erased)).mask.whole();
+    QCOMPARE(qAlpha(mask.pixel(15, 15)), 255);
+    QCOMPARE(qAlpha(mask.pixel(2, 2)), 0);
   }
 
   void the_view_zooms_about_the_pointer_pans_and_fits() {

@@ -4,7 +4,7 @@
 #include <QPainter>
 
 #include "base/errors.h"
-#include "media/mask.h"
+#include "media/mask_file.h"
 #include "state/text.h"
 
 namespace overpaint {
@@ -19,9 +19,12 @@ Artwork Artwork::read(const PictureFile& picture, const std::optional<PictureFil
   if (!mask) return artwork;
   const auto [width, height] =
       std::pair(artwork.picture.size().width(), artwork.picture.size().height());
-  const Mask marks = decode_mask(*mask, {width, height});
+  MaskReading reading = read_mask_file(*mask, {{width, height}, {}});
+  // Copying a photograph's pixels is slow, and only a mask with transparency is compared with them.
+  if (reading.depends_on_picture)
+    reading = read_mask_file(*mask, from_qimage(artwork.picture.whole()));
   artwork.mask =
-      TiledImage(QImage(marks.levels.data(), width, height, width, QImage::Format_Alpha8));
+      TiledImage(QImage(reading.mask.levels.data(), width, height, width, QImage::Format_Alpha8));
   return artwork;
 }
 
