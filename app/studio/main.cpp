@@ -5,10 +5,10 @@
 
 #include "base/errors.h"
 #include "base/version.h"
+#include "state/store/preferences.h"
+#include "widgets/theme.h"
 #include "window/main_window.h"
-#include "window/preferences.h"
 #include "window/single_studio.h"
-#include "window/theme.h"
 
 int main(int argc, char** argv) try {
   using namespace overpaint;
@@ -38,9 +38,9 @@ int main(int argc, char** argv) try {
   }
   Preferences preferences;
   apply_theme(preferences.is_light());
-  MainWindow window(parser.isSet(engine) ? QProcess::splitCommand(parser.value(engine))
-                                         : preferences.engine_command(),
-                    preferences);
+  EngineClient client(parser.isSet(engine) ? QProcess::splitCommand(parser.value(engine))
+                                           : preferences.engine_command());
+  MainWindow window(client, preferences);
   QObject::connect(&single, &SingleStudio::summoned, &window, [&](const QString& path) {
     if (!path.isEmpty()) window.open(path);
     window.setWindowState(window.windowState() & ~Qt::WindowMinimized);

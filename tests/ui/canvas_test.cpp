@@ -150,20 +150,22 @@ class CanvasTest : public QObject {
 
   void a_photograph_is_retouched_where_it_is_masked() {
     const QString path = folder_.filePath("photograph.jpg");
-    QVERIFY(flat({6000, 4000}, Qt::darkCyan).save(path));
+    const QSize size = runs_all_tests() ? QSize(6000, 4000) : QSize(1500, 1000);
+    const QPoint middle(size.width() / 2, size.height() / 2);
+    QVERIFY(flat(size, Qt::darkCyan).save(path));
     const Studio studio;
     QVERIFY(studio.hurry());
     QVERIFY(studio.act_on_file("open", path));
     studio.press("mask_tool");
     studio.type("brush_size", "200");
-    studio.drag({{3000, 2000}, {3200, 2000}});
+    studio.drag({middle, middle + QPoint(200, 0)});
     QVERIFY(studio.act("generate"));
     QCOMPARE(studio.errors(), "");
     QCOMPARE(studio.result_settings().mask_area, "masked");
     QImage result = studio.picture("result");
     QVERIFY(result != studio.picture("input"));
-    QPainter(&result).drawImage(QPoint(2890, 1890), studio.picture("input"),
-                                QRect(2890, 1890, 420, 220));
+    const QRect masked(middle - QPoint(110, 110), QSize(420, 220));
+    QPainter(&result).drawImage(masked.topLeft(), studio.picture("input"), masked);
     QVERIFY(result == studio.picture("input"));
   }
 };

@@ -108,7 +108,7 @@ class ControlsTest : public QObject {
 
   void a_seed_is_random_locked_or_reused() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     QSet<uint64_t> seeds;
     for (const char* button : {"generate", "generate", "lock_seed", "generate", "new_seed",
                                "generate", "lock_seed", "reuse_seed", "generate"}) {
@@ -137,7 +137,7 @@ class ControlsTest : public QObject {
       forget_everything();
       QLocale::setDefault(locale);
       const Studio studio;
-      QVERIFY(studio.hurry());
+      QVERIFY(studio.hurry_with_small_pictures());
       studio.type("prompt", "(lake:1.5)");
       studio.type("guidance", locale.toString(10.5));
       studio.type("seed", "9007199254740993");
@@ -154,8 +154,8 @@ class ControlsTest : public QObject {
   }
 
   void settings_reach_the_engine_and_the_gallery() {
-    const Studio studio;
-    QVERIFY(studio.hurry());
+    const Studio studio(own_engine());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("settings");
     studio.choose("usual_dtype", "fp32");
     studio.type("usual_memory-limit", "lots\n");

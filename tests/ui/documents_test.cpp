@@ -162,7 +162,7 @@ class DocumentsTest : public QObject {
   }
 
   void a_killed_engine_is_replaced_and_the_work_kept() {
-    const Studio studio;
+    const Studio studio(own_engine());
     QVERIFY(do_some_work(studio));
     QVERIFY(studio.start_long_job());
     const Work work(studio);

@@ -274,7 +274,7 @@ class FullDiskTest : public QObject {
   void the_window_names_the_cause_and_keeps_the_work() {
     if (ran_with_faults()) return;
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
     const QString exported = QDir::home().filePath("result.png");
     QVERIFY(studio.act_on_file("export", exported));
@@ -315,7 +315,7 @@ class FullDiskTest : public QObject {
   void a_batch_pauses_until_there_is_room() {
     if (ran_with_faults()) return;
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("count", "2");
     studio.show_page("batch");
     studio.type("batch_output", QDir::home().filePath("out"));

@@ -16,7 +16,7 @@ class GraphsPageTest : public QObject {
   void graphs_are_compiled_saved_and_loaded() {
     const QTemporaryDir folder;
     {
-      const Studio studio;
+      const Studio studio(own_engine());
       QVERIFY(studio.settle());
       studio.show_page("graphs");
       QVERIFY(!studio.can_press("save_graphs"));
@@ -40,8 +40,8 @@ class GraphsPageTest : public QObject {
       studio.press("compile");
       VERIFY_CONTAINS(studio.find<Banner>("graphs_errors")->text(), "WIDTHxHEIGHT");
     }
-    const Studio studio;
-    QVERIFY(studio.settle());
+    const Studio studio(own_engine());
+    QVERIFY(studio.hurry());
     studio.press("load_graphs");
     studio.answer_dialog(folder.path());
     QTRY_COMPARE(studio.column("graphs", 6).count("Loaded in"), 4);
@@ -52,7 +52,7 @@ class GraphsPageTest : public QObject {
   }
 
   void tuning_plots_each_dispatch_and_is_kept() {
-    const Studio studio;
+    const Studio studio(own_engine());
     QVERIFY(studio.settle());
     studio.show_page("graphs");
     studio.type("graph_size", "64x64");

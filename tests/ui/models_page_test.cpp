@@ -61,7 +61,7 @@ class ModelsPageTest : public QObject {
   void init() { forget_everything(); }
 
   void components_load_on_demand_and_by_hand() {
-    const Studio studio;
+    const Studio studio(own_engine());
     QVERIFY(studio.settle());
     QTRY_COMPARE(studio.column("components", 0), "Text encoder|UNet|VAE encoder|VAE decoder");
     QCOMPARE(studio.column("components", 1), "Offline|Offline|Offline|Offline");
@@ -119,7 +119,7 @@ class ModelsPageTest : public QObject {
   }
 
   void a_folder_is_added_searched_used_and_removed() {
-    const Studio studio;
+    const Studio studio(own_engine());
     QVERIFY(studio.settle());
     studio.press("own_folder");
     studio.answer_dialog(folder_.path());
@@ -150,7 +150,7 @@ class ModelsPageTest : public QObject {
   }
 
   void paints_model_list_follows_the_library() {
-    const Studio studio;
+    const Studio studio(own_engine());
     QVERIFY(studio.settle());
     QVERIFY(studio.act_on_file("add_folder", folder_.path()));
     auto* models = studio.find<QComboBox>("model");
@@ -167,10 +167,10 @@ class ModelsPageTest : public QObject {
   }
 
   void the_picker_offers_only_loras_that_fit() {
-    const Studio studio;
+    const Studio studio(own_engine());
     studio.press("add_folder");
     studio.answer_dialog(folder_.path());
-    QVERIFY(studio.settle());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("seed", "1");
     studio.press("generate");
     QVERIFY(studio.settle());

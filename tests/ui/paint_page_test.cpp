@@ -73,7 +73,7 @@ class PaintPageTest : public QObject {
 
   void pictures_are_pasted_dropped_and_removed() {
     const Studio studio;
-    QVERIFY(studio.settle());
+    QVERIFY(studio.hurry());
     QApplication::clipboard()->setText("words");
     studio.press("paste");
     VERIFY_CONTAINS(studio.errors(), "no picture");
@@ -97,7 +97,7 @@ class PaintPageTest : public QObject {
 
   void cancel_drops_the_preview_and_keeps_the_last_result() {
     const Studio studio;
-    QVERIFY(studio.settle());
+    QVERIFY(studio.hurry());
     studio.press("generate");
     QVERIFY(studio.settle());
     const QImage result = studio.picture("result");
@@ -111,7 +111,7 @@ class PaintPageTest : public QObject {
 
   void bad_input_is_explained_and_costs_nothing() {
     Studio studio;
-    QVERIFY(studio.settle());
+    QVERIFY(studio.hurry());
     const QImage sketch = studio.picture("input");
     studio.window.open(starter_folder() + "/model_index.json");
     QVERIFY(studio.settle());

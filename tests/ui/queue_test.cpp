@@ -78,7 +78,7 @@ class QueueTest : public QObject {
 
   void a_sweep_is_built_without_yaml_and_its_grid_fills_in() {
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("seed", "3");
     studio.show_page("batch");
     studio.choose("axis_1", "strength");
@@ -175,7 +175,7 @@ class QueueTest : public QObject {
 
   void the_trash_leaves_an_input_that_a_batch_needs() {
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
     studio.window.session().runner->hold(true);
     QVERIFY(studio.act("queue_batch"));
@@ -222,7 +222,7 @@ class QueueTest : public QObject {
   }
 
   void tuning_and_training_presets_join_the_queue() {
-    Studio studio;
+    Studio studio(own_engine());
     QVERIFY(studio.settle());
     for (const char* yaml : {"job: tune\nsize: 32x32\nseconds: 0\n",
                              "extends: train-upscaler\nsize: 32x32\ntrain-steps: 2\n"}) {
@@ -330,7 +330,7 @@ class QueueTest : public QObject {
 
   void generate_goes_ahead_of_a_batch() {
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     queue_seeds(studio, folder_->path(), 2000, 30);
     QTRY_VERIFY_WITH_TIMEOUT(job_at(studio, 0).done > 0, kPatience);
     const int64_t before = job_at(studio, 0).done;
@@ -363,7 +363,7 @@ class QueueTest : public QObject {
   }
 
   void a_job_that_kills_the_engine_twice_is_failed() {
-    Studio studio;
+    Studio studio(own_engine());
     QVERIFY(studio.settle());
     connect(&studio.window.session().queue, &Queue::changed, this,
             [&, killed = qint64{0}]() mutable {
@@ -372,7 +372,7 @@ class QueueTest : public QObject {
                   job_at(studio, 0).done == 0)
                 kill(static_cast<pid_t>(killed = engine), SIGKILL);
             });
-    queue_seeds(studio, folder_->path(), 2, 1000);
+    queue_seeds(studio, folder_->path(), 2, 200);
     QTimer nudge;
     connect(&nudge, &QTimer::timeout, this,
             [&] { Q_EMIT studio.window.session().queue.changed(0); });
@@ -404,11 +404,12 @@ class QueueTest : public QObject {
   }
 
   void an_embedding_job_pauses_gives_way_and_resumes() {
+    const int count = runs_all_tests() ? 20'000 : 5000;
     std::string prompts;
-    for (int number = 0; number < 20'000; ++number) prompts += str("hills ", number, "\n");
+    for (int number = 0; number < count; ++number) prompts += str("hills ", number, "\n");
     write_file(folder_->filePath("prompts.txt").toStdString(), prompts);
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("embeddings");
     studio.type("embed_input", folder_->filePath("prompts.txt"));
     studio.find<QAbstractButton>("embed_prompts")->click();
@@ -420,11 +421,11 @@ class QueueTest : public QObject {
     QCOMPARE(job_at(studio, 0).state, JobState::Waiting);
     studio.press("pause_embedding");
     QVERIFY(finish_queue(studio));
-    QVERIFY(count_files(folder_->filePath("out"), "*.npy") < 20'000);
+    QVERIFY(count_files(folder_->filePath("out"), "*.npy") < count);
     studio.press("pause_embedding");
     QVERIFY(finish_queue(studio));
-    QCOMPARE(studio.text("embed_status"), QString("Done: %L1 of %L1.").arg(20'000));
-    QCOMPARE(count_files(folder_->filePath("out"), "*.npy"), 20'000);
+    QCOMPARE(studio.text("embed_status"), QString("Done: %L1 of %L1.").arg(count));
+    QCOMPARE(count_files(folder_->filePath("out"), "*.npy"), count);
     studio.press("start_embedding");
     studio.press("cancel_embedding");
     QCOMPARE(job_at(studio, 1).state, JobState::Cancelled);

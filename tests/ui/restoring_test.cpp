@@ -117,7 +117,7 @@ class RestoringTest : public QObject {
 
   void a_dropped_result_brings_its_own_input_unless_it_was_edited() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("seed", "5");
     const QImage sketch = studio.picture("input");
     QVERIFY(studio.act("generate"));

@@ -31,7 +31,7 @@ class ResultsTest : public QObject {
 
   void results_line_up_and_one_becomes_the_picture() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     const QImage sketch = studio.picture("input");
     studio.type("seed", "5");
     studio.type("count", "3");
@@ -66,7 +66,7 @@ class ResultsTest : public QObject {
 
   void a_result_is_varied_and_enlarged() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
     const Request first = studio.result_settings();
     studio.type("prompt", "something else");
@@ -78,12 +78,12 @@ class ResultsTest : public QObject {
     studio.type("enlargement", "1.25");
     QVERIFY(studio.act("enlarge"));
     QCOMPARE(studio.errors() + studio.notices(), "");
-    QCOMPARE(studio.picture("result").size(), QSize(320, 320));
+    QCOMPARE(studio.picture("result").size(), QSize(80, 80));
   }
 
   void only_what_changed_is_computed_again() {
-    Studio studio;
-    QVERIFY(studio.hurry());
+    Studio studio(own_engine());
+    QVERIFY(studio.hurry_with_small_pictures());
     const auto stages_of_next = [&] {
       QStringList stages;
       Job* job = studio.window.session().engine.submit(
@@ -187,7 +187,7 @@ class ResultsTest : public QObject {
   void the_gallery_is_searched_starred_and_emptied() {
     {
       const Studio studio;
-      QVERIFY(studio.hurry());
+      QVERIFY(studio.hurry_with_small_pictures());
       for (const auto& [prompt, seed] :
            {std::pair("ÉTÉ 100%", "7"), {"it's snow", "77"}, {"snow lake", "8"}}) {
         studio.find<QPlainTextEdit>("prompt")->setPlainText(prompt);
@@ -249,7 +249,7 @@ class ResultsTest : public QObject {
     write_file(data_folder() / "gallery.sqlite", std::string(4096, 'x'));
     write_file(folder_.filePath("file").toStdString(), "");
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     VERIFY_CONTAINS(studio.errors(), "gallery.sqlite");
     studio.preferences.set_gallery_folder(folder_.filePath("file/below"));
     QVERIFY(studio.act("generate"));

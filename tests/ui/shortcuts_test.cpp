@@ -154,7 +154,7 @@ class ShortcutsTest : public QObject {
 
   void keys_in_fields_destroy_nothing() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("seed", "123");
     QVERIFY(studio.act("generate"));
     auto* prompt = studio.find<QPlainTextEdit>("prompt");

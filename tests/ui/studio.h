@@ -72,17 +72,47 @@ inline QString failure_in_child(const QString& suite, const QStringList& variabl
   return passed ? "" : "The child failed: " + QString(child.readAll());
 }
 
+/// True under `./dev test --all`, which runs the long sweeps in full.
+inline bool runs_all_tests() { return qEnvironmentVariable("OVERPAINT_ALL_TESTS") == "1"; }
+
+/// The command for a test that ends its engine, or depends on what the engine has loaded or stored.
+inline QStringList own_engine() { return {program("overpaint"), "engine"}; }
+
+/// All other tests of a process share one engine, since starting one takes longer than most tests.
+inline EngineClient& shared_engine() {
+  static const QTemporaryDir home;
+  static std::optional<EngineClient> engine;
+  if (!engine) {
+    QStringList command{"env"};
+    for (const QString variable :
+         {"HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "HF_HUB_CACHE"})
+      command.append(variable + '=' + home.path());
+    engine.emplace(command + own_engine());
+    qAddPostRoutine([] { engine.reset(); });
+  }
+  return *engine;
+}
+
 class Studio {
+  /// Declared first, because the window uses it.
+  std::unique_ptr<EngineClient> own_engine_;
+
  public:
   /// Checking costs a pass over every row at each change.
   enum class Models : uint8_t { Checked, Unchecked };
 
   explicit Studio(const QStringList& engine = {}, Models models = Models::Checked)
-      : window(engine.isEmpty() ? preferences.engine_command() : engine, preferences) {
+      : own_engine_(engine.isEmpty() ? nullptr : std::make_unique<EngineClient>(engine)),
+        window(own_engine_ ? *own_engine_ : shared_engine(), preferences) {
     for (auto* view : window.findChildren<QAbstractItemView*>()) {
       if (models == Models::Checked) testers_.emplace_back(view->model());
     }
     window.show();
+  }
+
+  /// Leaves the shared engine no work from this test.
+  ~Studio() {
+    for (Job* job : window.engine().findChildren<Job*>()) job->cancel();
   }
 
   template <class Widget>
@@ -215,11 +245,9 @@ class Studio {
 
   /// Whether no job runs and no picture is being read or written.
   bool is_settled() const {
-    const auto is_live_cancel = [](const QAbstractButton* button) {
-      return button->isEnabled() && button->objectName().endsWith("cancel");
-    };
-    return can_press("generate") && !window.findChild<QFutureWatcherBase*>() &&
-           std::ranges::none_of(window.findChildren<QAbstractButton*>(), is_live_cancel);
+    const auto is_enabled = [](const QAbstractButton* button) { return button->isEnabled(); };
+    return generate_->isEnabled() && std::ranges::none_of(cancels_, is_enabled) &&
+           !window.findChild<QFutureWatcherBase*>();
   }
 
   [[nodiscard]] bool settle() const {
@@ -238,6 +266,14 @@ class Studio {
     return settled;
   }
 
+  /// The same, and pictures are 64 pixels wide and high.
+  [[nodiscard]] bool hurry_with_small_pictures() const {
+    const bool settled = hurry();
+    choose("size", "1:1");
+    type("width", "64\n");
+    return settled;
+  }
+
   /// Starts a job of many steps, and waits until it is among them.
   [[nodiscard]] bool start_long_job() const {
     type("steps", "1000");
@@ -250,6 +286,10 @@ class Studio {
 
  private:
   std::list<QAbstractItemModelTester> testers_;
+  // These are looked up once, because `settle` polls them.
+  QAbstractButton* generate_ = find<QAbstractButton>("generate");
+  QList<QAbstractButton*> cancels_ =
+      window.findChildren<QAbstractButton*>(QRegularExpression("cancel$"));
 };
 
 }  // namespace overpaint

@@ -33,7 +33,7 @@ class TrainingPageTest : public QObject {
     }
 
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("training");
     QVERIFY(studio.act_on_file("open_run", folder.filePath("sample.csv")));
     for (const int curve : {0, 1, 2}) QCOMPARE(points_of(studio, curve), 20);
@@ -57,13 +57,13 @@ class TrainingPageTest : public QObject {
     studio.type("upscaler", adapter);
     QVERIFY(studio.act("enlarge"));
     QCOMPARE(studio.errors(), "");
-    QCOMPARE(studio.picture("result").size(), QSize(384, 384));
+    QCOMPARE(studio.picture("result").size(), QSize(96, 96));
     QCOMPARE(studio.result_settings().upscaler.value_or(""), adapter.toStdString());
   }
 
   void enlarging_four_times_asks_for_the_model_that_settings_names() {
     const Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
     studio.type("upscaling_model", "someone/upscaler");
     QCOMPARE(studio.preferences.upscaling_model(), "someone/upscaler");

@@ -23,7 +23,7 @@ class UnsavedWorkTest : public QObject {
   void the_title_marks_unsaved_changes_across_starts() {
     {
       Studio studio;
-      QVERIFY(studio.hurry());
+      QVERIFY(studio.hurry_with_small_pictures());
       QCOMPARE(studio.window.windowTitle(), "Overpaint");
       paint_stroke(studio);
       QCOMPARE(studio.window.windowTitle(), "Untitled* – Overpaint");
@@ -144,7 +144,7 @@ class UnsavedWorkTest : public QObject {
   void a_project_whose_results_cannot_be_listed_is_not_saved_over() {
     {
       Studio studio;
-      QVERIFY(studio.hurry());
+      QVERIFY(studio.hurry_with_small_pictures());
       QVERIFY(studio.act("generate"));
       QVERIFY(studio.act_on_file("save", QDir::home().filePath("lake")));
       QVERIFY(studio.window.close());
@@ -158,7 +158,7 @@ class UnsavedWorkTest : public QObject {
 
   void the_trash_is_announced_and_undone() {
     Studio studio;
-    QVERIFY(studio.hurry());
+    QVERIFY(studio.hurry_with_small_pictures());
     studio.type("count", "2");
     QVERIFY(studio.act("generate"));
     QVERIFY(studio.act("previous"));
@@ -196,9 +196,7 @@ class UnsavedWorkTest : public QObject {
 
   void nothing_but_cancel_drops_the_variations_that_are_left() {
     Studio studio;
-    QVERIFY(studio.hurry());
-    studio.choose("size", "1:1");
-    studio.type("width", "64\n");
+    QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
     for (const char* button : {"vary", "enlarge", "live"}) studio.press(button);
     studio.type("prompt", "snow");

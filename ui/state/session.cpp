@@ -7,8 +7,8 @@
 
 namespace overpaint {
 
-Session::Session(const QStringList& engine_command, Preferences& stored)
-    : engine(engine_command),
+Session::Session(EngineClient& client, Preferences& stored)
+    : engine(client),
       library(engine),
       preferences(stored),
       gallery(stored),

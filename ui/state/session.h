@@ -18,7 +18,7 @@ class Session : public QObject {
   Q_OBJECT
 
  public:
-  Session(const QStringList& engine_command, Preferences& stored);
+  Session(EngineClient& client, Preferences& stored);
 
   /// The model with the VAE, refiner, overrides and limits that the user has set.
   Request settings_for(const QString& model) const;
@@ -38,7 +38,7 @@ class Session : public QObject {
   /// Stores the device, the limits and the like, and has the engine take them up.
   Job* set_engine_settings(const Request& settings);
 
-  EngineClient engine;
+  EngineClient& engine;
   LibraryModel library;
   Preferences& preferences;
   Gallery gallery;

@@ -51,8 +51,8 @@ void name_fields(const QWidget& window) {
 
 }  // namespace
 
-MainWindow::MainWindow(const QStringList& engine_command, Preferences& preferences)
-    : session_(engine_command, preferences),
+MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
+    : session_(engine, preferences),
       pages_(new QTabWidget),
       news_(aside("news")),
       errors_(new Banner(Banner::Tone::Error, "window_errors")),

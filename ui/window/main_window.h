@@ -20,7 +20,7 @@ class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  MainWindow(const QStringList& engine_command, Preferences& preferences);
+  MainWindow(EngineClient& engine, Preferences& preferences);
   /// The pages go first, since they use the session.
   ~MainWindow() override;
 
