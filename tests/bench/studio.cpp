@@ -148,15 +148,16 @@ void time_the_queue(Studio& studio) {
 
 void time_the_gallery(Studio& studio) {
   Gallery& gallery = studio.window.session().gallery;
-  Kept kept = write_to_gallery({read_picture_file(resource_folder() / "sketch.png").bytes, {}},
-                               gallery.folder(), QDateTime::currentDateTime());
+  GalleryEntry entry =
+      write_to_gallery({read_picture_file(resource_folder() / "sketch.png").bytes, {}},
+                       gallery.folder(), QDateTime::currentDateTime());
   for (int number = 0; number < 25'000; ++number) {
-    kept.key = str(number);
-    kept.settings = {
+    entry.key = str(number);
+    entry.settings = {
         {"prompt",
          str("snowy mountains over a still lake at night, oil on canvas, study ", number)},
         {"seed", number}};
-    gallery.add(kept);
+    gallery.add(entry);
   }
   run_for(500);
   report_stall("opening a gallery of 25,000", [&] {

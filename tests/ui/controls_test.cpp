@@ -14,7 +14,7 @@
 namespace overpaint {
 namespace {
 
-/// One that the user works, and not a part of one.
+/// True for a control that the user operates, and false for its internal parts.
 bool is_control(const QWidget* widget) {
   const QWidget* parent = widget->parentWidget();
   const auto is_field = [](const QWidget* each) {

@@ -106,9 +106,9 @@ QString prompt_in(const fs::path& file) {
   return text_of(read_project(file, {}, Purpose::Autosave).settings.value("prompt", ""));
 }
 
-Rendering small_result(uint64_t seed) {
+GeneratedPicture small_result(uint64_t seed) {
   const auto png = [](QColor colour) { return make_blob(encode_png(flat({8, 8}, colour))); };
-  Rendering result{png(QColor(static_cast<int>(seed), 0, 0)), {}, Texts{"size"}};
+  GeneratedPicture result{png(QColor(static_cast<int>(seed), 0, 0)), {}, Texts{"size"}};
   result.request.seed = seed;
   result.request.image = {"input", png(QColor(0, static_cast<int>(seed), 0))};
   return result;
@@ -124,9 +124,9 @@ QString with_gallery(const std::function<void(Gallery&)>& action) {
   return errors;
 }
 
-void keep_and_wait(Gallery& gallery, uint64_t seed) {
+void save_and_wait(Gallery& gallery, uint64_t seed) {
   QEventLoop loop;
-  gallery.keep(small_result(seed), [&](qint64) { loop.quit(); });
+  gallery.save_result(small_result(seed), [&](qint64) { loop.quit(); });
   loop.exec();
 }
 
@@ -134,12 +134,12 @@ QString gallery_state() {
   QString state;
   const QString errors = with_gallery([&](Gallery& gallery) {
     for (const qint64 id : gallery.search("", false)) {
-      const Kept kept = gallery.find(id).value();
-      const Rendering result = read_kept(kept);
-      const Rendering made = small_result(result.request.seed.value());
+      const GalleryEntry entry = gallery.find(id).value();
+      const GeneratedPicture result = read_gallery_entry(entry);
+      const GeneratedPicture made = small_result(result.request.seed.value());
       const bool is_whole = *result.png == *made.png && result.automatic == made.automatic &&
                             *result.request.image.value().bytes == *made.request.image->bytes;
-      state += QString("[%1 %2 %3]").arg(id).arg(kept.starred).arg(is_whole);
+      state += QString("[%1 %2 %3]").arg(id).arg(entry.starred).arg(is_whole);
     }
   });
   return state + errors;
@@ -207,11 +207,11 @@ class FullDiskTest : public QObject {
 
   void the_gallery_is_old_or_new() {
     if (ran_with_faults()) return;
-    const auto prepare = [] { with_gallery([](Gallery& gallery) { keep_and_wait(gallery, 1); }); };
+    const auto prepare = [] { with_gallery([](Gallery& gallery) { save_and_wait(gallery, 1); }); };
     const auto changed_by = [&](const std::function<void(Gallery&)>& change) {
       return Store{prepare, [=] { return with_gallery(change); }, gallery_state};
     };
-    VERIFY_SURVIVES(changed_by([](Gallery& gallery) { keep_and_wait(gallery, 2); }));
+    VERIFY_SURVIVES(changed_by([](Gallery& gallery) { save_and_wait(gallery, 2); }));
     VERIFY_SURVIVES(changed_by([](Gallery& gallery) { gallery.set_starred(1, true); }));
     // If even the rename back fails, the file waits in the trash, and the error says so.
     Store trashing = changed_by([](Gallery& gallery) { gallery.move_to_trash(1); });

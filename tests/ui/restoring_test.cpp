@@ -72,8 +72,8 @@ class RestoringTest : public QObject {
     const QString file = QDir::home().filePath("old.png");
     QVERIFY(flat({8, 8}, Qt::red).save(file));
     const auto emphasis_of = [&](const Json& settings) {
-      const Kept kept{.key = "", .file = file.toStdString(), .settings = settings};
-      return read_kept(kept).request.emphasis.value_or("none");
+      const GalleryEntry entry{.key = "", .file = file.toStdString(), .settings = settings};
+      return read_gallery_entry(entry).request.emphasis.value_or("none");
     };
     QCOMPARE(emphasis_of({{"prompt", "(hills:1.2)"}}), "original");
     QCOMPARE(emphasis_of({{"prompt", "(hills:1.2)"}, {"emphasis", "no_norm"}}), "no_norm");

@@ -218,16 +218,16 @@ class ResultsTest : public QObject {
     QCOMPARE(studio.results("gallery"), QList<qint64>{2});
     VERIFY_CONTAINS(studio.find<QPlainTextEdit>("gallery_details")->toPlainText(), "seed: 77");
 
-    const Kept kept = studio.window.session().gallery.find(2).value();
+    const GalleryEntry entry = studio.window.session().gallery.find(2).value();
     QVERIFY(studio.act("trash"));
-    QVERIFY(!fs::exists(kept.file) && fs::exists(kept.input));
-    QVERIFY(fs::exists(data_folder().parent_path() / "Trash/files" / kept.file.filename()));
+    QVERIFY(!fs::exists(entry.file) && fs::exists(entry.input));
+    QVERIFY(fs::exists(data_folder().parent_path() / "Trash/files" / entry.file.filename()));
     QVERIFY(studio.act("only_starred"));
     studio.find<ThumbnailView>("gallery")->selectAll();
     QVERIFY(studio.settle());
     QVERIFY(studio.act("trash"));
     QCOMPARE(studio.results("gallery").size(), 0);
-    QVERIFY(!fs::exists(kept.input));
+    QVERIFY(!fs::exists(entry.input));
   }
 
   void a_result_gives_back_its_input_and_mask() {

@@ -1,4 +1,4 @@
-// The real window over the real engine, and a user's hands.
+// Drives the real window over the real engine, as a user would.
 #pragma once
 
 #include <QAbstractButton>
@@ -54,7 +54,7 @@ inline void forget_everything() {
   static const QTemporaryDir homes;
   static std::optional<QTemporaryDir> home;
   if (!homes.isValid()) qFatal("No temporary folder can be made.");
-  for (QThreadPool* pool : {orderly_pool(), background_pool()}) pool->waitForDone();
+  for (QThreadPool* pool : {serial_pool(), background_pool()}) pool->waitForDone();
   home.emplace(homes.filePath("home-XXXXXX"));
   if (!home->isValid()) qFatal("No temporary home can be made.");
   live_in(home->path());
@@ -130,7 +130,11 @@ class Studio {
 
   /// Presses a button, or picks a menu's entry, and waits for what it starts.
   [[nodiscard]] bool act(const QString& name) const {
-    window.findChild<QAbstractButton*>(name) ? press(name) : find<QAction>(name)->trigger();
+    if (window.findChild<QAbstractButton*>(name)) {
+      press(name);
+    } else {
+      find<QAction>(name)->trigger();
+    }
     return settle();
   }
 

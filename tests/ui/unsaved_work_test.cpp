@@ -164,7 +164,7 @@ class UnsavedWorkTest : public QObject {
     QVERIFY(studio.act("previous"));
     studio.press("star");
     Gallery& gallery = studio.window.session().gallery;
-    const Kept first = gallery.find(1).value();
+    const GalleryEntry first = gallery.find(1).value();
     QVERIFY(studio.focus(studio.find<Canvas>()));
     QTest::keyClick(studio.find<Canvas>(), Qt::Key_Delete, Qt::ControlModifier);
     QVERIFY(studio.settle());

@@ -10,14 +10,15 @@
 
 namespace overpaint {
 
-/// Not Qt's own pool: the window waits for that one whenever it converts or draws a large image.
+/// The pool for background work. Qt's global pool is avoided, because the window waits for that one
+/// whenever it converts or draws a large image.
 inline QThreadPool* background_pool() {
   static auto* const pool = new QThreadPool(QCoreApplication::instance());
   return pool;
 }
 
-/// For work that must end in the order in which it was begun.
-inline QThreadPool* orderly_pool() {
+/// A pool of one thread, for work that must finish in order.
+inline QThreadPool* serial_pool() {
   static auto* const pool = new QThreadPool(QCoreApplication::instance());
   pool->setMaxThreadCount(1);
   return pool;
@@ -36,7 +37,8 @@ void in_background(QObject* receiver, Work work, const Done& done, const Failed&
   QObject::connect(watcher, &QFutureWatcherBase::finished, receiver, [=] {
     const Outcome outcome = watcher->result();
     watcher->deleteLater();
-    outcome.result ? done(*outcome.result) : failed(text_of(outcome.cause));
+    if (outcome.result) return done(*outcome.result);
+    failed(text_of(outcome.cause));
   });
   watcher->setFuture(QtConcurrent::run(pool, [work = std::move(work)]() -> Outcome {
     try {

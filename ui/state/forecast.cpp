@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-QString pace_key(const Request& request, const char* stage) {
+QString speed_key(const Request& request, const char* stage) {
   return QString("pace/%1/%2")
       .arg(stage, QUrl::toPercentEncoding(text_of(request.model.value_or(""))));
 }
@@ -23,7 +23,7 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
   fill_unset(request, session.description()->defaults);
   if (!request.steps) return "";
   if (picture.isEmpty()) request.strength.reset();
-  // The engine raises a number of steps that was left to it until one runs.
+  // If the user did not set the steps, the engine raises them until at least one runs.
   while (!has_own_steps && steps_run(request) == 0 && request.steps < find_setting("steps").most)
     ++*request.steps;
   const int steps = steps_run(request);
@@ -31,10 +31,11 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
   const QString work = steps == request.steps
                            ? text_of(counted(steps, "step"))
                            : QObject::tr("%1 of %2 steps").arg(steps).arg(*request.steps);
-  const auto pace = [&](const char* stage) {
-    return session.preferences.number(pace_key(request, stage), 0);
+  const auto seconds_per_pixel = [&](const char* stage) {
+    return session.preferences.number(speed_key(request, stage), 0);
   };
-  if (pace("denoise") == 0) return QObject::tr("%1; the first picture tells the time").arg(work);
+  if (seconds_per_pixel("denoise") == 0)
+    return QObject::tr("%1; the first picture measures the speed").arg(work);
   const int side = session.description()->native_side;
   const Size own{picture.width(), picture.height()};
   const bool keeps_size = !picture.isEmpty() && !is_too_large(own, side) &&
@@ -43,16 +44,17 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
       static_cast<double>(request.size.value_or(keeps_size ? own : Size{side, side}).area() *
                           request.count.value_or(request.batch.value_or(1)));
   return QObject::tr("%1, about %2")
-      .arg(work, text_of(duration_text(pixels *
-                                       (pace("denoise") * unet_passes(request) + pace("decode")))));
+      .arg(work,
+           text_of(duration_text(pixels * (seconds_per_pixel("denoise") * unet_passes(request) +
+                                           seconds_per_pixel("decode")))));
 }
 
-void remember_pace(Session& session, const Request& resolved, const reply::Stages& stages) {
+void remember_speed(Session& session, const Request& resolved, const reply::Stages& stages) {
   const auto pixels =
       static_cast<double>(resolved.size.value().area() * resolved.batch.value_or(1));
   for (const auto& [stage, repeats] :
        {std::pair("denoise", unet_passes(resolved)), {"decode", 1.0}}) {
-    session.preferences.set_number(pace_key(resolved, stage),
+    session.preferences.set_number(speed_key(resolved, stage),
                                    seconds_of(stages, stage) / pixels / repeats);
   }
 }

@@ -1,4 +1,4 @@
-// How much work a request is, going by the model's last picture.
+// Estimates a request's steps and time from the model's last picture.
 #pragma once
 
 #include <QSize>
@@ -9,10 +9,10 @@ namespace overpaint {
 
 class Session;
 
-/// "15 of 20 steps, about 3 s". `picture` is empty if there is none.
+/// Returns a text such as "15 of 20 steps, about 3 s". `picture` is empty if there is none.
 QString forecast(const Session& session, Request request, QSize picture, bool has_mask);
 
-/// Learns from a finished job's stages.
-void remember_pace(Session& session, const Request& resolved, const reply::Stages& stages);
+/// Stores a finished job's seconds per pixel, for later forecasts.
+void remember_speed(Session& session, const Request& resolved, const reply::Stages& stages);
 
 }  // namespace overpaint

@@ -52,7 +52,7 @@ void Generator::submit_next() {
         resolved.image = batch.image;
         resolved.mask = batch.mask;
         for (size_t index = 0; const Blob& png : generated.attachments) {
-          Q_EMIT made({png, nth_picture(resolved, index++), left_automatic(batch)},
+          Q_EMIT made({png, nth_picture(resolved, index++), automatic_settings(batch)},
                       generated.stages, running_->artwork.value_or(Artwork()));
         }
       });

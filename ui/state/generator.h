@@ -12,7 +12,7 @@ namespace overpaint {
 
 class EngineClient;
 
-/// Has the engine make the pictures of each request in turn, one batch after another.
+/// Sends picture requests to the engine in order, one batch at a time.
 class Generator : public QObject {
   Q_OBJECT
 
@@ -28,8 +28,8 @@ class Generator : public QObject {
 
  Q_SIGNALS:
   void job_started(overpaint::Job* job);
-  /// `artwork` is empty unless the result is the canvas's.
-  void made(const overpaint::Rendering& result, const overpaint::reply::Stages& stages,
+  /// `artwork` is empty unless the result was made from the canvas.
+  void made(const overpaint::GeneratedPicture& result, const overpaint::reply::Stages& stages,
             const overpaint::Artwork& artwork);
   void failed(const QString& cause);
   void busy_changed();

@@ -24,7 +24,7 @@ QString prompt_words(const LibraryEntry& entry) {
 }
 
 LibraryModel::LibraryModel(EngineClient& engine) : engine_(engine) {
-  connect(this, &LibraryModel::preview_wanted, this, &LibraryModel::fetch_preview);
+  connect(this, &LibraryModel::preview_requested, this, &LibraryModel::fetch_preview);
 }
 
 Job* LibraryModel::refresh(const jobs::FolderChange& change) {
@@ -46,7 +46,7 @@ QImage LibraryModel::preview(int row) const {
   const QString source = text_of(entry(row).source);
   if (!previews_.contains(source)) {
     previews_.insert(source, new QImage);
-    Q_EMIT preview_wanted(source);
+    Q_EMIT preview_requested(source);
   }
   return *previews_[source];
 }
@@ -68,7 +68,7 @@ QVariant LibraryModel::data(const QModelIndex& index, int role) const {
     blank.fill(QColor(128, 128, 128, 30));
     return QIcon(picture.isNull() ? blank : QPixmap::fromImage(picture));
   }
-  // The user role is what rows are sorted by.
+  // Rows are sorted by the user role.
   if (role != Qt::DisplayRole && role != Qt::UserRole) return {};
   if (index.column() != Size) {
     return QStringList{text_of(shown.name), kind_label(text_of(shown.kind)),
@@ -106,7 +106,8 @@ LibraryFilter::LibraryFilter(LibraryModel& library, QObject* parent)
   setSortCaseSensitivity(Qt::CaseInsensitive);
 }
 
-void LibraryFilter::narrow(const QStringList& kinds, int64_t context_width, const QString& search) {
+void LibraryFilter::set_filter(const QStringList& kinds, int64_t context_width,
+                               const QString& search) {
   kinds_ = kinds;
   context_width_ = context_width;
   words_ = search.split(' ', Qt::SkipEmptyParts);

@@ -28,7 +28,7 @@ class LibraryModel : public QAbstractTableModel {
 
   const reply::Library& contents() const { return contents_; }
   const LibraryEntry& entry(int row) const { return contents_.files.at(row); }
-  /// Null if it has none, or until it has arrived.
+  /// The image is null if the model has no preview, or until the preview has arrived.
   QImage preview(int row) const;
   QStringList folders() const;
 
@@ -38,7 +38,7 @@ class LibraryModel : public QAbstractTableModel {
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
  Q_SIGNALS:
-  void preview_wanted(const QString& source) const;
+  void preview_requested(const QString& source) const;
 
  private:
   void fetch_preview(const QString& source);
@@ -48,13 +48,13 @@ class LibraryModel : public QAbstractTableModel {
   mutable QCache<QString, QImage> previews_{500};
 };
 
-/// The entries of some kinds that fit a model and have all of the words searched for.
+/// Filters the library by kind, by the model that entries must fit, and by search words.
 class LibraryFilter : public QSortFilterProxyModel {
  public:
   LibraryFilter(LibraryModel& library, QObject* parent);
 
-  /// No kinds means all, and a width of 0 any.
-  void narrow(const QStringList& kinds, int64_t context_width, const QString& search);
+  /// An empty list accepts every kind, and a width of 0 accepts every model.
+  void set_filter(const QStringList& kinds, int64_t context_width, const QString& search);
 
  protected:
   bool filterAcceptsRow(int row, const QModelIndex& parent) const override;

@@ -74,13 +74,15 @@ void find_files(Provenance& found, const KnownFiles& known) {
     for (const std::string& entry : std::exchange(*list, std::nullopt).value_or(Texts())) {
       const std::string name = without_weight(entry);
       const std::optional<std::string> source = source_of(kind, title, name);
-      if (source) (*list ? **list : list->emplace()).push_back(*source + entry.substr(name.size()));
+      if (!source) continue;
+      if (!*list) list->emplace();
+      (*list)->push_back(*source + entry.substr(name.size()));
     }
   }
 }
 
-Json restored_values(const Request& recipe, const Json& present) {
-  Json values = settings_to_json(recipe);
+Json restored_values(const Request& request, const Json& present) {
+  Json values = settings_to_json(request);
   for (const Setting& setting : all_settings()) {
     const std::string name(setting.name);
     if (setting.scope == Scope::Engine || setting.holds<PictureFile>()) values.erase(name);
@@ -89,46 +91,47 @@ Json restored_values(const Request& recipe, const Json& present) {
   return values;
 }
 
-Request as_asked(Request recipe, const Texts& automatic) {
-  if (std::ranges::count(automatic, "size") > 0) recipe.size.reset();
-  if (std::ranges::count(automatic, "mask-area") > 0) recipe.mask_area.reset();
-  return recipe;
+Request without_automatic(Request request, const Texts& automatic) {
+  if (std::ranges::count(automatic, "size") > 0) request.size.reset();
+  if (std::ranges::count(automatic, "mask-area") > 0) request.mask_area.reset();
+  return request;
 }
 
-std::optional<Size> take_inpainting_size(Request& recipe, const Automatic& automatic) {
-  if (automatic || (!recipe.mask && !recipe.mask_area)) return std::nullopt;
-  return std::exchange(recipe.size, std::nullopt);
+std::optional<Size> remove_inpainting_size(Request& request, const AutomaticSettings& automatic) {
+  if (automatic || (!request.mask && !request.mask_area)) return std::nullopt;
+  return std::exchange(request.size, std::nullopt);
 }
 
-bool has_lost_input(const Request& recipe) {
+bool has_lost_input(const Request& request) {
   // The engine records these settings only where they had a picture, or a mask, to act on.
-  return ((recipe.strength || recipe.noise_level) && !recipe.image) ||
-         (recipe.mask_area && !recipe.mask);
+  return ((request.strength || request.noise_level) && !request.image) ||
+         (request.mask_area && !request.mask);
 }
 
-QList<Kept> results_like(const Request& recipe, const Gallery& gallery) {
+QList<GalleryEntry> results_like(const Request& request, const Gallery& gallery) {
   // Live mode makes many pictures with the same settings, and each candidate has to be decoded.
   constexpr int kMostCandidates = 200;
-  QList<Kept> candidates;
-  if (!recipe.seed) return candidates;
-  const Json recorded = settings_to_json(recipe);
-  for (const qint64 id : gallery.search(QString("seed:%1").arg(*recipe.seed), false)) {
-    const std::optional<Kept> kept = gallery.find(id);
+  QList<GalleryEntry> candidates;
+  if (!request.seed) return candidates;
+  const Json recorded = settings_to_json(request);
+  for (const qint64 id : gallery.search(QString("seed:%1").arg(*request.seed), false)) {
+    const std::optional<GalleryEntry> entry = gallery.find(id);
     const auto agrees = [&](const char* name) {
-      return kept->settings.value(name, Json()) == recorded.value(name, Json());
+      return entry->settings.value(name, Json()) == recorded.value(name, Json());
     };
-    if (kept && std::ranges::all_of(std::array{"steps", "guidance", "strength", "size"}, agrees))
-      candidates.append(*kept);
+    if (entry && std::ranges::all_of(std::array{"steps", "guidance", "strength", "size"}, agrees))
+      candidates.append(*entry);
     if (candidates.size() == kMostCandidates) break;
   }
   return candidates;
 }
 
-std::optional<Rendering> find_original(const PictureFile& file, const QList<Kept>& candidates) {
+std::optional<GeneratedPicture> find_original(const PictureFile& file,
+                                              const QList<GalleryEntry>& candidates) {
   const QImage pixels = read_image(file);
-  for (const Kept& kept : candidates) {
+  for (const GalleryEntry& entry : candidates) {
     try {
-      Rendering result = read_kept(kept);
+      GeneratedPicture result = read_gallery_entry(entry);
       if (!has_lost_input(result.request) && is_export_of(file, pixels, result.png)) return result;
     } catch (const InputError&) {
       continue;  // Its file has been removed or damaged.

@@ -16,27 +16,28 @@ class Session;
 using KnownFiles = QHash<QString, QString>;
 KnownFiles known_files(const Session& session);
 
-/// Puts the user's own files in place of names, and lists those that are missing as not honoured.
+/// Replaces recorded names by the user's own files, and lists the missing ones as not honoured.
 void find_files(Provenance& found, const KnownFiles& known);
 
-/// All that decides the picture comes from `recipe`, and how the engine works from `present`.
-Json restored_values(const Request& recipe, const Json& present);
+/// Takes the engine settings from `present`, and all others from `request`.
+Json restored_values(const Request& request, const Json& present);
 
-/// The recipe with the settings that were left to the engine unset again.
-Request as_asked(Request recipe, const Texts& automatic);
+/// Unsets the settings that the user had left to the engine.
+Request without_automatic(Request request, const Texts& automatic);
 
-/// The size of an inpainted recipe is that at which the model saw the masked part, and would crop
-/// the next picture. Where no record says whether the user chose it, this unsets it and returns it.
-std::optional<Size> take_inpainting_size(Request& recipe, const Automatic& automatic);
+/// For inpainting, the recorded size is that of the masked part, and would crop the next picture.
+/// If no record says whether the user chose it, this unsets the size and returns it.
+std::optional<Size> remove_inpainting_size(Request& request, const AutomaticSettings& automatic);
 
-/// Whether the recipe was run on a picture or a mask that it no longer holds.
-bool has_lost_input(const Request& recipe);
+/// True if the request was run with a picture or a mask that it does not hold.
+bool has_lost_input(const Request& request);
 
 /// The gallery's results that may be the picture that records these settings, newest first.
-QList<Kept> results_like(const Request& recipe, const Gallery& gallery);
+QList<GalleryEntry> results_like(const Request& request, const Gallery& gallery);
 
-/// The candidate that `file` is, or was exported from, with its input and mask. A picture that has
-/// been edited since matches none. This takes its time.
-std::optional<Rendering> find_original(const PictureFile& file, const QList<Kept>& candidates);
+/// Returns the candidate that `file` is, or was exported from, with its input and mask. An edited
+/// picture matches none. It is slow, since it decodes each candidate.
+std::optional<GeneratedPicture> find_original(const PictureFile& file,
+                                              const QList<GalleryEntry>& candidates);
 
 }  // namespace overpaint

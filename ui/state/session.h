@@ -24,7 +24,7 @@ class Session : public QObject {
   Request settings_for(const QString& model) const;
   Request settings() const { return settings_for(model()); }
 
-  /// What the engine last said of a model; null before it has said anything.
+  /// The engine's description of the current model; unset until the first one arrives.
   const std::optional<reply::Description>& description() const { return description_; }
   QString model() const;
   void set_description(const reply::Description& description);
@@ -35,7 +35,7 @@ class Session : public QObject {
   Json applicable(Json settings) const;
 
   void replace_engine(const QStringList& command);
-  /// Stores the device, the limits and the like, and has the engine take them up.
+  /// Stores the device, the limits and other engine settings, and sends them to the engine.
   Job* set_engine_settings(const Request& settings);
 
   EngineClient& engine;
@@ -44,7 +44,7 @@ class Session : public QObject {
   Gallery gallery;
   Queue queue;
   QueueRunner* const runner;
-  /// What Generate would ask for, but for the picture and its mask. Throws InputError.
+  /// Returns the request of the Generate button, without its picture and mask. Throws InputError.
   std::function<Request()> picture_request;
   std::function<Artwork()> artwork;
 
@@ -52,11 +52,11 @@ class Session : public QObject {
   void described();
   void engine_replaced();
   void engine_settings_changed();
-  void model_wanted(const QString& name);
-  void words_wanted(const QString& words);
-  /// A kept result is to become the picture, or to give back all that it was made from.
-  void picture_wanted(const overpaint::Rendering& result);
-  void recipe_wanted(const overpaint::Rendering& result);
+  void model_requested(const QString& name);
+  void prompt_words_requested(const QString& words);
+  /// The user wants a result on the canvas, or wants its settings and input restored.
+  void reuse_requested(const overpaint::GeneratedPicture& result);
+  void restore_requested(const overpaint::GeneratedPicture& result);
 
  private:
   std::optional<reply::Description> description_;

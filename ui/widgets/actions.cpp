@@ -34,7 +34,13 @@ QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style) {
 QBoxLayout* tool_row(const QList<QAction*>& actions, QBoxLayout::Direction direction) {
   auto* row = new QBoxLayout(direction);
   row->setSpacing(1);
-  for (QAction* action : actions) action ? row->addWidget(tool_button(action)) : row->addSpacing(8);
+  for (QAction* action : actions) {
+    if (action) {
+      row->addWidget(tool_button(action));
+    } else {
+      row->addSpacing(8);
+    }
+  }
   return row;
 }
 

@@ -6,7 +6,7 @@
 
 namespace overpaint {
 
-/// Its icon is the one of its name, if there is one.
+/// Makes an action, with the icon of the same name if there is one.
 QAction* make_action(QObject* parent, const QString& name, const QString& text,
                      const QKeySequence& shortcut, const QString& help);
 
@@ -20,7 +20,7 @@ QAction* make_action(QObject* parent, const QString& name, const QString& text,
 
 QAction* checkable(QAction* action);
 
-/// It has the action's name.
+/// Makes a button that has the action's object name.
 QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
 
 /// A null action stands for a gap.

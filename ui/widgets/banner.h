@@ -18,7 +18,7 @@ class Banner : public QFrame {
 
   Banner(Tone tone, const QString& name);
 
-  /// Adds a line, unless it is there already, and shows the banner.
+  /// Adds a line, unless it is already shown, and shows the banner.
   void say(const QString& line);
   QPushButton* add_button(const QString& text);
   /// Adds a button that clears the banner and then calls `pressed`.

@@ -23,7 +23,7 @@ class EditorKeys : public QObject {
   QMainWindow& window_;
 };
 
-/// Makes the number box that has the focus take what was typed, as leaving it would.
+/// Makes the focused spin box accept what was typed, as it would on losing the focus.
 void commit_typed_number();
 
 }  // namespace overpaint

@@ -33,7 +33,7 @@ class Fold : public QWidget {
     header->setChecked(preferences.layout(name).toBool());
   }
 
-  /// Said after the title, so that nothing that is folded away comes as a surprise.
+  /// The remark follows the title, so that a closed fold shows that it holds set values.
   void set_remark(const QString& remark) {
     header->setText(remark.isEmpty() ? title_ : title_ + "  ·  " + remark);
   }

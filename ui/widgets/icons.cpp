@@ -9,7 +9,7 @@
 namespace overpaint {
 namespace {
 
-/// SVG paths on a square of 24.
+/// SVG paths in a view box of 24 by 24.
 const QHash<QString, const char*>& drawings() {
   // clang-format off
   static const QHash<QString, const char*> paths{

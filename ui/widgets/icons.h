@@ -4,7 +4,7 @@
 
 namespace overpaint {
 
-/// A line drawing in the theme's text colour, sharp at any size. It is null for an unknown name.
+/// Returns a vector icon in the theme's text colour, or a null icon for an unknown name.
 QIcon icon_named(const QString& name);
 
 }  // namespace overpaint

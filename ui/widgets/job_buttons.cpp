@@ -8,10 +8,9 @@ namespace overpaint {
 JobButtons::JobButtons(Queue& queue, const QString& name)
     : queue_(queue),
       start_(button("start_" + name, tr("Start"),
-                    tr("Add the job to the queue; it goes on from what has been saved"),
+                    tr("Add the job to the queue; it resumes from any saved progress"),
                     [this] { Q_EMIT start_pressed(); })),
-      pause_(button("pause_" + name, tr("Pause"),
-                    tr("Stop for now, or go on from where it stopped"),
+      pause_(button("pause_" + name, tr("Pause"), tr("Pause the job, or resume it"),
                     [this] { queue_.toggle_pause(job_); })),
       cancel_(button("cancel_" + name, tr("Cancel"), tr("End the job; what it has written stays"),
                      [this] { queue_.cancel(job_); })) {

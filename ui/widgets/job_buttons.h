@@ -19,7 +19,7 @@ class JobButtons : public QWidget {
 
   void follow(qint64 job);
   bool follows(qint64 job) const { return job == job_; }
-  /// Null if there is none.
+  /// Returns null if no job is followed.
   const QueuedJob* job() const;
 
  Q_SIGNALS:

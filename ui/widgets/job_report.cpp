@@ -10,7 +10,7 @@ JobReport::JobReport(const QString& name)
     : errors(new Banner(Banner::Tone::Error, name + "_errors")),
       notices(new Banner(Banner::Tone::Notice, name + "_notices")),
       progress_(new QWidget),
-      status_(aside(name + "_progress")),
+      status_(muted_paragraph(name + "_progress")),
       cancel_(new QPushButton(tr("Cancel"))) {
   cancel_->setObjectName(name + "_cancel");
   cancel_->setToolTip(tr("Stop what this page has started"));
@@ -18,9 +18,9 @@ JobReport::JobReport(const QString& name)
   status_->setWordWrap(false);
   progress_->setLayout(row_of({status_, nullptr, cancel_}));
   progress_->layout()->setContentsMargins({});
-  QSizePolicy steady = progress_->sizePolicy();
-  steady.setRetainSizeWhenHidden(true);
-  progress_->setSizePolicy(steady);
+  QSizePolicy policy = progress_->sizePolicy();
+  policy.setRetainSizeWhenHidden(true);
+  progress_->setSizePolicy(policy);
   progress_->hide();
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});

@@ -8,7 +8,7 @@ namespace overpaint {
 
 class Job;
 
-/// What a page's jobs have to say: errors, notices, and progress with a way to cancel.
+/// Shows the errors, notices and progress of a page's jobs, with a Cancel button.
 class JobReport : public QWidget {
   Q_OBJECT
 
@@ -16,7 +16,7 @@ class JobReport : public QWidget {
   /// Its parts are named "<name>_errors", "<name>_notices" and "<name>_progress".
   explicit JobReport(const QString& name);
 
-  /// Clears what earlier jobs said, unless one is still running.
+  /// Shows this job's messages. Earlier messages are cleared, unless a job is still running.
   Job* follow(Job* job);
 
   Banner* const errors;

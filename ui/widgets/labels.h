@@ -13,17 +13,17 @@ inline QLabel* paragraph() {
   return label;
 }
 
-/// A paragraph in a quieter colour.
-inline QLabel* aside(const QString& name) {
+/// A paragraph in the muted text colour.
+inline QLabel* muted_paragraph(const QString& name) {
   QLabel* label = paragraph();
   label->setObjectName(name);
   label->setForegroundRole(QPalette::PlaceholderText);
   return label;
 }
 
-/// One quiet line, which never makes its pane wider.
+/// One muted line, which never makes its pane wider.
 inline QLabel* caption(const QString& name) {
-  QLabel* label = aside(name);
+  QLabel* label = muted_paragraph(name);
   label->setWordWrap(false);
   label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   return label;

@@ -25,9 +25,9 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
   search->setToolTip(tr("Every word must be in the name, the family or the trigger words"));
   search->setPlaceholderText(tr("Search names, folders, families and trigger words"));
   search->setClearButtonEnabled(true);
-  filter_->narrow(kinds, context_width, "");
+  filter_->set_filter(kinds, context_width, "");
   connect(search, &QLineEdit::textChanged, this, [this, kinds, context_width](const QString& text) {
-    filter_->narrow(kinds, context_width, text);
+    filter_->set_filter(kinds, context_width, text);
     show_details();
   });
 

@@ -15,7 +15,7 @@ class LibraryBrowser : public QWidget {
   Q_OBJECT
 
  public:
-  /// Shows only entries of those kinds that fit text states of that width, as LibraryFilter does.
+  /// Shows only entries of those kinds that fit a model with that context width; see LibraryFilter.
   explicit LibraryBrowser(LibraryModel& library, const QStringList& kinds = {},
                           int64_t context_width = 0);
 

@@ -30,14 +30,20 @@ QPushButton* button(const QString& name, const QString& text, const QString& hel
   return made;
 }
 
-/// A null widget stands for room that stretches.
+/// A null widget adds a stretch.
 inline QHBoxLayout* row_of(std::initializer_list<QWidget*> widgets) {
   auto* row = new QHBoxLayout;
-  for (QWidget* widget : widgets) widget ? row->addWidget(widget) : row->addStretch();
+  for (QWidget* widget : widgets) {
+    if (widget) {
+      row->addWidget(widget);
+    } else {
+      row->addStretch();
+    }
+  }
   return row;
 }
 
-inline QScrollArea* scroller_of(QWidget* content) {
+inline QScrollArea* scroll_area(QWidget* content) {
   auto* scroller = new QScrollArea;
   scroller->setWidget(content);
   scroller->setWidgetResizable(true);
@@ -45,7 +51,7 @@ inline QScrollArea* scroller_of(QWidget* content) {
   return scroller;
 }
 
-inline QSpinBox* whole_number(const QString& name, const QString& help, int least, int most) {
+inline QSpinBox* spin_box(const QString& name, const QString& help, int least, int most) {
   auto* field = new QSpinBox;
   field->setObjectName(name);
   field->setToolTip(help);
@@ -87,7 +93,7 @@ void choose_path(QWidget* parent, const QString& title, QFileDialog::FileMode mo
   dialog->open();
 }
 
-/// Not yet open. A name that is typed without a suffix gets `suffix`.
+/// The caller opens the dialog. A name that is typed without a suffix gets `suffix`.
 inline QFileDialog* save_dialog(QWidget* parent, const QString& title, const QString& place,
                                 const QString& filter, const QString& suffix) {
   auto* dialog = new QFileDialog(parent, title, place, filter);

@@ -17,16 +17,16 @@ class Plot : public QCustomPlot {
     setMinimumHeight(130);
     legend->setBrush(Qt::NoBrush);
     legend->setBorderPen(Qt::NoPen);
-    take_colours();
+    apply_colours();
   }
 
  protected:
   void changeEvent(QEvent* event) override {
-    if (event->type() == QEvent::PaletteChange) take_colours();
+    if (event->type() == QEvent::PaletteChange) apply_colours();
   }
 
  private:
-  void take_colours() {
+  void apply_colours() {
     const QColor ink = palette().placeholderText().color();
     setBackground(palette().base());
     for (QCPAxis* axis : {xAxis, yAxis, yAxis2}) {

@@ -6,13 +6,13 @@
 
 namespace overpaint {
 
-/// The user's presets and those that ship, with ways to open another and to save one.
+/// Lists the user's presets and the bundled ones, with entries to open and to save a preset.
 class PresetMenu : public QMenu {
   Q_OBJECT
 
  public:
-  /// With `no_preset`, there is an entry for choosing none. `present` gives what is to be saved, or
-  /// throws InputError.
+  /// `no_preset`, if not empty, labels an entry that chooses none. `present` returns the preset to
+  /// save, or throws InputError.
   PresetMenu(QWidget* parent, QString no_preset, std::function<Preset()> present);
 
   void load(const fs::path& file);

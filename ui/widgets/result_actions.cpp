@@ -13,17 +13,17 @@ ResultActions::ResultActions(Session& session, QWidget* window)
     : QObject(window),
       reuse(make_action(this, "reuse", tr("&Use as picture"), {"Ctrl+U"},
                         tr("Put this result on the canvas, to work on it further"),
-                        [this] { Q_EMIT session_.picture_wanted(result_.value()); })),
-      recipe(make_action(this, "recipe", tr("&Restore its settings and input"), {"Ctrl+Shift+U"},
-                         tr("Bring back the settings, picture and mask that made this result"),
-                         [this] { Q_EMIT session_.recipe_wanted(result_.value()); })),
-      export_whole(
+                        [this] { Q_EMIT session_.reuse_requested(result_.value()); })),
+      restore(make_action(this, "recipe", tr("&Restore its settings and input"), {"Ctrl+Shift+U"},
+                          tr("Bring back the settings, picture and mask that made this result"),
+                          [this] { Q_EMIT session_.restore_requested(result_.value()); })),
+      export_with_settings(
           make_action(this, "export", tr("&Export…"), {"Ctrl+E"},
                       tr("Save the result as a PNG, JPEG or WebP that carries its settings"),
                       [this] { choose_destination(true); })),
-      export_bare(make_action(this, "export_bare", tr("Export &without settings…"),
-                              {"Ctrl+Shift+E"}, tr("Save the result's pixels alone"),
-                              [this] { choose_destination(false); })),
+      export_pixels(make_action(this, "export_bare", tr("Export &without settings…"),
+                                {"Ctrl+Shift+E"}, tr("Save the result's pixels alone"),
+                                [this] { choose_destination(false); })),
       star(checkable(make_action(this, "star", tr("&Star"), {"Ctrl+D"},
                                  tr("Mark the result, to find it again"),
                                  [this](bool starred) {
@@ -32,21 +32,22 @@ ResultActions::ResultActions(Session& session, QWidget* window)
                                  }))),
       trash(make_action(this, "trash", tr("Move to the &trash"), {"Ctrl+Del"},
                         tr("Move the result from the gallery to the desktop's trash"),
-                        [this] { Q_EMIT trash_wanted(QList(ids_)); })),
+                        [this] { Q_EMIT trash_requested(QList(ids_)); })),
       session_(session),
       window_(window) {
   // A key that is held down must not empty the gallery.
   trash->setAutoRepeat(false);
-  set_subject({}, {});
+  set_result({}, {});
 }
 
-void ResultActions::set_subject(const std::optional<Rendering>& result, const QList<qint64>& ids) {
+void ResultActions::set_result(const std::optional<GeneratedPicture>& result,
+                               const QList<qint64>& ids) {
   result_ = result;
   ids_ = ids;
-  for (QAction* action : {reuse, recipe, export_whole, export_bare})
+  for (QAction* action : {reuse, restore, export_with_settings, export_pixels})
     action->setEnabled(result.has_value());
   for (QAction* action : {star, trash}) action->setEnabled(!ids.isEmpty());
-  star->setChecked(session_.gallery.find(ids.value(0)).value_or(Kept()).starred);
+  star->setChecked(session_.gallery.find(ids.value(0)).value_or(GalleryEntry()).starred);
 }
 
 void ResultActions::choose_destination(bool with_settings) {

@@ -9,26 +9,27 @@ namespace overpaint {
 
 class Session;
 
-/// What can be done with the result that a page shows. The pages share them, and the one that is
-/// visible says which result is meant.
+/// The actions on a result. The pages share them, and the visible page says which result they apply
+/// to.
 class ResultActions : public QObject {
   Q_OBJECT
 
  public:
   ResultActions(Session& session, QWidget* window);
 
-  /// `result` is none until it has been read. `ids` are all that are selected, if they are kept.
-  void set_subject(const std::optional<Rendering>& result, const QList<qint64>& ids);
+  /// `result` is unset until it has been read. `ids` are the selected results that the gallery
+  /// lists.
+  void set_result(const std::optional<GeneratedPicture>& result, const QList<qint64>& ids);
 
   QAction* const reuse;
-  QAction* const recipe;
-  QAction* const export_whole;
-  QAction* const export_bare;
+  QAction* const restore;
+  QAction* const export_with_settings;
+  QAction* const export_pixels;
   QAction* const star;
   QAction* const trash;
 
  Q_SIGNALS:
-  void trash_wanted(const QList<qint64>& ids);
+  void trash_requested(const QList<qint64>& ids);
   void exported(const QString& path);
   void failed(const QString& cause);
 
@@ -37,7 +38,7 @@ class ResultActions : public QObject {
 
   Session& session_;
   QWidget* window_;
-  std::optional<Rendering> result_;
+  std::optional<GeneratedPicture> result_;
   QList<qint64> ids_;
 };
 

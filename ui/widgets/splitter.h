@@ -6,7 +6,8 @@
 
 namespace overpaint {
 
-/// Panes side by side, each with its share of the width until the user drags another.
+/// Lays out panes side by side with the given shares of the width, and remembers where the user
+/// drags the handle.
 inline QSplitter* remembered_splitter(const QString& name, Preferences& preferences,
                                       const QList<std::pair<QWidget*, int>>& panes) {
   auto* splitter = new QSplitter;

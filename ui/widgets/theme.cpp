@@ -8,7 +8,7 @@ namespace overpaint {
 namespace {
 
 struct Colours {
-  QColor window, button, base, alternate, line, text, quiet, faint, offer, notice, error;
+  QColor window, button, base, alternate, line, text, muted, faint, offer, notice, error;
 };
 
 const Colours kDark{0x27282c, 0x3a3b40, 0x1a1b1e, 0x202126, 0x4a4c52, 0xe6e7ea,
@@ -63,7 +63,7 @@ void apply_theme(bool is_light) {
   palette.setColor(QPalette::Base, colours.base);
   palette.setColor(QPalette::AlternateBase, colours.alternate);
   palette.setColor(QPalette::Mid, colours.line);
-  palette.setColor(QPalette::PlaceholderText, colours.quiet);
+  palette.setColor(QPalette::PlaceholderText, colours.muted);
   palette.setColor(QPalette::Highlight, 0x3574d4);
   palette.setColor(QPalette::HighlightedText, Qt::white);
   palette.setColor(QPalette::ToolTipBase, colours.button);
@@ -80,7 +80,7 @@ void apply_theme(bool is_light) {
   QToolTip::setPalette(palette);
   qApp->setStyleSheet(QString(kStyleSheet)
                           .arg(colours.offer.name(), colours.notice.name(), colours.error.name(),
-                               colours.quiet.name(), colours.text.name(), colours.base.name(),
+                               colours.muted.name(), colours.text.name(), colours.base.name(),
                                colours.line.name()));
 }
 

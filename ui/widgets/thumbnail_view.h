@@ -13,9 +13,9 @@ class ThumbnailView : public QListView {
  public:
   ThumbnailView(const QString& name, Gallery& gallery, int side);
 
-  /// What is said while there are none.
+  /// Sets the text that is shown while the list is empty.
   void set_hint(const QString& hint);
-  /// 0 if there is none.
+  /// Returns 0 if no result is current.
   qint64 current_id() const;
   QList<qint64> selected_ids() const;
   void select(qint64 id);

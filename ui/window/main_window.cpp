@@ -40,7 +40,7 @@
 namespace overpaint {
 namespace {
 
-/// A field has no words of its own for a screen reader to say.
+/// Gives each input field an accessible name, since it has no text for a screen reader.
 void name_fields(const QWidget& window) {
   for (QWidget* field : window.findChildren<QWidget*>()) {
     if (qobject_cast<QAbstractButton*>(field) || !field->accessibleName().isEmpty()) continue;
@@ -54,7 +54,7 @@ void name_fields(const QWidget& window) {
 MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
     : session_(engine, preferences),
       pages_(new QTabWidget),
-      news_(aside("news")),
+      status_(muted_paragraph("news")),
       errors_(new Banner(Banner::Tone::Error, "window_errors")),
       result_actions_(new ResultActions(session_, this)),
       paint_(new PaintPage(session_, *result_actions_)),
@@ -83,8 +83,8 @@ void MainWindow::open(const QString& path) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) try {
-  // A result that is being written has yet to be listed.
-  for (QThreadPool* pool : {orderly_pool(), background_pool()}) pool->waitForDone();
+  // A result that is still being written must be listed before the studio closes.
+  for (QThreadPool* pool : {serial_pool(), background_pool()}) pool->waitForDone();
   QCoreApplication::sendPostedEvents();
   paint_->files->close();
   session_.preferences.file.save();
@@ -113,12 +113,12 @@ void MainWindow::add_pages() {
   pages_->addTab(new GraphsPage(session_), tr("Graphs"));
   pages_->addTab(new TrainingPage(session_), tr("Training"));
   pages_->addTab(settings_, tr("Settings"));
-  news_->setWordWrap(false);
-  news_->setContentsMargins(0, 0, 14, 0);
-  // It covers the stub of a line that the tabs draw under their corner.
-  news_->setAutoFillBackground(true);
-  news_->setMinimumHeight(pages_->tabBar()->sizeHint().height() + 2);
-  pages_->setCornerWidget(news_);
+  status_->setWordWrap(false);
+  status_->setContentsMargins(0, 0, 14, 0);
+  // The background hides a short line that the tab bar draws under its corner widget.
+  status_->setAutoFillBackground(true);
+  status_->setMinimumHeight(pages_->tabBar()->sizeHint().height() + 2);
+  pages_->setCornerWidget(status_);
   auto* column = new QVBoxLayout(new QWidget);
   column->setContentsMargins({});
   column->setSpacing(0);
@@ -130,25 +130,25 @@ void MainWindow::add_pages() {
     pages_->setCurrentWidget(models);
     models->add_folder();
   };
-  connect(paint_, &PaintPage::batch_wanted, this, [this, batch](const Preset& preset) {
-    batch->take_preset(preset);
+  connect(paint_, &PaintPage::batch_requested, this, [this, batch](const Preset& preset) {
+    batch->apply_preset(preset);
     pages_->setCurrentWidget(batch);
   });
-  connect(queue, &QueuePage::batch_wanted, this, [this, batch](qint64 id) {
+  connect(queue, &QueuePage::batch_requested, this, [this, batch](qint64 id) {
     batch->show_job(id);
     pages_->setCurrentWidget(batch);
   });
   if (std::ranges::any_of(session_.queue.jobs(), &QueuedJob::is_open))
-    announce(tr("The queue has unfinished jobs, which are paused"));
-  connect(paint_->opener, &ModelOpener::folder_wanted, this, add_folder);
-  connect(settings_, &SettingsPage::model_folder_wanted, this, add_folder);
+    show_status(tr("The queue has unfinished jobs, which are paused"));
+  connect(paint_->opener, &ModelOpener::folder_requested, this, add_folder);
+  connect(settings_, &SettingsPage::model_folder_requested, this, add_folder);
 }
 
 void MainWindow::connect_pages() {
   const auto show_paint = [this] { pages_->setCurrentWidget(paint_); };
-  connect(&session_, &Session::words_wanted, this, show_paint);
-  connect(&session_, &Session::picture_wanted, this, show_paint);
-  connect(&session_, &Session::recipe_wanted, this, show_paint);
+  connect(&session_, &Session::prompt_words_requested, this, show_paint);
+  connect(&session_, &Session::reuse_requested, this, show_paint);
+  connect(&session_, &Session::restore_requested, this, show_paint);
   connect(paint_, &PaintPage::failed, this, show_paint);
   connect(&session_.gallery, &Gallery::failed, this, &MainWindow::show_error);
   connect(&session_.queue, &Queue::failed, this, &MainWindow::show_error);
@@ -160,19 +160,19 @@ void MainWindow::connect_pages() {
   });
   connect(paint_->files, &DocumentFiles::failed, this, &MainWindow::show_error);
   connect(result_actions_, &ResultActions::failed, this, &MainWindow::show_error);
-  connect(result_actions_, &ResultActions::trash_wanted, trash_, &TrashNotice::move_to_trash);
+  connect(result_actions_, &ResultActions::trash_requested, trash_, &TrashNotice::move_to_trash);
   connect(paint_->document, &Document::stepped, this, show_paint);
-  const auto tell_saved = [this](const QString& path) {
-    announce(tr("Saved %1").arg(QFileInfo(path).fileName()));
+  const auto report_saved = [this](const QString& path) {
+    show_status(tr("Saved %1").arg(QFileInfo(path).fileName()));
   };
-  connect(result_actions_, &ResultActions::exported, this, tell_saved);
-  connect(paint_->files->saver, &ProjectSaver::saved, this, tell_saved);
-  connect(&news_timer_, &QTimer::timeout, news_, &QLabel::clear);
+  connect(result_actions_, &ResultActions::exported, this, report_saved);
+  connect(paint_->files->saver, &ProjectSaver::saved, this, report_saved);
+  connect(&status_timer_, &QTimer::timeout, status_, &QLabel::clear);
   connect(pages_, &QTabWidget::currentChanged, this, [this] {
-    if (!paint_->isVisible() && !gallery_->isVisible()) result_actions_->set_subject({}, {});
+    if (!paint_->isVisible() && !gallery_->isVisible()) result_actions_->set_result({}, {});
   });
   connect(paint_->document, &Document::changed, this, &MainWindow::update_title);
-  // What is painted after a warning deserves a warning of its own.
+  // An edit after the warning needs a new warning.
   connect(paint_->document, &Document::artwork_changed, this,
           [this] { has_warned_of_loss_ = false; });
 }
@@ -181,7 +181,7 @@ void MainWindow::add_menus() {
   const DocumentFiles& files = *paint_->files;
   const CanvasPanel& canvas = *paint_->canvas;
   const ResultPanel& results = *paint_->results;
-  const ResultActions& kept = *result_actions_;
+  const ResultActions& result = *result_actions_;
   const SeedEditor& seed = *paint_->controls->seed;
   const JobBar& jobs = *paint_->job_bar;
   const QList<QAction*> gap{nullptr};
@@ -189,7 +189,7 @@ void MainWindow::add_menus() {
            {files.new_text_action, files.new_blank_action, files.open_action, files.sample_action,
             nullptr, files.saver->save_action, files.saver->save_as_action},
            paint_);
-  add_menu(tr("&File"), {nullptr, kept.export_whole, kept.export_bare, nullptr,
+  add_menu(tr("&File"), {nullptr, result.export_with_settings, result.export_pixels, nullptr,
                          make_action(this, "quit", tr("&Quit"), {"Ctrl+Q"},
                                      tr("Close the studio, and keep the work for next time"),
                                      [this] { close(); })});
@@ -200,7 +200,7 @@ void MainWindow::add_menus() {
            {jobs.generate_action, jobs.live_action, jobs.cancel_action, nullptr, seed.new_action,
             seed.lock_action, seed.reuse_action},
            paint_);
-  add_menu(tr("Re&sult"), {kept.reuse, kept.recipe, kept.star, kept.trash, nullptr});
+  add_menu(tr("Re&sult"), {result.reuse, result.restore, result.star, result.trash, nullptr});
   add_menu(tr("Re&sult"),
            {results.compare_action, results.vary_action, results.enlarge_action,
             results.upscale_action, nullptr, results.previous_action, results.next_action},
@@ -211,10 +211,15 @@ void MainWindow::add_menus() {
 
 void MainWindow::add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page) {
   auto* menu = menuBar()->findChild<QMenu*>(title);
-  if (!menu) (menu = menuBar()->addMenu(title))->setObjectName(title);
+  if (!menu) menu = menuBar()->addMenu(title);
+  menu->setObjectName(title);
   for (QAction* action : actions) {
-    action ? menu->addAction(action) : static_cast<void>(menu->addSeparator());
-    if (action && page)
+    if (!action) {
+      menu->addSeparator();
+      continue;
+    }
+    menu->addAction(action);
+    if (page)
       connect(action, &QAction::triggered, this, [this, page] { pages_->setCurrentWidget(page); });
   }
 }
@@ -238,18 +243,18 @@ QList<QAction*> MainWindow::make_view_actions() {
   };
   QAction* fit = make_action(this, "fit", tr("&Fit"), {"Ctrl+0"}, tr("Show the whole picture"),
                              zooming(&Viewport::fit));
-  QAction* actual =
-      make_action(this, "actual_size", tr("&100%"), {"Ctrl+Alt+0"}, tr("Show each pixel as one"),
-                  zooming([](Viewport& view) { view.set_zoom(1); }));
+  QAction* actual = make_action(this, "actual_size", tr("&100%"), {"Ctrl+Alt+0"},
+                                tr("Show the picture at its actual size"),
+                                zooming([](Viewport& view) { view.set_zoom(1); }));
   paint_->canvas->add_view_actions({fit, actual});
   return actions +
          QList<QAction*>{
              make_action(this, "find", tr("&Search the gallery"), {"Ctrl+F"},
                          tr("Search every result"), search),
              nullptr,
-             make_action(this, "zoom_in", tr("Zoom &in"), {"Ctrl+="}, tr("Look closer"),
+             make_action(this, "zoom_in", tr("Zoom &in"), {"Ctrl+="}, tr("Zoom in"),
                          zooming([](Viewport& view) { view.set_zoom(view.zoom() * 1.25); })),
-             make_action(this, "zoom_out", tr("Zoom &out"), {"Ctrl+-"}, tr("Step back"),
+             make_action(this, "zoom_out", tr("Zoom &out"), {"Ctrl+-"}, tr("Zoom out"),
                          zooming([](Viewport& view) { view.set_zoom(view.zoom() / 1.25); })),
              fit,
              actual,
@@ -264,9 +269,9 @@ void MainWindow::update_title() {
   setWindowTitle(name.isEmpty() ? "Overpaint" : name + " – Overpaint");
 }
 
-void MainWindow::announce(const QString& text) {
-  news_->setText(text);
-  news_timer_.start(8000);
+void MainWindow::show_status(const QString& text) {
+  status_->setText(text);
+  status_timer_.start(8000);
 }
 
 void MainWindow::show_error(const QString& cause) {

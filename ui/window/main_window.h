@@ -21,10 +21,10 @@ class MainWindow : public QMainWindow {
 
  public:
   MainWindow(EngineClient& engine, Preferences& preferences);
-  /// The pages go first, since they use the session.
+  /// Deletes the pages first, since they use the session.
   ~MainWindow() override;
 
-  /// A picture or a project.
+  /// Opens a picture or a project.
   void open(const QString& path);
   Session& session() { return session_; }
   const EngineClient& engine() const { return session_.engine; }
@@ -36,25 +36,25 @@ class MainWindow : public QMainWindow {
   void add_pages();
   void connect_pages();
   void add_menus();
-  /// A null action stands for a separator. With a page, each action also brings that forward.
+  /// A null action adds a separator. If a page is given, each action also switches to it.
   void add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page = nullptr);
   QList<QAction*> make_view_actions();
   void update_title();
-  void announce(const QString& text);
-  /// Shows it on whichever page is in front.
+  void show_status(const QString& text);
+  /// Shows the error on the current page.
   void show_error(const QString& cause);
 
   Session session_;
   QTabWidget* pages_;
-  QLabel* news_;
-  /// For the pages that have no banner for errors from elsewhere.
+  QLabel* status_;
+  /// Shows errors while the current page has no banner for them.
   Banner* errors_;
   ResultActions* result_actions_;
   PaintPage* paint_;
   GalleryPage* gallery_;
   SettingsPage* settings_;
   TrashNotice* trash_;
-  QTimer news_timer_;
+  QTimer status_timer_;
   bool has_warned_of_loss_ = false;
 };
 

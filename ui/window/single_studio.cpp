@@ -33,7 +33,7 @@ SingleStudio::SingleStudio() : lock_(text_of((data_folder() / "studio.lock").str
   // A lock from another machine is removed unless its owner still holds the file's flock.
   const bool is_locked = lock_.tryLock(0) || (lock_.removeStaleLockFile() && lock_.tryLock(0));
   if (!is_locked && lock_.error() == QLockFile::LockFailedError) return;
-  // On a full disk no lock can be written, and only the socket tells of another studio.
+  // On a full disk no lock can be written, and only the socket reveals another studio.
   if (is_studio_listening()) return;
   is_first_ = true;
   QLocalServer::removeServer(socket_path());

@@ -13,7 +13,8 @@ class SingleStudio : public QObject {
   SingleStudio();
 
   bool is_first() const { return is_first_; }
-  /// Asks the first studio to come forward and open the file, if any. Says whether it was reached.
+  /// Asks the first studio to raise its window and open the file, if any. Returns false if it
+  /// cannot be reached.
   static bool hand_over(const QString& path);
 
  Q_SIGNALS:

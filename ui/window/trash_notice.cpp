@@ -9,7 +9,7 @@
 namespace overpaint {
 namespace {
 
-/// `filmstrip` is what the document listed before the results were moved.
+/// `filmstrip` holds the document's results from before they were trashed.
 void bring_back(const QList<Trashed>& trashed, const QList<qint64>& filmstrip, Gallery& gallery,
                 Document& document) {
   QHash<qint64, qint64> new_ids;

@@ -7,7 +7,7 @@ namespace overpaint {
 class Document;
 class Gallery;
 
-/// Moves results to the trash as a step that Undo takes back, and says so until the next step.
+/// Moves results to the trash as an undoable step, and shows a notice until the next step.
 class TrashNotice : public Banner {
   Q_OBJECT
 

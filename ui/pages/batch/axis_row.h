@@ -17,7 +17,7 @@ class AxisRow : public QWidget {
   /// Its parts are named "axis_<number>" and "values_<number>".
   explicit AxisRow(int number);
 
-  /// None while no setting is chosen. Throws InputError.
+  /// Returns nothing while no setting is chosen. Throws InputError.
   std::optional<Axis> axis() const;
   /// The name of the setting if the user has typed values for it, or else empty.
   std::string typed_setting() const;
@@ -34,7 +34,7 @@ class AxisRow : public QWidget {
 
   QComboBox* setting_;
   QLineEdit* values_;
-  /// What was set, for as long as the user leaves it alone.
+  /// The axis from `set_axis`, until the user edits it.
   std::optional<Axis> given_;
 };
 

@@ -32,11 +32,11 @@ class CaptionBelow : public QStyledItemDelegate {
   }
 };
 
-/// The canvas goes along as files, so that the batch outlives any edit of it.
-void give_artwork(Preset& preset, const Artwork& artwork, const fs::path& gallery) {
+/// Saves the canvas as files for the batch, so that later edits do not change the batch.
+void attach_artwork(Preset& preset, const Artwork& artwork, const fs::path& gallery) {
   const Request pictures = artwork.attached_to({});
-  if (pictures.image) preset.set("image", keep_input(pictures.image, gallery).string());
-  if (pictures.mask) preset.set("mask", keep_input(pictures.mask, gallery).string());
+  if (pictures.image) preset.set("image", store_input(pictures.image, gallery).string());
+  if (pictures.mask) preset.set("mask", store_input(pictures.mask, gallery).string());
 }
 
 bool names_setting(const Preset& preset, const std::string& name) {
@@ -47,8 +47,8 @@ bool names_setting(const Preset& preset, const std::string& name) {
 
 BatchPage::BatchPage(Session& session)
     : session_(session),
-      description_(aside("batch_description")),
-      count_(aside("batch_count")),
+      description_(muted_paragraph("batch_description")),
+      count_(muted_paragraph("batch_count")),
       progress_(caption("batch_progress")),
       errors_(new Banner(Banner::Tone::Error, "batch_errors")),
       notices_(new Banner(Banner::Tone::Notice, "batch_notices")),
@@ -86,7 +86,7 @@ BatchPage::BatchPage(Session& session)
   connect(session.runner, &QueueRunner::noticed, this, [this](qint64 id, const QString& text) {
     if (id == shown_job_) notices_->say(text);
   });
-  take_preset({});
+  apply_preset({});
   show_progress();
 }
 
@@ -97,7 +97,7 @@ QWidget* BatchPage::make_form() {
                    [] {});
   auto* presets = new PresetMenu(source_, tr("The Paint page"), [this] { return preset(); });
   source_->setMenu(presets);
-  connect(presets, &PresetMenu::chosen, this, &BatchPage::take_preset);
+  connect(presets, &PresetMenu::chosen, this, &BatchPage::apply_preset);
   connect(presets, &PresetMenu::failed, errors_, &Banner::say);
   QPushButton* sample =
       button("batch_sample", tr("Try a sample"), tr("A grid of strength by guidance"),
@@ -130,7 +130,7 @@ QWidget* BatchPage::make_form() {
   return form_;
 }
 
-void BatchPage::take_preset(const std::optional<Preset>& preset) {
+void BatchPage::apply_preset(const std::optional<Preset>& preset) {
   base_ = preset;
   errors_->clear();
   source_->setText(preset ? text_of(preset->name).replace("&", "&&") : tr("The Paint page"));
@@ -170,7 +170,7 @@ void BatchPage::showEvent(QShowEvent*) { count_timer_.start(); }
 Preset BatchPage::preset() const {
   Preset made =
       base_.value_or(Preset{"batch", "", "generate", settings_to_json(session_.picture_request())});
-  // The Paint page's VAE must not take the place of the one that is trained for.
+  // The Paint page's VAE must not replace the one that the adapter is trained for.
   const Request present =
       made.job == "train" ? session_.preferences.engine_settings() : session_.settings();
   if (!made.settings.contains("model")) {
@@ -204,7 +204,7 @@ void BatchPage::count_pictures() try {
   in_background(
       this, [made] { return Batch(made).size(); },
       [this](int64_t size) { count_->setText(text_of(counted(size, "picture"))); },
-      [this](const QString& cause) { count_->setText(cause); }, orderly_pool());
+      [this](const QString& cause) { count_->setText(cause); }, serial_pool());
 } catch (const InputError& error) {
   count_->setText(error.what());
 }
@@ -232,7 +232,7 @@ void BatchPage::add_to_queue() try {
   }
   const auto freeze = [made, gallery, artwork = session_.artwork()] {
     Preset whole = made;
-    if (!names_setting(whole, "image")) give_artwork(whole, artwork, gallery);
+    if (!names_setting(whole, "image")) attach_artwork(whole, artwork, gallery);
     const auto batch = std::make_shared<const Batch>(whole);
     return std::pair(batch, json_text(batch->freeze()));
   };

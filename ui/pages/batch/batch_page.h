@@ -24,8 +24,8 @@ class BatchPage : public QWidget {
  public:
   explicit BatchPage(Session& session);
 
-  /// Without one, the batch starts from the Paint page again.
-  void take_preset(const std::optional<Preset>& preset);
+  /// Without a preset, the batch starts from the Paint page's settings.
+  void apply_preset(const std::optional<Preset>& preset);
   void show_job(qint64 id);
 
  protected:
@@ -36,7 +36,7 @@ class BatchPage : public QWidget {
   /// False if the setting does not apply to the batch's model, as far as that is known.
   bool applies(const std::string& setting) const;
   void show_applicable();
-  /// What the form describes. Throws InputError.
+  /// Returns the preset that the form describes. Throws InputError.
   Preset preset() const;
   void count_pictures();
   void add_to_queue();

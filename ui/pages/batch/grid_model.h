@@ -17,7 +17,7 @@ class GridModel : public QAbstractTableModel {
 
   using QAbstractTableModel::QAbstractTableModel;
 
-  /// Null empties it.
+  /// A null batch empties the table.
   void set_batch(std::shared_ptr<const Batch> batch);
   void refresh(int64_t item);
 
@@ -31,7 +31,7 @@ class GridModel : public QAbstractTableModel {
   void read(int64_t item);
 
   std::shared_ptr<const Batch> batch_;
-  /// A null one is not there yet.
+  /// A null pixmap stands for a picture that has not been made or read.
   mutable QCache<int64_t, QPixmap> thumbnails_{400};
 };
 

@@ -190,7 +190,7 @@ void EmbeddingsPage::plot(const Progress& progress) {
   }
   if (!clock_.isValid()) clock_.start();
   const double now = static_cast<double>(clock_.elapsed()) / 1000;
-  // A day's job keeps to a few thousand points.
+  // The points get sparser with time, so a day's job has only a few thousand.
   if (last_ && now - last_->first < std::max(0.2, now / 500)) return;
   if (last_ && progress.done > last_->second)
     plot_->graph()->addData(

@@ -25,7 +25,7 @@ GalleryPage::GalleryPage(Session& session, ResultActions& actions)
       words_(new QLineEdit),
       only_starred_(button("only_starred", tr("Starred"), tr("Show only the starred results"),
                            [this] { search(); })),
-      count_(aside("gallery_count")),
+      count_(muted_paragraph("gallery_count")),
       grid_(new ThumbnailView("gallery", session.gallery, 160)),
       view_(new ResultView("gallery_picture", tr("Choose a result to see it here."))),
       details_(new QPlainTextEdit) {
@@ -48,8 +48,8 @@ GalleryPage::GalleryPage(Session& session, ResultActions& actions)
   connect(grid_, &ThumbnailView::chosen, this, &GalleryPage::show_current);
   connect(grid_, &ThumbnailView::activated, actions.reuse, &QAction::trigger);
   connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-          &GalleryPage::offer_actions, Qt::QueuedConnection);
-  connect(view_, &ResultView::shown, this, &GalleryPage::offer_actions);
+          &GalleryPage::update_actions, Qt::QueuedConnection);
+  connect(view_, &ResultView::shown, this, &GalleryPage::update_actions);
   connect(view_, &ResultView::failed, errors, &Banner::say);
 }
 
@@ -60,7 +60,7 @@ void GalleryPage::start_search() {
 
 void GalleryPage::showEvent(QShowEvent*) {
   QTimer::singleShot(0, this, &GalleryPage::search);
-  offer_actions();
+  update_actions();
 }
 
 QLayout* GalleryPage::make_search_row() {
@@ -80,8 +80,8 @@ QWidget* GalleryPage::make_details() {
   details_->setReadOnly(true);
   details_->setFrameShape(QFrame::NoFrame);
   details_->setToolTip(tr("The settings that made this result"));
-  QBoxLayout* tools =
-      tool_row({actions_.recipe, actions_.export_whole, nullptr, actions_.star, actions_.trash});
+  QBoxLayout* tools = tool_row(
+      {actions_.restore, actions_.export_with_settings, nullptr, actions_.star, actions_.trash});
   tools->insertWidget(0, tool_button(actions_.reuse, Qt::ToolButtonTextBesideIcon));
   tools->insertStretch(1);
   auto* pane = new QWidget;
@@ -109,23 +109,27 @@ void GalleryPage::search() {
 }
 
 void GalleryPage::show_current() {
-  const std::optional<Kept> kept = session_.gallery.find(grid_->current_id());
+  const std::optional<GalleryEntry> entry = session_.gallery.find(grid_->current_id());
   errors->clear();
-  view_->show_kept(kept);
+  view_->show_entry(entry);
   details_->clear();
-  if (!kept) return;
+  if (!entry) return;
   QStringList lines;
-  for (const auto& [name, value] : kept->settings.items()) {
+  for (const auto& [name, value] : entry->settings.items()) {
     const QString text = text_of(bare_text(value));
-    name == "prompt" ? lines.prepend(text + '\n') : lines.append(text_of(name) + ": " + text);
+    if (name == "prompt") {
+      lines.prepend(text + '\n');
+    } else {
+      lines.append(text_of(name) + ": " + text);
+    }
   }
-  lines << "" << QLocale().toString(kept->created, QLocale::ShortFormat)
-        << text_of(kept->file.string());
+  lines << "" << QLocale().toString(entry->created, QLocale::ShortFormat)
+        << text_of(entry->file.string());
   details_->setPlainText(lines.join('\n'));
 }
 
-void GalleryPage::offer_actions() {
-  if (isVisible()) actions_.set_subject(view_->result(), grid_->selected_ids());
+void GalleryPage::update_actions() {
+  if (isVisible()) actions_.set_result(view_->result(), grid_->selected_ids());
 }
 
 }  // namespace overpaint

@@ -37,7 +37,7 @@ class GalleryPage : public QWidget {
   QWidget* make_details();
   void search();
   void show_current();
-  void offer_actions();
+  void update_actions();
 
   Session& session_;
   ResultActions& actions_;

@@ -38,10 +38,10 @@ GraphsPage::GraphsPage(Session& session)
     : session_(session),
       report_(new JobReport("graphs")),
       size_(new QLineEdit),
-      batch_(whole_number("graph_batch", text_of(find_setting("batch").help), 1, 64)),
+      batch_(spin_box("graph_batch", text_of(find_setting("batch").help), 1, 64)),
       tokens_label_(new QLabel(tr("Tokens"))),
-      tokens_(whole_number("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
-                           kWindow, 64 * kWindow)),
+      tokens_(spin_box("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
+                       kWindow, 64 * kWindow)),
       with_vae_(new QCheckBox(tr("With the VAE"))),
       graphs_(table("graphs", {tr("Network"), tr("Family"), tr("Shape"), tr("Precision"), tr("Ops"),
                                tr("Working memory"), tr("Time")})) {
@@ -73,7 +73,7 @@ QLayout* GraphsPage::make_controls() {
   with_vae_->setObjectName("graph_vae");
   with_vae_->setToolTip(tr("Take the VAE's encoder and decoder too"));
   with_vae_->setChecked(true);
-  QSpinBox* cache = whole_number("graph_cache", text_of(find_setting("graph-cache").help), 1, 1000);
+  QSpinBox* cache = spin_box("graph_cache", text_of(find_setting("graph-cache").help), 1, 1000);
   cache->setValue(session_.preferences.engine_settings().graph_cache.value_or(kUsualGraphCache));
   connect(cache, &QSpinBox::valueChanged, this, &GraphsPage::set_cache_size);
 

@@ -19,7 +19,7 @@ struct Comparison {
   QImage eager;
   QImage compiled;
   QImage difference;
-  /// On the scale of 0 to 1.
+  /// The differences are on a scale of 0 to 1.
   double mean = 0;
   double largest = 0;
 };
@@ -43,7 +43,7 @@ Comparison compare_pictures(const std::string& eager, const std::string& compile
   return result;
 }
 
-/// Loading is left out, and so is encoding, which may have been done before.
+/// Loading and encoding are left out, because their results may be cached.
 double painting_seconds(const reply::Stages& stages) {
   return seconds_of(stages, "denoise") + seconds_of(stages, "decode");
 }
@@ -56,7 +56,7 @@ VerifyPanel::VerifyPanel(Session& session, JobReport& report)
       verify_(button("verify", tr("Verify"),
                      tr("Paint with the Paint page's settings, eagerly and compiled"),
                      [this] { verify(); })),
-      verdict_(aside("verdict")),
+      verdict_(muted_paragraph("verdict")),
       eager_(new PictureView("eager_picture", tr("Op by op, on plain LibTorch"))),
       compiled_(new PictureView("compiled_picture", tr("The compiled graphs"))),
       difference_(new PictureView("difference_picture", tr("Where the two differ"))) {

@@ -33,10 +33,10 @@ MemoryPanel::MemoryPanel(Session& session, JobReport& report)
     : session_(session),
       report_(report),
       components_(table("components", {tr("Component"), tr("State"), tr("Precision"), tr("Size"),
-                                       tr("Pinned"), tr("Why it last moved")})),
+                                       tr("Pinned"), tr("Why it was loaded or unloaded")})),
       gpu_plot_(new MemoryPlot("gpu_plot")),
       host_plot_(new MemoryPlot("host_plot")),
-      no_gpu_(aside("no_gpu")) {
+      no_gpu_(muted_paragraph("no_gpu")) {
   no_gpu_->setText(tr("No NVIDIA GPU was found, so the networks run in host memory."));
   no_gpu_->hide();
   gpu_plot_->hide();
@@ -61,8 +61,8 @@ MemoryPanel::MemoryPanel(Session& session, JobReport& report)
 }
 
 QLayout* MemoryPanel::make_buttons() {
-  load_ =
-      button("load", tr("Load"), tr("Bring it to where it runs"), [this] { act("load", false); });
+  load_ = button("load", tr("Load"), tr("Load it onto the device that computes with it"),
+                 [this] { act("load", false); });
   unload_ = button("unload", tr("Unload"), tr("Move it from the GPU to host memory, or drop it"),
                    [this] { act("unload", false); });
   pin_ = button("pin_component", tr("Pin"),
@@ -85,13 +85,13 @@ QLayout* MemoryPanel::make_limits() {
   limit_->setSuffix(" GB");
   limit_->setSpecialValueText(tr("None"));
   limit_->setKeyboardTracking(false);
-  idle_ = whole_number("idle_unload", text_of(find_setting("idle-unload").help), 0, 86'400);
+  idle_ = spin_box("idle_unload", text_of(find_setting("idle-unload").help), 0, 86'400);
   idle_->setSingleStep(60);
   idle_->setSuffix(" s");
   idle_->setSpecialValueText(tr("Never"));
   const auto show_stored = [this] {
     const Request stored = session_.preferences.engine_settings();
-    const std::array quiet{QSignalBlocker(limit_), QSignalBlocker(idle_)};
+    const std::array blockers{QSignalBlocker(limit_), QSignalBlocker(idle_)};
     limit_->setValue(static_cast<double>(stored.memory_limit.value_or(Bytes()).count) / 1e9);
     idle_->setValue(stored.idle_unload.value_or(0));
   };

@@ -16,7 +16,7 @@ class JobReport;
 class MemoryPlot;
 class Session;
 
-/// What occupies memory, and the buttons and limits that change it.
+/// Shows which components are in memory, with the buttons and limits that change that.
 class MemoryPanel : public QWidget {
   Q_OBJECT
 

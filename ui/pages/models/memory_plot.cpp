@@ -9,8 +9,8 @@ namespace {
 
 constexpr double kSecondsShown = 120;
 
-/// The last three layers are always the rest of ours, other programs' and what is free, which has
-/// the background's colour.
+/// The last three layers are the rest of Overpaint's memory, other programs' memory and free
+/// memory. Free memory has the background's colour.
 QColor colour_of(qsizetype layer, qsizetype layers) {
   static const QList<QRgb> components{0x56b4e9, 0x2fb58f, 0xe69f00, 0xcc79a7,
                                       0xf0e442, 0xd55e00, 0x9b8cff};
@@ -21,7 +21,8 @@ QColor colour_of(qsizetype layer, qsizetype layers) {
 
 }  // namespace
 
-MemoryPlot::MemoryPlot(const QString& name) : title_(aside(name + "_title")), plot_(new Plot) {
+MemoryPlot::MemoryPlot(const QString& name)
+    : title_(muted_paragraph(name + "_title")), plot_(new Plot) {
   setObjectName(name);
   clock_.start();
   title_->setWordWrap(false);
@@ -65,7 +66,7 @@ void MemoryPlot::showEvent(QShowEvent*) { draw(); }
 void MemoryPlot::draw() {
   plot_->clearGraphs();
   const QList<Layer> latest = layers();
-  // Each is filled down to zero, so the highest is drawn first.
+  // Each layer is filled down to zero, so the highest is drawn first.
   for (qsizetype top = latest.size(); top-- > 0;) {
     QCPGraph* graph = plot_->addGraph();
     graph->setPen(Qt::NoPen);
@@ -76,7 +77,7 @@ void MemoryPlot::draw() {
     for (const auto& [time, sample] : samples_) {
       int64_t bytes = 0;
       for (const Layer& layer : sample) {
-        // A component that is gone counts with the rest of ours.
+        // A component that has been removed counts as part of the rest of Overpaint.
         const qsizetype place =
             std::ranges::find(latest, layer.name, &Layer::name) - latest.begin();
         if ((place < latest.size() ? place : latest.size() - 3) <= top) bytes += layer.bytes;

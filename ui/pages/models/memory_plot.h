@@ -9,7 +9,7 @@ class QLabel;
 
 namespace overpaint {
 
-/// The last two minutes of one memory, as layers that add up to all of it.
+/// Plots the last two minutes of host or GPU memory, as stacked layers.
 class MemoryPlot : public QWidget {
   Q_OBJECT
 
@@ -21,7 +21,8 @@ class MemoryPlot : public QWidget {
 
   explicit MemoryPlot(const QString& name);
 
-  /// `components` come first in our share, `ours`. What is neither ours nor free is others'.
+  /// `ours` is all that the engine uses, including `components`. Memory that is neither ours nor
+  /// free belongs to other programs.
   void add_sample(const QString& title, QList<Layer> components, int64_t ours, int64_t free,
                   int64_t total);
   /// The latest sample, from the bottom up.

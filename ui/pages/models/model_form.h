@@ -13,8 +13,8 @@ namespace overpaint {
 class JobReport;
 class Session;
 
-/// What was detected of the current model and why, and the user's say in it. Choices are kept for
-/// each model, once the engine has accepted them.
+/// Shows what was detected about the current model and why, and lets the user override it.
+/// Overrides are stored for each model, once the engine has accepted them.
 class ModelForm : public QWidget {
   Q_OBJECT
 

@@ -94,9 +94,9 @@ void ModelsPage::use_current() {
   if (!use_->isEnabled()) return;
   const LibraryEntry entry = browser_->current().value();
   if (entry.kind == "checkpoint") {
-    Q_EMIT session_.model_wanted(text_of(entry.source));
+    Q_EMIT session_.model_requested(text_of(entry.source));
   } else {
-    Q_EMIT session_.words_wanted(prompt_words(entry));
+    Q_EMIT session_.prompt_words_requested(prompt_words(entry));
   }
 }
 

@@ -12,7 +12,7 @@ class JobReport;
 class LibraryBrowser;
 class Session;
 
-/// The user's models on one side, and on the other the current one and what it occupies.
+/// The model library on the left, and the current model and its memory on the right.
 class ModelsPage : public QWidget {
   Q_OBJECT
 

@@ -35,7 +35,7 @@ CanvasPanel::CanvasPanel(Document& document, Preferences& preferences,
   grid->addLayout(make_brush_row(), 3, 1);
   set_colour(QColor(static_cast<QRgb>(preferences.number("brush_colour", 0x2f6fb5))));
 
-  connect(canvas, &Canvas::crop_wanted, this, &CanvasPanel::reframe);
+  connect(canvas, &Canvas::crop_requested, this, &CanvasPanel::reframe);
   connect(canvas, &Canvas::colour_picked, this, &CanvasPanel::set_colour);
   connect(canvas, &Canvas::view_changed, this, &CanvasPanel::update_state);
   for (const auto event : {&Document::steps_changed, &Document::busy_changed})
@@ -82,7 +82,7 @@ void CanvasPanel::make_edits() {
                               tr("Redo what was undone"), [this] { document_.redo(); })};
   const auto invert = [this] {
     document_.edit_slowly(tr("inverting the mask"), [artwork = document_.artwork()] {
-      return Document::Outcome{artwork.with_mask_inverted()};
+      return Document::State{artwork.with_mask_inverted()};
     });
   };
   const auto clear = [this] {
@@ -141,7 +141,7 @@ void CanvasPanel::reframe(const QRect& frame) {
   const Artwork& artwork = document_.artwork();
   if (document_.is_busy() || frame == artwork.picture.rect()) return;
   document_.edit_slowly(artwork.picture.rect().contains(frame) ? tr("cropping") : tr("extending"),
-                        [artwork, frame] { return Document::Outcome{artwork.reframed(frame)}; });
+                        [artwork, frame] { return Document::State{artwork.reframed(frame)}; });
 }
 
 void CanvasPanel::update_state() {

@@ -22,7 +22,7 @@ class CanvasPanel : public QWidget {
   void add_view_actions(const QList<QAction*>& actions);
 
   Canvas* const canvas;
-  /// For the menus. A null action stands for a gap.
+  /// The actions for the window's menus. A null action adds a gap.
   QList<QAction*> undo_actions;
   QList<QAction*> tool_actions;
   QList<QAction*> edit_actions;

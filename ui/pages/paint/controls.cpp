@@ -18,10 +18,10 @@
 namespace overpaint {
 namespace {
 
-NumberEditor* add_number(Form* form, const char* setting, const QString& label, double usual_most,
-                         double step, double usual = 0) {
+NumberEditor* add_number(Form* form, const char* setting, const QString& label, double slider_most,
+                         double step, double fallback = 0) {
   return form->add(setting, label,
-                   new NumberEditor(find_setting(setting), usual_most, step, usual));
+                   new NumberEditor(find_setting(setting), slider_most, step, fallback));
 }
 
 }  // namespace
@@ -36,11 +36,11 @@ Controls::Controls(Session& session)
   column_->setSpacing(5);
   add_prompts();
   add_common();
-  add_rare();
+  add_advanced();
   column_->addStretch();
-  connect(&session, &Session::words_wanted, this, &Controls::add_to_prompt);
-  connect(&session, &Session::described, this, &Controls::take_description);
-  connect(model, &ModelPicker::chosen, this, &Controls::announce);
+  connect(&session, &Session::prompt_words_requested, this, &Controls::add_to_prompt);
+  connect(&session, &Session::described, this, &Controls::apply_description);
+  connect(model, &ModelPicker::chosen, this, &Controls::notify_changed);
 }
 
 Form* Controls::add_form(const QString& name, const QString& title) {
@@ -48,7 +48,7 @@ Form* Controls::add_form(const QString& name, const QString& title) {
   Fold* fold = name.isEmpty() ? nullptr : new Fold(name, title, form, session_.preferences);
   column_->addWidget(fold ? static_cast<QWidget*>(fold) : form);
   forms_.append({form, fold});
-  connect(form, &Form::changed, this, &Controls::announce);
+  connect(form, &Form::changed, this, &Controls::notify_changed);
   return form;
 }
 
@@ -98,7 +98,7 @@ void Controls::add_common() {
   add_number(inpainting_, "mask-padding", tr("Context"), 256, 1, kUsualMaskPadding);
 }
 
-void Controls::add_rare() {
+void Controls::add_advanced() {
   const QString own = tr("The model's");
   Form* form = add_form("sampling_fold", tr("Sampling"));
   form->add("sampler", tr("Sampler"), own);
@@ -111,7 +111,7 @@ void Controls::add_rare() {
   add_number(form, "eta", tr("Eta"), 1, 0.01);
   form->add("noise-level", tr("Noise level"), tr("%1, for upscaling").arg(kUsualNoiseLevel));
   add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
-  form->add("variation-seed", tr("Its seed"), tr("Random"));
+  form->add("variation-seed", tr("Variation seed"), tr("Random"));
 
   const QString as_models = tr("As on the Models page");
   form = add_form("parts_fold", tr("Model parts"));
@@ -119,14 +119,14 @@ void Controls::add_rare() {
   form->add("embedding", tr("Embeddings"));
   form->add("vae", "VAE", as_models);
   form->add("refiner", tr("Refiner"), as_models);
-  add_number(form, "refiner-start", tr("Its start"), 1, 0.01, kUsualRefinerStart);
+  add_number(form, "refiner-start", tr("Refiner start"), 1, 0.01, kUsualRefinerStart);
   for (const auto& [setting, label] :
        {std::pair("interposer", tr("Interposer")), {"upscaler", tr("Latent upscaler")}})
     form->add(setting, label, new PathEditor(find_setting(setting), tr("None"), PathEditor::File));
   form->add("family", tr("Family"), as_models);
   form->add("prediction", tr("Prediction"), as_models);
   form->add("overlay", tr("Overlays"));
-  form->add("overlay-ignore", tr("Left alone"));
+  form->add("overlay-ignore", tr("Overlay ignores"));
 
   const QString as_settings = tr("As in Settings");
   form = add_form("engine_fold", tr("Engine"));
@@ -151,7 +151,7 @@ void Controls::add_rare() {
   }
 }
 
-void Controls::take_description() {
+void Controls::apply_description() {
   const reply::Description& description = session_.description().value();
   model->show_description(description);
   strength_->set_default(description.defaults.strength.value_or(1));
@@ -191,7 +191,7 @@ void Controls::add_to_prompt(const QString& words) {
   prompt_->set_value((present.trimmed().isEmpty() ? words : present + ", " + words).toStdString());
 }
 
-void Controls::announce() {
+void Controls::notify_changed() {
   if (is_being_set_) return;
   count_set_values();
   meter_->read(values());
@@ -217,7 +217,7 @@ void Controls::set_values(const Json& values) {
     model->choose(text_of(values["model"].get<std::string>()));
   for (const auto& [form, fold] : forms_) form->set_values(values);
   is_being_set_ = false;
-  announce();
+  notify_changed();
 }
 
 Request Controls::request() const {
@@ -231,7 +231,7 @@ Request Controls::request() const {
   return request;
 }
 
-void Controls::suit(const Artwork& artwork) {
+void Controls::enable_for(const Artwork& artwork) {
   common_->set_enabled(strength_, !artwork.picture.is_null());
   common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
   inpainting_->setEnabled(!artwork.mask.is_blank());

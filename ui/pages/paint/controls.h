@@ -26,16 +26,16 @@ class Controls : public QWidget {
  public:
   explicit Controls(Session& session);
 
-  /// What the user has given, right or wrong. The rest is left to the model.
+  /// The values that the user has set, which may be invalid, including those of hidden controls.
   Json values() const;
-  /// What `values` lacks becomes unset, but for the model.
+  /// Settings that `values` lacks become unset, except for the model.
   void set_values(const Json& values);
   /// The values without those of hidden controls.
   Json shown_values() const;
   /// Leaves out what has no effect on this model and this artwork. Throws InputError.
   Request request() const;
-  /// Greys out what has no effect on it.
-  void suit(const Artwork& artwork);
+  /// Greys out the controls that have no effect on this artwork.
+  void enable_for(const Artwork& artwork);
 
   ModelPicker* const model;
   SeedEditor* const seed;
@@ -46,16 +46,16 @@ class Controls : public QWidget {
   void failed(const QString& cause);
 
  private:
-  /// With a name, it is folded under the title.
+  /// If a name is given, the form is put in a fold with that title.
   Form* add_form(const QString& name = {}, const QString& title = {});
   void add_prompts();
   void add_common();
-  void add_rare();
-  void take_description();
+  void add_advanced();
+  void apply_description();
   void show_applicable();
   void count_set_values();
   void add_to_prompt(const QString& words);
-  void announce();
+  void notify_changed();
 
   Session& session_;
   QVBoxLayout* column_;

@@ -58,10 +58,10 @@ DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& con
   connect(&autosave_, &Autosave::failed, this, [this](const QString& cause) {
     Q_EMIT failed(tr("%1 Autosave will try again.").arg(cause));
   });
-  connect(&session, &Session::recipe_wanted, this, [this](const Rendering& result) {
+  connect(&session, &Session::restore_requested, this, [this](const GeneratedPicture& result) {
     when_resumed([=, this] { restorer_->restore_result(result); });
   });
-  connect(&session, &Session::picture_wanted, this, &DocumentFiles::reuse);
+  connect(&session, &Session::reuse_requested, this, &DocumentFiles::reuse);
   connect(saver, &ProjectSaver::failed, this, &DocumentFiles::failed);
   resume();
   offer_recovery();
@@ -77,25 +77,25 @@ void DocumentFiles::resume() {
   };
   const fs::path last = Autosave::last_work();
   connect(&document_, &Document::failed, this, [=, this] {
-    if (deferred_) autosave_.set_aside(last);
+    if (deferred_) autosave_.keep_for_recovery(last);
     finish();
   });
   if (!last.empty()) return open_project(last, Purpose::Autosave, finish);
   controls_.set_values({{"prompt", kSamplePrompt}});
-  document_.prepare([] { return Document::Outcome{sample_artwork()}; },
-                    [=, this](const Document::Outcome& sample) {
+  document_.prepare([] { return Document::State{sample_artwork()}; },
+                    [=, this](const Document::State& sample) {
                       saver->replace_work("", sample, Origin::Outside, finish);
                     });
 }
 
 void DocumentFiles::open_sample() {
-  const auto use = [this](const Document::Outcome& sample) {
+  const auto use = [this](const Document::State& sample) {
     Json settings = controls_.values();
     settings["prompt"] = kSamplePrompt;
     saver->replace_work(tr("opening the sample"), {sample.artwork, settings}, Origin::Outside);
   };
   when_resumed(
-      [=, this] { document_.prepare([] { return Document::Outcome{sample_artwork()}; }, use); });
+      [=, this] { document_.prepare([] { return Document::State{sample_artwork()}; }, use); });
 }
 
 void DocumentFiles::offer_recovery() {
@@ -126,19 +126,21 @@ void DocumentFiles::offer_recovery() {
 }
 
 void DocumentFiles::when_resumed(const std::function<void()>& action) {
-  deferred_ ? deferred_->append(action) : action();
+  if (deferred_) return deferred_->append(action);
+  action();
 }
 
 void DocumentFiles::start_anew(bool with_canvas) {
   const int side = session_.description() ? session_.description()->native_side : 512;
   const Json asked = {{"size", controls_.values().value("size", Size{side, side}.text())}};
   const auto make = [=] {
-    if (!with_canvas) return Document::Outcome{};
+    if (!with_canvas) return Document::State{};
     const Size size = settings_from_json(asked).size.value();
-    return Document::Outcome{Artwork::blank({size.width, size.height})};
+    return Document::State{Artwork::blank({size.width, size.height})};
   };
-  const auto use = [this](const Document::Outcome& fresh) {
-    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, Context()}, Origin::Outside);
+  const auto use = [this](const Document::State& fresh) {
+    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, ProjectContext()},
+                        Origin::Outside);
   };
   when_resumed([=, this] { document_.prepare(make, use); });
 }
@@ -159,34 +161,35 @@ void DocumentFiles::choose_file() {
   dialog->open();
 }
 
-void DocumentFiles::open(const QString& path, Intake intake) {
+void DocumentFiles::open(const QString& path, SettingsImport import_mode) {
   const fs::path file = path.toStdString();
   if (!path.endsWith(kProjectSuffix, Qt::CaseInsensitive))
-    return read_picture([file] { return read_picture_file(file); }, intake);
+    return read_picture([file] { return read_picture_file(file); }, import_mode);
   when_resumed([=, this] { open_project(file, Purpose::Project, [] {}); });
 }
 
 void DocumentFiles::paste() {
   const QMimeData* mime = QGuiApplication::clipboard()->mimeData();
-  mime&& can_take(*mime) ? take(*mime, Intake::OfferSettings)
-                         : Q_EMIT failed(tr("The clipboard holds no picture."));
+  if (mime && can_take(*mime)) return take(*mime, SettingsImport::OfferSettings);
+  Q_EMIT failed(tr("The clipboard holds no picture."));
 }
 
-void DocumentFiles::take(const QMimeData& mime, Intake intake) {
-  if (!local_path(mime).isEmpty()) return open(local_path(mime), intake);
+void DocumentFiles::take(const QMimeData& mime, SettingsImport import_mode) {
+  if (!local_path(mime).isEmpty()) return open(local_path(mime), import_mode);
   const auto encode = [image = mime.imageData().value<QImage>()] {
     if (image.isNull()) throw InputError("The pasted picture cannot be read.");
     return PictureFile{"pasted", make_blob(encode_png(image))};
   };
-  read_picture(encode, intake);
+  read_picture(encode, import_mode);
 }
 
 bool DocumentFiles::can_take(const QMimeData& mime) {
   return mime.hasImage() || !local_path(mime).isEmpty();
 }
 
-void DocumentFiles::read_picture(const std::function<PictureFile()>& source, Intake intake) {
-  if (deferred_) return when_resumed([=, this] { read_picture(source, intake); });
+void DocumentFiles::read_picture(const std::function<PictureFile()>& source,
+                                 SettingsImport import_mode) {
+  if (deferred_) return when_resumed([=, this] { read_picture(source, import_mode); });
   const auto file = std::make_shared<PictureFile>();
   const auto found = std::make_shared<Provenance>();
   const auto make = [=, known = known_files(session_)] {
@@ -194,14 +197,15 @@ void DocumentFiles::read_picture(const std::function<PictureFile()>& source, Int
     QImage image = read_image(*file);
     *found = read_provenance(*file, image);
     find_files(*found, known);
-    return Document::Outcome{Artwork::of(QFileInfo(text_of(file->name)).fileName(),
-                                         TiledImage(flattened(std::move(image)), file->bytes))};
+    return Document::State{Artwork::of(QFileInfo(text_of(file->name)).fileName(),
+                                       TiledImage(flattened(std::move(image)), file->bytes))};
   };
-  document_.prepare(make, [=, this](const Document::Outcome& picture) {
+  document_.prepare(make, [=, this](const Document::State& picture) {
     const bool has_settings = !found->tool.empty();
-    if (has_settings && intake == Intake::OnlySettings) return restorer_->restore_settings(*found);
-    if (has_settings && intake == Intake::RestoreSettings)
-      return restorer_->take_dropped(*file, picture.artwork, *found);
+    if (has_settings && import_mode == SettingsImport::OnlySettings)
+      return restorer_->restore_settings(*found);
+    if (has_settings && import_mode == SettingsImport::RestoreSettings)
+      return restorer_->restore_dropped(*file, picture.artwork, *found);
     saver->replace_work(tr("opening the picture"), {picture.artwork}, Origin::Outside, [=, this] {
       notices_.clear();
       if (has_settings) restorer_->offer_settings(*found);
@@ -215,13 +219,14 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
   const auto make = [=, folder = session_.gallery.folder(), is_last_work = deferred_.has_value()] {
     *project = read_project(path, folder, purpose);
     Json settings = project->settings;
-    // At the start, the model is the preferences' to choose: they have a way out if it is gone.
+    // At startup the preferences choose the model, since they fall back to the default if it is
+    // gone.
     if (is_last_work) settings.erase("model");
-    return Document::Outcome{project->artwork, settings, Context()};
+    return Document::State{project->artwork, settings, ProjectContext()};
   };
   const auto list_results = [=, this] {
     QList<qint64> ids;
-    for (const Kept& kept : project->results) ids.append(session_.gallery.add(kept));
+    for (const GalleryEntry& entry : project->results) ids.append(session_.gallery.add(entry));
     const bool is_whole = ids.removeAll(0) == 0;
     document_.set_results(ids);
     ProjectFile file{project->path, document_.contents()};
@@ -237,7 +242,7 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
     }
     done();
   };
-  const auto use = [=, this](const Document::Outcome& outcome) {
+  const auto use = [=, this](const Document::State& outcome) {
     document_.edit(tr("opening the project"), outcome);
     list_results();
   };
@@ -245,13 +250,13 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
   saver->confirm_loss(Origin::Outside, [=, this] { document_.prepare(make, use); });
 }
 
-void DocumentFiles::reuse(const Rendering& result) {
+void DocumentFiles::reuse(const GeneratedPicture& result) {
   const PictureFile file{str("overpaint-", result.request.seed.value_or(0), ".png"), result.png};
-  const auto use = [this](const Document::Outcome& outcome) {
+  const auto use = [this](const Document::State& outcome) {
     saver->replace_work(tr("using the result"), outcome, Origin::ThisProject);
   };
   when_resumed([=, this] {
-    document_.prepare([file] { return Document::Outcome{Artwork::read(file)}; }, use);
+    document_.prepare([file] { return Document::State{Artwork::read(file)}; }, use);
   });
 }
 

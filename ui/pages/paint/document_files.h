@@ -15,23 +15,23 @@ class ProjectSaver;
 class Restorer;
 class Session;
 
-/// The ways in which work comes into the document. Each asks before it replaces unsaved work and
-/// can be undone, and a bad file leaves the document as it was.
+/// Opens, pastes and starts documents. Each action asks before it replaces unsaved work and can be
+/// undone, and a bad file leaves the document as it was.
 class DocumentFiles : public QObject {
   Q_OBJECT
 
  public:
-  /// What a picture that comes with settings does.
-  enum class Intake : uint8_t { OfferSettings, RestoreSettings, OnlySettings };
+  /// What is done with the settings in a picture's metadata.
+  enum class SettingsImport : uint8_t { OfferSettings, RestoreSettings, OnlySettings };
 
   DocumentFiles(Session& session, Document& document, Controls& controls, Banner& notices,
                 QWidget* page);
 
-  /// A picture or a project.
-  void open(const QString& path, Intake intake = Intake::OfferSettings);
-  void take(const QMimeData& mime, Intake intake);
+  /// Opens a picture or a project.
+  void open(const QString& path, SettingsImport import_mode = SettingsImport::OfferSettings);
+  void take(const QMimeData& mime, SettingsImport import_mode);
   static bool can_take(const QMimeData& mime);
-  /// Keeps the work for the next start. Throws if it cannot.
+  /// Saves the document for the next start. Throws on failure.
   void close() { autosave_.close(); }
 
   ProjectSaver* const saver;
@@ -53,9 +53,9 @@ class DocumentFiles : public QObject {
   void start_anew(bool with_canvas);
   void choose_file();
   void paste();
-  void read_picture(const std::function<PictureFile()>& source, Intake intake);
+  void read_picture(const std::function<PictureFile()>& source, SettingsImport import_mode);
   void open_project(const fs::path& path, Purpose purpose, const std::function<void()>& done);
-  void reuse(const Rendering& result);
+  void reuse(const GeneratedPicture& result);
 
   Session& session_;
   Document& document_;
@@ -64,7 +64,8 @@ class DocumentFiles : public QObject {
   QWidget* page_;
   Restorer* restorer_;
   Autosave autosave_;
-  /// What waits until the last work is open, so that it does not take its place unseen.
+  /// Actions that wait until the last session's document is open, so that it does not replace their
+  /// result.
   std::optional<QList<std::function<void()>>> deferred_{std::in_place};
 };
 

@@ -15,13 +15,13 @@ void ask_for_frame(QWidget* parent, QSize picture,
   dialog->setWindowTitle(QObject::tr("Extend or trim the canvas"));
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   auto* grid = new QGridLayout(dialog);
-  QLabel* help = aside("frame_help");
+  QLabel* help = muted_paragraph("frame_help");
   help->setText(
       QObject::tr("What you add is masked, so that Generate paints it: a high strength invents the "
                   "most. A negative number trims."));
   grid->addWidget(help, 0, 0, 1, 3);
   const auto side = [&](const char* name, const QString& title, int length, int row, int column) {
-    QSpinBox* field = whole_number(name, title, 1 - length, kMostAdded);
+    QSpinBox* field = spin_box(name, title, 1 - length, kMostAdded);
     field->setPrefix(title + "  ");
     field->setSuffix(" px");
     field->setSingleStep(32);

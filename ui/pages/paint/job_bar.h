@@ -18,7 +18,7 @@ class JobBar : public QWidget {
 
   void follow(Job* job);
   void set_forecast(const QString& text);
-  /// Work that can be cancelled is going on, even between jobs.
+  /// Keeps Cancel enabled between the jobs of one request.
   void set_working(bool working);
   void set_status(const QString& text);
 

@@ -19,7 +19,7 @@ ModelOpener::ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
       errors_(errors),
       follow_(std::move(follow)) {
   connect(&picker, &ModelPicker::chosen, this, &ModelOpener::switch_model);
-  connect(&session, &Session::model_wanted, &picker, &ModelPicker::choose);
+  connect(&session, &Session::model_requested, &picker, &ModelPicker::choose);
   connect(offer, &Banner::dismissed, this, [this] { session_.preferences.decline_models(); });
   connect(why_cpu, &Banner::dismissed, this,
           [this] { session_.preferences.set_known_cpu_reason(cpu_reason_); });
@@ -33,10 +33,10 @@ ModelOpener::ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
 
 void ModelOpener::ask_for_catalogue() {
   follow_(session_.engine.submit(jobs::kCatalogue, {}, this,
-                                 std::bind_front(&ModelOpener::take_catalogue, this)));
+                                 std::bind_front(&ModelOpener::apply_catalogue, this)));
 }
 
-void ModelOpener::take_catalogue(const reply::Catalogue& catalogue) {
+void ModelOpener::apply_catalogue(const reply::Catalogue& catalogue) {
   engine_has_answered_ = true;
   cpu_reason_ = text_of(catalogue.why_cpu);
   why_cpu->clear();
@@ -69,7 +69,7 @@ void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
   QPushButton* own = offer->add_button(tr("Add my model folder…"));
   own->setObjectName("own_folder");
   own->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
-  connect(own, &QPushButton::clicked, this, &ModelOpener::folder_wanted);
+  connect(own, &QPushButton::clicked, this, &ModelOpener::folder_requested);
   QPushButton* other = offer->add_button(tr("Another model…"));
   other->setObjectName("another_model");
   other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
@@ -110,10 +110,10 @@ void ModelOpener::offer_to_forget_choices(const QString& model) {
 
 void ModelOpener::replace_engine(const QString& cause) {
   errors_.say(cause);
-  // An engine that dies at each start must not be started for ever.
-  const bool was_sound = std::exchange(engine_has_answered_, false) &&
-                         (!since_replaced_.isValid() || since_replaced_.hasExpired(10'000));
-  if (!was_sound)
+  // An engine that dies at each start must not be restarted in a loop.
+  const bool was_working = std::exchange(engine_has_answered_, false) &&
+                           (!since_replaced_.isValid() || since_replaced_.hasExpired(10'000));
+  if (!was_working)
     return errors_.say(
         tr("Your work is kept. Generate tries again, and Settings has the engine's command."));
   errors_.say(tr("A new engine has been started, and your work is kept."));

@@ -13,8 +13,8 @@ class Job;
 class ModelPicker;
 class Session;
 
-/// Has the engine open the model that the picker names: at the start, on a change, and in a new
-/// engine after one is lost. It also makes the first start's offer of published models.
+/// Asks the engine to open the model that the picker names: at startup, on a change, and after the
+/// engine is lost. On the first start it also offers to download published models.
 class ModelOpener : public QObject {
   Q_OBJECT
 
@@ -29,11 +29,11 @@ class ModelOpener : public QObject {
   Banner* const offer;
 
  Q_SIGNALS:
-  void folder_wanted();
+  void folder_requested();
 
  private:
   void ask_for_catalogue();
-  void take_catalogue(const reply::Catalogue& catalogue);
+  void apply_catalogue(const reply::Catalogue& catalogue);
   void offer_published_models(const reply::Catalogue& catalogue);
   Job* describe(const QString& model);
   void offer_to_forget_choices(const QString& model);

@@ -35,7 +35,7 @@ class ModelNameDelegate : public QStyledItemDelegate {
 }  // namespace
 
 ModelPicker::ModelPicker(LibraryModel& library)
-    : library_(library), names_(new QComboBox), description_(aside("model_description")) {
+    : library_(library), names_(new QComboBox), description_(muted_paragraph("model_description")) {
   names_->setObjectName("model");
   names_->setEditable(true);
   names_->setCompleter(nullptr);
@@ -56,19 +56,19 @@ ModelPicker::ModelPicker(LibraryModel& library)
   browse->setToolTip(tr("Choose a model from your library or your disk"));
   browse->setPopupMode(QToolButton::InstantPopup);
   browse->setMenu(new QMenu(browse));
-  const auto add_way = [&](const char* name, const QString& text,
-                           const std::function<void()>& way) {
-    browse->menu()->addAction(text, this, way)->setObjectName(name);
+  const auto add_source = [&](const char* name, const QString& text,
+                              const std::function<void()>& choose_source) {
+    browse->menu()->addAction(text, this, choose_source)->setObjectName(name);
   };
   const auto take = [this](const QString& path) { choose(path); };
-  add_way("model_library", tr("Library…"), [this, &library] {
+  add_source("model_library", tr("Library…"), [this, &library] {
     pick_from_library(this, tr("Choose a model"), new LibraryBrowser(library, {"checkpoint"}),
                       [this](const LibraryEntry& entry) { choose(text_of(entry.source)); });
   });
-  add_way("model_file", tr("Checkpoint file…"), [this, take] {
+  add_source("model_file", tr("Checkpoint file…"), [this, take] {
     choose_path(this, tr("Choose a checkpoint"), QFileDialog::ExistingFile, take);
   });
-  add_way("model_folder", tr("Diffusers folder…"), [this, take] {
+  add_source("model_folder", tr("Diffusers folder…"), [this, take] {
     choose_path(this, tr("Choose a model's folder"), QFileDialog::Directory, take);
   });
 

@@ -18,16 +18,16 @@ class ModelPicker : public QWidget {
  public:
   explicit ModelPicker(LibraryModel& library);
 
-  /// The name as the engine takes it; empty leaves the choice to the engine.
+  /// The model's name for the engine; empty for the engine's default.
   QString name() const;
   bool has_unentered_name() const { return !name().isEmpty() && name() != entered_; }
 
   void set_catalogue(const reply::Catalogue& catalogue);
   void choose(const QString& name);
-  /// Shows what the engine says of a model, and lists it from now on.
+  /// Shows the model's description, and adds the model to the list.
   void show_description(const reply::Description& description);
-  /// Shows a model that the engine has been asked about. If no description has come by the end,
-  /// the last model that had one returns.
+  /// Shows the name of a model that is being opened. If `end_pending` comes without a description,
+  /// the previous model's name returns.
   void set_pending(const QString& name);
   void end_pending(const QString& name);
   void start_typing();
@@ -52,7 +52,7 @@ class ModelPicker : public QWidget {
   QString described_;
 };
 
-/// "SD-Turbo (2.6 GB, Stability AI Community License)" for a catalogue's entry.
+/// Returns a text such as "SD-Turbo (2.6 GB, Stability AI Community License)".
 QString offer_text(const reply::Catalogue::Model& model);
 
 }  // namespace overpaint

@@ -42,12 +42,12 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
       model_defaults_(new Banner(Banner::Tone::Offer, "model_defaults")),
       generator_(new Generator(session.engine, this)) {
   lay_out();
-  // Last, so that it outlives the parts that use it.
+  // The document is the last child, so that it outlives the widgets that use it.
   document->setParent(this);
   setAcceptDrops(true);
   connect_document();
   connect_generator();
-  connect(&session, &Session::described, this, &PaintPage::take_description);
+  connect(&session, &Session::described, this, &PaintPage::apply_description);
   session.picture_request = [this] { return request(); };
   session.artwork = [this] { return document->artwork(); };
   document->set_settings(controls->values());
@@ -55,7 +55,7 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
 }
 
 void PaintPage::lay_out() {
-  QScrollArea* scroller = scroller_of(controls);
+  QScrollArea* scroller = scroll_area(controls);
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 58);
   job_bar->setFixedWidth(scroller->width());
@@ -93,7 +93,7 @@ void PaintPage::connect_document() {
     if (document->is_busy()) errors->clear();
     update_state();
   });
-  connect(controls, &Controls::preset_chosen, this, &PaintPage::take_preset);
+  connect(controls, &Controls::preset_chosen, this, &PaintPage::apply_preset);
   connect(controls, &Controls::failed, errors, &Banner::say);
   connect(document, &Document::failed, errors, &Banner::say);
 }
@@ -105,7 +105,11 @@ void PaintPage::connect_generator() {
   connect(job_bar->live_action, &QAction::toggled, this, [this](bool live) {
     // With one seed, what changes in the result is what was edited.
     if (live && !controls->seed->lock_action->isChecked()) controls->seed->lock_action->trigger();
-    live ? live_timer_.start() : live_timer_.stop();
+    if (live) {
+      live_timer_.start();
+    } else {
+      live_timer_.stop();
+    }
   });
   connect(job_bar->generate_action, &QAction::triggered, this, commit_typed_number);
   connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
@@ -124,11 +128,12 @@ void PaintPage::connect_generator() {
     connect(job, &Job::cancelled, this, drop_preview);
     connect(job, &Job::failed, this, drop_preview);
   });
-  connect(generator_, &Generator::made, this,
-          [this](const Rendering& result, const reply::Stages& stages, const Artwork& artwork) {
-            remember_pace(session_, result.request, stages);
-            results->add(result, stages, artwork);
-          });
+  connect(
+      generator_, &Generator::made, this,
+      [this](const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork) {
+        remember_speed(session_, result.request, stages);
+        results->add(result, stages, artwork);
+      });
   connect(results->view, &ResultView::failed, errors, &Banner::say);
   connect(results->view, &ResultView::shown, this, [this] {
     if (const auto& shown = results->view->result(); shown && shown->request.seed)
@@ -145,21 +150,22 @@ void PaintPage::dragEnterEvent(QDragEnterEvent* event) {
 
 void PaintPage::dropEvent(QDropEvent* event) {
   const bool on_controls = event->position().x() < job_bar->geometry().right();
-  files->take(*event->mimeData(), on_controls ? DocumentFiles::Intake::OnlySettings
-                                              : DocumentFiles::Intake::RestoreSettings);
+  files->take(*event->mimeData(), on_controls ? DocumentFiles::SettingsImport::OnlySettings
+                                              : DocumentFiles::SettingsImport::RestoreSettings);
   event->setDropAction(Qt::CopyAction);
   event->accept();
 }
 
-void PaintPage::take_preset(const Preset& preset) {
+void PaintPage::apply_preset(const Preset& preset) {
   const auto needs_files = [&](const Setting& setting) {
     return preset.settings.contains(setting.name) &&
            (setting.scope == Scope::Job || setting.holds<PictureFile>());
   };
   if (preset.job != "generate" || !preset.axes.empty() ||
       std::ranges::any_of(all_settings(), needs_files))
-    return Q_EMIT batch_wanted(preset);
-  // What the user set stays, unless this preset names it. The last preset's way of painting goes.
+    return Q_EMIT batch_requested(preset);
+  // The user's values stay unless this preset names them. The previous preset's sampling settings
+  // are undone.
   Json own = controls->values();
   for (const auto& [name, change] : preset_changes_) {
     if (own.value(name, Json()) == change.after) own[name] = change.before;
@@ -176,14 +182,14 @@ void PaintPage::take_preset(const Preset& preset) {
   }
 }
 
-void PaintPage::take_description() {
+void PaintPage::apply_description() {
   document->set_settings(controls->values());
   update_state();
   const QString previous = std::exchange(described_model_, session_.model());
   if (!previous.isEmpty() && previous != described_model_) offer_model_defaults();
 }
 
-/// What suits one model can ruin another's pictures: a Turbo model takes 4 steps and no guidance.
+/// One model's settings can ruin another's pictures: a Turbo model takes 4 steps and no guidance.
 void PaintPage::offer_model_defaults() {
   model_defaults_->clear();
   const Json defaults = settings_to_json(session_.description()->defaults);
@@ -210,7 +216,7 @@ void PaintPage::offer_model_defaults() {
 
 void PaintPage::update_state() {
   const Artwork& artwork = document->artwork();
-  controls->suit(artwork);
+  controls->enable_for(artwork);
   job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy());
   job_bar->set_working(generator_->is_busy());
   try {
@@ -228,8 +234,8 @@ Request PaintPage::request() const {
 }
 
 Request PaintPage::result_request() const {
-  const Rendering& result = results->view->result().value();
-  const Request own = as_asked(result.request, result.automatic.value_or(Texts()));
+  const GeneratedPicture& result = results->view->result().value();
+  const Request own = without_automatic(result.request, result.automatic.value_or(Texts()));
   Request request = settings_from_json(restored_values(own, controls->values()));
   fill_unset(request, session_.preferences.engine_settings());
   request = settings_from_json(session_.applicable(settings_to_json(request)));
@@ -279,7 +285,7 @@ void PaintPage::enlarge() {
 
 void PaintPage::upscale() {
   start([this] {
-    const Rendering& result = results->view->result().value();
+    const GeneratedPicture& result = results->view->result().value();
     Request request = session_.preferences.engine_settings();
     request.model = session_.preferences.upscaling_model().toStdString();
     request.image = {"result", result.png};

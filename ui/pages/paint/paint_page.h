@@ -20,7 +20,7 @@ class ResultActions;
 class ResultPanel;
 class Session;
 
-/// Where pictures are repainted: it joins the controls, the canvas and the results to the engine.
+/// The main page. It connects the controls, the canvas and the results to the engine.
 class PaintPage : public QWidget {
   Q_OBJECT
 
@@ -40,8 +40,8 @@ class PaintPage : public QWidget {
  Q_SIGNALS:
   /// A job has failed, and this page shows why.
   void failed();
-  /// The preset is more than one picture's settings.
-  void batch_wanted(const overpaint::Preset& preset);
+  /// The preset describes a batch or another job, so it belongs on the Batch page.
+  void batch_requested(const overpaint::Preset& preset);
 
  protected:
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -56,14 +56,14 @@ class PaintPage : public QWidget {
   void lay_out();
   void connect_document();
   void connect_generator();
-  void take_preset(const Preset& preset);
-  void take_description();
+  void apply_preset(const Preset& preset);
+  void apply_description();
   void offer_model_defaults();
   void update_state();
   Request request() const;
-  /// The shown result's own settings, but for how the engine works.
+  /// The request that made the shown result, with the current engine settings.
   Request result_request() const;
-  /// Shows what is wrong with the request, if anything is. Only Generate gives an artwork.
+  /// Starts the request, or shows why it is invalid. Only Generate passes an artwork.
   void start(const std::function<Request()>& make, const std::optional<Artwork>& artwork = {});
   void generate();
   void vary();

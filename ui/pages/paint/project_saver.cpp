@@ -24,17 +24,17 @@ Project ProjectSaver::snapshot() const {
   Project project{
       document_.artwork(), controls_.values(), {}, document_.path(), document_.is_modified()};
   for (const qint64 id : document_.context().results) {
-    if (const std::optional<Kept> kept = gallery_.find(id)) project.results.append(*kept);
+    if (const std::optional<GalleryEntry> entry = gallery_.find(id)) project.results.append(*entry);
   }
   return project;
 }
 
-void ProjectSaver::replace_work(const QString& label, const Document::Outcome& outcome,
-                                Origin origin, const Continuation& done) {
+void ProjectSaver::replace_work(const QString& label, const Document::State& outcome, Origin origin,
+                                const Continuation& done) {
   confirm_loss(origin, [=, this] {
-    Document::Outcome next = outcome;
-    // Decided only now, since the answer to the question may have given the work a file.
-    if (origin == Origin::Outside && !document_.path().isEmpty()) next.context = Context();
+    Document::State next = outcome;
+    // This is decided after the question, since answering Save may have given the document a file.
+    if (origin == Origin::Outside && !document_.path().isEmpty()) next.context = ProjectContext();
     document_.edit(label, next);
     done();
   });
@@ -103,7 +103,7 @@ void ProjectSaver::write(const QString& path, const Continuation& then) {
         is_saving_ = false;
         document_.mark_saved(*file, written);
         Q_EMIT saved(written.path);
-        // The user may have painted on while it was being written.
+        // The user may have added strokes while the file was being written.
         if (file == document_.context().file && !document_.artwork().has_unsaved_strokes) then();
       },
       [this](const QString& cause) {

@@ -9,8 +9,8 @@ namespace overpaint {
 
 class Controls;
 
-/// Where new work on the canvas comes from. Work from outside is no part of a saved project, and
-/// must not be saved over it.
+/// Where a new picture on the canvas comes from. One from outside does not belong to the saved
+/// project, and must not be saved over it.
 enum class Origin : uint8_t { ThisProject, Outside };
 
 /// Saves the document as a project, and asks before unsaved work is replaced.
@@ -26,9 +26,9 @@ class ProjectSaver : public QObject {
   /// Calls `then` at once if work from `origin` would replace nothing unsaved. Otherwise it asks,
   /// and calls `then` after Save or Don't save, but not after Cancel or a failed save.
   void confirm_loss(Origin origin, const Continuation& then);
-  /// Makes the edit that puts other work on the canvas, after `confirm_loss`.
+  /// Calls `confirm_loss`, and then applies the edit.
   void replace_work(
-      const QString& label, const Document::Outcome& outcome, Origin origin,
+      const QString& label, const Document::State& outcome, Origin origin,
       const Continuation& done = [] {});
 
   QAction* const save_action;
@@ -43,7 +43,7 @@ class ProjectSaver : public QObject {
   void save_as(const Continuation& then);
   void confirm_overwriting(const QString& path, const Continuation& then);
   void write(const QString& path, const Continuation& then);
-  /// Takes the place of a question that is still open.
+  /// Makes a message box, and closes any earlier one.
   QMessageBox* ask(const QString& text, const QString& detail,
                    QMessageBox::StandardButtons answers);
 

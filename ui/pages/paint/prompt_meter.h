@@ -22,9 +22,9 @@ class PromptMeter : public QObject {
 
   void read(const Json& settings);
 
-  /// The prompt's tokens.
+  /// Shows the number of tokens in the prompt.
   QLabel* const count;
-  /// Both prompts, phrase by phrase.
+  /// Shows both prompts, phrase by phrase.
   QTextBrowser* const view;
 
  private:

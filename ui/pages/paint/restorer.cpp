@@ -9,13 +9,13 @@
 namespace overpaint {
 namespace {
 
-/// The controls' values for a recipe, with a size that suits the next picture too.
-Json values_for(Request recipe, const Automatic& automatic, const Json& present) {
-  take_inpainting_size(recipe, automatic);
-  return restored_values(as_asked(recipe, automatic.value_or(Texts())), present);
+/// The controls' values for a recorded request, with a size that also fits the next picture.
+Json values_for(Request request, const AutomaticSettings& automatic, const Json& present) {
+  remove_inpainting_size(request, automatic);
+  return restored_values(without_automatic(request, automatic.value_or(Texts())), present);
 }
 
-Document::Outcome recipe_of(const Rendering& result, const Json& present) {
+Document::State state_of_result(const GeneratedPicture& result, const Json& present) {
   const Request& request = result.request;
   return {request.image ? Artwork::read(*request.image, request.mask) : Artwork(),
           values_for(request, result.automatic, present)};
@@ -32,22 +32,22 @@ void Restorer::offer_settings(const Provenance& found) {
 void Restorer::restore_settings(const Provenance& found) {
   document_.edit(tr("restoring settings"),
                  {document_.artwork(), values_for(found.settings, {}, controls_.values())});
-  tell_of_restoring(found);
+  report_restored(found);
 }
 
-void Restorer::take_dropped(const PictureFile& file, const Artwork& picture,
-                            const Provenance& found) {
-  const auto original = std::make_shared<std::optional<Rendering>>();
-  const QList<Kept> candidates =
-      found.tool == "Overpaint" ? results_like(found.settings, gallery_) : QList<Kept>();
+void Restorer::restore_dropped(const PictureFile& file, const Artwork& picture,
+                               const Provenance& found) {
+  const auto original = std::make_shared<std::optional<GeneratedPicture>>();
+  const QList<GalleryEntry> candidates =
+      found.tool == "Overpaint" ? results_like(found.settings, gallery_) : QList<GalleryEntry>();
   const auto make = [=, present = controls_.values()] {
     if (!candidates.isEmpty()) *original = find_original(file, candidates);
-    if (*original) return recipe_of(**original, present);
-    return Document::Outcome{picture, values_for(found.settings, {}, present)};
+    if (*original) return state_of_result(**original, present);
+    return Document::State{picture, values_for(found.settings, {}, present)};
   };
-  const auto tell = [=, this] {
+  const auto report = [=, this] {
     if (!*original) {
-      tell_of_restoring(found);
+      report_restored(found);
       if (has_lost_input(found.settings))
         notices_.say(
             tr("It does not hold the picture that it was made from. To make it again, open that "
@@ -63,15 +63,17 @@ void Restorer::take_dropped(const PictureFile& file, const Artwork& picture,
     });
     offer_inpainting_size((*original)->request, (*original)->automatic);
   };
-  document_.prepare(make, [=, this](const Document::Outcome& outcome) {
+  document_.prepare(make, [=, this](const Document::State& outcome) {
     saver_.replace_work(tr("opening the picture"), {outcome.artwork, outcome.settings},
-                        Origin::Outside, tell);
+                        Origin::Outside, report);
   });
 }
 
-void Restorer::restore_result(const Rendering& result) {
-  const auto make = [result, present = controls_.values()] { return recipe_of(result, present); };
-  const auto use = [=, this](const Document::Outcome& outcome) {
+void Restorer::restore_result(const GeneratedPicture& result) {
+  const auto make = [result, present = controls_.values()] {
+    return state_of_result(result, present);
+  };
+  const auto use = [=, this](const Document::State& outcome) {
     saver_.replace_work(
         tr("restoring the result's settings"), outcome, Origin::ThisProject, [=, this] {
           notices_.clear();
@@ -84,7 +86,7 @@ void Restorer::restore_result(const Rendering& result) {
   document_.prepare(make, use);
 }
 
-void Restorer::tell_of_restoring(const Provenance& found) {
+void Restorer::report_restored(const Provenance& found) {
   notices_.clear();
   notices_.say(tr("The settings that %1 recorded are restored. Undo brings back yours.")
                    .arg(text_of(found.tool)));
@@ -93,8 +95,8 @@ void Restorer::tell_of_restoring(const Provenance& found) {
   offer_inpainting_size(found.settings, {});
 }
 
-void Restorer::offer_inpainting_size(Request recipe, const Automatic& automatic) {
-  const std::optional<Size> size = take_inpainting_size(recipe, automatic);
+void Restorer::offer_inpainting_size(Request request, const AutomaticSettings& automatic) {
+  const std::optional<Size> size = remove_inpainting_size(request, automatic);
   if (!size) return;
   notices_.say(tr("The size is left on Auto. The masked part was painted at %1.")
                    .arg(text_of(size->text())));

@@ -14,8 +14,8 @@ class Document;
 class Gallery;
 class ProjectSaver;
 
-/// Brings what a picture or a result was made with back into the document, and says what it could
-/// not bring back.
+/// Restores the settings and input that a picture or a result was made with, and reports what could
+/// not be restored.
 class Restorer : public QObject {
   Q_OBJECT
 
@@ -30,18 +30,18 @@ class Restorer : public QObject {
         notices_(notices) {}
 
   void offer_settings(const Provenance& found);
-  /// Leaves the canvas alone.
+  /// Restores only the settings, and leaves the canvas alone.
   void restore_settings(const Provenance& found);
   /// Restores the result's settings, input and mask.
-  void restore_result(const Rendering& result);
-  /// Restores the gallery's result that `file` is, so that Generate makes it again. Any other
-  /// picture goes on the canvas, with its settings.
-  void take_dropped(const PictureFile& file, const Artwork& picture, const Provenance& found);
+  void restore_result(const GeneratedPicture& result);
+  /// If `file` is a result in the gallery, restores its settings and input, so that Generate makes
+  /// it again. Any other picture goes on the canvas, with its settings.
+  void restore_dropped(const PictureFile& file, const Artwork& picture, const Provenance& found);
 
  private:
-  void tell_of_restoring(const Provenance& found);
-  /// Offers the size that `take_inpainting_size` left out, if it did.
-  void offer_inpainting_size(Request recipe, const Automatic& automatic);
+  void report_restored(const Provenance& found);
+  /// Offers the size that `remove_inpainting_size` left out, if it did.
+  void offer_inpainting_size(Request request, const AutomaticSettings& automatic);
 
   const Gallery& gallery_;
   Document& document_;

@@ -44,7 +44,7 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   strip_->set_hint(tr("This project's results line up here."));
   QBoxLayout* header =
       tool_row({actions.reuse, compare_action, vary_action, enlarge_action, upscale_action, nullptr,
-                actions.recipe, actions.star, actions.export_whole});
+                actions.restore, actions.star, actions.export_with_settings});
   header->insertWidget(0, heading(tr("Result")), 1);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
@@ -62,7 +62,7 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   update_state();
 }
 
-void ResultPanel::add(const Rendering& result, const reply::Stages& stages,
+void ResultPanel::add(const GeneratedPicture& result, const reply::Stages& stages,
                       const Artwork& artwork) {
   double seconds = 0;
   for (const auto& [name, stage] : stages) seconds += stage.seconds;
@@ -70,7 +70,7 @@ void ResultPanel::add(const Rendering& result, const reply::Stages& stages,
   timing_->show_stages(stages);
   shown_id_ = 0;
   view->show_result(result);
-  gallery_.keep(result, [this, artwork, number = ++latest_](qint64 id) {
+  gallery_.save_result(result, [this, artwork, number = ++latest_](qint64 id) {
     if (id == 0) return;
     document_.mark_strokes_saved(artwork);
     if (!document_.context().results.contains(id)) {
@@ -96,7 +96,7 @@ void ResultPanel::follow_document() {
 void ResultPanel::show_chosen() {
   if (std::exchange(shown_id_, strip_->current_id()) == strip_->current_id()) return;
   ++latest_;
-  view->show_kept(gallery_.find(shown_id_));
+  view->show_entry(gallery_.find(shown_id_));
 }
 
 void ResultPanel::step(int rows) {
@@ -105,7 +105,7 @@ void ResultPanel::step(int rows) {
 }
 
 void ResultPanel::update_state() {
-  const std::optional<Rendering>& result = view->result();
+  const std::optional<GeneratedPicture>& result = view->result();
   for (QAction* action :
        {vary_action, enlarge_action, upscale_action, previous_action, next_action})
     action->setEnabled(result.has_value());
@@ -116,8 +116,7 @@ void ResultPanel::update_state() {
                                   .arg(size.width())
                                   .arg(size.height())
                                   .arg(result->request.seed.value_or(0)));
-  if (isVisible())
-    actions_.set_subject(result, shown_id_ == 0 ? QList<qint64>() : QList{shown_id_});
+  if (isVisible()) actions_.set_result(result, shown_id_ == 0 ? QList<qint64>() : QList{shown_id_});
 }
 
 }  // namespace overpaint

@@ -26,8 +26,8 @@ class ResultPanel : public QWidget {
  public:
   ResultPanel(Session& session, Document& document, ResultActions& actions);
 
-  /// Shows a new result, which was made from `artwork`, and keeps it.
-  void add(const Rendering& result, const reply::Stages& stages, const Artwork& artwork);
+  /// Shows a new result, which was made from `artwork`, and saves it in the gallery.
+  void add(const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork);
 
   ResultView* const view;
   QAction* const compare_action;
@@ -54,9 +54,9 @@ class ResultPanel : public QWidget {
   QLabel* caption_;
   TimingPlot* timing_;
   Fold* timing_fold_;
-  /// 0 for a result that the gallery does not list.
+  /// The shown result's id; 0 if the gallery does not list it.
   qint64 shown_id_ = 0;
-  /// Counts the results that were shown.
+  /// Counts the results that were shown, so that a slow save does not select an older one.
   int latest_ = 0;
 };
 

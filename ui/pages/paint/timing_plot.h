@@ -9,7 +9,7 @@ class QCustomPlot;
 
 namespace overpaint {
 
-/// The last job's stages, each with its time and its peak of memory.
+/// Plots the time and peak memory of each stage of the last job.
 class TimingPlot : public QWidget {
   Q_OBJECT
 

@@ -23,7 +23,7 @@ QueuePage::QueuePage(Queue& queue)
   for (int column = 0; const int characters : {36, 16, 14, 24, 16})
     view_->setColumnWidth(column++, fontMetrics().averageCharWidth() * characters);
   failures_->setObjectName("queue_failures");
-  failures_->setToolTip(tr("What the chosen job has to say"));
+  failures_->setToolTip(tr("The selected job's messages and failures"));
   failures_->setReadOnly(true);
   failures_->setMaximumHeight(fontMetrics().lineSpacing() * 8);
   auto* errors = new Banner(Banner::Tone::Error, "queue_errors");
@@ -48,7 +48,7 @@ QueuePage::QueuePage(Queue& queue)
   connect(view_->selectionModel(), &QItemSelectionModel::currentChanged, this,
           &QueuePage::update_state);
   connect(view_, &QTreeView::activated, this, [this] {
-    if (queue_.find(current_id())->kind == "generate") Q_EMIT batch_wanted(current_id());
+    if (queue_.find(current_id())->kind == "generate") Q_EMIT batch_requested(current_id());
   });
   update_state();
 }
@@ -71,10 +71,10 @@ QLayout* QueuePage::make_buttons() {
     row->addWidget(buttons_.back().first);
   };
   const auto on_one = [&](const char* name, const QString& text, const QString& help,
-                          const Test& suits, const std::function<void(Queue&, qint64)>& act) {
+                          const Test& is_allowed, const std::function<void(Queue&, qint64)>& act) {
     add(
         name, text, help,
-        [=, this] { return queue_.find(current_id()) && suits(*queue_.find(current_id())); },
+        [=, this] { return queue_.find(current_id()) && is_allowed(*queue_.find(current_id())); },
         [=, this] { act(queue_, current_id()); });
   };
   const auto on_all = [&](const char* name, const QString& text, const QString& help,
@@ -92,13 +92,12 @@ QLayout* QueuePage::make_buttons() {
       queue.move(id, std::max(0, view_->currentIndex().row() + rows));
     };
   };
-  on_one("pause_job", tr("Pause"), tr("Stop this job, to go on from there later"),
+  on_one("pause_job", tr("Pause"), tr("Stop this job, so that it can be resumed later"),
          is(JobState::Waiting), &Queue::pause);
-  on_one("resume_job", tr("Resume"), tr("Let this job go on"), is(JobState::Paused),
-         &Queue::resume);
+  on_one("resume_job", tr("Resume"), tr("Resume this job"), is(JobState::Paused), &Queue::resume);
   on_one("cancel_job", tr("Cancel"), tr("End this job; what it has written stays"),
          &QueuedJob::is_open, &Queue::cancel);
-  on_one("retry_job", tr("Retry"), tr("Do what this job has left undone"), has_ended,
+  on_one("retry_job", tr("Retry"), tr("Run the unfinished part of this job again"), has_ended,
          &Queue::retry);
   row->addSpacing(12);
   on_one("job_first", tr("First"), tr("Move this job to the front"), &QueuedJob::is_open,

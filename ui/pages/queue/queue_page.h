@@ -19,7 +19,7 @@ class QueuePage : public QWidget {
 
  Q_SIGNALS:
   /// The user wants to see this batch's pictures.
-  void batch_wanted(qint64 id);
+  void batch_requested(qint64 id);
 
  private:
   QLayout* make_buttons();
@@ -30,7 +30,7 @@ class QueuePage : public QWidget {
   QTreeView* view_;
   QLabel* summary_;
   QPlainTextEdit* failures_;
-  /// Each with whether it can be pressed.
+  /// Each button, with a function that says whether it is enabled.
   QList<std::pair<QPushButton*, std::function<bool()>>> buttons_;
 };
 

@@ -24,7 +24,7 @@ void add_section(QFormLayout& rows, const QString& title) {
   rows.addRow(label);
 }
 
-QLineEdit* line_field(const char* name, const QString& text, const QString& help) {
+QLineEdit* line_edit(const char* name, const QString& text, const QString& help) {
   auto* field = new QLineEdit(text);
   field->setObjectName(name);
   field->setToolTip(help);
@@ -44,7 +44,7 @@ SettingsPage::SettingsPage(Session& session)
   add_folders(*form->rows);
   add_engine(*form);
   add_results(*form->rows);
-  add_section(*form->rows, tr("Look"));
+  add_section(*form->rows, tr("Appearance"));
   auto* light = new QCheckBox(tr("Light"));
   light->setObjectName("light");
   light->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
@@ -59,7 +59,7 @@ SettingsPage::SettingsPage(Session& session)
     apply_theme(is_light);
   });
 
-  QScrollArea* scroller = scroller_of(form);
+  QScrollArea* scroller = scroll_area(form);
   scroller->setAlignment(Qt::AlignHCenter);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(14, 18, 14, 12);
@@ -70,8 +70,8 @@ SettingsPage::SettingsPage(Session& session)
 void SettingsPage::add_folders(QFormLayout& rows) {
   add_section(rows, tr("Folders"));
   QLineEdit* gallery =
-      line_field("gallery_folder", session_.preferences.gallery_folder(),
-                 tr("Where new results are kept; earlier ones stay where they are"));
+      line_edit("gallery_folder", session_.preferences.gallery_folder(),
+                tr("Where new results are kept; earlier ones stay where they are"));
   gallery->setReadOnly(true);
   const auto take = [this, gallery](const QString& folder) {
     if (!QFileInfo(folder).isWritable())
@@ -86,15 +86,15 @@ void SettingsPage::add_folders(QFormLayout& rows) {
                 choose_path(this, tr("Keep results in"), QFileDialog::Directory, take);
               })}));
   QLineEdit* models =
-      line_field("model_folders", "",
-                 tr("The folders whose models are used in place; the Models page removes them"));
+      line_edit("model_folders", "",
+                tr("The folders whose models are used in place; the Models page removes them"));
   models->setReadOnly(true);
   models->setPlaceholderText(tr("Only the Hugging Face cache"));
   connect(&session_.library, &LibraryModel::modelReset, this,
           [this, models] { models->setText(session_.library.folders().join(", ")); });
   rows.addRow(tr("Models"), row_of({models, button("add_model_folder", tr("Add…"),
                                                    tr("Use a folder's models where they are"),
-                                                   [this] { Q_EMIT model_folder_wanted(); })}));
+                                                   [this] { Q_EMIT model_folder_requested(); })}));
 }
 
 void SettingsPage::add_engine(Form& form) {
@@ -115,8 +115,8 @@ void SettingsPage::add_engine(Form& form) {
   connect(&form, &Form::committed, this, [this, &form] { store_engine_settings(form); });
 
   QLineEdit* command =
-      line_field("engine_command", session_.preferences.typed_engine_command(),
-                 tr("Any command that starts an engine, here or on another machine"));
+      line_edit("engine_command", session_.preferences.typed_engine_command(),
+                tr("Any command that starts an engine, here or on another machine"));
   command->setPlaceholderText(tr("The studio's own, or such as: ssh gpu-box overpaint engine"));
   const auto restart = [this, command] {
     session_.preferences.set_engine_command(command->text().trimmed());
@@ -131,11 +131,12 @@ void SettingsPage::add_engine(Form& form) {
 
 void SettingsPage::add_results(QFormLayout& rows) {
   add_section(rows, tr("Variations and enlarging"));
-  const auto add = [&](const Knob& knob, const QString& label, double step) {
-    auto* editor = new NumberEditor({knob.name, {}, {}, knob.help, knob.least, knob.most},
-                                    knob.most, step, session_.preferences.number(knob));
+  const auto add = [&](const NumberPreference& preference, const QString& label, double step) {
+    auto* editor = new NumberEditor(
+        {preference.name, {}, {}, preference.help, preference.least, preference.most},
+        preference.most, step, session_.preferences.number(preference));
     connect(editor, &Editor::changed, this,
-            [=, this] { session_.preferences.set_number(knob.name, editor->number()); });
+            [=, this] { session_.preferences.set_number(preference.name, editor->number()); });
     rows.addRow(label, editor);
   };
   add(kVariationStrength, tr("Variations differ by"), 0.01);

@@ -10,7 +10,7 @@ class Form;
 class JobReport;
 class Session;
 
-/// What holds for every project: folders, the device, memory, the engine and the look.
+/// The preferences for all projects: folders, the device, memory, the engine and the theme.
 class SettingsPage : public QWidget {
   Q_OBJECT
 
@@ -20,7 +20,7 @@ class SettingsPage : public QWidget {
   QAction* const theme_action;
 
  Q_SIGNALS:
-  void model_folder_wanted();
+  void model_folder_requested();
 
  private:
   void add_folders(QFormLayout& rows);

@@ -27,7 +27,7 @@ class RunView : public QWidget {
   PictureView* prediction_;
   PictureView* target_;
   QLabel* prediction_title_;
-  /// The log and the preview as they were last shown.
+  /// File stamps of the log and the preview that are shown.
   std::string log_stamp_;
   std::string preview_stamp_;
 };

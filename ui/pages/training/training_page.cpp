@@ -21,7 +21,7 @@ TrainingPage::TrainingPage(Session& session)
       buttons_(new JobButtons(session.queue, "training")),
       view_(new RunView),
       errors_(new Banner(Banner::Tone::Error, "train_errors")),
-      status_(aside("train_status")) {
+      status_(muted_paragraph("train_status")) {
   auto* left = new QVBoxLayout;
   left->addWidget(make_form(), 1);
   left->addWidget(buttons_);
@@ -87,13 +87,13 @@ QWidget* TrainingPage::make_form() {
                                        {"optimiser", tr("Optimiser")},
                                        {"loss", tr("Loss")},
                                        {"learning-rate", tr("Learning rate")},
-                                       {"lr-schedule", tr("Its schedule")},
+                                       {"lr-schedule", tr("LR schedule")},
                                        {"dropout", tr("Dropout")},
                                        {"seed", tr("Seed")},
                                        {"log-every", tr("Log every")},
                                        {"save-every", tr("Save every")}})
     form_->add(setting, label, title_of_choice(text_of(bare_text(usual[setting]))));
-  QScrollArea* scroller = scroller_of(form_);
+  QScrollArea* scroller = scroll_area(form_);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 72);
   return scroller;
 }

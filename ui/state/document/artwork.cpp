@@ -42,7 +42,7 @@ Artwork Artwork::reframed(const QRect& frame) const {
   const QRect old = (picture.rect() & frame).translated(-frame.topLeft());
   for (int64_t row = old.top(); row <= old.bottom(); ++row)
     std::fill_n(&added.levels[row * frame.width() + old.left()], old.width(), 0);
-  // Reaching into the picture lets the new part grow out of it, with no seam.
+  // The mask fades into the old picture, so that the new part joins it without a seam.
   added = feathered(std::move(added), std::min(old.width(), old.height()) / 10);
   QImage marks(added.levels.data(), frame.width(), frame.height(), frame.width(),
                QImage::Format_Alpha8);

@@ -16,7 +16,7 @@ fs::path own_file(const QString& name) {
   return data_folder() / (name + kProjectSuffix).toStdString();
 }
 
-/// Gives the file the name of recovered work, if it exists. Throws if that fails.
+/// Renames the file for recovery, if it exists. Throws on failure.
 void rename_as_recovered(const fs::path& file) {
   if (!QFile::exists(file)) return;
   const QString time = QFileInfo(file).lastModified().toUTC().toString("yyyyMMdd-HHmmss-zzz");
@@ -31,7 +31,7 @@ void write_autosave(const Project& project) {
 }  // namespace
 
 Autosave::Autosave(std::function<Project()> snapshot) : snapshot_(std::move(snapshot)) {
-  set_aside(own_file("autosave"));
+  keep_for_recovery(own_file("autosave"));
   timer_.setSingleShot(true);
   connect(&timer_, &QTimer::timeout, this, &Autosave::save);
 }
@@ -50,13 +50,13 @@ std::vector<fs::path> Autosave::recovered() {
   return files;
 }
 
-void Autosave::set_aside(const fs::path& file) try {
+void Autosave::keep_for_recovery(const fs::path& file) try {
   rename_as_recovered(file);
 } catch (const fs::filesystem_error&) {
   leftovers_.push_back(file);
 }
 
-void Autosave::set_leftovers_aside() {
+void Autosave::rename_leftovers() {
   for (; !leftovers_.empty(); leftovers_.pop_back()) rename_as_recovered(leftovers_.back());
 }
 
@@ -74,7 +74,7 @@ void Autosave::schedule() {
 void Autosave::save() {
   if (saving_.isRunning()) return timer_.start(kDelay);
   try {
-    set_leftovers_aside();
+    rename_leftovers();
   } catch (const std::exception& error) {
     return retry_later(text_of(explain(error)));
   }
@@ -96,7 +96,7 @@ void Autosave::save() {
 void Autosave::close() {
   timer_.stop();
   saving_.waitForFinished();
-  set_leftovers_aside();
+  rename_leftovers();
   if (is_stale_ || (saving_.resultCount() > 0 && !saving_.result().isEmpty()))
     write_autosave(snapshot_());
   is_stale_ = false;

@@ -7,23 +7,24 @@
 
 namespace overpaint {
 
-/// Saves the work in hand a second after it changes. A studio that closes leaves it for the next
-/// one to open; what a killed one left is set aside, to be offered back.
+/// Saves the document a second after it changes. After a normal close, the next start opens that
+/// file. After a crash, the file is renamed and offered for recovery.
 class Autosave : public QObject {
   Q_OBJECT
 
  public:
   explicit Autosave(std::function<Project()> snapshot);
 
-  /// Empty if the last studio left none.
+  /// The file that the last normal close left; empty if there is none.
   static fs::path last_work();
-  /// Newest first.
+  /// The files that crashes left, newest first.
   static std::vector<fs::path> recovered();
 
-  /// Keeps the file among the recovered ones.
-  void set_aside(const fs::path& file);
+  /// Renames the file so that `recovered` lists it.
+  void keep_for_recovery(const fs::path& file);
   void schedule();
-  /// Saves what is left to save, and makes it the last work. Throws if that fails.
+  /// Saves any pending change, and makes the file the one that `last_work` returns. Throws on
+  /// failure.
   void close();
 
  Q_SIGNALS:
@@ -32,13 +33,13 @@ class Autosave : public QObject {
 
  private:
   void save();
-  void set_leftovers_aside();
+  void rename_leftovers();
   void retry_later(const QString& cause);
 
   std::function<Project()> snapshot_;
   QTimer timer_;
   QFuture<QString> saving_;
-  /// Earlier work that could not be set aside yet. Nothing is saved until it has been.
+  /// Earlier files that could not be renamed for recovery. Nothing is saved until they have been.
   std::vector<fs::path> leftovers_;
   bool is_stale_ = false;
 };

@@ -19,7 +19,7 @@ bool Document::is_modified() const {
   return present != stored;
 }
 
-void Document::edit(const QString& label, Outcome outcome) {
+void Document::edit(const QString& label, State outcome) {
   end_stroke();
   ++latest_edit_;
   const int64_t bytes = artwork_.picture.bytes_apart_from(outcome.artwork.picture) +
@@ -37,8 +37,8 @@ void Document::edit(const QString& label, Outcome outcome) {
   exchange(steps_.back());
 }
 
-void Document::edit_slowly(const QString& label, const std::function<Outcome()>& make) {
-  prepare(make, [=, this](const Outcome& outcome) { edit(label, outcome); });
+void Document::edit_slowly(const QString& label, const std::function<State()>& make) {
+  prepare(make, [=, this](const State& outcome) { edit(label, outcome); });
 }
 
 void Document::add_undo(const QString& label, const std::function<void()>& undo) {
@@ -48,14 +48,14 @@ void Document::add_undo(const QString& label, const std::function<void()>& undo)
   Q_EMIT steps_changed();
 }
 
-void Document::prepare(const std::function<Outcome()>& make,
-                       const std::function<void(const Outcome&)>& use) {
+void Document::prepare(const std::function<State()>& make,
+                       const std::function<void(const State&)>& use) {
   end_stroke();
   const int number = ++latest_edit_;
   set_busy(true);
   in_background(
       this, make,
-      [=, this](const Outcome& outcome) {
+      [=, this](const State& outcome) {
         if (number != latest_edit_) return;
         set_busy(false);
         use(outcome);

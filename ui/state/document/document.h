@@ -20,19 +20,19 @@ struct ProjectContents {
 struct ProjectFile {
   /// Empty until the project is saved.
   QString path = {};
-  /// Unset if the file is known to differ from the work in hand, but not how.
+  /// Unset if the file is known to differ from the document, but its contents are unknown.
   std::optional<ProjectContents> contents = {};
 };
 
-/// Which project is being worked on.
-struct Context {
+/// The open project's file and results.
+struct ProjectContext {
   /// The gallery's ids of its results, oldest first.
   QList<qint64> results = {};
   /// Shared with a save that is running, which may end after another project has been opened.
   std::shared_ptr<ProjectFile> file = std::make_shared<ProjectFile>();
 };
 
-/// The work in hand, and the steps that led to it.
+/// The artwork and settings that are being edited, with their undo history.
 class Document : public QObject {
   Q_OBJECT
 
@@ -40,37 +40,37 @@ class Document : public QObject {
   static constexpr int kMostSteps = 500;
   static constexpr int64_t kMostUndoBytes = int64_t{2} << 30;
 
-  /// What an edit leads to. Undoing it brings back only the parts that it replaced.
-  struct Outcome {
+  /// The state after an edit. An unset part is left alone, both by the edit and by its undo.
+  struct State {
     Artwork artwork;
     std::optional<Json> settings = {};
-    std::optional<Context> context = {};
+    std::optional<ProjectContext> context = {};
   };
 
   const Artwork& artwork() const { return artwork_; }
-  /// As the controls hold them.
+  /// The controls' values, which may be invalid.
   const Json& settings() const { return settings_; }
-  const Context& context() const { return context_; }
+  const ProjectContext& context() const { return context_; }
   const QString& path() const { return context_.file->path; }
   ProjectContents contents() const { return {artwork_, settings_, context_.results}; }
-  /// Whether a project differs from its file or, if it has none, has unsaved strokes.
+  /// True if the project differs from its file or, without a file, has unsaved strokes.
   bool is_modified() const;
-  /// While a slow edit is being made, no other is.
+  /// True while an edit is being prepared on another thread. Strokes and undo are refused
+  /// meanwhile.
   bool is_busy() const { return busy_; }
 
-  void edit(const QString& label, Outcome outcome);
-  /// Runs `make` on another thread, and then `use` on this one. Of several, the latest wins.
-  void prepare(const std::function<Outcome()>& make,
-               const std::function<void(const Outcome&)>& use);
-  /// Prepares an edit, and makes it.
-  void edit_slowly(const QString& label, const std::function<Outcome()>& make);
+  void edit(const QString& label, State outcome);
+  /// Runs `make` on another thread, and then `use` on this one. A later edit discards the result.
+  void prepare(const std::function<State()>& make, const std::function<void(const State&)>& use);
+  /// Runs `make` on another thread, and applies its result as an edit.
+  void edit_slowly(const QString& label, const std::function<State()>& make);
   /// Adds a step for something that was done outside the document. It cannot be redone.
   void add_undo(const QString& label, const std::function<void()>& undo);
   void begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point);
   void extend_stroke(QPointF point);
   void end_stroke();
 
-  /// These are no steps of their own.
+  /// These two changes add no undo step.
   void set_settings(const Json& settings);
   void set_results(const QList<qint64>& results);
   /// Records that the project that `file` belongs to has been saved as `saved`.
@@ -78,7 +78,7 @@ class Document : public QObject {
   /// Records that a project or the gallery now has this artwork.
   void mark_strokes_saved(const Artwork& saved);
 
-  /// Empty if there is no such step.
+  /// The label is empty if there is nothing to undo or redo.
   QString undo_label() const;
   QString redo_label() const;
   void undo();
@@ -86,7 +86,7 @@ class Document : public QObject {
   void forget_steps();
 
  Q_SIGNALS:
-  /// Part of a stroke.
+  /// A stroke in progress has changed this area.
   void painted(const QRect& area);
   /// A step was finished, undone or redone.
   void artwork_changed();
@@ -101,10 +101,10 @@ class Document : public QObject {
   void failed(const QString& cause);
 
  private:
-  /// Holds the state on its other side: the earlier one until it is undone.
+  /// `other` is the state before the step, or the state after it once the step has been undone.
   struct Step {
     QString label;
-    Outcome other;
+    State other;
     int64_t bytes = 0;
     /// Set by `add_undo`, in place of a state.
     std::function<void()> undo = {};
@@ -115,7 +115,7 @@ class Document : public QObject {
 
   Artwork artwork_;
   Json settings_ = Json::object();
-  Context context_;
+  ProjectContext context_;
   std::deque<Step> steps_;
   size_t done_ = 0;
   std::optional<Stroke> stroke_;

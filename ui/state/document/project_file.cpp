@@ -41,7 +41,7 @@ class Archive {
   }
 
   std::string add(const std::string& name, const Blob& bytes) {
-    kept_.push_back(bytes);
+    buffers_.push_back(bytes);
     return add(name, zip_source_buffer(zip_.get(), bytes->data(), bytes->size(), 0));
   }
 
@@ -72,17 +72,17 @@ class Archive {
 
   fs::path path_;
   std::unique_ptr<zip_t, decltype(&zip_discard)> zip_;
-  std::vector<Blob> kept_;
+  std::vector<Blob> buffers_;
 };
 
-Json record_of(const Kept& kept, Archive& archive, Purpose purpose) {
-  Json record = {{"key", kept.key},
-                 {"settings", kept.settings},
-                 {"created", kept.created.toMSecsSinceEpoch()},
-                 {"starred", kept.starred}};
-  if (kept.automatic) record["automatic"] = *kept.automatic;
+Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
+  Json record = {{"key", entry.key},
+                 {"settings", entry.settings},
+                 {"created", entry.created.toMSecsSinceEpoch()},
+                 {"starred", entry.starred}};
+  if (entry.automatic) record["automatic"] = *entry.automatic;
   for (const auto& [part, file] :
-       {std::pair("picture", kept.file), {"input", kept.input}, {"mask", kept.mask}}) {
+       {std::pair("picture", entry.file), {"input", entry.input}, {"mask", entry.mask}}) {
     if (purpose == Purpose::Project && fs::exists(file))
       record[part] = archive.add(
           str("results/", sha256_text(file.string()).substr(0, 12), file.extension().string()),
@@ -91,10 +91,12 @@ Json record_of(const Kept& kept, Archive& archive, Purpose purpose) {
   return record;
 }
 
-Kept result_of(const Config& record, const Archive& archive, const fs::path& gallery_folder) {
+GalleryEntry result_of(const Config& record, const Archive& archive,
+                       const fs::path& gallery_folder) {
   if (!record["picture"].is_set()) return {.key = record["key"].text()};
-  Rendering result{archive.read(record["picture"].text()),
-                   settings_from_json(parse_json(record["settings"].spelling(), "a result"))};
+  GeneratedPicture result{
+      archive.read(record["picture"].text()),
+      settings_from_json(parse_json(record["settings"].spelling(), "a result"))};
   if (record["automatic"].is_set()) {
     result.automatic.emplace();
     for (const Config& name : record["automatic"].items()) result.automatic->push_back(name.text());
@@ -102,10 +104,10 @@ Kept result_of(const Config& record, const Archive& archive, const fs::path& gal
   if (record["input"].is_set())
     result.request.image = {"input", archive.read(record["input"].text())};
   if (record["mask"].is_set()) result.request.mask = {"mask", archive.read(record["mask"].text())};
-  Kept kept = write_to_gallery(
+  GalleryEntry entry = write_to_gallery(
       result, gallery_folder, QDateTime::fromMSecsSinceEpoch(qRound64(record["created"].number())));
-  kept.starred = record["starred"].flag(false);
-  return kept;
+  entry.starred = record["starred"].flag(false);
+  return entry;
 }
 
 }  // namespace
@@ -125,8 +127,8 @@ void write_project(const fs::path& path, const Project& project, Purpose purpose
   const Request pictures = project.artwork.attached_to({});
   if (pictures.image) index["picture"] = archive.add("picture", pictures.image->bytes);
   if (pictures.mask) index["mask"] = archive.add("mask.png", pictures.mask->bytes);
-  for (const Kept& kept : project.results)
-    index["results"].push_back(record_of(kept, archive, purpose));
+  for (const GalleryEntry& entry : project.results)
+    index["results"].push_back(record_of(entry, archive, purpose));
   if (purpose == Purpose::Autosave) {
     index["path"] = project.path.toStdString();
     index["modified"] = project.is_modified;
@@ -158,7 +160,7 @@ Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpo
     return project;
   }
   project.path = text_of(index["path"].text(""));
-  // An autosave that does not say is taken for unsaved work.
+  // An autosave without this field counts as unsaved work.
   project.is_modified = index["modified"].flag(true) || !QFile::exists(project.path);
   project.artwork.has_unsaved_strokes =
       index["unsaved_strokes"].flag(!project.artwork.picture.is_null());

@@ -13,9 +13,10 @@ inline const QString kProjectSuffix = ".overpaint";
 struct Project {
   Artwork artwork;
   Json settings = Json::object();
-  /// Oldest first.
-  QList<Kept> results = {};
-  /// Only an autosave stores these: the project's own file, and whether the work differs from it.
+  /// The results, oldest first.
+  QList<GalleryEntry> results = {};
+  /// Only an autosave stores these: the project's own file, and whether the document differs from
+  /// it.
   QString path = {};
   bool is_modified = false;
 };

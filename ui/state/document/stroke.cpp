@@ -37,7 +37,7 @@ QRect Stroke::extend(QPointF point, TiledImage& image) {
   return area;
 }
 
-/// In the tile's own coordinates. Says whether anything changed.
+/// The points are in the tile's coordinates. Returns true if the coverage changed.
 bool Stroke::cover(Coverage& coverage, QPointF start, QPointF end, const QRect& area) const {
   const double radius = brush_.diameter / 2 + 0.5;
   const double fade = std::max(1.0, radius * brush_.softness);
@@ -68,8 +68,11 @@ QImage Stroke::blend(QImage tile, const Coverage& coverage) const {
     }
   };
   const QRgb colour = brush_.colour;
-  tile.depth() == 8 ? mix(std::array{qAlpha(colour)})
-                    : mix(std::array{qBlue(colour), qGreen(colour), qRed(colour), 255});
+  if (tile.depth() == 8) {
+    mix(std::array{qAlpha(colour)});
+  } else {
+    mix(std::array{qBlue(colour), qGreen(colour), qRed(colour), 255});
+  }
   return tile;
 }
 

@@ -7,11 +7,11 @@
 namespace overpaint {
 
 struct Brush {
-  /// In the picture's pixels.
+  /// The diameter is in the picture's pixels.
   double diameter = 40;
-  /// The share of the radius over which it fades.
+  /// The share of the radius over which the brush fades out.
   double softness = 0.3;
-  /// A mask takes its alpha.
+  /// On a mask, only the colour's alpha is used.
   QRgb colour = 0;
 };
 
@@ -21,7 +21,7 @@ class Stroke {
   Stroke(TiledImage before, const Brush& brush, QPointF start)
       : before_(std::move(before)), brush_(brush), last_(start) {}
 
-  /// Paints on to `point`, and gives the area that changed.
+  /// Extends the stroke to `point`, and returns the area that changed.
   QRect extend(QPointF point, TiledImage& image);
 
  private:
@@ -33,7 +33,7 @@ class Stroke {
   TiledImage before_;
   Brush brush_;
   QPointF last_;
-  /// By the tile's corner.
+  /// The stroke's coverage of each tile, by the tile's corner.
   std::map<std::pair<int, int>, Coverage> coverage_;
 };
 

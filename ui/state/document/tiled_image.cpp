@@ -102,8 +102,8 @@ void TiledImage::each_tile(const QRect& area, const std::function<void(QPoint)>&
 }
 
 void TiledImage::set_tile(QPoint corner, const QImage& pixels) {
-  // What lies beyond the edge repeats it, so that it neither tints a reduction nor counts as
-  // marked.
+  // The part of a tile beyond the image repeats the edge, so that it neither tints a mipmap nor
+  // counts as masked.
   const QSize inside = (QRect(corner, pixels.size()) & rect()).size();
   tiles_[index_of(corner)] = std::make_shared<const Tile>(
       inside == pixels.size() ? pixels

@@ -29,11 +29,11 @@ void report_outcome(Job& job, const Message& message) try {
 
 }  // namespace
 
-EngineClient::EngineClient(QStringList command, std::chrono::milliseconds patience)
+EngineClient::EngineClient(QStringList command, std::chrono::milliseconds timeout)
     : command_(std::move(command)) {
-  watchdog_.setInterval(patience);
+  watchdog_.setInterval(timeout);
   connect(&watchdog_, &QTimer::timeout, this,
-          [this] { abandon(tr("The engine stopped answering.")); });
+          [this] { shut_down(tr("The engine stopped answering.")); });
   connect(&status_timer_, &QTimer::timeout, this, [this] { send({"status"}); });
   status_timer_.start(500);
 }
@@ -76,15 +76,16 @@ void EngineClient::start() {
     std::cerr << errors.toStdString();
     last_errors_ = (last_errors_ + errors).right(400);
   });
-  connect(process_, &QProcess::finished, this,
-          [this](int code, QProcess::ExitStatus status) { abandon(cause_of_exit(code, status)); });
+  connect(process_, &QProcess::finished, this, [this](int code, QProcess::ExitStatus status) {
+    shut_down(cause_of_exit(code, status));
+  });
   // Queued, because a missing program is reported before the caller has its job.
   connect(
       process_, &QProcess::errorOccurred, this,
       [this](QProcess::ProcessError error) {
         if (error != QProcess::FailedToStart || !process_) return;
-        abandon(tr("The engine could not be started with \"%1\": %2.")
-                    .arg(command_.join(' '), process_->errorString()));
+        shut_down(tr("The engine could not be started with \"%1\": %2.")
+                      .arg(command_.join(' '), process_->errorString()));
       },
       Qt::QueuedConnection);
   // OpenMP's workers spin for milliseconds while they wait, and so starve each other whenever the
@@ -98,7 +99,7 @@ void EngineClient::start() {
 
 void EngineClient::restart(const QStringList& command) {
   command_ = command;
-  if (process_) abandon(tr("The engine was restarted."));
+  if (process_) shut_down(tr("The engine was restarted."));
 }
 
 void EngineClient::send(const Message& message) {
@@ -108,7 +109,7 @@ void EngineClient::send(const Message& message) {
   write_some();
 }
 
-/// Piece by piece, since copying a whole photograph would hold up the window.
+/// Writes in pieces, because copying a whole photograph at once would stall the window.
 void EngineClient::write_some() {
   while (!unsent_.empty() && process_->isWritable() && process_->bytesToWrite() < kMebibyte) {
     const std::string_view piece =
@@ -123,9 +124,10 @@ void EngineClient::write_some() {
 
 void EngineClient::cancel(int64_t id) {
   send({"cancel", id});
-  // Heartbeats go on while a job hangs. One that waits behind another says nothing either.
+  // Heartbeats continue while a job hangs, so a cancellation needs its own timeout. A job that
+  // waits behind another is not expected to answer.
   QTimer::singleShot(watchdog_.interval(), jobs_.at(id), [this, id] {
-    if (jobs_.begin()->first == id) abandon(tr("The engine did not stop when it was asked to."));
+    if (jobs_.begin()->first == id) shut_down(tr("The engine did not stop when it was asked to."));
   });
 }
 
@@ -134,7 +136,7 @@ void EngineClient::read_messages() try {
   reader_.feed(process_->readAllStandardOutput().toStdString());
   while (const auto message = reader_.next()) dispatch(*message);
 } catch (const std::exception& error) {
-  abandon(text_of(explain(error)));
+  shut_down(text_of(explain(error)));
 }
 
 void EngineClient::dispatch(const Message& message) {
@@ -171,7 +173,7 @@ QString EngineClient::cause_of_exit(int code, QProcess::ExitStatus status) const
   return (event.arg(code) + ' ' + last_line).trimmed();
 }
 
-void EngineClient::abandon(const QString& cause) {
+void EngineClient::shut_down(const QString& cause) {
   watchdog_.stop();
   QProcess* process = std::exchange(process_, nullptr);
   process->disconnect(this);
@@ -182,7 +184,7 @@ void EngineClient::abandon(const QString& cause) {
   unsent_.clear();
   sent_bytes_ = 0;
   last_errors_.clear();
-  // A failure's handler may submit more, which belongs to the next engine.
+  // A handler of `failed` may submit new jobs, which belong to the next engine.
   for (const int64_t last = last_id_; !jobs_.empty() && jobs_.begin()->first <= last;) {
     const auto [id, job] = *jobs_.begin();
     job->engine_was_lost = true;

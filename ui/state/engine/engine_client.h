@@ -19,9 +19,9 @@ class EngineClient : public QObject {
   Q_OBJECT
 
  public:
-  /// `patience` is how long the engine, which sends a heartbeat each second, may say nothing.
+  /// The engine sends a heartbeat each second, and is killed if it is silent for `timeout`.
   explicit EngineClient(QStringList command,
-                        std::chrono::milliseconds patience = std::chrono::seconds(60));
+                        std::chrono::milliseconds timeout = std::chrono::seconds(60));
   ~EngineClient() override;
 
   /// Starts a job of one of the kinds in job_kinds.h. When it succeeds, `on_reply` is called unless
@@ -41,13 +41,13 @@ class EngineClient : public QObject {
   /// Ends the engine. The next job starts one with this command.
   void restart(const QStringList& command);
   const QStringList& command() const { return command_; }
-  /// 0 while no engine runs.
+  /// Returns 0 while no engine runs.
   qint64 process_id() const { return process_ ? process_->processId() : 0; }
 
  Q_SIGNALS:
-  /// Memory, components and graphs: twice a second while an engine runs, and after each job.
+  /// Emitted twice a second while an engine runs, and after each job.
   void status(const overpaint::reply::Status& status);
-  /// The engine is gone, with all that it had in memory.
+  /// The engine has died or was killed, and all that it had loaded is gone.
   void lost(const QString& cause);
 
  private:
@@ -61,12 +61,12 @@ class EngineClient : public QObject {
 
   void end(int64_t id);
   QString cause_of_exit(int code, QProcess::ExitStatus status) const;
-  void abandon(const QString& cause);
+  void shut_down(const QString& cause);
 
   QStringList command_;
   QProcess* process_ = nullptr;
   std::deque<Blob> unsent_;
-  /// Of the first of those.
+  /// How many bytes of the first unsent blob have been written.
   size_t sent_bytes_ = 0;
   MessageReader reader_;
   QByteArray last_errors_;

@@ -8,15 +8,15 @@
 
 namespace overpaint {
 
-/// A piece of work that was handed to the engine. It ends with one of `done`, `failed` and
-/// `cancelled`, then emits `ended`, and deletes itself.
+/// A job that was sent to the engine. It ends with one of `done`, `failed` and `cancelled`, then
+/// emits `ended`, and deletes itself.
 class Job : public QObject {
   Q_OBJECT
 
  public:
   using QObject::QObject;
 
-  /// Whether it failed because the engine died, or was given up.
+  /// True if the job failed because the engine died or stopped answering.
   bool engine_was_lost = false;
 
   /// Reads the message that ends the job. If it throws, the job fails.

@@ -49,7 +49,7 @@ void take_from_trash(const TrashedFile& file) {
 }  // namespace
 
 template <class Action>
-auto Gallery::guarded(const Action& action) const -> decltype(action()) try {
+auto Gallery::reporting_errors(const Action& action) const -> decltype(action()) try {
   return action();
 } catch (const Error& error) {
   Q_EMIT failed(error.what());
@@ -62,20 +62,20 @@ Gallery::Gallery(const Preferences& preferences)
 
 fs::path Gallery::folder() const { return preferences_.gallery_folder().toStdString(); }
 
-void Gallery::keep(const Rendering& result, const std::function<void(qint64)>& done) {
+void Gallery::save_result(const GeneratedPicture& result, const std::function<void(qint64)>& done) {
   in_background(
       this,
       [result, place = folder()] {
         return write_to_gallery(result, place, QDateTime::currentDateTime());
       },
-      [this, done](const Kept& kept) {
-        const qint64 id = add(kept);
+      [this, done](const GalleryEntry& entry) {
+        const qint64 id = add(entry);
         if (id == 0)
           Q_EMIT failed(tr("The result is saved as %1, but the gallery does not list it.")
-                            .arg(text_of(kept.file.string())));
-        // The same picture, made again, is kept once.
-        const std::optional<Kept> listed = find(id);
-        if (listed && listed->file != kept.file) QFile::remove(kept.file);
+                            .arg(text_of(entry.file.string())));
+        // A picture that is generated twice is stored only once.
+        const std::optional<GalleryEntry> listed = find(id);
+        if (listed && listed->file != entry.file) QFile::remove(entry.file);
         done(id);
       },
       [this, done](const QString& cause) {
@@ -84,15 +84,16 @@ void Gallery::keep(const Rendering& result, const std::function<void(qint64)>& d
                           .arg(cause));
         done(0);
       },
-      orderly_pool());
+      serial_pool());
 }
 
-qint64 Gallery::add(const Kept& kept, std::optional<qint64> former_id) {
-  return guarded([&] {
+qint64 Gallery::add(const GalleryEntry& entry, std::optional<qint64> former_id) {
+  return reporting_errors([&] {
     qint64 id =
-        database_.numbers("SELECT id FROM results WHERE key = ?", {text_of(kept.key)}).value(0);
-    if (kept.file.empty()) return id;
-    if (const std::optional<Kept> listed = find(id); listed && fs::exists(listed->file)) return id;
+        database_.numbers("SELECT id FROM results WHERE key = ?", {text_of(entry.key)}).value(0);
+    if (entry.file.empty()) return id;
+    if (const std::optional<GalleryEntry> listed = find(id); listed && fs::exists(listed->file))
+      return id;
     const auto searched = [](const std::string& text) {
       return QString("%1").arg(text_of(text).toLower());
     };
@@ -101,51 +102,55 @@ qint64 Gallery::add(const Kept& kept, std::optional<qint64> former_id) {
       if (is_new) {
         id = database_
                  .run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
-                      {former_id ? QVariant(*former_id) : QVariant(), text_of(kept.key),
-                       searched(kept.settings.value("prompt", "")),
-                       searched(model_label(kept.settings.value("model", ""))),
-                       searched(json_text(kept.settings.value("seed", Json(0)))),
-                       kept.created.date().toString(Qt::ISODate), kept.starred})
+                      {former_id ? QVariant(*former_id) : QVariant(), text_of(entry.key),
+                       searched(entry.settings.value("prompt", "")),
+                       searched(model_label(entry.settings.value("model", ""))),
+                       searched(json_text(entry.settings.value("seed", Json(0)))),
+                       entry.created.date().toString(Qt::ISODate), entry.starred})
                  .lastInsertId()
                  .toLongLong();
       }
       database_.run("REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    {id, kept.created.toMSecsSinceEpoch(), text_of(kept.file.string()),
-                     text_of(kept.input.string()), text_of(kept.mask.string()),
-                     text_of(json_text(kept.settings)), kept.thumbnail});
-      if (kept.automatic) {
+                    {id, entry.created.toMSecsSinceEpoch(), text_of(entry.file.string()),
+                     text_of(entry.input.string()), text_of(entry.mask.string()),
+                     text_of(json_text(entry.settings)), entry.thumbnail});
+      if (entry.automatic) {
         database_.run("REPLACE INTO automatic VALUES (?, ?)",
-                      {id, text_of(json_text(*kept.automatic))});
+                      {id, text_of(json_text(*entry.automatic))});
       }
     });
-    is_new ? Q_EMIT added(id) : Q_EMIT changed(id);
+    if (is_new) {
+      Q_EMIT added(id);
+    } else {
+      Q_EMIT changed(id);
+    }
     return id;
   });
 }
 
-std::optional<Kept> Gallery::find(qint64 id) const {
-  return guarded([&]() -> std::optional<Kept> {
+std::optional<GalleryEntry> Gallery::find(qint64 id) const {
+  return reporting_errors([&]() -> std::optional<GalleryEntry> {
     QSqlQuery row = database_.run(
         "SELECT key, file, input, mask, settings, created, starred, names FROM results "
         "JOIN details USING (id) LEFT JOIN automatic USING (id) WHERE id = ?",
         {id});
     if (!row.next()) return std::nullopt;
     const auto text = [&](int column) { return row.value(column).toString().toStdString(); };
-    Automatic automatic;
+    AutomaticSettings automatic;
     if (!row.isNull(7)) automatic = parse_json(text(7), "the gallery").get<Texts>();
-    return Kept{text(0),
-                text(1),
-                text(2),
-                text(3),
-                parse_json(text(4), "the gallery"),
-                QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
-                row.value(6).toBool(),
-                automatic};
+    return GalleryEntry{text(0),
+                        text(1),
+                        text(2),
+                        text(3),
+                        parse_json(text(4), "the gallery"),
+                        QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
+                        row.value(6).toBool(),
+                        automatic};
   });
 }
 
 QImage Gallery::thumbnail(qint64 id) const {
-  return guarded([&] { return QImage::fromData(thumbnail_bytes(id), "jpeg"); });
+  return reporting_errors([&] { return QImage::fromData(thumbnail_bytes(id), "jpeg"); });
 }
 
 QByteArray Gallery::thumbnail_bytes(qint64 id) const {
@@ -170,21 +175,23 @@ QList<qint64> Gallery::search(const QString& words, bool only_starred) const {
     }
     statement += " AND (" + tests.join(" OR ") + ")";
   }
-  return guarded([&] { return database_.numbers(statement + " ORDER BY id DESC", values); });
+  return reporting_errors(
+      [&] { return database_.numbers(statement + " ORDER BY id DESC", values); });
 }
 
 void Gallery::set_starred(qint64 id, bool starred) {
-  guarded([&] { database_.run("UPDATE results SET starred = ? WHERE id = ?", {starred, id}); });
+  reporting_errors(
+      [&] { database_.run("UPDATE results SET starred = ? WHERE id = ?", {starred, id}); });
   Q_EMIT changed(id);
 }
 
 std::optional<Trashed> Gallery::move_to_trash(qint64 id) {
-  return guarded([&]() -> std::optional<Trashed> {
-    const std::optional<Kept> kept = find(id);
-    if (!kept) return std::nullopt;
-    Trashed trashed{id, *kept};
-    trashed.kept.thumbnail = thumbnail_bytes(id);
-    if (fs::exists(kept->file)) trashed.files.append(put_in_trash(kept->file));
+  return reporting_errors([&]() -> std::optional<Trashed> {
+    const std::optional<GalleryEntry> entry = find(id);
+    if (!entry) return std::nullopt;
+    Trashed trashed{id, *entry};
+    trashed.entry.thumbnail = thumbnail_bytes(id);
+    if (fs::exists(entry->file)) trashed.files.append(put_in_trash(entry->file));
     try {
       database_.transaction([&] {
         for (const QString table : {"results", "details", "automatic"})
@@ -194,8 +201,8 @@ std::optional<Trashed> Gallery::move_to_trash(qint64 id) {
       std::ranges::for_each(trashed.files, take_from_trash);
       throw;
     }
-    for (const fs::path& input : {kept->input, kept->mask}) {
-      if (!is_kept_input(input) || !fs::exists(input) || is_in_use(input)) continue;
+    for (const fs::path& input : {entry->input, entry->mask}) {
+      if (!is_stored_input(input) || !fs::exists(input) || is_in_use(input)) continue;
       if (QFile file(input); file.moveToTrash())
         trashed.files.append({input, file.filesystemFileName()});
     }
@@ -205,9 +212,9 @@ std::optional<Trashed> Gallery::move_to_trash(qint64 id) {
 }
 
 qint64 Gallery::restore(const Trashed& trashed) {
-  return guarded([&] {
+  return reporting_errors([&] {
     std::ranges::for_each(trashed.files, take_from_trash);
-    return add(trashed.kept, trashed.id);
+    return add(trashed.entry, trashed.id);
   });
 }
 

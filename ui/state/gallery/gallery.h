@@ -15,14 +15,14 @@ struct TrashedFile {
   fs::path in_trash;
 };
 
-/// What it takes to bring a result back from the trash.
+/// Everything that is needed to restore a result from the trash.
 struct Trashed {
   qint64 id = 0;
-  Kept kept;
+  GalleryEntry entry;
   QList<TrashedFile> files = {};
 };
 
-/// The index of every result. What goes wrong with it is told through `failed`, not thrown.
+/// The index of all results. Errors are reported through `failed`, and never thrown.
 class Gallery : public QObject {
   Q_OBJECT
 
@@ -31,27 +31,27 @@ class Gallery : public QObject {
 
   explicit Gallery(const Preferences& preferences);
 
-  /// Why it will be forgotten when the studio closes; empty if all is well.
+  /// Why the index cannot be saved; empty if it can.
   const QString& problem() const { return database_.problem(); }
   fs::path folder() const;
 
   /// Writes the files on another thread, then lists the result and calls `done` with its id, or 0.
-  void keep(const Rendering& result, const std::function<void(qint64)>& done);
-  /// Lists what `write_to_gallery` wrote, unless its key is listed. With a key alone, it only looks
-  /// that up. Gives the id, or 0.
-  qint64 add(const Kept& kept, std::optional<qint64> former_id = {});
+  void save_result(const GeneratedPicture& result, const std::function<void(qint64)>& done);
+  /// Adds an entry that `write_to_gallery` made, unless its key is already listed. An entry without
+  /// a file is only looked up. Returns the id, or 0.
+  qint64 add(const GalleryEntry& entry, std::optional<qint64> former_id = {});
 
-  std::optional<Kept> find(qint64 id) const;
+  std::optional<GalleryEntry> find(qint64 id) const;
   QImage thumbnail(qint64 id) const;
-  /// Newest first. Each word must be in the prompt, the model's name, the seed or the date, or in
-  /// the one of them that it names, as in "seed:7".
+  /// Returns the matching ids, newest first. Each word must occur in the prompt, the model's name,
+  /// the seed or the date. A prefix, as in "seed:7", names the column.
   QList<qint64> search(const QString& words, bool only_starred) const;
 
   void set_starred(qint64 id, bool starred);
-  /// Takes the input along, unless another result was made from it or `is_input_needed` says so.
-  /// Gives nothing if the result stays.
+  /// Also trashes the input, unless another result was made from it or `is_input_needed` says so.
+  /// Returns nothing if the result could not be moved.
   std::optional<Trashed> move_to_trash(qint64 id);
-  /// Gives the result's id, or 0.
+  /// Returns the result's id, or 0 on failure.
   qint64 restore(const Trashed& trashed);
 
   std::function<bool(const fs::path& input)> is_input_needed;
@@ -64,7 +64,7 @@ class Gallery : public QObject {
 
  private:
   template <class Action>
-  auto guarded(const Action& action) const -> decltype(action());
+  auto reporting_errors(const Action& action) const -> decltype(action());
   QByteArray thumbnail_bytes(qint64 id) const;
   bool is_in_use(const fs::path& input) const;
 

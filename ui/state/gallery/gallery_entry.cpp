@@ -15,7 +15,7 @@ constexpr size_t kKeyDigits = 20;
 
 std::string key_for(const Blob& bytes) { return sha256_text(*bytes).substr(0, kKeyDigits); }
 
-/// The name tells the content, so a file that is there is the same one, unless it was cut short.
+/// The name is a hash of the content, so an existing file is rewritten only if it was cut short.
 fs::path write_once(const fs::path& path, const Blob& bytes) {
   make_folder(path.parent_path());
   if (std::error_code missing; fs::file_size(path, missing) != bytes->size())
@@ -25,54 +25,56 @@ fs::path write_once(const fs::path& path, const Blob& bytes) {
 
 }  // namespace
 
-Texts left_automatic(const Request& asked) {
+Texts automatic_settings(const Request& asked) {
   Texts names;
   if (!asked.size) names.emplace_back("size");
   if (!asked.mask_area) names.emplace_back("mask-area");
   return names;
 }
 
-fs::path keep_input(const std::optional<PictureFile>& input, const fs::path& folder) {
+fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder) {
   if (!input) return {};
   const std::string name = key_for(input->bytes) + "." + picture_format(*input->bytes);
   return write_once(folder / "inputs" / name, input->bytes);
 }
 
-bool is_kept_input(const fs::path& path) {
+bool is_stored_input(const fs::path& path) {
   return path.parent_path().filename() == "inputs" && path.stem().string().size() == kKeyDigits;
 }
 
-Kept kept_without_files(const Rendering& result, const QDateTime& created) {
-  Kept kept{.key = key_for(result.png),
-            .settings = settings_to_json(result.request),
-            .created = created,
-            .automatic = result.automatic};
-  QBuffer thumbnail(&kept.thumbnail);
+GalleryEntry entry_without_files(const GeneratedPicture& result, const QDateTime& created) {
+  GalleryEntry entry{.key = key_for(result.png),
+                     .settings = settings_to_json(result.request),
+                     .created = created,
+                     .automatic = result.automatic};
+  QBuffer thumbnail(&entry.thumbnail);
   read_image({"result", result.png})
       .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
       .save(&thumbnail, "jpeg", 85);
-  return kept;
+  return entry;
 }
 
-Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created) {
-  Kept kept = kept_without_files(result, created);
-  kept.input = keep_input(result.request.image, folder);
-  kept.mask = keep_input(result.request.mask, folder);
-  const std::string name = str(created.toString("HHmmss").toStdString(), "-",
-                               result.request.seed.value_or(0), "-", kept.key.substr(0, 8), ".png");
-  kept.file =
+GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& folder,
+                              const QDateTime& created) {
+  GalleryEntry entry = entry_without_files(result, created);
+  entry.input = store_input(result.request.image, folder);
+  entry.mask = store_input(result.request.mask, folder);
+  const std::string name =
+      str(created.toString("HHmmss").toStdString(), "-", result.request.seed.value_or(0), "-",
+          entry.key.substr(0, 8), ".png");
+  entry.file =
       write_once(folder / created.date().toString(Qt::ISODate).toStdString() / name, result.png);
-  return kept;
+  return entry;
 }
 
-Rendering read_kept(const Kept& kept) {
-  Rendering result{read_picture_file(kept.file).bytes, settings_from_json(kept.settings),
-                   kept.automatic};
+GeneratedPicture read_gallery_entry(const GalleryEntry& entry) {
+  GeneratedPicture result{read_picture_file(entry.file).bytes, settings_from_json(entry.settings),
+                          entry.automatic};
   complete_recorded_emphasis(result.request);
-  if (!fs::exists(kept.input)) return result;
-  result.request.image = {kept.settings.value("image", "input"),
-                          read_picture_file(kept.input).bytes};
-  if (fs::exists(kept.mask)) result.request.mask = read_picture_file(kept.mask);
+  if (!fs::exists(entry.input)) return result;
+  result.request.image = {entry.settings.value("image", "input"),
+                          read_picture_file(entry.input).bytes};
+  if (fs::exists(entry.mask)) result.request.mask = read_picture_file(entry.mask);
   return result;
 }
 

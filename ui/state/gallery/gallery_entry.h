@@ -10,45 +10,47 @@
 
 namespace overpaint {
 
-/// The names of the settings that the user left to the engine, among those that it chooses to suit
-/// the picture and its mask. Unset if that was not recorded.
-using Automatic = std::optional<Texts>;
+/// The names of the settings that the user left for the engine to choose from the picture and its
+/// mask. Unset if that was not recorded.
+using AutomaticSettings = std::optional<Texts>;
 
-Texts left_automatic(const Request& asked);
+Texts automatic_settings(const Request& asked);
 
-struct Rendering {
+struct GeneratedPicture {
   Blob png;
-  /// All that it was made from, with its picture and mask.
+  /// The resolved request, including its picture and mask.
   Request request;
-  Automatic automatic = {};
+  AutomaticSettings automatic = {};
 };
 
-struct Kept {
-  /// Stands for the picture's bytes.
+struct GalleryEntry {
+  /// A hash of the picture's bytes.
   std::string key;
   fs::path file = {};
-  /// Empty if it had none.
+  /// These paths are empty if the result had no input or no mask.
   fs::path input = {};
   fs::path mask = {};
   Json settings = Json::object();
   QDateTime created = {};
   bool starred = false;
-  Automatic automatic = {};
-  /// A JPEG, which is here only on its way into or out of the gallery.
+  AutomaticSettings automatic = {};
+  /// A JPEG. It is filled only while the entry is being added to the gallery or restored.
   QByteArray thumbnail = {};
 };
 
 constexpr int kThumbnailSide = 192;
 
-/// Results that were made from one picture share one copy of it. The path is empty for none.
-fs::path keep_input(const std::optional<PictureFile>& input, const fs::path& folder);
-/// A batch's inputs stay where the user has them, and are not the gallery's to remove.
-bool is_kept_input(const fs::path& path);
+/// Copies an input into the gallery, once for all results that use it. Returns an empty path if
+/// there is no input.
+fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder);
+/// False for a batch's inputs, which stay in the user's folders and must never be removed.
+bool is_stored_input(const fs::path& path);
 
-Kept kept_without_files(const Rendering& result, const QDateTime& created);
-Kept write_to_gallery(const Rendering& result, const fs::path& folder, const QDateTime& created);
+GalleryEntry entry_without_files(const GeneratedPicture& result, const QDateTime& created);
+GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& folder,
+                              const QDateTime& created);
 
-/// An input that has been removed is left out. Throws InputError if the picture has.
-Rendering read_kept(const Kept& kept);
+/// Leaves out an input whose file is gone. Throws InputError if the result's own file is gone.
+GeneratedPicture read_gallery_entry(const GalleryEntry& entry);
 
 }  // namespace overpaint

@@ -43,14 +43,15 @@ QVariant GalleryModel::data(const QModelIndex& index, int role) const {
     return {};
   const qint64 id = ids_.at(index.row());
   if (!cells_.contains(id)) {
-    const Kept kept = gallery_.find(id).value_or(Kept());
+    const GalleryEntry entry = gallery_.find(id).value_or(GalleryEntry());
     cells_.insert(id, new Cell{QPixmap::fromImage(gallery_.thumbnail(id)),
-                               text_of(kept.settings.value("prompt", "")), kept.starred});
+                               text_of(entry.settings.value("prompt", "")), entry.starred});
   }
   const Cell& cell = *cells_[id];
   if (role == Qt::ToolTipRole)
     return QString("<p>" + cell.prompt.left(400).toHtmlEscaped() + "</p>");
-  return is_text ? cell.prompt : role == kStarredRole ? QVariant(cell.starred) : cell.thumbnail;
+  if (is_text) return cell.prompt;
+  return role == kStarredRole ? QVariant(cell.starred) : cell.thumbnail;
 }
 
 }  // namespace overpaint

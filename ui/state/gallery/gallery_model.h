@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Some of the gallery's results. It holds their ids, and reads the rest as views ask for it.
+/// A list of gallery results. It holds their ids, and reads the rest when a view asks.
 class GalleryModel : public QAbstractListModel {
   Q_OBJECT
 

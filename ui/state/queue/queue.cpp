@@ -19,12 +19,8 @@ constexpr const char* kUpdateJob =
 
 /// The values that `kUpdateJob` takes.
 QVariantList stored_values(const QueuedJob& job) {
-  return {static_cast<int>(job.state),
-          qint64{job.done},
-          qint64{job.total},
-          job.deaths,
-          job.message,
-          job.id};
+  return {static_cast<int>(job.state), qint64{job.done}, qint64{job.total},
+          job.engine_crashes,          job.message,      job.id};
 }
 
 }  // namespace
@@ -53,7 +49,7 @@ Queue::Queue() : database_(data_folder() / "queue.sqlite", kVersion, kQueueTable
       jobs_.append({number(0), row.value(1).toString().toStdString(), row.value(2).toString(),
                     static_cast<JobState>(number(3)), number(4), number(5), row.value(6).toInt(),
                     row.value(7).toString()});
-      // Only in memory, so that the queue can be read on a full disk.
+      // The job is paused only in memory, so that the queue can be read on a full disk.
       if (jobs_.back().is_open()) jobs_.back().state = JobState::Paused;
     }
   });
@@ -69,7 +65,7 @@ qint64 Queue::add(const std::string& kind, const QString& title, const std::stri
   store([&] {
     qint64 id = 0;
     database_.transaction([&] {
-      // The largest position that there is, which puts it last among them by its id.
+      // All new jobs have the largest position, and are ordered among themselves by id.
       id = database_
                .run("INSERT INTO jobs VALUES (NULL, 1 << 60, ?, ?, 0, 0, ?, 0, '')",
                     {text_of(kind), title, qint64{total}})
@@ -115,28 +111,23 @@ void Queue::update(qint64 id, const std::function<void(QueuedJob&)>& change) {
   const QVariantList before = stored_values(job);
   change(job);
   if (stored_values(job) != before) store([&] { database_.run(kUpdateJob, stored_values(job)); });
-  announce(id);
+  notify_changed(id);
 }
 
-void Queue::announce(qint64 id) {
+void Queue::notify_changed(qint64 id) {
   Q_EMIT dataChanged(index(row_of(id), 0), index(row_of(id), ColumnCount - 1));
   Q_EMIT changed(id);
 }
 
-void Queue::pause(qint64 id) {
-  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Paused : job.state; });
-}
-
-void Queue::resume(qint64 id) {
-  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Waiting : job.state; });
+void Queue::set_state_if_open(qint64 id, JobState state) {
+  update(id, [state](QueuedJob& job) {
+    if (job.is_open()) job.state = state;
+  });
 }
 
 void Queue::toggle_pause(qint64 id) {
-  find(id) && find(id)->state == JobState::Paused ? resume(id) : pause(id);
-}
-
-void Queue::cancel(qint64 id) {
-  update(id, [](QueuedJob& job) { job.state = job.is_open() ? JobState::Cancelled : job.state; });
+  if (find(id) && find(id)->state == JobState::Paused) return resume(id);
+  pause(id);
 }
 
 void Queue::retry(qint64 id) {
@@ -151,7 +142,7 @@ void Queue::retry(qint64 id) {
   });
   if (!is_stored) return;
   jobs_[row_of(id)] = fresh;
-  announce(id);
+  notify_changed(id);
 }
 
 void Queue::move(qint64 id, int row) {

@@ -8,33 +8,33 @@
 
 namespace overpaint {
 
-/// The numbers are stored.
+/// These numbers are stored in the queue's database.
 enum class JobState : uint8_t { Waiting = 0, Paused = 1, Done = 2, Failed = 3, Cancelled = 4 };
 
 struct QueuedJob {
   qint64 id = 0;
-  /// generate, or the engine's name for another kind.
+  /// The job's name in the protocol, such as "generate" or "embed".
   std::string kind;
   QString title;
   JobState state = JobState::Waiting;
   /// While a batch runs, its failed pictures count too. Once it has ended, they do not.
   int64_t done = 0;
   int64_t total = 0;
-  /// How often the engine has died on what it is at.
-  int deaths = 0;
+  /// How often the engine has died during the current picture or job.
+  int engine_crashes = 0;
   QString message = {};
-  /// These two are not stored.
+  /// The last two fields are not stored in the database.
   bool is_running = false;
   std::optional<double> seconds_left = {};
 
   QString state_text() const;
-  /// "Running: 3 of 9, 2 s left", with its message.
+  /// Returns a text such as "Running: 3 of 9, 2 s left", followed by the message.
   QString summary() const;
   bool is_open() const { return state == JobState::Waiting || state == JobState::Paused; }
 };
 
-/// Every job that the user has queued, in order, and stored as it changes. What was waiting when
-/// the last studio ended comes back paused.
+/// The user's queued jobs in order, saved on each change. Jobs that were waiting when the studio
+/// closed come back paused.
 class Queue : public QAbstractTableModel {
   Q_OBJECT
 
@@ -46,27 +46,28 @@ class Queue : public QAbstractTableModel {
 
   const QString& problem() const { return database_.problem(); }
   const QList<QueuedJob>& jobs() const { return jobs_; }
-  /// Null if there is none.
+  /// Returns null if there is no such job.
   const QueuedJob* find(qint64 id) const;
 
-  /// `spec` is a frozen batch, or the settings of another kind of job. Gives the id, or 0.
+  /// `spec` is a serialised batch, or the settings of another kind of job. Returns the id, or 0 on
+  /// failure.
   qint64 add(const std::string& kind, const QString& title, const std::string& spec, int64_t total);
   std::string spec_of(qint64 id) const;
-  /// Of a job that is no batch. Throws InputError.
+  /// Reads the request of a job other than a batch. Throws InputError.
   AnyRequest request_of(qint64 id) const;
-  /// Whether a job that can still run, or be retried, names a file of this name.
+  /// True if a job that can still run, or be retried, names a file of this name.
   bool needs_file(const fs::path& file) const;
   void update(qint64 id, const std::function<void(QueuedJob&)>& change);
-  /// Each does nothing to a job for which it makes no sense.
-  void pause(qint64 id);
-  void resume(qint64 id);
+  /// Each of these does nothing if the job's state does not allow it.
+  void pause(qint64 id) { set_state_if_open(id, JobState::Paused); }
+  void resume(qint64 id) { set_state_if_open(id, JobState::Waiting); }
   void toggle_pause(qint64 id);
-  void cancel(qint64 id);
+  void cancel(qint64 id) { set_state_if_open(id, JobState::Cancelled); }
   void retry(qint64 id);
   void move(qint64 id, int row);
   void remove_ended();
 
-  /// False if it could not be stored.
+  /// Returns false if the failure could not be stored.
   bool add_failure(qint64 id, int64_t item, const QString& cause);
   Failures failures_of(qint64 id) const;
 
@@ -81,7 +82,8 @@ class Queue : public QAbstractTableModel {
 
  private:
   int row_of(qint64 id) const;
-  void announce(qint64 id);
+  void set_state_if_open(qint64 id, JobState state);
+  void notify_changed(qint64 id);
   /// If the action throws, this emits `failed` and returns false.
   bool store(const std::function<void()>& action) const;
 

@@ -8,14 +8,14 @@
 
 namespace overpaint {
 
-/// The next picture; none if `number` has reached the batch's size.
-struct QueueRunner::Turn {
+/// The next picture of a batch. If `number` equals the batch's size, the batch is finished.
+struct QueueRunner::PictureTask {
   std::shared_ptr<const Batch> batch;
   int64_t number = 0;
   BatchItem item = {};
   Request request = {};
   std::string problem = {};
-  /// The picture of the turn before, whose record shows whether the weights have changed since.
+  /// The previous picture, whose record shows whether the weights have changed since.
   std::optional<BatchItem> previous = {};
   bool is_done = false;
 };
@@ -66,91 +66,93 @@ void QueueRunner::advance() {
   if (is_held_ || next == queue_.jobs().end()) return;
   const QueuedJob& job = *next;
   current_ = job.id;
-  turn_time_ = {};
+  task_time_ = {};
   queue_.update(current_, [](QueuedJob& running) { running.is_running = true; });
-  job.kind == "generate" ? prepare_picture(job) : run_whole(job);
+  if (job.kind == "generate") return prepare_picture(job);
+  run_other_job(job);
 }
 
 void QueueRunner::prepare_picture(const QueuedJob& job) {
   if (std::exchange(batch_id_, job.id) != job.id) {
     batch_.reset();
-    pace_.reset();
+    seconds_per_picture_.reset();
   }
-  const auto find_turn = [batch = batch_, spec = batch_ ? "" : queue_.spec_of(job.id),
+  const auto find_task = [batch = batch_, spec = batch_ ? "" : queue_.spec_of(job.id),
                           first = job.done] {
-    Turn turn{batch ? batch
-                    : std::make_shared<const Batch>(Batch::thaw(Config::parse(spec, "the queue"))),
-              first};
+    PictureTask task{
+        batch ? batch
+              : std::make_shared<const Batch>(Batch::thaw(Config::parse(spec, "the queue"))),
+        first};
     const auto item_in = [&](int64_t number) {
-      return turn.batch->item(turn.batch->index_in_turn(number));
+      return task.batch->item(task.batch->index_in_turn(number));
     };
-    if (first < turn.batch->size()) turn.item = item_in(first);
-    if (first > 0) turn.previous = item_in(first - 1);
-    return turn;
+    if (first < task.batch->size()) task.item = item_in(first);
+    if (first > 0) task.previous = item_in(first - 1);
+    return task;
   };
   in_background(
-      this, find_turn, [this](const Turn& turn) { hash_weights(turn); },
+      this, find_task, [this](const PictureTask& task) { hash_weights(task); },
       [this](const QString& cause) { end_job(false, cause); });
 }
 
-void QueueRunner::hash_weights(const Turn& found) {
+void QueueRunner::hash_weights(const PictureTask& found) {
   if (found.number == found.batch->size() || !is_wanted()) return paint(found);
-  const auto turn = std::make_shared<Turn>(found);
+  const auto task = std::make_shared<PictureTask>(found);
   const auto ask_for = [&](BatchItem* item) {
     Request request = item->request;
     fill_unset(request, preferences_.engine_settings());
-    return engine_.submit(jobs::kWeights, request, this, [turn, item](const reply::Weights& hash) {
+    return engine_.submit(jobs::kWeights, request, this, [task, item](const reply::Weights& hash) {
       item->weights = hash.weights;
     });
   };
-  if (turn->previous) ask_for(&*turn->previous);
-  Job* last = job_ = ask_for(&turn->item);
-  const auto go_on = [this, turn] {
+  if (task->previous) ask_for(&*task->previous);
+  Job* last = job_ = ask_for(&task->item);
+  const auto proceed = [this, task] {
     job_ = nullptr;
-    check_files(*turn);
+    check_files(*task);
   };
-  connect(last, &Job::done, this, go_on);
+  connect(last, &Job::done, this, proceed);
   // An older engine has no such job, and the names of the weights are then compared.
-  connect(last, &Job::failed, this, go_on);
+  connect(last, &Job::failed, this, proceed);
   connect(last, &Job::cancelled, this, &QueueRunner::release);
 }
 
-void QueueRunner::check_files(const Turn& hashed) {
+void QueueRunner::check_files(const PictureTask& hashed) {
   const auto check = [hashed] {
-    Turn turn = hashed;
-    if (turn.previous) {
-      turn.previous->request.overwrite.reset();
-      check_weights_are_the_same(*turn.previous);
+    PictureTask task = hashed;
+    if (task.previous) {
+      task.previous->request.overwrite.reset();
+      check_weights_are_the_same(*task.previous);
     }
-    check_weights_are_the_same(turn.item);
+    check_weights_are_the_same(task.item);
     // The grid and the manifest have no engine to ask, so the names must agree as well.
-    BatchItem by_names = turn.item;
+    BatchItem by_names = task.item;
     by_names.weights.clear();
-    turn.is_done = finished_record(turn.item) && finished_record(by_names);
-    if (turn.is_done) return turn;
+    task.is_done = finished_record(task.item) && finished_record(by_names);
+    if (task.is_done) return task;
     try {
-      check_way_is_clear(turn.item);
-      turn.request = turn.item.load();
+      check_way_is_clear(task.item);
+      task.request = task.item.load();
     } catch (const Error& error) {
-      turn.problem = error.what();
+      task.problem = error.what();
     }
-    return turn;
+    return task;
   };
   in_background(
-      this, check, [this](const Turn& turn) { paint(turn); },
+      this, check, [this](const PictureTask& task) { paint(task); },
       [this](const QString& cause) { end_job(false, cause); });
 }
 
-void QueueRunner::paint(const Turn& turn) {
-  batch_ = turn.batch;
-  queue_.update(current_, [&](QueuedJob& job) { job.done = turn.number; });
+void QueueRunner::paint(const PictureTask& task) {
+  batch_ = task.batch;
+  queue_.update(current_, [&](QueuedJob& job) { job.done = task.number; });
   if (!is_wanted()) return release();
-  if (turn.number == batch_->size()) return sum_up();
-  if (turn.is_done || !turn.problem.empty()) return end_turn(turn.item, text_of(turn.problem));
-  if (!turn.item.notice.empty()) Q_EMIT noticed(current_, text_of(turn.item.notice));
-  submit(jobs::kGenerate, turn.request,
-         std::bind_front(&QueueRunner::save_picture, this, turn.item, turn.request),
-         std::bind_front(&QueueRunner::end_turn, this, turn.item));
+  if (task.number == batch_->size()) return finish_batch();
+  if (task.is_done || !task.problem.empty()) return end_picture(task.item, text_of(task.problem));
+  if (!task.item.notice.empty()) Q_EMIT noticed(current_, text_of(task.item.notice));
+  submit(jobs::kGenerate, task.request,
+         std::bind_front(&QueueRunner::save_picture, this, task.item, task.request),
+         std::bind_front(&QueueRunner::end_picture, this, task.item));
 }
 
 void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
@@ -167,21 +169,23 @@ void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
       *is_disk_full = true;
       throw;
     }
-    Kept kept = kept_without_files({generated.attachments[0], resolved, left_automatic(asked)},
-                                   QDateTime::currentDateTime());
+    GalleryEntry entry =
+        entry_without_files({generated.attachments[0], resolved, automatic_settings(asked)},
+                            QDateTime::currentDateTime());
     if (files_of(item).back() == item.output)
-      std::tie(kept.file, kept.input, kept.mask) = std::tie(item.output, item.image, item.mask);
-    return kept;
+      std::tie(entry.file, entry.input, entry.mask) = std::tie(item.output, item.image, item.mask);
+    return entry;
   };
-  const auto list = [this, item](const Kept& kept) {
-    gallery_.add(kept);
-    pace_ = std::lerp(pace_.value_or(turn_time_.seconds()), turn_time_.seconds(), 0.3);
-    end_turn(item, "");
+  const auto list = [this, item](const GalleryEntry& entry) {
+    gallery_.add(entry);
+    seconds_per_picture_ =
+        std::lerp(seconds_per_picture_.value_or(task_time_.seconds()), task_time_.seconds(), 0.3);
+    end_picture(item, "");
   };
   in_background(this, save, list, [=, this](const QString& cause) {
-    // Every later picture would be painted in vain.
+    // Every later picture would fail in the same way.
     if (*is_disk_full) return pause_for(cause);
-    end_turn(item, cause);
+    end_picture(item, cause);
   });
 }
 
@@ -192,21 +196,22 @@ void QueueRunner::pause_for(const QString& cause) {
   release();
 }
 
-void QueueRunner::end_turn(const BatchItem& item, const QString& failure) {
+void QueueRunner::end_picture(const BatchItem& item, const QString& failure) {
   // Without a record of the failure, the batch would end as if the picture were there.
   if (!failure.isEmpty() && !queue_.add_failure(current_, item.index, failure))
     return pause_for(failure);
   queue_.update(current_, [&](QueuedJob& job) {
     ++job.done;
-    job.deaths = 0;
-    if (pace_) job.seconds_left = *pace_ * static_cast<double>(job.total - job.done);
+    job.engine_crashes = 0;
+    if (seconds_per_picture_)
+      job.seconds_left = *seconds_per_picture_ * static_cast<double>(job.total - job.done);
     if (!failure.isEmpty()) job.message = failure;
   });
   Q_EMIT picture_done(current_, item.index);
   release();
 }
 
-void QueueRunner::sum_up() {
+void QueueRunner::finish_batch() {
   const Failures failures = queue_.failures_of(current_);
   const auto done = [this, failures](const Json&) {
     if (failures.empty()) return end_job(true, tr("In %1").arg(text_of(batch_->folder().string())));
@@ -224,7 +229,7 @@ void QueueRunner::sum_up() {
       [this](const QString& cause) { end_job(false, cause); });
 }
 
-void QueueRunner::run_whole(const QueuedJob& job) try {
+void QueueRunner::run_other_job(const QueuedJob& job) try {
   const AnyRequest request = queue_.request_of(job.id);
   const auto fail = [this](const QString& cause) { end_job(false, cause); };
   const auto succeed = [this](const auto&) { end_job(true, ""); };
@@ -278,21 +283,24 @@ void QueueRunner::end_with_problems(bool succeeded, int64_t count, const Texts& 
 
 void QueueRunner::watch_job(const std::function<void(const QString&)>& failed) {
   Job* job = job_;
-  connect(job, &Job::done, this, [this] { losses_in_a_row_ = 0; });
+  connect(job, &Job::done, this, [this] { crashes_in_a_row_ = 0; });
   connect(job, &Job::cancelled, this, &QueueRunner::release);
   connect(job, &Job::notice, this, [this](const QString& text) { Q_EMIT noticed(current_, text); });
   connect(job, &Job::failed, this, [this, job, failed](const QString& cause) {
-    losses_in_a_row_ = job->engine_was_lost ? losses_in_a_row_ + 1 : 0;
-    // An engine that dies on one picture after another is at fault, and not they.
-    const bool is_hopeless = losses_in_a_row_ > 3;
-    if (!job->engine_was_lost || (queue_.find(current_)->deaths > 0 && !is_hopeless))
+    crashes_in_a_row_ = job->engine_was_lost ? crashes_in_a_row_ + 1 : 0;
+    // If the engine dies on one picture after another, the fault is the engine's and the job is
+    // paused.
+    const bool keeps_crashing = crashes_in_a_row_ > 3;
+    if (!job->engine_was_lost || (queue_.find(current_)->engine_crashes > 0 && !keeps_crashing))
       return failed(cause);
     queue_.update(current_, [&](QueuedJob& own) {
-      own.deaths = is_hopeless ? 0 : 1;
+      own.engine_crashes = keeps_crashing ? 0 : 1;
       own.message = cause;
     });
-    if (is_hopeless) queue_.pause(current_);
-    if (is_hopeless) losses_in_a_row_ = 0;
+    if (keeps_crashing) {
+      queue_.pause(current_);
+      crashes_in_a_row_ = 0;
+    }
     release();
   });
 }

@@ -19,11 +19,11 @@ class QueueRunner : public QObject {
   QueueRunner(Queue& queue, EngineClient& engine, Gallery& gallery, const Preferences& preferences,
               QObject* parent);
 
-  /// Each gives the job's id, or 0.
+  /// Each returns the job's id, or 0 on failure.
   qint64 add(const Batch& batch, const std::string& frozen);
   qint64 add(const std::string& kind, const QString& title, const RequestView& request);
-  /// While it is held, the engine is left to the user: a picture is finished, and any other job
-  /// stops, to go on afterwards.
+  /// While the runner is held, the engine is free for the Paint page. A batch finishes its current
+  /// picture; any other job stops, and resumes afterwards.
   void hold(bool held);
 
  Q_SIGNALS:
@@ -35,23 +35,23 @@ class QueueRunner : public QObject {
   void embedded(qint64 id, const overpaint::reply::Embedding& report);
 
  private:
-  struct Turn;
+  struct PictureTask;
 
   void advance();
   bool is_wanted() const;
   void prepare_picture(const QueuedJob& job);
-  void hash_weights(const Turn& found);
-  void check_files(const Turn& hashed);
-  void paint(const Turn& turn);
+  void hash_weights(const PictureTask& found);
+  void check_files(const PictureTask& hashed);
+  void paint(const PictureTask& task);
   void save_picture(const BatchItem& item, const Request& asked,
                     const reply::Generation& generated);
-  void end_turn(const BatchItem& item, const QString& failure);
+  void end_picture(const BatchItem& item, const QString& failure);
   void pause_for(const QString& cause);
-  void sum_up();
-  void run_whole(const QueuedJob& job);
+  void finish_batch();
+  void run_other_job(const QueuedJob& job);
   void end_embedding(const reply::Embedding& report);
   void end_with_problems(bool succeeded, int64_t count, const Texts& problems);
-  /// `failed` is not called for the first death of the engine: the work is tried again.
+  /// `failed` is not called the first time that the engine dies, because the work is retried.
   template <class Kind>
   void submit(Kind kind, typename Kind::Body request,
               const std::function<void(const typename Kind::Reply&)>& done,
@@ -64,15 +64,15 @@ class QueueRunner : public QObject {
   EngineClient& engine_;
   Gallery& gallery_;
   const Preferences& preferences_;
-  /// 0 between turns.
+  /// The id of the running job; 0 if there is none.
   qint64 current_ = 0;
   QPointer<Job> job_;
-  /// The job whose batch is thawed, and its seconds for each picture.
+  /// The job whose batch is loaded, and its average seconds per picture.
   qint64 batch_id_ = 0;
   std::shared_ptr<const Batch> batch_;
-  std::optional<double> pace_;
-  Stopwatch turn_time_;
-  int losses_in_a_row_ = 0;
+  std::optional<double> seconds_per_picture_;
+  Stopwatch task_time_;
+  int crashes_in_a_row_ = 0;
   bool is_held_ = false;
 };
 

@@ -48,7 +48,8 @@ void Database::open(const QString& name, int version, const QStringList& tables)
     throw Error("The file ", fs::path(name.toStdString()), " is of version ", found,
                 ", but this Overpaint reads only up to version ", version, ".");
   }
-  // A commit then waits for no disk. It survives a crash, and a power cut loses only the latest.
+  // With these, a commit does not wait for the disk. It survives a crash, and a power cut loses
+  // only the latest commits.
   run("PRAGMA journal_mode = WAL");
   run("PRAGMA synchronous = NORMAL");
   transaction([&] {
@@ -84,7 +85,7 @@ void Database::transaction(const std::function<void()>& change) const {
     change();
     run("RELEASE whole");
   } catch (...) {
-    // A full disk has rolled it back already, and then these fail.
+    // On a full disk SQLite has already rolled back, so errors are ignored here.
     for (const char* statement : {"ROLLBACK TO whole", "RELEASE whole"})
       QSqlQuery(connection_).exec(statement);
     throw;

@@ -7,12 +7,12 @@
 
 namespace overpaint {
 
-/// A SQLite file, for the thread that opened it.
+/// A SQLite file. Only the thread that opened it may use it.
 class Database {
  public:
-  /// `tables` are the statements that make those that are missing. If the file cannot be used, or
-  /// is of a version above `version`, it is left alone: the data lives in memory, and `problem`
-  /// says why.
+  /// `tables` are the statements that create any missing tables. If the file cannot be used, or its
+  /// version is above `version`, it is left alone: the data lives in memory, and `problem` says
+  /// why.
   Database(const fs::path& file, int version, const QStringList& tables);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -21,9 +21,9 @@ class Database {
   const QString& problem() const { return problem_; }
   /// Each ? stands for one of the values. Throws Error.
   QSqlQuery run(const QString& statement, const QVariantList& values = {}) const;
-  /// The first column of each row.
+  /// Runs the statement, and returns the first column of each row.
   QList<qint64> numbers(const QString& statement, const QVariantList& values = {}) const;
-  /// Keeps all that `change` does, or none of it.
+  /// Commits everything that `change` does, or nothing if it throws.
   void transaction(const std::function<void()>& change) const;
 
  private:

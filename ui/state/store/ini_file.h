@@ -15,7 +15,7 @@ class IniFile : public QObject {
 
  public:
   explicit IniFile(fs::path path);
-  /// Tries to save what has not been saved.
+  /// Tries to save any pending changes.
   ~IniFile() override;
 
   const fs::path& path() const { return path_; }
@@ -24,7 +24,7 @@ class IniFile : public QObject {
   }
   /// Takes bytes, or anything that converts to text. The file is saved a moment later.
   void set_value(const QString& key, const QVariant& value);
-  /// Saves the changes at once, if there are any. Throws Error, and then keeps them for a later
+  /// Saves pending changes at once. On failure it throws Error, and keeps the changes for a later
   /// try.
   void save();
 

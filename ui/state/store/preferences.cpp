@@ -18,9 +18,9 @@ Preferences::Preferences() : file(config_folder() / "studio.conf") {
 }
 
 QString Preferences::gallery_folder() const {
-  const QString usual =
+  const QString fallback =
       QStandardPaths::writableLocation(QStandardPaths::PicturesLocation) + "/Overpaint";
-  return file.value("gallery_folder", usual).toString();
+  return file.value("gallery_folder", fallback).toString();
 }
 
 QStringList Preferences::engine_command() const {

@@ -5,21 +5,22 @@
 
 namespace overpaint {
 
-/// A number that only the studio has.
-struct Knob {
+/// A numeric preference of the studio, with its range and default.
+struct NumberPreference {
   const char* name;
   const char* help;
   double least;
   double most;
-  double usual;
+  double fallback;
 };
 
-constexpr Knob kVariationStrength{"variation_amount", "How far variations move from the result",
-                                  0.01, 1, kDefaultVariationStrength};
-constexpr Knob kEnlargement{"enlargement", "How many times longer each side becomes", 1, 4,
-                            kDefaultEnlargeScale};
-constexpr Knob kRefineStrength{"refine_strength", "How much is repainted after enlarging", 0.05, 1,
-                               kDefaultEnlargeStrength};
+constexpr NumberPreference kVariationStrength{"variation_amount",
+                                              "How far variations move from the result", 0.01, 1,
+                                              kDefaultVariationStrength};
+constexpr NumberPreference kEnlargement{"enlargement", "How many times longer each side becomes", 1,
+                                        4, kDefaultEnlargeScale};
+constexpr NumberPreference kRefineStrength{
+    "refine_strength", "How much is repainted after enlarging", 0.05, 1, kDefaultEnlargeStrength};
 
 /// What the studio remembers between starts, in ~/.config/overpaint/studio.conf.
 class Preferences {
@@ -28,11 +29,11 @@ class Preferences {
 
   Preferences();
 
-  /// The program and its arguments; by default the engine beside the studio.
+  /// The program and its arguments. The default is the engine in the studio's own folder.
   QStringList engine_command() const;
 
   void set_engine_command(const QString& command) { file.set_value("engine", command); }
-  /// As the user typed it; empty for the default.
+  /// The command as the user typed it; empty for the default.
   QString typed_engine_command() const { return file.value("engine").toString(); }
 
   QString gallery_folder() const;
@@ -41,12 +42,13 @@ class Preferences {
   bool is_light() const { return file.value("theme") == "light"; }
   void set_light(bool light) { file.set_value("theme", light ? "light" : "dark"); }
 
-  /// A number of the studio's own, such as the brush's size.
-  double number(const QString& name, double usual) const {
-    return file.value("numbers/" + name, usual).toDouble();
+  /// A numeric preference, such as the brush's size.
+  double number(const QString& name, double fallback) const {
+    return file.value("numbers/" + name, fallback).toDouble();
   }
-  double number(const Knob& knob) const {
-    return std::clamp(number(knob.name, knob.usual), knob.least, knob.most);
+  double number(const NumberPreference& preference) const {
+    return std::clamp(number(preference.name, preference.fallback), preference.least,
+                      preference.most);
   }
   void set_number(const QString& name, double value) { file.set_value("numbers/" + name, value); }
 
@@ -72,7 +74,7 @@ class Preferences {
     write_request(key_for(model), request);
   }
 
-  /// The device, the memory limit and the like.
+  /// The device, the memory limit and other settings that hold for every model.
   Request engine_settings() const { return read_request("engine_settings"); }
   void set_engine_settings(const Request& request) { write_request("engine_settings", request); }
 

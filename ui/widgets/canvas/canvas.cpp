@@ -33,7 +33,7 @@ void Canvas::set_brush(const Brush& brush) {
 
 void Canvas::paintEvent(QPaintEvent* event) {
   QPainter painter(this);
-  draw_ground(painter, artwork().picture.is_null());
+  draw_background(painter, artwork().picture.is_null());
   if (artwork().picture.is_null()) return;
   draw(painter, artwork().picture, event->rect());
   if (!artwork().mask.is_blank())
@@ -44,7 +44,7 @@ void Canvas::paintEvent(QPaintEvent* event) {
     const QRegion cut_off = QRegion(rect()) - to_view(QRectF(crop_frame())).toRect();
     for (const QRect& part : cut_off) painter.fillRect(part, QColor(0, 0, 0, 140));
   }
-  // Light on dark, to be seen on any picture.
+  // A light line over a dark one is visible on any picture.
   for (const QPen& pen : {QPen(QColor(0, 0, 0, 150), 3), QPen(Qt::white, 1)}) {
     painter.setPen(pen);
     if (has_brush()) painter.drawEllipse(brush_outline());
@@ -81,8 +81,8 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   const QRect frame = crop_frame();
   crop_start_.reset();
   update();
-  // Anything smaller was a click.
-  if (std::min(frame.width(), frame.height()) * scale() >= 8) Q_EMIT crop_wanted(frame);
+  // A smaller frame was a click, not a drag.
+  if (std::min(frame.width(), frame.height()) * scale() >= 8) Q_EMIT crop_requested(frame);
 }
 
 void Canvas::leaveEvent(QEvent*) {

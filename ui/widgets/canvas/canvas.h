@@ -17,11 +17,11 @@ class Canvas : public Viewport {
 
   const Artwork& artwork() const { return document_.artwork(); }
   void set_tool(Tool tool);
-  /// Its colour is the colour brush's.
+  /// Only the colour tool uses the brush's colour.
   void set_brush(const Brush& brush);
 
  Q_SIGNALS:
-  void crop_wanted(const QRect& frame);
+  void crop_requested(const QRect& frame);
   void colour_picked(const QColor& colour);
 
  protected:
@@ -45,7 +45,7 @@ class Canvas : public Viewport {
   Document& document_;
   Tool tool_ = Tool::Hand;
   Brush brush_;
-  /// In the view's pixels.
+  /// The pointer's position, in the view's pixels.
   std::optional<QPointF> pointer_;
   std::optional<QPointF> crop_start_;
 };

@@ -13,12 +13,12 @@ ResultView::ResultView(const QString& name, const QString& hint) : Viewport(name
   setAccessibleName(tr("Result"));
 }
 
-void ResultView::show_result(const Rendering& result) {
+void ResultView::show_result(const GeneratedPicture& result) {
   load([result] { return result; });
 }
 
-void ResultView::show_kept(const std::optional<Kept>& kept) {
-  if (kept) return load([kept] { return read_kept(*kept); });
+void ResultView::show_entry(const std::optional<GalleryEntry>& entry) {
+  if (entry) return load([entry] { return read_gallery_entry(*entry); });
   next_ = nullptr;
   is_wanted_ = false;
   take({});
@@ -36,12 +36,12 @@ void ResultView::set_comparing(bool comparing) {
   update();
 }
 
-void ResultView::load(const std::function<Rendering()>& source) {
+void ResultView::load(const std::function<GeneratedPicture()>& source) {
   is_wanted_ = !is_reading_;
   next_ = is_reading_ ? source : nullptr;
   if (std::exchange(is_reading_, true)) return;
   const auto read = [source, with_input = is_comparing_] {
-    const Rendering result = source();
+    const GeneratedPicture result = source();
     Loaded loaded{result, TiledImage::decode({"result", result.png}), {}};
     if (!with_input || !result.request.image) return loaded;
     const Size size{loaded.after.size().width(), loaded.after.size().height()};
@@ -71,7 +71,7 @@ void ResultView::take(const Loaded& loaded) {
 
 void ResultView::paintEvent(QPaintEvent* event) {
   QPainter painter(this);
-  draw_ground(painter, !loaded_.result && preview_.isNull());
+  draw_background(painter, !loaded_.result && preview_.isNull());
   if (preview_.isNull()) {
     draw(painter, loaded_.after, event->rect());
     if (is_wiping()) draw_wipe(painter, event->rect());
@@ -114,7 +114,8 @@ void ResultView::mouseMoveEvent(QMouseEvent* event) {
 
 void ResultView::keyPressEvent(QKeyEvent* event) {
   const double sideways = direction_of(*event).x();
-  is_wiping() && sideways != 0 ? set_wipe(wipe_ + sideways / 20) : Viewport::keyPressEvent(event);
+  if (is_wiping() && sideways != 0) return set_wipe(wipe_ + sideways / 20);
+  Viewport::keyPressEvent(event);
 }
 
 void ResultView::set_wipe(double position) {

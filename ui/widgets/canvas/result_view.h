@@ -5,21 +5,21 @@
 
 namespace overpaint {
 
-/// A result, which a wipe can compare with its input, or a running job's preview in its place.
-/// Results are read on another thread, and the latest one asked for wins.
+/// Shows a result, with an optional wipe against its input, or a running job's preview. Results are
+/// read on another thread, and only the latest request is shown.
 class ResultView : public Viewport {
   Q_OBJECT
 
  public:
   ResultView(const QString& name, const QString& hint);
 
-  void show_result(const Rendering& result);
-  void show_kept(const std::optional<Kept>& kept);
+  void show_result(const GeneratedPicture& result);
+  void show_entry(const std::optional<GalleryEntry>& entry);
   /// A null image brings the result back.
   void set_preview(const QImage& preview);
   void set_comparing(bool comparing);
 
-  const std::optional<Rendering>& result() const { return loaded_.result; }
+  const std::optional<GeneratedPicture>& result() const { return loaded_.result; }
   const TiledImage& pixels() const { return loaded_.after; }
   const QImage& preview() const { return preview_; }
 
@@ -36,13 +36,13 @@ class ResultView : public Viewport {
 
  private:
   struct Loaded {
-    std::optional<Rendering> result;
+    std::optional<GeneratedPicture> result;
     TiledImage after;
-    /// The input at the result's size, once it has been asked for.
+    /// The input, scaled to the result's size. It is loaded only for comparing.
     TiledImage before;
   };
 
-  void load(const std::function<Rendering()>& source);
+  void load(const std::function<GeneratedPicture()>& source);
   void take(const Loaded& loaded);
   bool is_wiping() const { return is_comparing_ && !loaded_.before.is_null(); }
   void set_wipe(double position);
@@ -50,8 +50,8 @@ class ResultView : public Viewport {
 
   Loaded loaded_;
   QImage preview_;
-  /// What is to be read once the present read ends.
-  std::function<Rendering()> next_;
+  /// The source to read when the current read ends.
+  std::function<GeneratedPicture()> next_;
   bool is_reading_ = false;
   bool is_wanted_ = false;
   bool is_comparing_ = false;

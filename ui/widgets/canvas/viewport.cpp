@@ -39,7 +39,7 @@ void Viewport::zoom_about(QPointF anchor, double zoom) {
 }
 
 void Viewport::pan_by(QPointF distance) {
-  // Some of the picture stays in sight, and at 100% its pixels lie on the screen's.
+  // Part of the picture stays visible, and at 100% its pixels align with the screen's.
   constexpr double kLeastShown = 24;
   const QSizeF shown = QSizeF(picture_size_.expandedTo({1, 1})) * scale_;
   const auto held = [&](double start, double length, int room) {
@@ -54,14 +54,14 @@ void Viewport::pan_by(QPointF distance) {
   Q_EMIT view_changed();
 }
 
-void Viewport::draw_ground(QPainter& painter, bool is_empty) const {
+void Viewport::draw_background(QPainter& painter, bool is_empty) const {
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
-  // A white canvas must stand out from it.
+  // The background must differ from a white canvas.
   const QColor base = palette().base().color();
-  const QColor ground = base.lightness() > 128 ? palette().window().color().darker(108) : base;
-  painter.setPen(hasFocus() ? palette().mid().color() : ground);
-  painter.setBrush(ground);
+  const QColor background = base.lightness() > 128 ? palette().window().color().darker(108) : base;
+  painter.setPen(hasFocus() ? palette().mid().color() : background);
+  painter.setBrush(background);
   painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
   painter.setPen(palette().placeholderText().color());
   if (is_empty)
@@ -108,15 +108,15 @@ void Viewport::wheelEvent(QWheelEvent* event) {
 void Viewport::mousePressEvent(QMouseEvent* event) {
   if (event->button() == Qt::MiddleButton ||
       (event->button() == Qt::LeftButton && (space_is_down_ || left_button_pans()))) {
-    grip_ = to_picture(event->position());
+    pan_anchor_ = to_picture(event->position());
   }
 }
 
 void Viewport::mouseMoveEvent(QMouseEvent* event) {
-  if (grip_) pan_by(event->position() - to_view(*grip_));
+  if (pan_anchor_) pan_by(event->position() - to_view(*pan_anchor_));
 }
 
-void Viewport::mouseReleaseEvent(QMouseEvent*) { grip_.reset(); }
+void Viewport::mouseReleaseEvent(QMouseEvent*) { pan_anchor_.reset(); }
 
 void Viewport::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Space) {

@@ -16,7 +16,7 @@ class Viewport : public QWidget {
   /// Screen pixels for each of the picture's.
   double zoom() const { return scale_ * devicePixelRatioF(); }
   void set_zoom(double zoom);
-  /// It then keeps fitting as the view or the picture changes size.
+  /// Fits the picture to the view, and keeps it fitted when either changes size.
   void fit();
   QPointF to_view(QPointF point) const { return origin_ + point * scale_; }
   QPointF to_picture(QPointF point) const { return (point - origin_) / scale_; }
@@ -30,10 +30,10 @@ class Viewport : public QWidget {
     return {to_view(area.topLeft()), area.size() * scale_};
   }
   double scale() const { return scale_; }
-  bool is_panning() const { return grip_.has_value(); }
+  bool is_panning() const { return pan_anchor_.has_value(); }
   void pan_by(QPointF distance);
-  /// Fills the background and, where there is no picture, says the hint.
-  void draw_ground(QPainter& painter, bool is_empty) const;
+  /// Fills the background, and draws the hint if there is no picture.
+  void draw_background(QPainter& painter, bool is_empty) const;
   /// Draws what lies in `exposed`. A mask is drawn in the colour of `tint`.
   void draw(QPainter& painter, const TiledImage& image, const QRect& exposed,
             const QColor& tint = {}) const;
@@ -58,10 +58,10 @@ class Viewport : public QWidget {
   QPointF origin_;
   bool is_fitting_ = true;
   bool space_is_down_ = false;
-  std::optional<QPointF> grip_;
+  std::optional<QPointF> pan_anchor_;
 };
 
-/// Where an arrow key points; nowhere for any other key.
+/// The direction of an arrow key; a null point for any other key.
 QPointF direction_of(const QKeyEvent& event);
 
 }  // namespace overpaint

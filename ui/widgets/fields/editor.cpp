@@ -28,8 +28,8 @@ class ChoiceEditor : public Editor {
   Json value() const override { return text_or_null(box_->currentData().toString()); }
 
   void set_value(const Json& value) override {
-    if (box_->findData(spelling(value)) < 0) add(spelling(value));
-    box_->setCurrentIndex(box_->findData(spelling(value)));
+    if (box_->findData(typed_text(value)) < 0) add(typed_text(value));
+    box_->setCurrentIndex(box_->findData(typed_text(value)));
   }
 
  private:
@@ -47,7 +47,7 @@ class FlagEditor : public Editor {
   }
 
   Json value() const override { return box_->isChecked() ? Json(true) : Json(); }
-  void set_value(const Json& value) override { box_->setChecked(spelling(value) == "true"); }
+  void set_value(const Json& value) override { box_->setChecked(typed_text(value) == "true"); }
 
  private:
   QCheckBox* box_ = new QCheckBox;
@@ -63,7 +63,7 @@ class LineEditor : public Editor {
   }
 
   Json value() const override { return text_or_null(line_->text().trimmed()); }
-  void set_value(const Json& value) override { replace_text(*line_, spelling(value)); }
+  void set_value(const Json& value) override { replace_text(*line_, typed_text(value)); }
 
  private:
   QLineEdit* line_ = new QLineEdit;
@@ -92,7 +92,7 @@ class TextEditor : public Editor {
 
   void set_value(const Json& value) override {
     QStringList lines;
-    for (const Json& entry : value) lines.append(spelling(entry));
+    for (const Json& entry : value) lines.append(typed_text(entry));
     const QString text = lines.join('\n');
     if (text == text_->toPlainText()) return;
     if (text_->document()->isEmpty()) return text_->setPlainText(text);
@@ -195,7 +195,7 @@ void Editor::replace_text(QLineEdit& line, const QString& text) {
   line.insert(text);
 }
 
-QString Editor::spelling(const Json& value) {
+QString Editor::typed_text(const Json& value) {
   return value.is_null() ? "" : text_of(bare_text(value));
 }
 

@@ -9,7 +9,8 @@ class QLineEdit;
 
 namespace overpaint {
 
-/// Edits one setting. Its value is what the user gave, right or wrong, and null while it is unset.
+/// Edits one setting. Its value is what the user gave, which may be invalid, or null while it is
+/// unset.
 class Editor : public QWidget {
   Q_OBJECT
 
@@ -29,8 +30,8 @@ class Editor : public QWidget {
   void assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts);
   /// Unlike QLineEdit::setText, this lets Undo in the field bring back what was there.
   static void replace_text(QLineEdit& line, const QString& text);
-  /// A value as a user would type it.
-  static QString spelling(const Json& value);
+  /// Formats a value as a user would type it.
+  static QString typed_text(const Json& value);
 };
 
 /// A setting's choices, with the first few numbers in place of an N.
@@ -39,13 +40,14 @@ QStringList choices_of(const Setting& setting);
 /// The choice that has this name or title, in any case.
 std::optional<QString> choice_named(const Setting& setting, const QString& text);
 
-/// "DPM++ 2M" for "dpmpp_2m".
+/// Returns the label of a choice, such as "DPM++ 2M" for "dpmpp_2m".
 QString title_of_choice(const QString& choice);
 
-/// A list, a check box or a text field, as suits the setting. `unset` says what leaving it means.
+/// Makes a combo box, a check box or a text field, by the setting's type. `unset` is the
+/// placeholder.
 Editor* plain_editor(const Setting& setting, const QString& unset);
 
-/// Several lines: one text, or a list's entries.
+/// Makes an editor of several lines, for one text or for a list with an entry on each line.
 Editor* text_editor(const Setting& setting, int lines);
 
 }  // namespace overpaint

@@ -18,10 +18,14 @@ void Form::add_editor(const char* setting, const QString& label, Editor* editor)
   for (QWidget* part : editor->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
     if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
   }
-  label.isEmpty() ? rows->addRow(editor) : rows->addRow(label, editor);
+  if (label.isEmpty()) {
+    rows->addRow(editor);
+  } else {
+    rows->addRow(label, editor);
+  }
   if (QWidget* words = rows->labelForField(editor)) {
     words->setToolTip(editor->toolTip());
-    // So that forms above one another line up.
+    // A common width aligns the forms that are stacked in one column.
     words->setMinimumWidth(fontMetrics().horizontalAdvance("Prompt syntax"));
   }
   connect(editor, &Editor::changed, this, &Form::changed);

@@ -27,7 +27,7 @@ class Form : public QWidget {
   Json shown_values() const;
   /// Hides the rows of all other settings, and keeps their values. Returns false if no row is left.
   bool show_only(const std::function<bool(const std::string& setting)>& is_shown);
-  /// What `values` lacks becomes unset.
+  /// Settings that `values` lacks become unset.
   void set_values(const Json& values);
   /// Greys out the editor and its label.
   void set_enabled(Editor* editor, bool enabled);

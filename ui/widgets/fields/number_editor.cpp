@@ -7,17 +7,17 @@
 
 namespace overpaint {
 
-NumberEditor::NumberEditor(const Setting& setting, double usual_most, double step, double usual)
+NumberEditor::NumberEditor(const Setting& setting, double slider_most, double step, double fallback)
     : slider_(new QSlider(Qt::Horizontal)),
       number_(new QDoubleSpinBox),
       step_(step),
-      default_(usual) {
+      default_(fallback) {
   number_->setDecimals(step >= 1 ? 0 : 2);
   number_->setRange(setting.least, setting.most);
   number_->setSingleStep(step);
   number_->setAlignment(Qt::AlignRight);
   number_->setFixedWidth(fontMetrics().horizontalAdvance("00000000"));
-  slider_->setRange(qRound(setting.least / step), qRound(usual_most / step));
+  slider_->setRange(qRound(setting.least / step), qRound(slider_most / step));
   slider_->setMinimumWidth(40);
   show_number();
   connect(slider_, &QSlider::valueChanged, this,
@@ -38,7 +38,7 @@ Json NumberEditor::value() const {
 }
 
 void NumberEditor::set_value(const Json& value) {
-  chosen_ = parse_number(spelling(value).toStdString());
+  chosen_ = parse_number(typed_text(value).toStdString());
   if (chosen_) chosen_ = std::clamp(*chosen_, number_->minimum(), number_->maximum());
   show_number();
   Q_EMIT changed();
@@ -50,7 +50,7 @@ void NumberEditor::set_default(double value) {
 }
 
 void NumberEditor::show_number() {
-  const std::array quiet{QSignalBlocker(slider_), QSignalBlocker(number_)};
+  const std::array blockers{QSignalBlocker(slider_), QSignalBlocker(number_)};
   number_->setValue(number());
   slider_->setValue(qRound(number() / step_));
 }

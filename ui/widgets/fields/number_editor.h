@@ -11,12 +11,12 @@ namespace overpaint {
 /// default until the user chooses a value.
 class NumberEditor : public Editor {
  public:
-  NumberEditor(const Setting& setting, double usual_most, double step, double usual = 0);
+  NumberEditor(const Setting& setting, double slider_most, double step, double fallback = 0);
 
   Json value() const override;
   void set_value(const Json& value) override;
   void set_default(double value);
-  /// The choice, or else the default.
+  /// The user's value, or else the default.
   double number() const { return chosen_.value_or(default_); }
 
  private:

@@ -34,10 +34,10 @@ Json PathEditor::value() const {
   const QString path = text_of(expand_home(line_->text().trimmed().toStdString()));
   if (path.isEmpty()) return {};
   if (names_ == OrName && !QFileInfo::exists(path)) return path.toStdString();
-  // A queued job must mean the same after a start from another folder.
+  // The path is made absolute, because a queued job may be resumed from another working directory.
   return QDir::current().absoluteFilePath(path).toStdString();
 }
 
-void PathEditor::set_value(const Json& value) { replace_text(*line_, spelling(value)); }
+void PathEditor::set_value(const Json& value) { replace_text(*line_, typed_text(value)); }
 
 }  // namespace overpaint

@@ -10,7 +10,7 @@ namespace overpaint {
 class PathEditor : public Editor {
  public:
   enum Kind : uint8_t { File, Folder, Either };
-  /// Whether text that is no path, such as a model's name, is kept as it is.
+  /// Whether text that is not an existing path, such as a model's name, is kept as it is.
   enum Names : uint8_t { NoNames, OrName };
 
   PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names = NoNames);

@@ -34,7 +34,7 @@ Json SeedEditor::value() const {
   return text.isEmpty() ? Json() : Json(text.toStdString());
 }
 
-void SeedEditor::set_value(const Json& value) { replace_text(*line_, spelling(value)); }
+void SeedEditor::set_value(const Json& value) { replace_text(*line_, typed_text(value)); }
 
 void SeedEditor::set_last(uint64_t seed) {
   last_ = seed;

@@ -13,7 +13,7 @@ class SeedEditor : public Editor {
 
   Json value() const override;
   void set_value(const Json& value) override;
-  /// Offers the seed for reuse.
+  /// Sets the seed that the reuse action takes.
   void set_last(uint64_t seed);
 
   QAction* const new_action;

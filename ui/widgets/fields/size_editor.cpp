@@ -9,8 +9,8 @@ namespace overpaint {
 
 SizeEditor::SizeEditor()
     : shape_(new QComboBox),
-      width_(whole_number("width", tr("Width"), 0, static_cast<int>(find_setting("size").most))),
-      height_(whole_number("height", tr("Height"), 0, width_->maximum())) {
+      width_(spin_box("width", tr("Width"), 0, static_cast<int>(find_setting("size").most))),
+      height_(spin_box("height", tr("Height"), 0, width_->maximum())) {
   shape_->addItem(tr("Auto"));
   for (const auto& [across, down] :
        {std::pair(1, 1), {4, 3}, {3, 4}, {3, 2}, {2, 3}, {16, 9}, {9, 16}}) {
@@ -19,14 +19,14 @@ SizeEditor::SizeEditor()
   shape_->addItem(tr("Free"));
   shape_->setToolTip(
       tr("The shape at which the model paints. Auto follows the picture, or the model"));
-  connect(shape_, &QComboBox::activated, this, &SizeEditor::take_shape);
+  connect(shape_, &QComboBox::activated, this, &SizeEditor::apply_shape);
   for (QSpinBox* side : {width_, height_}) {
     side->setSingleStep(step_);
     side->setSpecialValueText("–");
     side->setAccessibleName(side->toolTip());
     side->setAlignment(Qt::AlignRight);
     side->setFixedWidth(fontMetrics().horizontalAdvance("00000000"));
-    connect(side, &QSpinBox::valueChanged, this, [this, side] { take_side(side); });
+    connect(side, &QSpinBox::valueChanged, this, [this, side] { apply_side(side); });
   }
   assemble(find_setting("size"), shape_, {shape_, width_, height_});
 }
@@ -37,7 +37,7 @@ Json SizeEditor::value() const {
 }
 
 void SizeEditor::set_value(const Json& value) {
-  const QStringList sides = spelling(value).split('x');
+  const QStringList sides = typed_text(value).split('x');
   shape_->setCurrentIndex(sides.size() == 2 ? shape_->count() - 1 : 0);
   show_size(sides.value(0).toInt(), sides.value(1).toInt());
 }
@@ -47,10 +47,10 @@ void SizeEditor::set_model_size(int native_side, int step) {
   native_side_ = native_side;
   step_ = std::max(step, 1);
   for (QSpinBox* side : {width_, height_}) side->setSingleStep(step_);
-  if (shape_->currentData().isValid()) take_shape();
+  if (shape_->currentData().isValid()) apply_shape();
 }
 
-void SizeEditor::take_shape() {
+void SizeEditor::apply_shape() {
   if (shape_->currentIndex() == 0) return show_size(0, 0);
   if (!shape_->currentData().isValid() && width_->value() > 0) return;
   const double stretch =
@@ -58,7 +58,7 @@ void SizeEditor::take_shape() {
   show_rounded(native_side_ * stretch, native_side_ / stretch);
 }
 
-void SizeEditor::take_side(QSpinBox* edited) {
+void SizeEditor::apply_side(QSpinBox* edited) {
   if (edited->value() == 0) return set_value({});
   if (shape_->currentIndex() == 0) shape_->setCurrentIndex(shape_->count() - 1);
   const double ratio = shape_->currentData().toDouble();
@@ -75,7 +75,7 @@ void SizeEditor::show_rounded(double width, double height) {
 }
 
 void SizeEditor::show_size(int width, int height) {
-  const std::array quiet{QSignalBlocker(width_), QSignalBlocker(height_)};
+  const std::array blockers{QSignalBlocker(width_), QSignalBlocker(height_)};
   width_->setValue(width);
   height_->setValue(height);
   Q_EMIT changed();

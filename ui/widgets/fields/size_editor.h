@@ -7,7 +7,8 @@ class QSpinBox;
 
 namespace overpaint {
 
-/// A size that is left to the engine, of a common shape at the model's own area, or any.
+/// Edits the size: automatic, a common aspect ratio at the model's native area, or any width and
+/// height.
 class SizeEditor : public Editor {
  public:
   SizeEditor();
@@ -19,8 +20,8 @@ class SizeEditor : public Editor {
   void set_model_size(int native_side, int step);
 
  private:
-  void take_shape();
-  void take_side(QSpinBox* edited);
+  void apply_shape();
+  void apply_side(QSpinBox* edited);
   void show_rounded(double width, double height);
   void show_size(int width, int height);
 
