@@ -4,9 +4,9 @@
 
 namespace overpaint {
 
-/// A new file that takes the place of `path` in one step, once all of its bytes are on the disk.
-/// Without `commit`, the old file stays and nothing is left behind. Every method throws DiskFull or
-/// Error, with the path and the system's reason.
+/// Writes a file that replaces `path` atomically, once all of its bytes are on the disk. Without
+/// `commit`, the old file stays and nothing is left behind. Every method throws DiskFull or Error,
+/// with the path and the system's reason.
 ///
 /// QSaveFile is not used, because it commits a file whose last write or sync has failed.
 class AtomicFile {
@@ -17,8 +17,8 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes);
-  /// Puts the bytes on the disk. Sync files that belong together before committing any of them, so
-  /// that a full disk replaces none.
+  /// Flushes the bytes to the disk. Sync files that belong together before committing any of them,
+  /// so that a full disk replaces none.
   void sync();
   void commit();
 
@@ -28,20 +28,22 @@ class AtomicFile {
   bool link_as(const fs::path& name) const;
 
   fs::path path_;
-  /// Where `path_` leads if it is a symbolic link, and otherwise the same.
+  /// `path_` with its symbolic links followed.
   fs::path target_;
-  /// Empty while the file has no name. It then vanishes by itself if the process is killed.
+  /// Empty while the file is unnamed (O_TMPFILE), so that a killed process leaves nothing behind.
   fs::path temporary_;
   int descriptor_ = -1;
   std::string buffer_;
   bool is_synced_ = false;
 };
 
-/// Adds to the end of a file, such as a log, either all of the bytes or none. Throws as above.
+/// Appends all of the bytes to a file, or none of them. Throws DiskFull or Error.
 void append_to_file(const fs::path& path, std::string_view bytes);
 
-/// Throws InputError unless files can be made in the folder. If the folder does not exist yet, the
-/// nearest one above it is checked. Nothing is written.
+/// Returns a sentence that says why no file can be created in the folder, or "" if one can.
+std::string why_unwritable(const fs::path& folder);
+
+/// Throws InputError unless the folder, or its nearest existing parent, is writable.
 void check_folder_writable(const fs::path& folder);
 
 }  // namespace overpaint

@@ -1,4 +1,4 @@
-// Pieces of binary files.
+// Helpers for writing binary files.
 #pragma once
 
 #include <bit>
@@ -16,7 +16,7 @@ std::string little_endian(uint64_t number) {
   return {reinterpret_cast<const char*>(&number), Bytes};
 }
 
-/// `so_far` is the result for the bytes before these.
+/// Returns the CRC-32 of `bytes`. To continue a checksum, pass the previous result as `so_far`.
 uint32_t crc32_of(std::string_view bytes, uint32_t so_far = 0);
 
 }  // namespace overpaint

@@ -14,7 +14,7 @@ bool lists_memory(const std::string& controllers) {
   return contains("," + controllers + ",", ",memory,");
 }
 
-/// The process's cgroup by the type of its file system. Lines read "ID:CONTROLLERS:PATH".
+/// Returns this process's cgroup for each file system type. Lines read "ID:CONTROLLERS:PATH".
 std::map<std::string, fs::path> own_cgroups(const fs::path& root) {
   std::map<std::string, fs::path> cgroups;
   std::ifstream lines(root / "proc/self/cgroup");
@@ -29,7 +29,7 @@ std::map<std::string, fs::path> own_cgroups(const fs::path& root) {
   return cgroups;
 }
 
-/// `fallback` if the file is missing or says "max".
+/// Reads a byte count. Returns `fallback` if the file is missing or says "max".
 int64_t bytes_in(const fs::path& file, int64_t fallback) {
   int64_t bytes = 0;
   return std::ifstream(file) >> bytes ? bytes : fallback;
@@ -43,16 +43,16 @@ std::map<std::string, int64_t> statistics_of(const fs::path& cgroup) {
   return statistics;
 }
 
-/// The cgroup's own limit, and what is left of it.
+/// Returns the cgroup's memory limit, and how much of it is still available.
 MemorySpace space_of(const fs::path& cgroup) {
   std::map<std::string, int64_t> statistics = statistics_of(cgroup);
-  // In v1, this limit includes those of parents that a container does not show.
+  // In cgroup v1, this limit includes those of parent cgroups that a container cannot see.
   if (const auto limit = statistics.find("hierarchical_memory_limit"); limit != statistics.end()) {
     const int64_t used = bytes_in(cgroup / "memory.usage_in_bytes", 0) -
                          statistics["total_active_file"] - statistics["total_inactive_file"];
     return {limit->second, limit->second - std::max<int64_t>(used, 0)};
   }
-  // Above memory.high, the kernel slows the process down to a crawl.
+  // memory.high counts as a limit, because the kernel throttles a process that exceeds it.
   const int64_t limit = std::min(bytes_in(cgroup / "memory.max", INT64_MAX),
                                  bytes_in(cgroup / "memory.high", INT64_MAX));
   const int64_t used = bytes_in(cgroup / "memory.current", 0) - statistics["active_file"] -

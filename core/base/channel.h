@@ -7,13 +7,13 @@
 
 namespace overpaint {
 
-/// Hands values from one thread to another, which makes the first wait when it is far ahead.
+/// A bounded queue between threads. `push` blocks while it is full, and `pop` while it is empty.
 template <class Value>
 class Channel {
  public:
   explicit Channel(size_t capacity) : capacity_(capacity) {}
 
-  /// Says whether it was still open.
+  /// Returns false, and drops the value, if the channel is closed.
   bool push(Value value) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return is_closed_ || values_.size() < capacity_; });
@@ -23,7 +23,7 @@ class Channel {
     return true;
   }
 
-  /// Nothing once it is closed and empty.
+  /// Returns nullopt once the channel is closed and empty.
   std::optional<Value> pop() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return is_closed_ || !values_.empty(); });
@@ -34,7 +34,7 @@ class Channel {
     return value;
   }
 
-  /// Either side may.
+  /// Wakes every waiting thread. Either the producer or the consumer may close the channel.
   void close() {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;

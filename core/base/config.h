@@ -10,8 +10,8 @@
 
 namespace overpaint {
 
-/// A value in a JSON configuration that knows where it stands, so that a wrong one is reported by
-/// file and key. A key that is missing or null gives the fallback.
+/// A value in a JSON configuration. It remembers its file and key, so that errors can name them.
+/// The getters return their `fallback` for a key that is missing or null.
 class Config {
  public:
   static Config read(const fs::path& path);
@@ -22,26 +22,26 @@ class Config {
 
   Config operator[](const std::string& key) const;
 
-  /// Whether the key was written at all, even as null.
+  /// True if the key exists, even with the value null.
   bool present() const { return value_ != nullptr; }
   bool is_set() const;
   bool is_list() const;
   bool is_object() const;
 
-  /// A whole number from `least` to `most`. Without a fallback, it is required.
+  /// Returns an integer from `least` to `most`. Without a fallback, the key is required.
   int integer(std::optional<int> fallback = {}, int least = 1, int most = 1 << 20) const;
   double number(std::optional<double> fallback = {}) const;
   bool flag(bool fallback) const;
   std::string text(const std::optional<std::string>& fallback = {}) const;
-  /// The text of a string, and the JSON of anything else.
+  /// Returns a string without its quotes, any other value as JSON, and "missing" for no value.
   std::string spelling() const;
 
   std::vector<Config> items() const;
   std::vector<std::string> keys() const;
-  /// The `count` items of a list, or `count` times a single value.
+  /// Returns the items of a list of length `count`, or a single value repeated `count` times.
   std::vector<Config> spread(size_t count) const;
 
-  /// Refuses any value but the one that we run, given as its `spelling`.
+  /// Throws InputError if the value is set and its `spelling` is not `supported`.
   void expect(std::string_view supported) const;
   [[noreturn]] void reject(const std::string& reason) const;
 

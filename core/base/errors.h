@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Work could not be done. The parts form one sentence that names the cause.
+/// The base of all errors. Its arguments are joined into one sentence that names the cause.
 class Error : public std::runtime_error {
  public:
   template <class... Parts>
@@ -16,13 +16,13 @@ class Error : public std::runtime_error {
       : std::runtime_error(str(opening, parts...)) {}
 };
 
-/// A failure that the user can mend by changing the call or a file.
+/// An error that the user can fix by changing a setting or a file.
 class InputError : public Error {
  public:
   using Error::Error;
 };
 
-/// An allocation failed, and the same work may succeed with less in memory.
+/// An allocation failed. The same work may succeed once memory has been freed.
 class OutOfMemory : public Error {
  public:
   using Error::Error;
@@ -42,7 +42,7 @@ inline void throw_if_cancelled(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Cancelled();
 }
 
-/// The sentence to show for an exception: LibTorch appends a backtrace to its own.
+/// Returns an exception's message for the user, without the backtrace that LibTorch appends.
 inline std::string explain(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error)) return "There is not enough memory.";
   const std::string message = error.what();

@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-fs::path own_folder_in(QStandardPaths::StandardLocation place) {
+fs::path overpaint_folder_in(QStandardPaths::StandardLocation place) {
   return fs::path(QStandardPaths::writableLocation(place).toStdString()) / "overpaint";
 }
 
@@ -22,9 +22,7 @@ std::string read_file(const fs::path& path, int64_t limit) {
     throw InputError("The file ", path, " holds ", bytes_text(file.size()), ", over the limit of ",
                      bytes_text(limit), ".");
   }
-  std::string bytes(file.size(), '\0');
-  file.read(0, bytes.data(), file.size());
-  return bytes;
+  return file.head(file.size());
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
@@ -48,6 +46,13 @@ void make_folder(const fs::path& path) {
   if (error) throw InputError("Cannot make the folder ", path, ": ", error.message(), ".");
 }
 
+fs::path nearest_existing(const fs::path& path) {
+  fs::path nearest = fs::absolute(path);
+  for (std::error_code ignored; !fs::exists(nearest, ignored) && nearest.has_relative_path();)
+    nearest = nearest.parent_path();
+  return nearest;
+}
+
 std::string file_stamp(const fs::path& path) {
   std::error_code error;
   const auto changed = fs::last_write_time(path, error).time_since_epoch().count();
@@ -69,9 +74,8 @@ void check_writable(const fs::path& path) {
 
 fs::path resource_folder() { return executable_folder().parent_path() / "share" / "overpaint"; }
 
-fs::path config_folder() { return own_folder_in(QStandardPaths::GenericConfigLocation); }
-fs::path data_folder() { return own_folder_in(QStandardPaths::GenericDataLocation); }
-
-fs::path cache_folder() { return own_folder_in(QStandardPaths::GenericCacheLocation); }
+fs::path config_folder() { return overpaint_folder_in(QStandardPaths::GenericConfigLocation); }
+fs::path data_folder() { return overpaint_folder_in(QStandardPaths::GenericDataLocation); }
+fs::path cache_folder() { return overpaint_folder_in(QStandardPaths::GenericCacheLocation); }
 
 }  // namespace overpaint

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "base/atomic_file.h"
 #include "base/errors.h"
 
 namespace overpaint {
@@ -20,7 +21,7 @@ constexpr int64_t kAbandonedAfterSeconds = 60;
 
 std::string own_host_name() { return QSysInfo::machineHostName().toStdString(); }
 
-/// False once the file has been removed, or replaced by another of that name.
+/// True while `path` still names the open file, which has been neither removed nor replaced.
 bool is_still_at(const fs::path& path, const Descriptor& file) {
   struct stat named = {};
   struct stat opened = {};
@@ -28,7 +29,7 @@ bool is_still_at(const fs::path& path, const Descriptor& file) {
          named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
 }
 
-/// `is_flocked` says that somebody has an flock on the file.
+/// True if the lock's holder has died. `is_flocked` says that another process has an flock on it.
 bool is_abandoned(const fs::path& path, const Descriptor& file, bool is_flocked) {
   int process = 0;
   std::string host;
@@ -57,7 +58,7 @@ std::unique_ptr<JobLock> JobLock::try_lock(const fs::path& path) {
     const bool is_new = number >= 0;
     if (!is_new && errno == EEXIST) {
       number = open(path.c_str(), kFlags);
-      // Another user's lock file can only be read.
+      // Another user's lock file cannot be opened for writing, but reading it is enough.
       if (number < 0 && errno == EACCES) number = open(path.c_str(), O_RDONLY | O_CLOEXEC);
       if (number < 0 && errno == ENOENT) continue;
     }
@@ -75,7 +76,7 @@ std::unique_ptr<JobLock> JobLock::try_lock(const fs::path& path) {
 
 JobLock::JobLock(fs::path path, std::unique_ptr<Descriptor> file)
     : path_(std::move(path)), file_(std::move(file)) {
-  // If the disk is full, the lock holds without its holder's name.
+  // If the disk is full, the holder's name cannot be written, but the lock still works.
   const std::string holder = str(process_id(), " ", own_host_name(), "\n");
   std::ignore = write(file_->number(), holder.data(), holder.size());
   heartbeat_ = std::jthread([this](const std::stop_token& stop) {
@@ -98,13 +99,8 @@ void JobLock::require_held() const {
 }
 
 void JobLock::require_writable() const {
-  if (const std::error_code cause = why_unwritable(fs::absolute(path_).parent_path()))
-    throw_lock_error(path_, cause.value());
-}
-
-std::error_code why_unwritable(const fs::path& folder) {
-  if (access((folder / ".").c_str(), W_OK | X_OK) == 0) return {};
-  return {errno, std::generic_category()};
+  const std::string problem = why_unwritable(fs::absolute(path_).parent_path());
+  if (!problem.empty()) throw InputError("", problem);
 }
 
 }  // namespace overpaint

@@ -10,22 +10,22 @@ namespace overpaint {
 
 /// Keeps two jobs from writing the same files, even from different machines.
 ///
-/// It is an flock where the file system has them. The lock file also names its holder, who touches
-/// it every few seconds. So it works without flock too, and a dead machine's lock, which a network
-/// file system may keep for ever, is taken over after a minute.
+/// The lock is an flock where the file system supports that. The holder also writes its process id
+/// and host into the file, and touches it every few seconds. So the lock works without flock too,
+/// and one that a network file system keeps for a dead machine is taken over after a minute.
 class JobLock {
  public:
-  /// Null if a running job holds the lock. Makes the folder, and throws InputError if that cannot
-  /// be written to.
+  /// Takes the lock, or returns null if a running job holds it. Creates the lock's folder, and
+  /// throws InputError if that is not writable.
   static std::unique_ptr<JobLock> try_lock(const fs::path& path);
 
   JobLock(fs::path path, std::unique_ptr<Descriptor> file);
   /// Removes the lock file.
   ~JobLock();
 
-  /// Throws Error if the lock file has gone, as it has when its folder was removed.
+  /// Throws Error if the lock file is gone, for example because its folder was removed.
   void require_held() const;
-  /// Throws InputError if files can no longer be made beside the lock file.
+  /// Throws InputError if the lock file's folder is no longer writable.
   void require_writable() const;
 
  private:
@@ -33,8 +33,5 @@ class JobLock {
   std::unique_ptr<Descriptor> file_;
   std::jthread heartbeat_;
 };
-
-/// The system's reason why no file can be made in the folder; no error if one can.
-std::error_code why_unwritable(const fs::path& folder);
 
 }  // namespace overpaint

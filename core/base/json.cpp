@@ -7,7 +7,7 @@
 namespace overpaint {
 namespace {
 
-/// One pass outside strings, which bounds the depth and rewrites Python's non-finite numbers.
+/// Rewrites Python's Infinity and NaN as null, and checks the nesting depth. Strings are skipped.
 std::string standardise(std::string_view text, const std::string& origin) {
   std::string result;
   result.reserve(text.size());

@@ -10,15 +10,15 @@ using Json = nlohmann::json;
 
 constexpr int kMaxJsonDepth = 64;
 
-/// Throws InputError, naming `origin`, if the text is malformed or nested too deeply.
-/// Python's bare Infinity and NaN read as null.
+/// Parses JSON, reading Python's bare Infinity and NaN as null. Throws InputError, naming `origin`,
+/// if the text is malformed or nested too deeply.
 Json parse_json(std::string_view text, const std::string& origin);
 
-/// Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
+/// Returns compact JSON. Invalid UTF-8, which a file name may hold, becomes U+FFFD.
 std::string json_text(const Json& value);
-/// The same, but a string is itself, without quotes.
+/// Like `json_text`, but returns a string value without quotes or escapes.
 std::string bare_text(const Json& value);
-/// The same as `json_text`, laid out for people to read.
+/// Like `json_text`, but indented and with a final newline.
 std::string json_file_text(const Json& value);
 
 }  // namespace overpaint

@@ -17,9 +17,12 @@ std::optional<std::string> LineReader::next() {
       ++at_;
       continue;
     }
-    if (!line) ++number_;
+    if (!line) {
+      line.emplace();
+      ++number_;
+    }
     const size_t end = std::min(buffer_.find_first_of("\r\n", at_), buffer_.size());
-    (line ? *line : line.emplace()).append(buffer_, at_, end - at_);
+    line->append(buffer_, at_, end - at_);
     if (line->size() > kMaxLineBytes) throw InputError("", place(), " is over the limit of 1 MiB.");
     at_ = end + 1;
     if (end == buffer_.size()) continue;

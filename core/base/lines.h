@@ -9,8 +9,8 @@ class QStringDecoder;
 
 namespace overpaint {
 
-/// A text file of any size, line by line. It may have a byte-order mark, UTF-16's included, and any
-/// line ending. Bytes that are not UTF-8 pass through. Throws InputError.
+/// Reads a text file of any size line by line. Accepts any line ending, and a UTF-8 or UTF-16
+/// byte-order mark. Invalid UTF-8 is passed on unchanged. Throws InputError.
 class LineReader {
  public:
   static constexpr size_t kMaxLineBytes = size_t{1} << 20;
@@ -19,7 +19,7 @@ class LineReader {
   ~LineReader();
 
   std::optional<std::string> next();
-  /// "Line 3 of "list.txt"", for the last one read.
+  /// Names the last line read, for messages: Line 3 of "list.txt".
   std::string place() const;
 
  private:

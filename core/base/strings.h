@@ -9,7 +9,7 @@
 
 namespace overpaint {
 
-/// Writes the parts one after another, the same in every locale. Paths come out quoted.
+/// Concatenates its arguments as a stream prints them, in the C locale. Paths come out quoted.
 template <class... Parts>
 std::string str(const Parts&... parts) {
   std::ostringstream stream;
@@ -33,7 +33,7 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// Each changes the text if it has the part, and says whether it had.
+/// Each of these edits `text` in place, and returns false if the part was not found.
 bool remove_prefix(std::string& text, std::string_view prefix);
 bool remove_suffix(std::string& text, std::string_view suffix);
 bool replace_first(std::string& text, std::string_view part, std::string_view replacement);
@@ -41,29 +41,29 @@ bool replace_first(std::string& text, std::string_view part, std::string_view re
 std::string_view trimmed(std::string_view text);
 bool is_utf8(std::string_view text);
 std::string lower_case(std::string_view text);
-/// Its ASCII letters and digits in lower case, with a dash for each run of anything else.
+/// Lower-cases the text, and replaces each run of characters other than a-z and 0-9 by a dash.
 std::string file_safe_name(std::string_view text);
 std::string sha256_text(std::string_view bytes);
 
-/// The finite number that all of the text spells, with a decimal point in every locale.
+/// Parses the whole text as a finite number. The decimal separator is "." in every locale.
 std::optional<double> parse_number(std::string_view text);
 
-/// "ink:0.7" without its ":0.7". A colon that no number follows is part of the name.
+/// Returns "ink" for "ink:0.7". A colon that is not followed by a number is part of the name.
 std::string without_weight(const std::string& text);
 
-/// Spaces take the place of control characters, so that it cannot drive a terminal.
+/// Replaces control characters by spaces, so that the text is safe to print on a terminal.
 std::string printable(std::string text);
 
-/// "1 tensor", "3 tensors".
+/// Formats a count with its noun: "1 tensor", "3 tensors".
 std::string counted(size_t count, std::string_view noun);
 
 /// The shortest text that reads back as the same number.
 std::string exact_text(double number);
 
-/// "13 MB", "2.6 GB".
+/// Formats a size for messages: "13 MB", "2.6 GB".
 std::string bytes_text(int64_t bytes);
 
-/// "8 s", "2 min 5 s".
+/// Formats a duration for messages: "8 s", "2 min 5 s".
 std::string duration_text(double seconds);
 
 }  // namespace overpaint

@@ -1,4 +1,4 @@
-// The calls that are particular to Linux.
+// Wrappers for the system calls that are specific to Linux.
 #pragma once
 
 #include <chrono>
@@ -13,7 +13,7 @@ namespace overpaint {
 
 std::filesystem::path executable_path();
 std::filesystem::path executable_folder();
-/// For a child process, before it starts its program.
+/// Makes the kernel kill this process when its parent exits. Call it between fork and exec.
 void die_with_parent();
 int process_id();
 
@@ -27,34 +27,35 @@ struct MemorySpace {
 
 MemorySpace host_memory_space();
 
-/// Zeroed memory straight from the system, to which `free_pages` returns it at once.
+/// Allocates zeroed memory with mmap, so that `free_pages` returns it to the system at once.
 void* allocate_pages(int64_t bytes);
 void free_pages(void* pages, int64_t bytes);
 
 /// Gives the heap's unused memory back to the system.
 void trim_heap();
 
-/// Loads a shared library for good. Returns the reason if it cannot.
+/// Loads a shared library, which is never unloaded. Returns the error message if that fails.
 std::optional<std::string> load_library(const std::string& name);
-/// A function of a library that has been loaded, or null.
+/// Looks up a symbol in the loaded libraries. Returns null if none has it.
 void* find_symbol(const char* name);
 
-/// Calls `handler` on a thread of its own at Ctrl-C or SIGTERM. Call it before any thread starts.
+/// Calls `handler` on a separate thread at SIGINT or SIGTERM. Call this before starting any thread.
 void on_interrupt(std::function<void()> handler);
 
 bool standard_error_is_terminal();
 
-/// Whether the name fits a shell's pattern, such as conv_in.*.
+/// True if the name matches a shell glob, such as "conv_in.*".
 bool matches_pattern(const std::string& name, const std::string& pattern);
 
-/// Renames a finished file, once its bytes are on the disk.
+/// Syncs a finished file to the disk, and then renames it to `destination`.
 void move_into_place(const std::filesystem::path& file, const std::filesystem::path& destination);
 
-/// Replaces a file in one step, with its folder and that time of change, but waits for no disk: it
-/// is safe against a kill, and not against a power cut. Throws DiskFull, or Error.
+/// Replaces a file atomically, creating its folder and setting its modification time. It skips
+/// fsync, so it is safe against a kill but not against a power cut. Throws DiskFull or Error.
 void write_file_unsynced(const std::filesystem::path& path, std::string_view bytes,
                          int64_t modified);
 
+/// Owns a file descriptor, and closes it.
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
@@ -68,17 +69,21 @@ class Descriptor {
   int number_;
 };
 
-/// Reads at any offset, from any thread. Unlike a mapping, it costs no resident memory, and a
-/// file that shrinks gives an error rather than a crash.
+/// A file that any thread can read at any offset. Unlike a memory map, it costs no resident memory,
+/// and a file that shrinks gives an error rather than a crash.
 class ReadOnlyFile {
  public:
   explicit ReadOnlyFile(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   int64_t size() const { return size_; }
-  /// In seconds since 1970.
+  /// The modification time, in seconds since 1970.
   int64_t modified() const { return modified_; }
   void read(int64_t offset, void* destination, int64_t bytes) const;
+  /// Returns the first `bytes` bytes, or the whole file if it is shorter.
+  std::string head(int64_t bytes) const;
+  /// Passes everything from `start` on to `visit`, a mebibyte at a time.
+  void read_blocks(int64_t start, const std::function<void(std::string_view)>& visit) const;
 
  private:
   std::filesystem::path path_;
@@ -87,16 +92,16 @@ class ReadOnlyFile {
   int64_t modified_ = 0;
 };
 
-/// Standard input and output, kept for one conversation: whatever else the process prints goes
-/// to standard error from here on.
+/// Reserves standard input and output for the engine's protocol. Anything else that the process
+/// prints afterwards goes to standard error.
 class PrivateStreams {
  public:
   PrivateStreams();
 
-  /// The bytes that arrive within `patience`, perhaps none; nothing once the input has closed.
-  static std::optional<std::string> read(std::chrono::milliseconds patience);
+  /// Waits up to `timeout` for input. Returns "" if none arrives, and nullopt once it is closed.
+  static std::optional<std::string> read(std::chrono::milliseconds timeout);
 
-  /// Bytes for a reader that has left are dropped.
+  /// Writes to the original standard output. The bytes are dropped if the reader has exited.
   void write(std::string_view bytes) const;
 
  private:

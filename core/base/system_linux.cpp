@@ -67,13 +67,13 @@ void* allocate_pages(int64_t bytes) {
 void free_pages(void* pages, int64_t bytes) { munmap(pages, bytes); }
 
 void trim_heap() {
-  // malloc_trim leaves the end of a thread's own heap, which only a large free gives back.
+  // malloc_trim skips the top of a thread's arena, which only freeing a large block releases.
   mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
   mallopt(M_TRIM_THRESHOLD, 0);
   malloc_trim(0);
   void* volatile block = std::malloc(kMebibyte / 4);
   std::free(block);
-  // This and the first are the thresholds that glibc itself reaches once large tensors are freed.
+  // 32 and 64 MiB are the thresholds that glibc reaches by itself once large tensors are freed.
   mallopt(M_TRIM_THRESHOLD, 64 * kMebibyte);
 }
 
@@ -111,7 +111,7 @@ ReadOnlyFile::ReadOnlyFile(const std::filesystem::path& path)
     throw InputError("Cannot read ", path, ": ", last_error(), ".");
   }
   if (!S_ISREG(status.st_mode)) throw InputError("Cannot read ", path, ": it is not a file.");
-  // Else each of a million reads would be a write too. Only the owner may ask, and that is fine.
+  // Avoid an access-time write for each of millions of files. This fails harmlessly for non-owners.
   fcntl(descriptor_.number(), F_SETFL, O_NOATIME);
   size_ = status.st_size;
   modified_ = status.st_mtime;
@@ -127,27 +127,35 @@ void ReadOnlyFile::read(int64_t offset, void* destination, int64_t bytes) const 
   }
 }
 
+std::string ReadOnlyFile::head(int64_t bytes) const {
+  std::string text(std::min(bytes, size_), '\0');
+  read(0, text.data(), std::ssize(text));
+  return text;
+}
+
+void ReadOnlyFile::read_blocks(int64_t start,
+                               const std::function<void(std::string_view)>& visit) const {
+  std::string block;
+  for (int64_t offset = start; offset < size_; offset += kMebibyte) {
+    block.resize(std::min(kMebibyte, size_ - offset));
+    read(offset, block.data(), std::ssize(block));
+    visit(block);
+  }
+}
+
 PrivateStreams::PrivateStreams() : output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-std::optional<std::string> PrivateStreams::read(std::chrono::milliseconds patience) {
+std::optional<std::string> PrivateStreams::read(std::chrono::milliseconds timeout) {
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
-  if (poll(&input, 1, static_cast<int>(patience.count())) <= 0) return "";
+  if (poll(&input, 1, static_cast<int>(timeout.count())) <= 0) return "";
   std::string bytes(kMebibyte / 16, '\0');
   const ssize_t count = ::read(STDIN_FILENO, bytes.data(), bytes.size());
   if (count <= 0) return std::nullopt;
   bytes.resize(count);
   return bytes;
-}
-
-void PrivateStreams::write(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(output_.number(), bytes.data(), bytes.size());
-    if (count < 0) return;
-    bytes.remove_prefix(count);
-  }
 }
 
 }  // namespace overpaint

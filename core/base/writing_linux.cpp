@@ -1,4 +1,4 @@
-// Every way of writing a file: those of atomic_file.h and those of system.h.
+// Implements atomic_file.h, and the functions of system.h that write.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@
 namespace overpaint {
 namespace {
 
-/// Otherwise a limit on the size of files would kill the process without a message.
+/// SIGXFSZ is ignored, so that exceeding `ulimit -f` gives an error instead of killing the process.
 [[maybe_unused]] const auto kFileSizeSignalIgnored = std::signal(SIGXFSZ, SIG_IGN);
 
 [[noreturn]] void throw_write_error(const fs::path& path, int cause) {
@@ -24,7 +24,7 @@ namespace {
   throw Error("", message);
 }
 
-/// False, with errno set, unless every byte was written.
+/// Writes every byte. Returns false, with errno set, if that fails.
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
@@ -34,27 +34,27 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-/// False, with errno set, if the sync fails. A file system that has no sync is not a failure.
+/// Returns false, with errno set, if fsync fails. A file system without fsync is not a failure.
 bool sync_descriptor(int descriptor) {
   return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP || errno == ENOSYS;
 }
 
-fs::path folder_holding(const fs::path& path) { return fs::absolute(path).parent_path(); }
+fs::path parent_folder(const fs::path& path) { return fs::absolute(path).parent_path(); }
 
-/// Makes a rename last through a power cut. A folder that may not be read cannot be synced.
-void sync_folder_holding(const fs::path& path) {
-  const Descriptor folder(open(folder_holding(path).c_str(), O_RDONLY | O_CLOEXEC));
+/// Syncs the file's folder, so that a rename survives a power cut. An unreadable folder is skipped.
+void sync_parent_folder(const fs::path& path) {
+  const Descriptor folder(open(parent_folder(path).c_str(), O_RDONLY | O_CLOEXEC));
   if (folder.number() >= 0 && !sync_descriptor(folder.number())) throw_write_error(path, errno);
 }
 
-fs::path temporary_name_beside(const fs::path& path) {
+fs::path sibling_temporary_path(const fs::path& path) {
   std::random_device random;
-  return folder_holding(path) / str(".overpaint-", std::hex, random(), random(), ".tmp");
+  return parent_folder(path) / str(".overpaint-", std::hex, random(), random(), ".tmp");
 }
 
 fs::path follow_links(fs::path path) {
-  constexpr int kMostLinks = 40;
-  for (int count = 0; count < kMostLinks; ++count) {
+  constexpr int kMaxLinks = 40;
+  for (int count = 0; count < kMaxLinks; ++count) {
     std::error_code not_a_link;
     const fs::path next = fs::read_symlink(path, not_a_link);
     if (not_a_link) break;
@@ -72,13 +72,13 @@ AtomicFile::AtomicFile(const fs::path& path) : path_(path), target_(follow_links
   if (exists && !S_ISREG(old.st_mode))
     throw Error("Cannot write ", path_,
                 S_ISDIR(old.st_mode) ? ": it is a folder." : ": it is not a file.");
-  // A rename would replace a file that its owner has made read-only.
+  // Refuse a read-only file here, because rename would replace it regardless.
   check(!exists || access(target_.c_str(), W_OK) == 0);
 
-  descriptor_ = open(folder_holding(target_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
-  // Some file systems, NFS among them, have no files without a name.
+  descriptor_ = open(parent_folder(target_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  // Some file systems, NFS among them, do not support O_TMPFILE.
   if (descriptor_ < 0) {
-    temporary_ = temporary_name_beside(target_);
+    temporary_ = sibling_temporary_path(target_);
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   }
   check(descriptor_ >= 0);
@@ -111,14 +111,14 @@ void AtomicFile::sync() {
 void AtomicFile::commit() {
   sync();
   if (temporary_.empty() && !link_as(target_)) {
-    // A link cannot replace a file, so that is done by way of a temporary name.
+    // linkat cannot replace a file, so link to a temporary name and rename that.
     check(errno == EEXIST);
-    temporary_ = temporary_name_beside(target_);
+    temporary_ = sibling_temporary_path(target_);
     check(link_as(temporary_));
   }
   if (!temporary_.empty()) check(rename(temporary_.c_str(), target_.c_str()) == 0);
   temporary_.clear();
-  sync_folder_holding(target_);
+  sync_parent_folder(target_);
 }
 
 void AtomicFile::check(bool succeeded) const {
@@ -145,14 +145,15 @@ void append_to_file(const fs::path& path, std::string_view bytes) {
   throw_write_error(path, cause);
 }
 
-void check_folder_writable(const fs::path& folder) {
-  fs::path nearest = fs::absolute(folder);
-  std::error_code ignored;
-  while (!fs::exists(nearest, ignored) && nearest.has_relative_path())
-    nearest = nearest.parent_path();
-  if (access((nearest / ".").c_str(), W_OK) == 0) return;
+std::string why_unwritable(const fs::path& folder) {
+  if (access((folder / ".").c_str(), W_OK | X_OK) == 0) return "";
   const std::string cause = std::generic_category().message(errno);
-  throw InputError("Cannot write in the folder ", nearest, ": ", cause, ".");
+  return str("Cannot write in the folder ", folder, ": ", cause, ".");
+}
+
+void check_folder_writable(const fs::path& folder) {
+  const std::string problem = why_unwritable(nearest_existing(folder));
+  if (!problem.empty()) throw InputError("", problem);
 }
 
 void move_into_place(const fs::path& file, const fs::path& destination) {
@@ -161,11 +162,11 @@ void move_into_place(const fs::path& file, const fs::path& destination) {
       rename(file.c_str(), destination.c_str()) != 0) {
     throw_write_error(destination, errno);
   }
-  sync_folder_holding(destination);
+  sync_parent_folder(destination);
 }
 
 void write_file_unsynced(const fs::path& path, std::string_view bytes, int64_t modified) {
-  // Always the same name, so that the next try takes over what a killed one left.
+  // The temporary name is fixed, so that the next attempt reuses the file that a killed one left.
   const fs::path partial = path.parent_path() / str(".", path.filename().string(), "~");
   const auto check = [&](bool succeeded, int cause) {
     if (succeeded) return;
@@ -180,7 +181,7 @@ void write_file_unsynced(const fs::path& path, std::string_view bytes, int64_t m
   check(file >= 0, errno);
   const bool written = write_all(file, bytes);
   const int write_error = errno;
-  // A network file system may report a failed write only now.
+  // A network file system may not report a failed write until the file is closed.
   const bool closed = close(file) == 0;
   check(written && closed, written ? errno : write_error);
   const std::array<timespec, 2> times{{{modified, 0}, {modified, 0}}};
@@ -188,5 +189,7 @@ void write_file_unsynced(const fs::path& path, std::string_view bytes, int64_t m
   const bool renamed = rename(partial.c_str(), path.c_str()) == 0;
   check(renamed, errno);
 }
+
+void PrivateStreams::write(std::string_view bytes) const { write_all(output_.number(), bytes); }
 
 }  // namespace overpaint

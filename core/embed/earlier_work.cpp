@@ -79,7 +79,7 @@ std::string EarlierWork::conflict(const EmbeddingPlan& plan, bool is_trial) cons
     return str("An earlier release made ", counted(of_unknown_input, "file"), " ", place,
                " from other prompts, or with another model or other settings.", advice);
   }
-  // An input that was moved, and then edited a little, still has most of its captions.
+  // The same input, moved and then edited a little, still has most of its captions: allow that.
   if (dropped_from_other_input > 0 ||
       (lost_from_other_input > 0 && lost_from_other_input >= kept)) {
     return str("The embeddings ", place, " were made from another input, and ",

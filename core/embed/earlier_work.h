@@ -1,11 +1,11 @@
-// Decides whether a job may replace the finished files that are in its way.
+// Decides whether an embedding job may replace the files that an earlier job wrote.
 #pragma once
 
 #include "embed/plan.h"
 
 namespace overpaint {
 
-/// How finished files compare with what the job would put in their place.
+/// Counts how the existing files differ from what this job would write in their place.
 struct EarlierWork {
   /// Compares one stale file. `unread` are its items whose captions could not be read.
   static EarlierWork in(const EmbeddingPlan& plan, const CacheFile& file,
@@ -13,26 +13,26 @@ struct EarlierWork {
 
   void add(const EarlierWork& other);
 
-  /// Why the job must not go on without `overwrite`; empty if it may. `is_trial` says that the
-  /// request's limit has cut the input short.
+  /// Returns why the job needs `overwrite`, or "" if it does not. `is_trial` is true if the
+  /// request's `limit` cut the input short.
   std::string conflict(const EmbeddingPlan& plan, bool is_trial) const;
 
   /// Files that were made with another model or other settings.
   int64_t files_of_other_recipe = 0;
-  /// Captions that the job has too.
+  /// Existing captions that this job has too.
   int64_t kept = 0;
-  /// Captions that came from another input, and that the job does not have.
+  /// Existing captions that came from another input, and that this job does not have.
   int64_t lost_from_other_input = 0;
-  /// Rows of shards that the job would leave out, and those of them that came from another input.
+  /// Shard rows that this job would remove, and how many of those came from another input.
   int64_t dropped = 0;
   int64_t dropped_from_other_input = 0;
-  /// Those of the dropped rows whose items the job still has, but without a caption.
+  /// Dropped rows whose items are still in the input, but whose captions could not be read.
   int64_t dropped_as_unread = 0;
-  /// Numbered files of version 0.1, which do not say which prompts they were made from.
+  /// Numbered files from version 0.1, whose stamps do not name their input.
   int64_t of_unknown_input = 0;
-  /// Rows that the job wants and that a shard lacks.
+  /// Rows that this job would add to a shard.
   int64_t added = 0;
-  /// Shards whose numbers follow the job's last.
+  /// Existing shards that are numbered above this job's last.
   std::vector<fs::path> later_shards;
 };
 

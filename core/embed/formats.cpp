@@ -44,7 +44,7 @@ int64_t CacheLayout::row_bytes() const {
 }
 
 std::string npy_bytes(const CacheLayout& layout, const CacheRow& row) {
-  // numpy.array({name: numpy.ndarray(shape, type, bytearray(values)), ...}, "O")
+  // The pickle is numpy.array({name: numpy.ndarray(shape, type, bytearray(values)), ...}, "O").
   std::string bytes = npy_header("|O", {}, " # " + blank_stamp(layout.origin)) +
                       "\x80\x03"
                       "cnumpy\narray\n(}(";
@@ -67,15 +67,15 @@ std::string npz_bytes(const CacheLayout& layout, const CacheRow& row) {
   for (size_t at = 0; const ArraySpec& array : layout.arrays) {
     const std::string name = array.name + ".npy";
     const std::string member = npy_header(numpy_type(layout), array.shape) + row[at++];
-    // Version 2.0, no flags, stored, and dated 1980.
-    const std::string facts = "\x14\0\0\0\0\0\0\0\x21\0"s + little_endian<4>(crc32_of(member)) +
-                              little_endian<4>(member.size()) + little_endian<4>(member.size()) +
-                              little_endian<2>(name.size());
-    // Readers pass over an extra field that they do not know, and no checksum covers it.
+    // The zip header's shared fields: version 2.0, no flags, no compression, and a date in 1980.
+    const std::string fields = "\x14\0\0\0\0\0\0\0\x21\0"s + little_endian<4>(crc32_of(member)) +
+                               little_endian<4>(member.size()) + little_endian<4>(member.size()) +
+                               little_endian<2>(name.size());
+    // The stamp goes into an extra field, which readers skip and no zip checksum covers.
     const std::string extra = bytes.empty() ? str("op", little_endian<2>(stamp.size()), stamp) : "";
     directory +=
-        str("PK\1\2\x14\0"s, facts, std::string(12, '\0'), little_endian<4>(bytes.size()), name);
-    bytes.append(str("PK\3\4", facts, little_endian<2>(extra.size()), name, extra)).append(member);
+        str("PK\1\2\x14\0"s, fields, std::string(12, '\0'), little_endian<4>(bytes.size()), name);
+    bytes.append(str("PK\3\4", fields, little_endian<2>(extra.size()), name, extra)).append(member);
   }
   const std::string count = little_endian<2>(row.size());
   bytes += directory + "PK\5\6\0\0\0\0"s + count + count + little_endian<4>(directory.size()) +
@@ -84,24 +84,23 @@ std::string npz_bytes(const CacheLayout& layout, const CacheRow& row) {
 }
 
 ShardBytes::ShardBytes(const CacheLayout& layout, const Texts& keys, const Texts& captions) {
-  // Keys are sorted, which brings the stamp to the front.
+  // JSON keys are written in sorted order, so "_stamp" comes near the start of the file.
   Json header = {{"__metadata__",
                   {{"_stamp", blank_stamp(layout.origin)},
                    {"format", "pt"},
                    {"recipe", layout.recipe},
                    {"keys", json_text(keys)},
                    {"captions", json_text(captions)}}}};
+  const char* dtype = layout.type == "fp16" ? "F16" : "BF16";
+  if (layout.type == "fp32") dtype = "F32";
   size_t end = 0;
   for (const ArraySpec& array : layout.arrays) {
     std::vector<int64_t> shape = array.shape;
     shape.insert(shape.begin(), std::ssize(keys));
     starts_.push_back(end);
     end += keys.size() * layout.bytes_of(array);
-    header[array.name] = {{"dtype", layout.type == "fp32"   ? "F32"
-                                    : layout.type == "fp16" ? "F16"
-                                                            : "BF16"},
-                          {"shape", shape},
-                          {"data_offsets", {starts_.back(), end}}};
+    header[array.name] = {
+        {"dtype", dtype}, {"shape", shape}, {"data_offsets", {starts_.back(), end}}};
   }
   std::string text = json_text(header);
   text.resize(round_up(std::ssize(text), 8), ' ');

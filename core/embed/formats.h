@@ -1,4 +1,4 @@
-// The bytes of each kind of cache, with a blank stamp.
+// Serialises embeddings in each cache format, with a blank stamp for `write_stamped` to fill in.
 #pragma once
 
 #include <map>
@@ -9,20 +9,20 @@
 
 namespace overpaint {
 
-/// One of the arrays that a caption becomes.
+/// One of the arrays that a caption is encoded into, such as "prompt_embeds".
 struct ArraySpec {
   std::string name;
   std::vector<int64_t> shape;
 };
 
-/// The bytes of a caption's arrays.
+/// One caption's embeddings: the bytes of each of its arrays.
 using CacheRow = std::vector<std::string>;
 
 struct CacheLayout {
   std::vector<ArraySpec> arrays;
-  /// fp32, fp16 or bf16.
+  /// The stored dtype: "fp32", "fp16" or "bf16".
   std::string type;
-  /// Stands for the model and the settings.
+  /// A hash of the text encoders' weights and of the settings that affect the embeddings.
   std::string recipe;
   Origin origin = {};
 
@@ -30,11 +30,11 @@ struct CacheLayout {
   int64_t row_bytes() const;
 };
 
-/// A pickled dict in an object array. It names nothing that differs between NumPy 1 and 2.
+/// Returns an .npy file of a pickled dict. It names nothing that differs between NumPy 1 and 2.
 std::string npy_bytes(const CacheLayout& layout, const CacheRow& row);
 std::string npz_bytes(const CacheLayout& layout, const CacheRow& row);
 
-/// A safetensors file with a row for each caption, and their keys and texts as metadata.
+/// Builds a shard: a safetensors file with a row per caption, and keys and captions as metadata.
 class ShardBytes {
  public:
   ShardBytes(const CacheLayout& layout, const Texts& keys, const Texts& captions);
@@ -44,13 +44,13 @@ class ShardBytes {
   std::string bytes;
 
  private:
-  /// Where each array starts.
+  /// The offset of each array in `bytes`.
   std::vector<size_t> starts_;
 };
 
-/// What the header of such a file says of its rows.
+/// The metadata in a shard's header.
 struct ShardListing {
-  /// The listing is empty if the header is damaged.
+  /// Reads only the header. Returns an empty listing if that is damaged.
   static ShardListing read(const fs::path& path);
 
   std::string recipe;
@@ -58,7 +58,7 @@ struct ShardListing {
   Texts captions;
 };
 
-/// The rows of such a file by their captions; none if it is of another recipe.
+/// Returns a shard's rows by caption, or no rows if it was made with another recipe.
 std::map<std::string, CacheRow> rows_in_shard(const CacheLayout& layout, std::string_view bytes);
 
 }  // namespace overpaint

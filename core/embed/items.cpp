@@ -17,7 +17,8 @@ constexpr std::array kFrozenFields{&CaptionItem::key, &CaptionItem::picture,
                                    &CaptionItem::caption_file, &CaptionItem::caption,
                                    &CaptionItem::problem};
 
-struct EnoughItems {};
+/// Thrown to stop reading once the request's limit is reached.
+struct LimitReached {};
 
 using Rules = std::vector<std::pair<std::string, std::string>>;
 
@@ -32,7 +33,7 @@ Rules rules_of(const std::optional<Texts>& texts, const char* form) {
   return rules;
 }
 
-/// Reads up to the first item, and gives the input that was frozen. Version 1 does not name it.
+/// Reads a frozen list's header, and returns the original input's path, or `path` for version 1.
 std::string read_frozen_header(std::istream& file, const fs::path& path) {
   std::string header;
   std::string input = path;
@@ -66,9 +67,9 @@ class ItemReader {
   void read() {
     if (fs::is_directory(input_)) {
       const auto take = [&](const fs::path& picture) {
-        emit(with_caption_beside(item_for(picture)));
+        emit(with_caption_file(item_for(picture)));
       };
-      // Only the captions are read, and kohya's trainer reads JPEG XL.
+      // JPEG XL counts too: this job never decodes the pictures, and kohya's trainer reads them.
       if (const auto left_out = each_picture_in(input_, take, PictureFilter({"jxl"})))
         notify_(*left_out);
     } else if (input_.extension() == kFrozenExtension) {
@@ -91,7 +92,7 @@ class ItemReader {
       if (request_.prompts == true) {
         take_row({line, {}, "", [&] { return lines.place(); }});
       } else {
-        emit(with_caption_beside(item_for(listed_path(*line))));
+        emit(with_caption_file(item_for(listed_path(*line))));
       }
     }
   }
@@ -127,7 +128,7 @@ class ItemReader {
       path = path.substr(1, path.size() - 2);
     for (const auto& [old_start, new_start] : rewrites_) {
       if (!remove_prefix(path, old_start)) continue;
-      // A list that was made on Windows.
+      // A Windows prefix means that the rest of the path uses backslashes too.
       if (contains(old_start, "\\") || old_start.ends_with(':'))
         std::ranges::replace(path, '\\', '/');
       path.insert(0, new_start);
@@ -136,14 +137,14 @@ class ItemReader {
     return (root_ / path).lexically_normal();
   }
 
-  /// A picture outside the input's folder is known by its whole path.
+  /// The key is the picture's path within the input's folder, or else its whole path.
   CaptionItem item_for(const fs::path& picture) const {
     std::string key = picture;
     if (!remove_prefix(key, root_.native())) key.erase(0, 1);
     return {key, picture, "", "", ""};
   }
 
-  CaptionItem with_caption_beside(CaptionItem item) const {
+  CaptionItem with_caption_file(CaptionItem item) const {
     const auto rule = std::ranges::find_if(
         suffixes_, [&](const auto& each) { return contains(item.picture, each.first); });
     item.caption_file =
@@ -154,7 +155,7 @@ class ItemReader {
 
   void emit(CaptionItem item) {
     visit_(std::move(item));
-    if (++count_ == request_.limit) throw EnoughItems();
+    if (++count_ == request_.limit) throw LimitReached();
   }
 
   const EmbedRequest& request_;
@@ -188,7 +189,7 @@ void CaptionItem::read_caption() try {
 void each_caption_item(const EmbedRequest& request, const std::function<void(CaptionItem)>& visit,
                        const Notify& notify) try {
   ItemReader(request, visit, notify).read();
-} catch (const EnoughItems&) {
+} catch (const LimitReached&) {
   return;
 }
 

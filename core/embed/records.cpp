@@ -58,7 +58,7 @@ std::optional<RecordReader::Position> RecordReader::unquote_last_cell(TableRecor
     record.has_open_quote |= !has_tabs && !is_one_line;
     return std::nullopt;
   }
-  // An opening mark in one row and an inch mark in a later one look like a quoted cell.
+  // An opening quote in one row and an inch mark in a later one can look like one quoted cell.
   const bool has_separator = inside.find(separator) != std::string::npos;
   const bool may_be_rows = (!is_one_line || has_separator) && record.cells.size() <= width &&
                            are_whole_rows(opening.line, end.line, separator, width);

@@ -17,10 +17,7 @@ fs::path index_path(const EmbeddingPlan& plan) {
 void refuse_foreign_index(const EmbeddingPlan& plan) {
   const fs::path path = index_path(plan);
   if (std::error_code ignored; !fs::exists(path, ignored) || plan.request.overwrite == true) return;
-  const ReadOnlyFile earlier(path);
-  std::string head(std::min<int64_t>(earlier.size(), std::ssize(kIndexStart)), '\0');
-  earlier.read(0, head.data(), std::ssize(head));
-  if (kIndexStart.starts_with(head)) return;
+  if (kIndexStart.starts_with(ReadOnlyFile(path).head(std::ssize(kIndexStart)))) return;
   throw InputError("The index ", path,
                    " is another tool's, so it is kept: set overwrite to replace it.");
 }

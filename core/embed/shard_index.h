@@ -5,10 +5,10 @@
 
 namespace overpaint {
 
-/// Throws InputError if another tool's index is in the way, unless the request may overwrite it.
+/// Throws InputError if another tool's index.json is there, unless the request sets `overwrite`.
 void refuse_foreign_index(const EmbeddingPlan& plan);
 
-/// Lists the shards that the survey found finished or left to be written, and gives the path.
+/// Writes the index of every shard that the survey did not skip, and returns its path.
 fs::path write_shard_index(const EmbeddingPlan& plan, const Survey& survey);
 
 void remove_shard_index(const EmbeddingPlan& plan);

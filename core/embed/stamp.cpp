@@ -15,10 +15,12 @@ constexpr std::string_view kMark = "overpaint-1:";
 constexpr int64_t kHeadBytes = 256;
 constexpr size_t kFingerprintDigits = 24;
 constexpr int kNumberDigits = 10;
-/// Without the origin, which follows it.
+/// The stamp's length without the origin, which follows it.
 constexpr size_t kStampBytes = kMark.size() + kFingerprintDigits + size_t{3} * (1 + kNumberDigits);
 constexpr size_t kOriginDigits = 8;
 constexpr size_t kOriginBytes = 2 * (1 + kOriginDigits);
+/// How much of a file must be read to be sure of having the whole stamp and origin.
+constexpr int64_t kStampSearchBytes = kHeadBytes + kStampBytes + kOriginBytes;
 
 struct Stamp {
   size_t at = 0;
@@ -47,16 +49,10 @@ struct Stamp {
     return str(kMark, fingerprint, field(size), field(time), field(checksum));
   }
 
-  uint32_t sum_of_rest(std::string_view bytes) const {
+  uint32_t checksum_of_rest(std::string_view bytes) const {
     return crc32_of(bytes.substr(at + kStampBytes), crc32_of(bytes.substr(0, at)));
   }
 };
-
-std::string head_of(const ReadOnlyFile& file) {
-  std::string head(std::min<size_t>(file.size(), kHeadBytes + kStampBytes + kOriginBytes), '\0');
-  file.read(0, head.data(), std::ssize(head));
-  return head;
-}
 
 }  // namespace
 
@@ -71,10 +67,10 @@ std::string blank_stamp(const Origin& origin) {
 
 void write_stamped(const fs::path& path, std::string bytes, const std::string& fingerprint) {
   Stamp stamp = Stamp::find(bytes).value();
-  // An even second in the past: every file system can store it, and any later change moves it.
+  // Use an even second in the past: every file system can store it, and any later edit changes it.
   const int64_t time = std::time(nullptr) / 2 * 2 - 2;
   stamp = {stamp.at, fingerprint.substr(0, kFingerprintDigits), std::ssize(bytes), time,
-           stamp.sum_of_rest(bytes)};
+           stamp.checksum_of_rest(bytes)};
   bytes.replace(stamp.at, kStampBytes, stamp.text());
   write_file_unsynced(path, bytes, time);
 }
@@ -82,12 +78,12 @@ void write_stamped(const fs::path& path, std::string bytes, const std::string& f
 Condition condition_of(const fs::path& path, const std::string& fingerprint, bool read_all) {
   if (std::error_code ignored; !fs::exists(path, ignored)) return Condition::Missing;
   const ReadOnlyFile file(path);
-  const std::string head = head_of(file);
+  const std::string head = file.head(kStampSearchBytes);
   const std::optional<Stamp> stamp = Stamp::find(head);
-  // No tool's file is this short, or starts with nothing but zeros.
-  const bool is_rubble =
+  // A file that is this short, or starts with only zeros, is left by a crash and not by a tool.
+  const bool is_crash_remnant =
       file.size() < kHeadBytes || head.find_first_not_of('\0') == std::string::npos;
-  if (!stamp) return is_rubble ? Condition::Damaged : Condition::Foreign;
+  if (!stamp) return is_crash_remnant ? Condition::Damaged : Condition::Foreign;
   if (stamp->size != file.size()) return Condition::Damaged;
   if (!fingerprint.starts_with(stamp->fingerprint)) return Condition::Stale;
   const bool is_trusted = !read_all && stamp->time == file.modified();
@@ -95,7 +91,7 @@ Condition condition_of(const fs::path& path, const std::string& fingerprint, boo
 }
 
 std::optional<Origin> origin_of(const fs::path& path) {
-  const std::string head = head_of(ReadOnlyFile(path));
+  const std::string head = ReadOnlyFile(path).head(kStampSearchBytes);
   const std::optional<Stamp> stamp = Stamp::find(head);
   const std::string rest = stamp ? head.substr(stamp->at + kStampBytes) : "";
   if (rest.size() < kOriginBytes || !rest.starts_with(':')) return std::nullopt;
@@ -105,7 +101,7 @@ std::optional<Origin> origin_of(const fs::path& path) {
 std::optional<std::string> read_if_sound(const fs::path& path) {
   std::string bytes = read_file(path, 2 * kGibibyte);
   const std::optional<Stamp> stamp = Stamp::find(bytes);
-  if (!stamp || stamp->checksum != stamp->sum_of_rest(bytes)) return std::nullopt;
+  if (!stamp || stamp->checksum != stamp->checksum_of_rest(bytes)) return std::nullopt;
   return bytes;
 }
 

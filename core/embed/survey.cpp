@@ -3,8 +3,8 @@
 #include <atomic>
 #include <thread>
 
+#include "base/atomic_file.h"
 #include "base/errors.h"
-#include "base/job_lock.h"
 #include "base/numbers.h"
 
 namespace overpaint {
@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kPreviewed = 200;
 
-/// Sorts them, and leaves one for each repetition.
+/// Sorts the hashes, and removes the first of each value, so that only the repeats remain.
 void keep_repetitions(std::vector<size_t>& hashes) {
   std::ranges::sort(hashes);
   size_t kept = 0;
@@ -31,7 +31,7 @@ void refuse_clashes(const EmbeddingPlan& plan, std::vector<size_t>&& paths, Prob
   std::map<fs::path, std::string> writers;
   std::string first;
   plan.each_file([&](const CacheFile& file) {
-    if (writers.size() > Problems::kMostKept ||
+    if (writers.size() > Problems::kMaxListed ||
         !std::ranges::binary_search(paths, hash_of(file.path)))
       return;
     const auto [earlier, is_new] = writers.emplace(file.path, file.items.front().key);
@@ -48,14 +48,6 @@ void refuse_clashes(const EmbeddingPlan& plan, std::vector<size_t>&& paths, Prob
         paths.size() > 1 ? str(", and there are ", paths.size() - 1, " more like them") : "", ".");
 }
 
-/// The path itself, or else the nearest folder above it that exists.
-fs::path nearest_existing(fs::path path) {
-  std::error_code error;
-  for (path = fs::absolute(path); !fs::exists(path, error) && path.has_relative_path();)
-    path = path.parent_path();
-  return path;
-}
-
 std::optional<int64_t> free_bytes_at(const fs::path& path) {
   std::error_code error;
   const fs::space_info space = fs::space(nearest_existing(path), error);
@@ -67,22 +59,22 @@ std::optional<int64_t> free_bytes_at(const fs::path& path) {
 void Problems::add(const std::string& problem) {
   const std::scoped_lock lock(mutex_);
   ++count;
-  if (first.size() < kMostKept) first.push_back(problem);
+  if (first.size() < kMaxListed) first.push_back(problem);
   observer_.problem(problem);
 }
 
-/// What can be found out about one file without the others.
+/// The result of examining one output file and its captions. Files are examined in parallel.
 struct Survey::Finding {
   CacheFile file;
-  std::vector<CaptionItem> lacking = {};
-  /// For each caption; 0 where it is too short to matter.
+  std::vector<CaptionItem> without_caption = {};
+  /// The token count of each caption, or 0 where it is too short to be over the limit.
   std::vector<size_t> tokens = {};
   Condition condition = Condition::Missing;
   EarlierWork earlier = {};
   std::string problem = {};
 
   void examine(const EmbeddingPlan& plan, size_t uncounted_bytes) try {
-    lacking = file.read_captions();
+    without_caption = file.read_captions();
     for (const CaptionItem& item : file.items) {
       tokens.push_back(item.caption.size() > uncounted_bytes
                            ? plan.tokens_of(item.caption, plan.tokenizers.size() - 1).size()
@@ -91,8 +83,8 @@ struct Survey::Finding {
     if (file.items.empty()) return;
     condition = condition_of(file.path, plan.fingerprint_of(file), plan.request.verify == true);
     if (condition != Condition::Stale) return;
-    earlier = EarlierWork::in(plan, file, lacking);
-    // A shard that has all of a trial's rows, and more, is as good as the trial's own.
+    earlier = EarlierWork::in(plan, file, without_caption);
+    // With a limit, a shard that has all of the wanted rows, and more, counts as current.
     if (plan.request.limit && earlier.dropped > 0 && earlier.added == 0 &&
         earlier.files_of_other_recipe == 0)
       condition = Condition::Current;
@@ -106,9 +98,9 @@ Survey::Survey(const EmbeddingPlan& plan, Problems& problems, Observer& observer
   std::vector<size_t> paths;
   std::vector<Finding> group;
   const auto examine_group = [&] {
-    // A token takes a byte at least.
+    // A token takes at least one byte, so after the preview short captions need no tokenizing.
     const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.most_tokens();
-    // Most of this waits for the disk, so there are more readers than cores. A shard is large.
+    // Small files mostly wait for the disk, so use many threads. Shards are large, so use one.
     const int readers = plan.format == CacheFormat::Safetensors ? 1 : 8;
     std::atomic<size_t> next = 0;
     std::vector<std::jthread> threads(readers);
@@ -144,13 +136,13 @@ Survey::Survey(const EmbeddingPlan& plan, Problems& problems, Observer& observer
   refuse_clashes(plan, std::move(paths), problems);
   keep_repetitions(hashes_);
   duplicate = std::ssize(hashes_);
-  judge_earlier_work(plan, item_count);
+  check_earlier_work(plan, item_count);
 }
 
 void Survey::tally(const EmbeddingPlan& plan, const Finding& finding, Problems& problems) {
   const CacheFile& file = finding.file;
   const Condition condition = finding.condition;
-  for (const CaptionItem& item : finding.lacking) {
+  for (const CaptionItem& item : finding.without_caption) {
     missing += item.is_missing ? 1 : 0;
     problems.add(item.problem);
   }
@@ -170,12 +162,12 @@ void Survey::tally(const EmbeddingPlan& plan, const Finding& finding, Problems& 
   }
   if (writes && !folder_problem(file.path).empty()) {
     write_failure = folder_problem(file.path);
-    if (told_folder_problems_.insert(write_failure).second) problems.add(write_failure);
+    if (reported_folder_problems_.insert(write_failure).second) problems.add(write_failure);
     return;
   }
   earlier.add(finding.earlier);
-  const bool is_in_the_way = condition == Condition::Stale || condition == Condition::Foreign;
-  tasks[file.number] = is_in_the_way ? FileTask::Replace : FileTask::Create;
+  const bool is_replaced = condition == Condition::Stale || condition == Condition::Foreign;
+  tasks[file.number] = is_replaced ? FileTask::Replace : FileTask::Create;
   pending_captions += std::ssize(file.items);
   if (condition == Condition::Missing)
     bytes_needed += round_up(std::ssize(file.items) * plan.layout.row_bytes() + 512, 4096);
@@ -197,7 +189,7 @@ void Survey::tally_captions(const EmbeddingPlan& plan, const Finding& finding) {
   }
 }
 
-void Survey::judge_earlier_work(const EmbeddingPlan& plan, int64_t item_count) {
+void Survey::check_earlier_work(const EmbeddingPlan& plan, int64_t item_count) {
   if (plan.format == CacheFormat::Safetensors) {
     std::error_code ignored;
     for (int64_t number = std::ssize(tasks); fs::exists(plan.shard_path(number), ignored); ++number)
@@ -210,14 +202,10 @@ void Survey::judge_earlier_work(const EmbeddingPlan& plan, int64_t item_count) {
 }
 
 const std::string& Survey::folder_problem(const fs::path& file) {
-  constexpr size_t kMostKept = 4096;
-  if (folder_problems_.size() > kMostKept) folder_problems_.clear();
+  constexpr size_t kMaxCachedFolders = 4096;
+  if (folder_problems_.size() > kMaxCachedFolders) folder_problems_.clear();
   const auto [known, is_new] = folder_problems_.try_emplace(file.parent_path());
-  if (is_new) {
-    const fs::path folder = nearest_existing(fs::absolute(file).parent_path());
-    if (const std::error_code cause = why_unwritable(folder))
-      known->second = str("Cannot write in the folder ", folder, ": ", cause.message(), ".");
-  }
+  if (is_new) known->second = why_unwritable(nearest_existing(fs::absolute(file).parent_path()));
   return known->second;
 }
 

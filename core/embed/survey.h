@@ -9,10 +9,10 @@
 
 namespace overpaint {
 
-/// What keeps single items from being done. Any thread may add one.
+/// Collects the errors of single items, which do not stop the job. `add` is thread-safe.
 class Problems {
  public:
-  static constexpr size_t kMostKept = 1000;
+  static constexpr size_t kMaxListed = 1000;
 
   explicit Problems(Observer& observer) : observer_(observer) {}
 
@@ -26,13 +26,13 @@ class Problems {
   std::mutex mutex_;
 };
 
-/// What a job does about one file.
+/// What the job does with one output file.
 enum class FileTask : uint8_t { Skip, Keep, Create, Replace };
 
-/// What the input holds and what is left to do, within the plan's shard. It takes some 16 bytes of
-/// memory for each item.
+/// A scan of the input and the existing output, within the plan's shard, that finds what is left to
+/// do. It takes about 16 bytes of memory for each item.
 struct Survey {
-  /// Throws InputError if two items would write one file, or there is none.
+  /// Runs the scan. Throws InputError if the input is empty, or two items would write one file.
   Survey(const EmbeddingPlan& plan, Problems& problems, Observer& observer);
 
   bool is_repeated(const std::string& caption) const;
@@ -44,30 +44,30 @@ struct Survey {
   int64_t empty = 0;
   int64_t too_long = 0;
   int64_t duplicate = 0;
-  /// How many captions' files have text after their first line.
+  /// How many caption files have text after their first line.
   int64_t multi_line = 0;
-  /// The key of the first caption that is too long, and the first file of several lines.
+  /// Examples for notices: the first overlong caption's key, and the first file of several lines.
   std::string first_too_long;
   std::string first_multi_line;
   /// How many files are in each Condition.
   std::array<int64_t, 5> files = {};
-  /// By the file's number.
+  /// The task for each output file, indexed by the file's number.
   std::vector<FileTask> tasks;
   int64_t pending_captions = 0;
   int64_t bytes_needed = 0;
   std::optional<int64_t> bytes_free;
-  /// Of the request's `parts`.
+  /// Which of the request's `parts` still have work to do.
   std::set<int64_t> unfinished_parts;
   Json preview = Json::array();
 
   EarlierWork earlier;
-  /// Why the job would destroy finished work; empty if it would not, or if it may.
+  /// Why the job would destroy finished work; empty if it would not, or if `overwrite` is set.
   std::string conflict;
-  /// True if the output holds more than the request's limit takes.
+  /// True if the output already holds more items than the request's limit.
   bool is_within_larger_cache = false;
-  /// The first of the job's files that is in a writable folder. The job's lock is named for it.
+  /// The job's first output file in a writable folder. The job's lock file is named after it.
   fs::path first_writable;
-  /// Why some files cannot be written, if that is so.
+  /// Why some output files cannot be written; empty if all can.
   std::string write_failure;
 
  private:
@@ -75,14 +75,14 @@ struct Survey {
 
   void tally(const EmbeddingPlan& plan, const Finding& finding, Problems& problems);
   void tally_captions(const EmbeddingPlan& plan, const Finding& finding);
-  void judge_earlier_work(const EmbeddingPlan& plan, int64_t item_count);
-  /// Why no file can be made beside this one; empty if one can.
+  void check_earlier_work(const EmbeddingPlan& plan, int64_t item_count);
+  /// Returns why the file's folder is not writable, or "" if it is.
   const std::string& folder_problem(const fs::path& file);
 
-  /// The latest answers of `folder_problem`.
+  /// A cache of `folder_problem`, by folder.
   std::map<fs::path, std::string> folder_problems_;
-  std::set<std::string> told_folder_problems_;
-  /// The captions' hashes; in the end, sorted, and only those that repeat.
+  std::set<std::string> reported_folder_problems_;
+  /// The captions' hashes. After the scan, only the repeated ones remain, sorted.
   std::vector<size_t> hashes_;
 };
 

@@ -19,11 +19,11 @@ constexpr std::array kPictureColumns{
     "image_path", "file_name",       "image",          "path",     "file",     "filepath",
     "image_file", "image_file_name", "image_filepath", "img_path", "img_name", "image_name",
     "img",        "picture"};
-/// open_clip's name for the caption. It counts only beside a column of pictures.
+/// open_clip's name for the caption column. It counts only if the table has a picture column too.
 constexpr const char* kTitleColumn = "title";
 
-/// "File Name", "file_name" and "# file_name" are one column.
-std::string bare_name(const std::string& name) {
+/// Normalises a column's name, so that "File Name", "file_name" and "# file_name" are equal.
+std::string normalised_column_name(const std::string& name) {
   std::string bare = lower_case(trimmed(name));
   std::erase_if(bare, [](char letter) { return contains(" _-#", {&letter, 1}); });
   return bare;
@@ -33,14 +33,15 @@ std::optional<size_t> find_column(const Texts& names, const Texts& wanted) {
   for (const std::string& name : wanted) {
     if (const auto same = std::ranges::find(names, name); same != names.end())
       return same - names.begin();
-    if (const auto alike = std::ranges::find(names, bare_name(name), bare_name);
+    if (const auto alike =
+            std::ranges::find(names, normalised_column_name(name), normalised_column_name);
         alike != names.end())
       return alike - names.begin();
   }
   return std::nullopt;
 }
 
-/// Which of a header's columns, or of a JSON object's keys, are read.
+/// The caption and picture columns among a header's names, or a JSON object's keys.
 struct Columns {
   Columns(Texts header, const EmbedRequest& request) : names(std::move(header)) {
     picture = find_column(names, request.path_column
@@ -52,7 +53,7 @@ struct Columns {
     if (!caption && !request.column && picture) caption = find_column(names, {kTitleColumn});
   }
 
-  /// Throws InputError unless there are captions, and the pictures that the request names.
+  /// Throws InputError if there is no caption column, or no picture column of the requested name.
   void require(const fs::path& path, const EmbedRequest& request) const {
     if (caption && (picture || !request.path_column)) return;
     throw InputError(
@@ -61,14 +62,14 @@ struct Columns {
         ", but has ", join(names).substr(0, 400), ".");
   }
 
-  /// Names the columns that may have been meant, where the request has left the choice to us.
-  void tell_of_unused(const fs::path& path, const EmbedRequest& request,
-                      const Notify& notify) const {
+  /// Reports unused columns that look like captions or paths, unless the request chose a column.
+  void report_unused(const fs::path& path, const EmbedRequest& request,
+                     const Notify& notify) const {
     Texts texts;
     Texts pictures;
     for (size_t at = 0; at < names.size(); ++at) {
       if (at == caption || at == picture) continue;
-      const std::string name = bare_name(names[at]);
+      const std::string name = normalised_column_name(names[at]);
       const auto is_part = [&](const char* word) { return contains(name, word); };
       if (std::ranges::any_of(kCaptionColumns, is_part) || name == "tags")
         texts.push_back(names[at]);
@@ -92,7 +93,7 @@ struct Columns {
 
 bool is_blank(const std::string& text) { return trimmed(text).empty(); }
 
-/// Whichever of the usual ones the header has most of, outside quotes.
+/// Returns whichever of comma, semicolon and tab the header has most of, outside quotes.
 char separator_of(const std::string& header, char usual) {
   std::map<char, int> counts{{usual, 0}};
   bool quoted = false;
@@ -108,22 +109,22 @@ struct TableHeader {
   char separator = ',';
   /// How many lines come before the first row.
   size_t line_count = 0;
-  /// The titles and comments above it.
+  /// The titles and comments above the header.
   Texts above;
   bool is_comment = false;
 };
 
-/// The header is the first line that names a column of captions. If there is none, this gives the
-/// widest of the first lines, and nothing if all are blank.
+/// Finds the header: the first line that names a caption column. If no line does, returns the
+/// widest of the first lines, or nullopt if all are blank.
 std::optional<TableHeader> find_header(RecordReader& reader, char usual,
                                        const EmbedRequest& request) {
-  constexpr size_t kMostTitleLines = 20;
-  constexpr size_t kMostLinesAbove = 1000;
+  constexpr size_t kMaxTitleLines = 20;
+  constexpr size_t kMaxLinesAbove = 1000;
   std::optional<char> declared;
   std::optional<TableHeader> best;
   Texts above;
   size_t title_lines = 0;
-  for (size_t at = 0; at < kMostLinesAbove && title_lines <= kMostTitleLines && reader.line(at);
+  for (size_t at = 0; at < kMaxLinesAbove && title_lines <= kMaxTitleLines && reader.line(at);
        ++at) {
     const std::string& line = *reader.line(at);
     if (line.size() == 5 && line.starts_with("sep=")) {
@@ -142,8 +143,8 @@ std::optional<TableHeader> find_header(RecordReader& reader, char usual,
     const size_t width = header.columns.names.size();
     const bool is_wider = !best || width > best->columns.names.size();
     if (best && best->columns.caption) {
-      // A comment, or a title of one word, can look like a header just above the real one.
-      // So can a first caption with the word "text" between commas, just below it.
+      // A comment or a one-word title just above the real header can look like a header. So can the
+      // first row just below it, if its caption has the word "text" between commas.
       const bool is_no_caption =
           header.columns.picture || (separator == usual && !contains(line, ", "));
       const bool is_better = header.columns.caption &&
@@ -168,13 +169,13 @@ void each_csv_row(const fs::path& path, char usual_separator, const EmbedRequest
   if (!header) return;
   const Columns& columns = header->columns;
   columns.require(path, request);
-  columns.tell_of_unused(path, request, notify);
+  columns.report_unused(path, request, notify);
   if (!header->above.empty()) {
     notify(str("The header of ", path, " is on line ", header->line_count, ", which leaves out ",
                counted(header->above.size(), "line"), " above it."));
   }
   const size_t width = columns.names.size();
-  bool has_told_of_joining = false;
+  bool has_reported_joining = false;
   size_t taken = header->line_count;
   for (reader.advance(taken); reader.line(); reader.advance(taken)) {
     TableRecord record = reader.record(0, header->separator, width);
@@ -186,7 +187,7 @@ void each_csv_row(const fs::path& path, char usual_separator, const EmbedRequest
     Texts& cells = record.cells;
     while (cells.size() > width && is_blank(cells.back())) cells.pop_back();
     if (is_blank(*reader.line()) || (width > 1 && std::ranges::all_of(cells, is_blank))) continue;
-    if (record.is_ambiguous && !std::exchange(has_told_of_joining, true)) {
+    if (record.is_ambiguous && !std::exchange(has_reported_joining, true)) {
       notify(str(reader.place(), " opens a quote that closes ", counted(taken - 1, "line"),
                  " later, so these lines are one row."));
     }
@@ -201,16 +202,16 @@ void each_csv_row(const fs::path& path, char usual_separator, const EmbedRequest
   }
 }
 
-/// Throws InputError.
+/// Parses one line of a JSONL file. Throws InputError unless it is a JSON object.
 Json parse_json_row(const std::string& line) {
   Json record = parse_json(line, "it");
   if (!record.is_object()) throw InputError("It is not a JSON object.");
   return record;
 }
 
-/// The keys of as many lines as it takes to find the columns; none if no line can be read.
+/// Collects keys line by line until the columns are found. Returns nullopt if no line parses.
 std::optional<Columns> find_json_columns(const fs::path& path, const EmbedRequest& request) {
-  constexpr size_t kMostKeys = 1000;
+  constexpr size_t kMaxKeys = 1000;
   std::optional<Columns> columns;
   std::set<std::string> keys;
   LineReader lines(path);
@@ -225,7 +226,7 @@ std::optional<Columns> find_json_columns(const fs::path& path, const EmbedReques
     for (const auto& entry : record.items()) keys.insert(entry.key());
     if (columns && keys.size() == known) continue;
     columns.emplace(Texts(keys.begin(), keys.end()), request);
-    if ((columns->caption && (columns->picture || !request.path_column)) || keys.size() > kMostKeys)
+    if ((columns->caption && (columns->picture || !request.path_column)) || keys.size() > kMaxKeys)
       break;
   }
   return columns;
@@ -233,7 +234,7 @@ std::optional<Columns> find_json_columns(const fs::path& path, const EmbedReques
 
 void each_json_row(const fs::path& path, const EmbedRequest& request, const Visit& visit,
                    const Notify& notify) {
-  constexpr int kMostLayoutsToldOf = 20;
+  constexpr int kMaxReportedLayouts = 20;
   const std::optional<Columns> first = find_json_columns(path, request);
   if (first) first->require(path, request);
   std::optional<Columns> columns;
@@ -254,7 +255,7 @@ void each_json_row(const fs::path& path, const EmbedRequest& request, const Visi
       visit(row);
       continue;
     }
-    // Each line has keys of its own. Those that the first line was read by come before others.
+    // Each line may have different keys. Prefer the columns that were chosen for the whole file.
     Texts keys;
     for (const auto& entry : record.items()) {
       if (!entry.value().is_null()) keys.push_back(entry.key());
@@ -266,8 +267,8 @@ void each_json_row(const fs::path& path, const EmbedRequest& request, const Visi
         if (const auto same = find_column(keys, {first->names[*(*first.*column)]}))
           *columns.*column = same;
       }
-      if (columns->caption && ++layouts <= kMostLayoutsToldOf)
-        columns->tell_of_unused(path, request, notify);
+      if (columns->caption && ++layouts <= kMaxReportedLayouts)
+        columns->report_unused(path, request, notify);
     }
     const auto cell = [&](std::optional<size_t> at) -> std::optional<std::string> {
       if (!at || !record[keys[*at]].is_string()) return std::nullopt;

@@ -5,19 +5,19 @@
 
 namespace overpaint {
 
-/// Takes a sentence on something in the input that is left out.
+/// Receives a message about a part of the input that is left out.
 using Notify = std::function<void(const std::string&)>;
 
 struct TableRow {
-  /// Only the columns that were asked for; those that this row lacks are missing.
+  /// The row's two cells of interest. Each is unset if the row lacks it.
   std::optional<std::string> caption;
   std::optional<std::string> picture;
-  /// Why it cannot be read, if it cannot.
+  /// Why the row cannot be read; empty if it can.
   std::string problem;
   std::function<std::string()> place;
 };
 
-/// Whether its name is that of a CSV, TSV or JSONL file.
+/// True if the path has the extension of a CSV, TSV or JSONL file.
 bool is_table(const fs::path& path);
 
 /// Visits each row that is not blank. Columns that the request does not name are looked for under

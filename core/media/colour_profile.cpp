@@ -12,7 +12,7 @@ namespace {
 
 using IccProfile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
 
-/// Converts the image to sRGB in place. The two formats must have pixels of its size.
+/// Converts the image to sRGB in place. Both lcms formats must have the image's pixel size.
 bool transform_to_srgb(QImage& image, const IccProfile& profile, cmsUInt32Number from,
                        cmsUInt32Number to) {
   const IccProfile srgb(cmsCreate_sRGBProfile(), cmsCloseProfile);
@@ -30,7 +30,7 @@ std::span<std::array<uint8_t, 4>> four_byte_pixels(QImage& image) {
           static_cast<size_t>(image.sizeInBytes() / 4)};
 }
 
-/// For when the first three inks of each pixel have been replaced by its RGB.
+/// Marks a CMYK image as RGB, after its first three channels have been converted in place.
 void finish_cmyk(StoredPicture& stored) {
   for (auto& pixel : four_byte_pixels(stored.image)) pixel[3] = 255;
   stored.image.reinterpretAsFormat(QImage::Format_RGBX8888);
@@ -38,7 +38,7 @@ void finish_cmyk(StoredPicture& stored) {
   stored.is_cmyk = false;
 }
 
-/// False if the profile is damaged, or is for another kind of colours than the picture has.
+/// Applies the ICC profile. Returns false if it is damaged, or is for another colour model.
 bool try_colour_profile(StoredPicture& stored) {
   const IccProfile profile(
       cmsOpenProfileFromMem(stored.profile.data(), static_cast<uint32_t>(stored.profile.size())),
@@ -52,7 +52,7 @@ bool try_colour_profile(StoredPicture& stored) {
   }
   const bool is_grey = cmsGetColorSpace(profile.get()) == cmsSigGrayData;
   if (is_grey && !image.allGray()) return false;
-  // Qt knows only the usual kind of profile, a matrix with curves, and is quicker at it.
+  // Qt supports only the usual matrix-and-curves profiles, but applies them faster than lcms.
   const QColorSpace space = QColorSpace::fromIccProfile(QByteArray::fromStdString(stored.profile));
   if (!is_grey && space.isValid() && cmsIsTag(profile.get(), cmsSigAToB0Tag) == 0) {
     image.setColorSpace(space);
@@ -72,9 +72,9 @@ void apply_colour_profile(StoredPicture& stored) {
   if (!stored.profile.empty()) {
     stored.image.setColorSpace({});
     if (try_colour_profile(stored)) return;
-    stored.remarks.emplace_back("has a colour profile that is damaged or unfit, and is ignored");
+    stored.warnings.emplace_back("has a colour profile that is damaged or unfit, and is ignored");
   } else if (stored.is_cmyk) {
-    stored.remarks.emplace_back("is CMYK with no colour profile, so its colours are approximate");
+    stored.warnings.emplace_back("is CMYK with no colour profile, so its colours are approximate");
   }
   if (stored.is_cmyk) ignore_colour_profile(stored);
 }

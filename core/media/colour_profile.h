@@ -1,19 +1,18 @@
-// Brings the colours of a stored picture to RGB, by its ICC profile or without it.
+// Converts a decoded picture's colours to RGB, with or without its ICC profile.
 #pragma once
 
 #include "media/formats/formats.h"
 
 namespace overpaint {
 
-/// Leaves the image in sRGB, or with the colour space that `flattened` converts from. A profile
-/// that cannot be used gets a remark.
+/// Converts the image to sRGB, or tags it with a colour space for `flattened` to convert from. Adds
+/// a warning if the profile cannot be used.
 void apply_colour_profile(StoredPicture& stored);
 
-/// Leaves the image in RGB, with the numbers that the file holds. CMYK is converted by plain
-/// arithmetic.
+/// Keeps the file's RGB values as they are. CMYK is converted by the naive formula.
 void ignore_colour_profile(StoredPicture& stored);
 
-/// Converts in place from pixels of 16-bit L, a, b and alpha, in ICC's encoding.
+/// Converts 16-bit Lab pixels with alpha, in ICC's encoding, to sRGB in place.
 void convert_lab_to_srgb(QImage& image);
 
 }  // namespace overpaint

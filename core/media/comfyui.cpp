@@ -10,13 +10,13 @@
 namespace overpaint {
 namespace {
 
-/// "ink" for "styles\ink.safetensors".
-std::string bare_name(const Config& file) {
+/// Returns "ink" for "styles\ink.safetensors".
+std::string file_stem(const Config& file) {
   const std::string path = (file.is_object() ? file["content"] : file).spelling();
   return fs::path(path.substr(path.find_last_of("/\\") + 1)).stem();
 }
 
-/// The id of the node that an input is linked to, if it is linked.
+/// Returns the id of the node that an input is linked to, or nullopt for a literal value.
 std::optional<std::string> linked_node(const Config& input) {
   if (!input.is_list() || input.items().empty()) return std::nullopt;
   return input.items().front().spelling();
@@ -33,7 +33,7 @@ class ComfyGraph {
     } else {
       unknown_.insert("no sampler that is known");
     }
-    // Nearest first, so that of several values for a setting the one next to the sampler is taken.
+    // The search is breadth-first, so the value nearest to the sampler wins for each setting.
     for (size_t at = 0; at < pending_.size(); ++at) {
       const auto [id, role] = pending_[at];
       if (at > 0 && is_sampler(id)) {
@@ -57,7 +57,7 @@ class ComfyGraph {
  private:
   std::string kind_of(const std::string& id) const { return nodes_[id]["class_type"].spelling(); }
 
-  /// The linked inputs of a node, each with the node that it comes from.
+  /// Maps the name of each linked input of a node to the id of its source node.
   std::map<std::string, std::string> links_of(const std::string& id) const {
     std::map<std::string, std::string> links;
     const Config inputs = nodes_[id]["inputs"];
@@ -73,7 +73,7 @@ class ComfyGraph {
            kind.starts_with("SamplerCustom");
   }
 
-  /// The sampler that feeds no other. Ids tell only the order in which nodes were added.
+  /// Finds the sampler that feeds no other. Ids only break ties: they show the order of creation.
   std::optional<std::string> last_sampler() const {
     Texts samplers = nodes_.keys();
     std::erase_if(samplers, [&](const std::string& id) { return !is_sampler(id); });
@@ -91,8 +91,8 @@ class ComfyGraph {
     });
   }
 
-  /// An input's value, which may come from a node that holds nothing else, such as PrimitiveInt.
-  /// It is unset if it is computed.
+  /// Returns an input's value, following a link to a node with a single value, such as
+  /// PrimitiveInt. The result is unset if the value is computed.
   Config value_of(const Config& input) const {
     const std::optional<std::string> source = linked_node(input);
     if (!source) return input;
@@ -102,9 +102,10 @@ class ComfyGraph {
     return value.is_list() ? inputs[""] : value;
   }
 
+  /// True the first time that it is called for a setting.
   bool is_first(const std::string& setting) { return taken_.insert(setting).second; }
 
-  /// Says whether we have the like of it.
+  /// Reads a node's settings. Returns false if Overpaint has no equivalent of the node.
   bool take_node(const std::string& id, const std::string& role) {
     static const std::set<std::string> plain{
         "KSampler",       "KSamplerAdvanced",    "KSamplerSelect",     "SamplerCustom",
@@ -112,7 +113,7 @@ class ComfyGraph {
         "VAEEncode",      "VAEEncodeForInpaint", "SetLatentNoiseMask", "LoadImage"};
     const std::string kind = kind_of(id);
     const Config inputs = nodes_[id]["inputs"];
-    // Its input is usually the prompt, of which nothing is left in the negative prompt.
+    // Do not follow ConditioningZeroOut: its input is usually the prompt, which it then erases.
     if (!inputs.is_object() || kind == "ConditioningZeroOut") return false;
     follow_links(id, role);
     take_sampling(inputs);
@@ -153,7 +154,7 @@ class ComfyGraph {
     for (const auto& [key, setting] :
          {std::pair("ckpt_name", "model"), {"unet_name", "model"}, {"vae_name", "vae"}}) {
       const Config file = value_of(inputs[key]);
-      if (file.is_set() && is_first(setting)) found_.take_foreign(setting, bare_name(file), kind);
+      if (file.is_set() && is_first(setting)) found_.take_foreign(setting, file_stem(file), kind);
     }
     for (const char* key : {"stop_at_clip_layer", "clip_skip"}) {
       const Config layer = value_of(inputs[key]);
@@ -189,41 +190,39 @@ class ComfyGraph {
     return has_two_texts || kind == "CLIPTextEncode";
   }
 
-  /// Only a tag in the prompt can weight the text encoders and the UNet apart.
+  /// Adds a LoRA. Different text encoder and UNet weights need a tag in the prompt.
   bool take_lora(const Config& inputs, const std::string& kind) {
     const Config file = value_of(inputs["lora_name"]);
     const std::string unet = value_of(inputs["strength_model"]).spelling();
-    const std::string text = inputs["strength_clip"].is_set()
-                                 ? value_of(inputs["strength_clip"]).spelling()
-                             : kind == "LoraLoaderModelOnly" ? "0"
-                                                             : unet;
+    std::string text = kind == "LoraLoaderModelOnly" ? "0" : unet;
+    if (inputs["strength_clip"].is_set()) text = value_of(inputs["strength_clip"]).spelling();
     if (!file.is_set() || !parse_number(unet) || !parse_number(text)) return false;
     if (parse_number(text) == parse_number(unet)) {
-      found_.take("lora", str(bare_name(file), ":", unet), kind);
+      found_.take("lora", str(file_stem(file), ":", unet), kind);
     } else {
-      lora_tags_.push_back(str("<lora:", bare_name(file), ":", text, ":", unet, ">"));
+      lora_tags_.push_back(str("<lora:", file_stem(file), ":", text, ":", unet, ">"));
     }
     return true;
   }
 
   void follow_links(const std::string& id, const std::string& role) {
     for (const auto& [name, source] : links_of(id)) {
-      std::string its_role = role;
-      if (name == "negative") its_role = "negative";
-      if (name == "positive") its_role = "prompt";
-      // One text may be both prompts, but a LoRA that both pass through counts once.
+      std::string source_role = role;
+      if (name == "negative") source_role = "negative";
+      if (name == "positive") source_role = "prompt";
+      // One text node may serve as both prompts, but any other node, such as a LoRA, counts once.
       const bool is_text = kind_of(source).starts_with("CLIPTextEncode");
-      if (seen_.insert(is_text ? its_role + source : source).second)
-        pending_.emplace_back(source, its_role);
+      if (seen_.insert(is_text ? source_role + source : source).second)
+        pending_.emplace_back(source, source_role);
     }
   }
 
   Config nodes_;
   Provenance found_{"ComfyUI"};
-  /// Each node's id, and which prompt it leads to.
+  /// The queue of nodes to visit: each one's id, and its role, "prompt" or "negative".
   std::vector<std::pair<std::string, std::string>> pending_;
   std::set<std::string> seen_;
-  /// The settings that a node has already given.
+  /// The settings that a node nearer to the sampler has already set.
   std::set<std::string> taken_;
   std::set<std::string> unknown_;
   std::set<std::string> conditioning_sizes_;

@@ -69,9 +69,9 @@ QImage decode_image(const PictureFile& file, ColourProfile profile, DecodingRepo
     ignore_colour_profile(stored);
   }
   if (stored.has_more_frames)
-    stored.remarks.emplace_back("has several frames or pages, and only the first is used");
-  for (const std::string& remark : stored.remarks)
-    report.notices.push_back(str(subject, remark, "."));
+    stored.warnings.emplace_back("has several frames or pages, and only the first is used");
+  for (const std::string& warning : stored.warnings)
+    report.notices.push_back(str(subject, warning, "."));
   report.is_lossy = stored.is_lossy;
   return turned_upright(stored.image, stored.orientation);
 }

@@ -1,4 +1,4 @@
-// Reads a picture's file of any format, as viewers show it.
+// Decodes picture files of every supported format, as image viewers show them.
 #pragma once
 
 #include "media/picture.h"
@@ -6,23 +6,23 @@
 namespace overpaint {
 
 struct DecodingReport {
-  /// A sentence on each thing in the file that could not be used.
+  /// Messages about anything in the file that could not be used.
   Texts notices;
   /// True when compression has changed the pixels a little, as in a JPEG.
   bool is_lossy = false;
 };
 
-/// A mask's numbers are amounts and not colours, so its profile is ignored.
+/// Masks are decoded with Ignore, because their values are amounts and not colours.
 enum class ColourProfile : uint8_t { Apply, Ignore };
 
-/// The same as `read_image`, with a report on the file.
+/// Like `read_image`, but also fills in a report on the file.
 QImage decode_image(const PictureFile& file, ColourProfile profile, DecodingReport& report);
 
-/// The same as `decode_picture(file)`, which does not tell what it could not use.
+/// Like `decode_picture(file)`, but also reports what could not be used.
 Picture decode_picture(const PictureFile& file, Texts& notices);
 
-/// "png", "jpeg" and so on, or nothing if it is not a picture that can be read. The first kilobyte
-/// of the file is enough.
+/// Returns "png", "jpeg" and so on, or "" for an unsupported format. The first kilobyte of the file
+/// is enough.
 std::string picture_format(std::string_view file);
 
 /// The extensions of the formats that can be read, in lower case and without a dot.

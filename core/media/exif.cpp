@@ -4,6 +4,7 @@
 #include <webp/mux.h>
 
 #include <QStringConverter>
+#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -28,13 +29,13 @@ std::string_view bytes_at(const uint8_t* data, size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-/// Null unless the file is a WebP.
+/// Returns null unless the file is a WebP.
 Mux open_webp(std::string_view file) {
   const WebPData data = webp_data(file);
   return {WebPMuxCreate(&data, 0), WebPMuxDelete};
 }
 
-/// With its header, or empty.
+/// Returns the file's EXIF block, starting with kExifHeader, or "" if it has none.
 std::string exif_block_in(std::string_view file) {
   constexpr uint8_t kApp1Marker = 0xE1;
   std::string block = avif_exif(file);
@@ -51,7 +52,7 @@ std::string up_to_zero(std::string_view text) {
 }
 
 /// ComfyUI and its custom nodes use various tags, and their graphs often lie beyond the 64 kB that
-/// libexif reads. So the graph is found by its label.
+/// libexif reads. So the graph is found by searching for its label.
 std::string comfyui_graph_in(std::string_view block) {
   const size_t label = std::min(block.find("prompt:{"), block.find("Prompt:{"));
   return label == std::string_view::npos ? "" : up_to_zero(block.substr(block.find('{', label)));
@@ -63,16 +64,15 @@ std::string comment_text(std::string_view stored) {
   if (!encoding.ends_with('\0')) return std::string(stored);
   const QByteArrayView text = stored.substr(encoding.size());
   if (encoding != kUnicode) return text.toByteArray().toStdString();
-  // A1111 writes big-endian and others little-endian. Settings are mostly ASCII, whose zeros tell.
-  int64_t balance = 0;
-  for (qsizetype at = 0; at < text.size(); ++at)
-    balance += text[at] != 0 ? 0 : at % 2 == 0 ? 1 : -1;
+  // A1111 writes UTF-16BE and others UTF-16LE. The zero bytes of ASCII letters show which it is.
+  std::array<int64_t, 2> zeros{};
+  for (qsizetype at = 0; at < text.size(); ++at) zeros.at(at % 2) += text[at] == 0 ? 1 : 0;
   const QString decoded =
-      QStringDecoder(balance < 0 ? QStringDecoder::Utf16LE : QStringDecoder::Utf16BE)(text);
+      QStringDecoder(zeros[0] < zeros[1] ? QStringDecoder::Utf16LE : QStringDecoder::Utf16BE)(text);
   return decoded.toStdString();
 }
 
-/// With its header.
+/// Builds an EXIF block, starting with kExifHeader, that holds only a UserComment.
 std::string exif_block(const std::string& comment) {
   const QByteArray text = QStringEncoder(QStringEncoder::Utf16BE)(QString::fromStdString(comment));
   const std::string value = std::string(kUnicode) + text.toStdString();
@@ -98,19 +98,18 @@ Exif read_exif(std::string_view file) {
   const std::string block = exif_block_in(file);
   if (block.empty()) return {};
   const ExifHandle data(exif_data_new(), exif_data_unref);
-  // Following the specification would mean rewriting a comment that does not.
+  // With this option, libexif would rewrite a comment that does not follow the specification.
   exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
   exif_data_load_data(data.get(), webp_data(block).bytes, block.size());
   const auto stored = [&](ExifIfd directory, ExifTag tag) {
     const ExifEntry* entry = exif_content_get_entry(data->ifd[directory], tag);
     return entry ? bytes_at(entry->data, entry->size) : "";
   };
-  const std::string_view turn = stored(EXIF_IFD_0, EXIF_TAG_ORIENTATION);
-  return {turn.size() < 2
-              ? 1
-              : exif_get_short(webp_data(turn).bytes, exif_data_get_byte_order(data.get())),
-          up_to_zero(comment_text(stored(EXIF_IFD_EXIF, EXIF_TAG_USER_COMMENT))),
-          comfyui_graph_in(block)};
+  Exif exif{.user_comment = up_to_zero(comment_text(stored(EXIF_IFD_EXIF, EXIF_TAG_USER_COMMENT))),
+            .comfyui_graph = comfyui_graph_in(block)};
+  if (const std::string_view tag = stored(EXIF_IFD_0, EXIF_TAG_ORIENTATION); tag.size() >= 2)
+    exif.orientation = exif_get_short(webp_data(tag).bytes, exif_data_get_byte_order(data.get()));
+  return exif;
 }
 
 std::string with_user_comment(const std::string& file, const std::string& comment) {
@@ -131,7 +130,7 @@ std::string with_user_comment(const std::string& file, const std::string& commen
     WebPDataClear(&whole);
     return result;
   }
-  // The segment follows the start marker and the JFIF segment.
+  // In a JPEG, the EXIF segment goes after the start marker and the JFIF segment.
   const size_t at = 4 + static_cast<uint8_t>(file.at(5));
   return file.substr(0, at) + "\xFF\xE1" + static_cast<char>(length >> 8) +
          static_cast<char>(length & 0xFF) + block + file.substr(at);

@@ -8,16 +8,16 @@ namespace overpaint {
 
 struct Exif {
   int orientation = 1;
-  /// Where A1111 keeps its parameters, here in UTF-8.
+  /// The UserComment tag, converted to UTF-8. A1111 stores its parameters there.
   std::string user_comment;
   /// The JSON of ComfyUI's graph, from whichever tag holds it.
   std::string comfyui_graph;
 };
 
-/// Any other file, or damaged data, gives the defaults.
+/// Returns the defaults for a file of another format, or with missing or damaged EXIF data.
 Exif read_exif(std::string_view file);
 
-/// The file must have no EXIF data yet. Throws InputError if the comment is too long.
+/// Adds a UserComment to a JPEG or WebP that has no EXIF data. Throws InputError if it is too long.
 std::string with_user_comment(const std::string& file, const std::string& comment);
 
 }  // namespace overpaint

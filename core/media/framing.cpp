@@ -52,7 +52,7 @@ Picture cover(const Picture& picture, Size size) {
 Picture fit(const Picture& picture, Size size, const std::string& how) {
   if (how == "crop") return cover(picture, size);
   if (how == "stretch") return cut(picture, {0, 0, picture.size}, size);
-  // Scaled before it is padded, so that a long strip never becomes a huge square.
+  // Scale before padding, so that a long strip never becomes a huge square in memory.
   const QSize inner = QSize(picture.size.width, picture.size.height)
                           .scaled(size.width, size.height, Qt::KeepAspectRatio)
                           .expandedTo({1, 1});

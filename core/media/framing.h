@@ -1,4 +1,4 @@
-// Brings pictures to another size or shape.
+// Crops, pads and scales pictures.
 #pragma once
 
 #include "media/picture.h"
@@ -12,18 +12,18 @@ struct Region {
   Size size;
 };
 
-/// Beyond the picture, its edge pixels are repeated. Pixels must be whole bytes.
+/// Crops to a region, repeating the edge pixels beyond the image. It needs at least 8 bits a pixel.
 QImage cut(const QImage& image, Region region);
 Picture cut(const Picture& picture, Region region, Size scaled_to);
 
-/// Scales the picture until it covers `size`, and cuts what is left over from both sides.
-/// A picture that is less than 8 pixels too large is only cut, which keeps it sharp.
+/// Scales the picture to cover `size`, and crops it around its centre. A picture that is less than
+/// 8 pixels too large is only cropped, which keeps it sharp.
 Picture cover(const Picture& picture, Size size);
 
-/// `how` is a value of the setting "fit": crop, pad or stretch.
+/// Resizes to `size`. `how` is a value of the setting "fit": crop, pad or stretch.
 Picture fit(const Picture& picture, Size size, const std::string& how);
 
-/// The smallest size of that shape that holds `size`.
+/// Returns the smallest size that has the aspect ratio of `shape` and contains `size`.
 Size grown_to_shape(Size size, Size shape);
 
 }  // namespace overpaint

@@ -13,7 +13,7 @@ QImage view_of(const Mask& mask) {
           QImage::Format_Grayscale8};
 }
 
-/// Qt's own conversions to grey go through colour spaces, which a mask must not.
+/// Converts with qGray, because Qt's Grayscale8 conversion applies colour spaces.
 Mask mask_of(const QImage& image) {
   const QImage colours = image.convertToFormat(QImage::Format_ARGB32);
   if (colours.isNull()) throw std::bad_alloc();
@@ -25,7 +25,7 @@ Mask mask_of(const QImage& image) {
   return mask;
 }
 
-/// A box blur along `count` values that lie `stride` apart. The ends are repeated.
+/// Box-blurs `count` values that lie `stride` apart, repeating the values at both ends.
 void blur_line(uint8_t* line, int count, int64_t stride, int radius, std::vector<int>& sums) {
   sums.assign(count + 2 * radius + 1, 0);
   for (int at = 0; at < count + 2 * radius; ++at) {
@@ -69,10 +69,10 @@ Mask feathered(Mask mask, int radius) {
     for (int column = 0; column < area.width(); ++column)
       blur_line(corner + column, area.height(), width, reach, sums);
   }
-  // A blur is half as strong at an edge as within, so the rim is doubled to meet it there.
+  // A blur falls to half strength at the mask's edge, so it is doubled to join the mask there.
   const uint8_t strongest = std::ranges::max(mask.levels);
-  std::ranges::transform(mask.levels, blurred, mask.levels.begin(), [&](int own, int spread) {
-    return std::clamp<int>(2 * spread, own, strongest);
+  std::ranges::transform(mask.levels, blurred, mask.levels.begin(), [&](int level, int blur) {
+    return std::clamp<int>(2 * blur, level, strongest);
   });
   return mask;
 }

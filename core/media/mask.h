@@ -12,18 +12,18 @@ struct Mask {
   std::vector<uint8_t> levels;
 };
 
-/// What `read_mask_file` makes of it when only the picture's size is known. Throws InputError.
+/// Like `read_mask_file`, for when only the picture's size is known. Throws InputError.
 Mask decode_mask(const PictureFile& file, Size picture);
 
-/// None if nothing is marked.
+/// Returns the bounding box of the masked pixels, or nullopt if there are none.
 std::optional<Region> bounds_of(const Mask& mask);
 
-/// Adds a fading rim that reaches `radius` pixels. What was marked stays at least as marked.
+/// Adds a soft edge of `radius` pixels outside the masked area. No pixel's level decreases.
 Mask feathered(Mask mask, int radius);
 
 Mask cut(const Mask& mask, Region region, Size scaled_to);
 
-/// Scales `patch` to the region, and blends it in by the mask. Unmarked pixels keep their bytes.
+/// Scales `patch` to the region, and blends it in by the mask. Unmasked pixels stay unchanged.
 Picture paste(Picture picture, const Picture& patch, Region region, const Mask& mask);
 
 }  // namespace overpaint

@@ -13,7 +13,7 @@
 namespace overpaint {
 namespace {
 
-/// From this alpha on a pixel counts as opaque, since editors leave stray values such as 254.
+/// Alpha from this value up counts as opaque, since editors leave stray values such as 254.
 constexpr int kOpaqueAlpha = 250;
 /// Under this alpha a pixel's colour is not trusted.
 constexpr int kVisibleAlpha = 64;
@@ -22,7 +22,7 @@ int highest_channel(QRgb colour) { return std::max({qRed(colour), qGreen(colour)
 int lowest_channel(QRgb colour) { return std::min({qRed(colour), qGreen(colour), qBlue(colour)}); }
 int alpha_of(QRgb colour) { return qAlpha(colour) >= kOpaqueAlpha ? 255 : qAlpha(colour); }
 
-/// The pixels of a mask's file, and what kinds of them there are.
+/// The pixels of a mask file, with statistics that show which convention it follows.
 struct MaskPixels {
   explicit MaskPixels(const QImage& decoded)
       : image(decoded.convertToFormat(QImage::Format_ARGB32)),
@@ -33,7 +33,7 @@ struct MaskPixels {
       const int alpha = alpha_of(colour);
       if (alpha == 255) ++opaque;
       if (alpha < kVisibleAlpha) {
-        has_clear = true;
+        has_transparent = true;
         continue;
       }
       const int highest = highest_channel(colour);
@@ -41,7 +41,7 @@ struct MaskPixels {
       has_black = has_black || highest <= 32;
       has_white = has_white || lowest >= 224;
       has_colour = has_colour || highest - lowest > 48;
-      // A soft black stroke on clear white has a grey rim, which must not count as light.
+      // A soft black stroke on transparent white has a grey edge, which must not count as light.
       if (highest >= (alpha == 255 ? 64 : 224)) light_alpha = std::max(light_alpha, alpha);
       shades.set(qRed(colour) / 16 * 256 + qGreen(colour) / 16 * 16 + qBlue(colour) / 16);
     }
@@ -49,8 +49,8 @@ struct MaskPixels {
 
   bool is_opaque() const { return opaque == size.area(); }
   bool is_mostly_opaque() const { return 2 * opaque > size.area(); }
-  bool has_photographs_colours() const { return shades.count() > 100; }
-  /// Strokes on a clear layer seldom reach two corners, and an erased part seldom takes three.
+  bool looks_like_photo() const { return shades.count() > 100; }
+  /// Strokes on a transparent layer seldom reach two corners, and erasing seldom clears three.
   bool has_opaque_corners() const {
     const std::array corners{all.front(), all[size.width - 1], all[all.size() - size.width],
                              all.back()};
@@ -58,8 +58,8 @@ struct MaskPixels {
   }
   /// True for a drawing in colour whose only transparency is a few stray pixels.
   bool is_colour_with_stray_alpha() const {
-    return has_colour && !has_photographs_colours() && 100 * opaque >= 99 * size.area() &&
-           !has_clear;
+    return has_colour && !looks_like_photo() && 100 * opaque >= 99 * size.area() &&
+           !has_transparent;
   }
 
   template <class Level>
@@ -74,7 +74,7 @@ struct MaskPixels {
   Size size;
   std::span<const QRgb> all;
   int64_t opaque = 0;
-  bool has_clear = false;
+  bool has_transparent = false;
   bool has_black = false;
   bool has_white = false;
   bool has_colour = false;
@@ -84,12 +84,12 @@ struct MaskPixels {
   std::bitset<4096> shades;
 };
 
-/// How a mask's file compares with the picture that it is for.
+/// How a mask file compares with the picture that it belongs to.
 struct PictureLikeness {
-  /// Its opaque part shows the picture.
+  /// The mask's opaque part is a copy of the picture.
   bool shows_picture = false;
-  /// Where it is clear, the picture is blank: it was transparent there too.
-  bool picture_has_its_hole = false;
+  /// The picture is also white wherever the mask is transparent, so it was erased there too.
+  bool picture_is_erased_too = false;
 };
 
 PictureLikeness compare_with_picture(const MaskPixels& pixels, const Picture& picture) {
@@ -98,7 +98,7 @@ PictureLikeness compare_with_picture(const MaskPixels& pixels, const Picture& pi
   if (picture.rgb.empty() || pixels.shades.count() < 2 || pixels.opaque == 0) return {};
   const Picture scaled = cut(picture, {0, 0, picture.size}, pixels.size);
   int64_t difference = 0;
-  bool is_blank = pixels.has_clear;
+  bool is_blank = pixels.has_transparent;
   for (size_t at = 0; at < pixels.all.size(); ++at) {
     const QRgb own = pixels.all[at];
     const int shown = qGray(scaled.rgb[3 * at], scaled.rgb[3 * at + 1], scaled.rgb[3 * at + 2]);
@@ -115,7 +115,7 @@ Mask stretched_to_white(Mask mask) {
   return mask;
 }
 
-/// The notices of this and the next function end a sentence that begins with "The mask NAME".
+/// This and the next function return notices without their subject, "The mask NAME".
 MaskReading read_opaque_mask(const MaskPixels& pixels) {
   const auto grey = [](QRgb colour) { return qGray(colour); };
   if (!pixels.has_colour) {
@@ -123,7 +123,7 @@ MaskReading read_opaque_mask(const MaskPixels& pixels) {
     if (std::ranges::max(mask.levels) != 1) return {std::move(mask)};
     return {stretched_to_white(std::move(mask)), {"holds only 0 and 1, so 1 is repainted"}};
   }
-  if (pixels.has_photographs_colours() || !(pixels.has_black || pixels.has_white))
+  if (pixels.looks_like_photo() || !(pixels.has_black || pixels.has_white))
     return {pixels.mask_by(grey), {"is in colour, and its bright parts are repainted"}};
   if (pixels.has_black) {
     return {stretched_to_white(pixels.mask_by(highest_channel)),
@@ -136,19 +136,19 @@ MaskReading read_opaque_mask(const MaskPixels& pixels) {
 
 MaskReading read_transparent_mask(const MaskPixels& pixels, const Picture& picture) {
   const PictureLikeness likeness = compare_with_picture(pixels, picture);
-  const bool is_picture = likeness.shows_picture || pixels.has_photographs_colours();
+  const bool is_picture = likeness.shows_picture || pixels.looks_like_photo();
   if (!is_picture && pixels.has_black && pixels.light_alpha > 0) {
     MaskReading reading{pixels.mask_by([&](QRgb colour) {
       return highest_channel(colour) * std::min(alpha_of(colour), pixels.light_alpha) /
              pixels.light_alpha;
     })};
-    if (pixels.has_clear)
+    if (pixels.has_transparent)
       reading.notices = {"is black and white with transparency, and the white is repainted"};
     return reading;
   }
-  // ComfyUI, and anyone with an eraser, marks by making a hole. A1111 marks by painting on nothing.
+  // ComfyUI, like an eraser, makes the masked part transparent. A1111 paints it on a clear layer.
   const bool is_erased =
-      is_picture ? likeness.picture_has_its_hole || pixels.is_mostly_opaque()
+      is_picture ? likeness.picture_is_erased_too || pixels.is_mostly_opaque()
                  : pixels.has_black && pixels.is_mostly_opaque() && pixels.has_opaque_corners();
   if (is_erased) {
     return {pixels.mask_by([](QRgb colour) { return 255 - alpha_of(colour); }),
@@ -158,8 +158,8 @@ MaskReading read_transparent_mask(const MaskPixels& pixels, const Picture& pictu
           {"has transparency, and its opaque part is repainted"}};
 }
 
-/// Clears the faint marks that no one drew: a background that is not quite black, and the ripples
-/// that lossy compression leaves around edges.
+/// Clears faint values that nobody drew: a background that is not quite black, and the ringing that
+/// lossy compression leaves around edges.
 void remove_faint_marks(Mask& mask, bool is_lossy) {
   std::array<int64_t, 256> counts{};
   for (const uint8_t level : mask.levels) ++counts.at(level);

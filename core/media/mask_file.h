@@ -1,5 +1,5 @@
-// Editors and other tools save masks in opposite ways, so the pixels have to tell which was meant.
-// docs/command-line.md lists the cases.
+// Reads mask files. Tools save masks in opposite conventions, so the convention is inferred from
+// the pixels. docs/command-line.md lists the cases.
 #pragma once
 
 #include "media/mask.h"
@@ -7,15 +7,15 @@
 namespace overpaint {
 
 struct MaskReading {
-  /// Of the picture's size.
+  /// The mask, scaled to the picture's size.
   Mask mask;
-  /// How the file was read, where that is not simply "white is repainted".
+  /// Messages on how the file was read, unless it is simply "white is repainted".
   Texts notices = {};
-  /// True when the reading may be another for another picture of the same size.
+  /// True if the result may differ for another picture of the same size.
   bool depends_on_picture = false;
 };
 
-/// `picture` is what the mask is for. Its pixels may be left empty. Throws InputError.
+/// Reads the mask for `picture`, whose pixels may be left empty. Throws InputError.
 MaskReading read_mask_file(const PictureFile& file, const Picture& picture);
 
 }  // namespace overpaint

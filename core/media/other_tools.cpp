@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-/// Another tool's keys, each with our setting.
+/// Maps another tool's keys to the names of our settings.
 using Translation = std::map<std::string, const char*>;
 
 void translate(Provenance& found, const Config& values, const Translation& keys) {
@@ -21,8 +21,8 @@ void translate(Provenance& found, const Config& values, const Translation& keys)
   }
 }
 
-/// Takes the size and the keys that we have settings for. Every other key that is switched on is
-/// listed as not honoured, unless it is among the `harmless` ones.
+/// Reads the size and the keys that we have settings for. Every other key that is switched on is
+/// listed as not honoured, unless it is in `harmless`.
 void take_all(Provenance& found, const Config& values, const Translation& keys,
               const std::set<std::string>& harmless) {
   static const std::set<std::string> off{"", "0", "0.0", "false", "null", "None", "[]", "{}"};
@@ -61,7 +61,7 @@ Provenance read_fooocus(const Config& values) {
             "performance", "metadata_scheme", "created_by"});
   if (found.settings.refiner) translate(found, values, {{"refiner_switch", "refiner-start"}});
   if (values["resolution"].is_set()) {
-    // It is a Python tuple: "(768, 1280)".
+    // The resolution is a Python tuple: "(768, 1280)".
     QString size = QString::fromStdString(values["resolution"].spelling());
     size.remove(QRegularExpression("[() ]")).replace(',', 'x');
     found.take("size", size.toStdString(), "resolution");
@@ -88,7 +88,7 @@ Provenance read_invokeai(const Config& values) {
            {"model", "vae", "clip_skip", "generation_mode", "rand_device", "init_image"});
   for (const char* part : {"model", "vae"})
     translate(found, values[part], {{"model_name", part}, {"name", part}});
-  // InvokeAI counts the layers that are left out.
+  // InvokeAI counts the skipped layers, so its clip skip is one less than ours.
   if (const double skipped = parse_number(values["clip_skip"].spelling()).value_or(0); skipped > 0)
     found.take("clip-skip", exact_text(skipped + 1), "clip_skip");
   return found;

@@ -1,4 +1,4 @@
-// Reads what can be read of the settings of tools that do not write A1111's text.
+// Reads the generation settings of tools that do not write A1111's "parameters" text.
 #pragma once
 
 #include "base/config.h"
@@ -6,15 +6,15 @@
 
 namespace overpaint {
 
-/// Tells the tool from the keys: ComfyUI, Fooocus, InvokeAI, NovelAI or SwarmUI. The result's tool
-/// is empty if it is none of them. `description` is the PNG's text of that name, where NovelAI
-/// keeps the prompt. Throws InputError unless the text is a JSON object.
+/// Reads the JSON of ComfyUI, Fooocus, InvokeAI, NovelAI or SwarmUI, recognised by its keys. The
+/// result's tool is empty for any other JSON. `description` is the PNG's "Description" text, where
+/// NovelAI stores the prompt. Throws InputError unless `json` is a JSON object.
 Provenance read_json_settings(const std::string& json, const std::string& description);
 
-/// From the graph in its API form. Of several samplers, the last one's settings are taken.
+/// Reads a ComfyUI graph in its API format. If it has several samplers, the last one counts.
 Provenance read_comfyui(const Config& nodes);
 
-/// The command line that the first InvokeAI recorded.
+/// Reads the "Dream" command line that early InvokeAI versions recorded.
 Provenance read_dream(const std::string& command);
 
 }  // namespace overpaint

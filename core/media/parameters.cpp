@@ -26,7 +26,7 @@ std::string a1111_label(const std::string& name) {
   return labels.at(name);
 }
 
-/// "ink: 0.7, paper" for files given as "loras/ink.safetensors:0.7" and "paper.safetensors".
+/// Returns "ink: 0.7, paper" for the files "loras/ink.safetensors:0.7" and "paper.safetensors".
 std::string labels_of(const Texts& files) {
   Texts labels;
   for (const std::string& file : files) {
@@ -43,7 +43,7 @@ std::string without_any_of(std::string text, std::string_view letters) {
   return text;
 }
 
-/// A1111 and Civitai know a LoRA only by its tag in the prompt.
+/// Appends a tag for each LoRA, because A1111 and Civitai look for LoRAs only in the prompt.
 std::string with_lora_tags(std::string prompt, const Texts& loras) {
   for (const std::string& lora : loras) {
     const std::string name = without_weight(lora);
@@ -64,7 +64,7 @@ std::string lora_hashes_text(const ResourceHashes& hashes) {
 
 }  // namespace
 
-/// A file or a folder is recorded by its own name, so that a shared picture does not show the
+/// A file or folder is recorded by its name alone, so that a shared picture does not reveal the
 /// user's paths.
 std::string model_label(const std::string& model) {
   const fs::path path = (fs::path(model) / "").parent_path();
@@ -129,7 +129,7 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   add_unless_zero("CFG rescale", request.guidance_rescale);
   if (request.dtype) add("Precision", *request.dtype);
   add("Profile", request.profile.value_or("diffusers"));
-  // What the layout of the lines would lose. The text of a file also ends at a zero byte.
+  // Also quote a prompt that the line layout cannot hold, or that has a zero byte, which ends text.
   const std::string zero(1, '\0');
   const bool needs_exact =
       contains("\n" + prompt, "\nNegative prompt:") || contains(prompt + negative, zero);
@@ -137,7 +137,7 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (needs_exact || request.negative == "") add("Exact negative prompt", negative);
   add("Version", "Overpaint " OVERPAINT_VERSION);
 
-  // The reader knows by "Lora hashes" that the tags were added, and takes them off again.
+  // "Lora hashes" tells read_parameters that these tags were added, so that it removes them.
   const std::string tagged =
       hashes.loras.empty() ? prompt : with_lora_tags(prompt, request.loras.value_or(Texts()));
   return without_any_of((tagged.empty() ? "" : tagged + "\n") +
@@ -148,7 +148,7 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
 
 std::string with_lora_tag(const std::string& prompt, const std::string& tag) {
   if (prompt.empty()) return tag;
-  // A comment would swallow a tag on its line.
+  // A tag on the same line as a "#" comment would become part of the comment.
   const bool ends_in_comment = contains(prompt.substr(prompt.rfind('\n') + 1), "#");
   return prompt + (ends_in_comment ? '\n' : ' ') + tag;
 }

@@ -16,7 +16,7 @@ std::string unquoted(const std::string& value) {
   return quoted.is_string() ? quoted.get<std::string>() : value;
 }
 
-/// A value is a JSON string, or the bare JSON that Civitai and others write, or runs to a comma.
+/// Matches "Key: value". A value is a JSON string, Civitai's bare JSON, or the text up to a comma.
 const QRegularExpression& pair_pattern() {
   static const QRegularExpression pair(
       R"re((?:^|,)\s*+(\w[\w \-/]{1,80}+):\s*+((?:(?&string)|(?&nested))(?=\s*+(?:,|$))|[^,]*+))re"
@@ -34,21 +34,21 @@ Pairs pairs_in(const QString& line) {
   return pairs;
 }
 
-/// Dynamic Prompts adds the prompts as they were before it expanded them, which change nothing.
+/// The Dynamic Prompts extension appends its unexpanded prompts, which do not affect the picture.
 bool begins_template(const QString& line) {
   return line.startsWith("Template:") || line.startsWith("Negative Template:");
 }
 
-/// A1111 asks only for three pairs, but phones write such lists in their comments too.
+/// A1111 requires only three pairs. We also require a known key, since phones write such lists too.
 bool holds_settings(const QString& line) {
-  static const std::set<std::string> telling{"steps", "sampler", "cfg scale", "seed", "model"};
+  static const std::set<std::string> known_keys{"steps", "sampler", "cfg scale", "seed", "model"};
   const Pairs pairs = pairs_in(line);
   return pairs.size() >= 3 && std::ranges::any_of(pairs, [](const auto& pair) {
-           return telling.contains(lower_case(pair.first));
+           return known_keys.contains(lower_case(pair.first));
          });
 }
 
-/// For A1111 it is the last line, but extensions add lines after it. -1 if there is none.
+/// Returns the settings line's index, or -1. A1111 puts it last, but extensions add lines after it.
 qsizetype find_settings_line(const QStringList& lines) {
   for (qsizetype at = lines.size() - 1; at >= 0; --at) {
     if (lines[at].trimmed().startsWith("Steps:") && holds_settings(lines[at])) return at;
@@ -57,15 +57,15 @@ qsizetype find_settings_line(const QStringList& lines) {
   return last >= 0 && holds_settings(lines[last]) ? last : -1;
 }
 
-/// We add a tag to the prompt for each LoRA of the settings, which must not be applied twice.
+/// Removes the tags that parameters_text added for the LoRAs, which must not be applied twice.
 void remove_added_tags(QString& prompt, qsizetype count) {
   for (; count > 0 && prompt.endsWith('>') && prompt.contains("<lora:"); --count) {
-    // A space or a line break comes before each, unless it begins the prompt.
+    // A space or a line break comes before each tag, unless the tag begins the prompt.
     prompt.truncate(prompt.lastIndexOf("<lora:") - 1);
   }
 }
 
-/// A1111 trims each line when it reads them. Our own come back as they were typed.
+/// Other tools' lines are trimmed, as A1111 does. Overpaint's are restored exactly as typed.
 void take_prompts(Provenance& found, const QStringList& lines, qsizetype added_tags) {
   const QString label = "Negative prompt:";
   std::array<QStringList, 2> parts;
@@ -85,7 +85,7 @@ void take_prompts(Provenance& found, const QStringList& lines, qsizetype added_t
   if (is_negative) found.take("negative", parts[1].join('\n').toStdString(), "Negative prompt");
 }
 
-/// "ink:0.7" and "paper" from `ink: 0.7, paper`. A name with a comma is in quotation marks.
+/// Returns "ink:0.7" and "paper" for `ink: 0.7, paper`. A name with a comma is in quotation marks.
 Texts files_in(const std::string& list) {
   static const QRegularExpression entry(R"re(("(?:\\.|[^\\"])*+"|.+?)(?:: ([^,:]+))?(?:, |$))re");
   Texts files;
@@ -96,7 +96,7 @@ Texts files_in(const std::string& list) {
   return files;
 }
 
-/// Forge lists the VAE and the text encoders alike, so their names have to tell them apart.
+/// Forge lists both the VAE and text encoders as "Module N", so only their names tell them apart.
 void take_module(Provenance& found, const std::string& key, const std::string& name) {
   static const QRegularExpression text_encoder("clip|t5|text|vit|qwen|gemma|llama|mistral");
   const std::string lower = lower_case(name);
@@ -109,7 +109,7 @@ void take_module(Provenance& found, const std::string& key, const std::string& n
   }
 }
 
-/// Keys are in lower case, since programs that imitate A1111 capitalise them as they please.
+/// Keys are in lower case, since programs that imitate A1111 differ in their capitalisation.
 const std::map<std::string, const char*>& settings_by_key() {
   static const std::map<std::string, const char*> settings{
       {"steps", "steps"},
@@ -185,7 +185,7 @@ void take_pair(Provenance& found, const std::string& key, const std::string& val
   }
 }
 
-/// The pairs of the settings line and of any lines after it. Other text there is passed over.
+/// Returns the pairs of the settings line and later lines. Other text is listed as not honoured.
 Pairs pairs_from(const QStringList& lines, Provenance& found) {
   Pairs pairs;
   for (const QString& line : lines) {

@@ -42,7 +42,7 @@ std::string encode_png(const Picture& picture, const std::string& parameters) {
 }
 
 std::string encode_png(const QImage& image, const std::string& parameters) {
-  // zlib's usual level would spend ten seconds on a photograph, to save a tenth of its size.
+  // zlib's default level would take ten seconds on a photograph, to save a tenth of its size.
   constexpr int kQuickest = 85;
   const bool is_large = int64_t{image.width()} * image.height() > int64_t{2048} * 2048;
   std::string png = encode(image, "PNG", is_large ? kQuickest : -1);
@@ -52,7 +52,7 @@ std::string encode_png(const QImage& image, const std::string& parameters) {
 
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters) {
   constexpr int kQuality = 95;
-  // A copy by pixels sheds whatever text the image came with.
+  // Copying only the pixels drops any text metadata that the image came with.
   const Picture picture = from_qimage(image);
   const std::string suffix = lower_case(name.extension().string());
   if (suffix == ".png") return encode_png(picture, parameters);

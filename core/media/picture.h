@@ -24,28 +24,28 @@ struct Picture {
 /// Throws InputError if a picture of that size is over the limit.
 void check_picture_size(Size size, const std::string& subject);
 
-/// Upright, with its transparency; `flattened` finishes the conversion to sRGB. The format is told
-/// from the content. Throws InputError.
+/// Decodes a picture of any format, and turns it upright. The result keeps its transparency and
+/// colour space, which `flattened` removes. Throws InputError.
 QImage read_image(const PictureFile& file);
 
-/// The same in sRGB, with transparency laid over white.
+/// Like `read_image`, but converts to sRGB and composites transparency over white.
 Picture decode_picture(const PictureFile& file);
 
-/// A PNG that carries `parameters`, if any, where A1111 looks for them.
+/// Encodes a PNG. `parameters`, if any, go into the text chunk that A1111 reads.
 std::string encode_png(const Picture& picture, const std::string& parameters = {});
 std::string encode_png(const QImage& image, const std::string& parameters = {});
 
-/// The same as a PNG, a JPEG or a WebP, whichever the name asks for. Throws InputError.
+/// Encodes a PNG, JPEG or WebP, according to the extension of `name`. Throws InputError.
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters);
 
-/// Throws InputError unless a PNG can be saved at `path`, under a name that says what it is.
+/// Throws InputError unless `path` ends in ".png" and can be written.
 void check_png_destination(const fs::path& path);
 
-/// Opaque and in sRGB.
+/// Converts the image to sRGB, and composites any transparency over white.
 QImage flattened(QImage image);
 Picture from_qimage(QImage image);
 QImage to_qimage(const Picture& picture);
-/// Shares the picture's memory.
+/// Returns a QImage that shares the picture's memory, and must not outlive it.
 QImage view_of(const Picture& picture);
 
 }  // namespace overpaint

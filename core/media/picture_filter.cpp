@@ -10,13 +10,10 @@
 namespace overpaint {
 namespace {
 
-/// Nothing if it is not a regular file that can be read: opening a pipe would wait for ever.
+/// Returns nullopt unless the path is a readable regular file. Reading a pipe could block for ever.
 std::optional<std::string> first_kilobyte(const fs::path& path) try {
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return std::nullopt;
-  const ReadOnlyFile file(path);
-  std::string bytes(std::min<int64_t>(file.size(), 1024), '\0');
-  file.read(0, bytes.data(), std::ssize(bytes));
-  return bytes;
+  return ReadOnlyFile(path).head(1024);
 } catch (const InputError&) {
   return std::nullopt;
 }
@@ -30,23 +27,23 @@ bool is_plain_text(std::string_view bytes) {
 }  // namespace
 
 bool PictureFilter::takes(const fs::path& file) {
-  constexpr size_t kMostExamples = 10;
-  static const std::set<std::string> companions{"caption", "csv", "db",  "ini",         "json",
-                                                "latent",  "npy", "npz", "safetensors", "txt"};
+  constexpr size_t kMaxExamples = 10;
+  static const std::set<std::string> sidecars{"caption", "csv", "db",  "ini",         "json",
+                                              "latent",  "npy", "npz", "safetensors", "txt"};
   std::string extension = lower_case(file.extension().string());
   remove_prefix(extension, ".");
   if (std::ranges::count(picture_extensions(), extension) > 0) return true;
   if (std::ranges::count(more_extensions_, extension) > 0) return true;
-  if (companions.contains(extension)) return false;
+  if (sidecars.contains(extension)) return false;
   if (const std::optional<std::string> start = first_kilobyte(file)) {
-    // A caption may have any extension, and may begin as a picture does: "BMW" as a BMP.
+    // A caption may have any extension, and may start like a picture: "BMW" has BMP's signature.
     if (is_plain_text(*start)) return false;
     if (!picture_format(*start).empty()) return true;
   }
   ++left_out_;
   const std::string name = str(file);
   examples_.insert(std::ranges::upper_bound(examples_, name), name);
-  if (examples_.size() > kMostExamples) examples_.pop_back();
+  if (examples_.size() > kMaxExamples) examples_.pop_back();
   return false;
 }
 

@@ -15,8 +15,8 @@
 namespace overpaint {
 namespace {
 
-/// "dpmpp2msde" for both "DPM++ 2M SDE" and "k_dpmpp_2m_sde".
-std::string essence(std::string_view name) {
+/// Normalises a sampler's name: "dpmpp2msde" for both "DPM++ 2M SDE" and "k_dpmpp_2m_sde".
+std::string normalised_name(std::string_view name) {
   std::string text = lower_case(name);
   for (const char* prefix : {"k_", "sample_"}) remove_prefix(text, prefix);
   for (const char* suffix : {"_gpu", "_bh2"}) replace_first(text, suffix, "");
@@ -29,22 +29,22 @@ std::string essence(std::string_view name) {
 
 std::optional<std::string> choice_like(const char* setting, const std::string& wanted) {
   for (const std::string_view choice : find_setting(setting).choices) {
-    if (essence(choice) == wanted) return std::string(choice);
+    if (normalised_name(choice) == wanted) return std::string(choice);
   }
   return std::nullopt;
 }
 
 void take_schedule(Provenance& found, const std::string& name) {
-  const std::string schedule = essence(name);
+  const std::string schedule = normalised_name(name);
   if (schedule == "automatic" || schedule == "default") return;
   const bool is_uniform = schedule == "uniform" || schedule == "normal" || schedule == "discrete";
   found.settings.schedule = is_uniform ? "linspace" : choice_like("schedule", schedule);
   if (!found.settings.schedule) found.pass_over("Schedule", name);
 }
 
-/// The name may end with that of a schedule.
+/// Reads a sampler's name, which may end with a schedule's, as in "DPM++ 2M Karras".
 void take_sampler(Provenance& found, const std::string& name) {
-  std::string sampler = essence(name);
+  std::string sampler = normalised_name(name);
   for (const char* schedule : {"karras", "exponential", "sgmuniform", "uniform", "normal",
                                "discrete", "trailing", "simple", "beta"}) {
     if (remove_suffix(sampler, schedule)) take_schedule(found, schedule);
@@ -62,13 +62,13 @@ std::string png_text(const QImage& image, const char* key) {
   return holds_utf8 ? stored.toStdString() : text.toStdString();
 }
 
-/// Every text of the file that may hold settings, the most telling first.
+/// Returns every text in the file that may hold settings, the most reliable first.
 Texts texts_in(std::string_view file, const QImage& image) {
   using namespace std::string_view_literals;
   constexpr uint8_t kCommentMarker = 0xFE;
   const Exif exif = read_exif(file);
   std::string jpeg_comment(jpeg_segment(file, kCommentMarker, ""));
-  // This is how stable-diffusion.cpp labels it.
+  // stable-diffusion.cpp starts its JPEG comment with this label.
   remove_prefix(jpeg_comment, "parameters\0"sv);
   return {png_text(image, "parameters"),
           png_text(image, "Parameters"),
@@ -92,9 +92,9 @@ void Provenance::take(std::string_view setting, const std::string& text,
 }
 
 void Provenance::pass_over(const std::string& key, const std::string& value) {
-  constexpr size_t kMostListed = 100;
+  constexpr size_t kMaxListed = 100;
   const QString brief = QString::fromStdString(value).left(80);
-  if (not_honoured.size() < kMostListed) not_honoured.push_back(key + ": " + brief.toStdString());
+  if (not_honoured.size() < kMaxListed) not_honoured.push_back(key + ": " + brief.toStdString());
 }
 
 void Provenance::take_foreign(std::string_view setting, std::string text, const std::string& key) {
@@ -114,7 +114,7 @@ Provenance read_provenance(const PictureFile& file, const QImage& image) {
   Texts problems;
   for (const std::string& text : texts_in(*file.bytes, image)) {
     const std::string_view bare = trimmed(text);
-    // A1111's text may begin with a brace too.
+    // A1111's text may begin with a brace too, so invalid JSON is still tried as parameters.
     if (bare.starts_with('{')) {
       try {
         Provenance found = read_json_settings(text, png_text(image, "Description"));

@@ -7,11 +7,11 @@
 namespace overpaint {
 namespace {
 
-/// A full chunk ends at its last comma instead, if that is near its end.
-Chunk take_tail(Chunk& full, int comma) {
-  constexpr ptrdiff_t kReach = 20;
+/// If a full chunk has a comma near its end, moves the tokens after that comma into a new chunk.
+Chunk split_after_last_comma(Chunk& full, int comma) {
+  constexpr ptrdiff_t kCommaBacktrack = 20;
   const ptrdiff_t tail = std::find(full.ids.rbegin(), full.ids.rend(), comma) - full.ids.rbegin();
-  if (tail >= kReach || tail == std::ssize(full.ids)) return {};
+  if (tail >= kCommaBacktrack || tail == std::ssize(full.ids)) return {};
   Chunk next{{full.ids.end() - tail, full.ids.end()},
              {full.weights.end() - tail, full.weights.end()}};
   full.ids.resize(full.ids.size() - tail);
@@ -30,7 +30,7 @@ std::vector<Chunk> cut_into_chunks(std::span<const Phrase> phrases, const Tokeni
     if (phrase.is_break) chunks.emplace_back();
     for (const std::vector<int>& word : encode_with_triggers(phrase.text, triggers, encode)) {
       if (chunks.back().ids.size() == length && word.front() != comma) {
-        chunks.push_back(take_tail(chunks.back(), comma));
+        chunks.push_back(split_after_last_comma(chunks.back(), comma));
       }
       if (chunks.back().ids.size() + word.size() > length) chunks.emplace_back();
       Chunk& chunk = chunks.back();

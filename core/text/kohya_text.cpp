@@ -11,12 +11,12 @@ QString with_entities_decoded(QString text) {
   static const QHash<QString, char32_t> named{{"amp", '&'},  {"lt", '<'},    {"gt", '>'},
                                               {"quot", '"'}, {"apos", '\''}, {"nbsp", 0xA0}};
   for (auto match = entity.match(text); match.hasMatch();) {
-    const char32_t code = match.hasCaptured(1)   ? match.captured(1).toUInt()
-                          : match.hasCaptured(2) ? match.captured(2).toUInt(nullptr, 16)
-                                                 : named.value(match.captured(3));
+    char32_t code = named.value(match.captured(3));
+    if (match.hasCaptured(1)) code = match.captured(1).toUInt();
+    if (match.hasCaptured(2)) code = match.captured(2).toUInt(nullptr, 16);
     const bool is_known =
         code > 0 && code <= QChar::LastValidCodePoint && !QChar::isSurrogate(code);
-    // The search goes on from the same place, since "&amp;quot;" is decoded twice.
+    // The search resumes at the replacement, because ftfy decodes "&amp;quot;" twice.
     const qsizetype next = is_known ? match.capturedStart() : match.capturedEnd();
     if (is_known) text.replace(next, match.capturedLength(), QString::fromUcs4(&code, 1));
     match = entity.match(text, next);
@@ -44,7 +44,7 @@ QString plain_form_of(QChar letter) {
 
 std::string cleaned_as_kohya(const std::string& caption) {
   QString text = QString::fromStdString(caption);
-  // ftfy leaves the entities in what may be HTML.
+  // ftfy does not decode entities in text that may be HTML.
   if (!text.contains('<')) text = with_entities_decoded(text);
   QString cleaned;
   for (const QChar letter : std::as_const(text)) cleaned += plain_form_of(letter);

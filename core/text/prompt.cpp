@@ -26,9 +26,9 @@ void strip_comments(QString& text, Prompt& prompt) {
   text.remove(comment);
 }
 
-/// The arguments after the name are te, unet and dyn, in that order or by those names.
+/// Reads <lora:NAME:te:unet:dyn>. The arguments after the name are positional, or given as "te=1".
 void read_lora_tag(const QStringList& arguments, Prompt& prompt) {
-  constexpr double kMostRanks = 1 << 20;
+  constexpr double kMaxRanks = 1 << 20;
   static const QStringList keys{"te", "unet", "dyn"};
   std::map<QString, double> values;
   qsizetype position = 0;
@@ -36,7 +36,7 @@ void read_lora_tag(const QStringList& arguments, Prompt& prompt) {
     const bool is_named = argument.contains('=');
     const QString key = is_named ? argument.section('=', 0, 0).trimmed() : keys.value(position++);
     const auto number = parse_number(argument.section('=', -1).trimmed().toStdString());
-    const bool is_rank = number >= 1 && number <= kMostRanks && number == std::floor(*number);
+    const bool is_rank = number >= 1 && number <= kMaxRanks && number == std::floor(*number);
     if (!number || !keys.contains(key) || (key == "dyn" && !is_rank)) {
       warn(prompt, "The LoRA option \"", argument, "\" is not understood, and is ignored.");
     } else if (is_named || !values.contains(key)) {
@@ -85,9 +85,10 @@ void warn_of_unsupported(const QString& text, Prompt& prompt) {
   }
 }
 
-class WeightReader {
+/// Parses A1111's bracket weights and BREAK into phrases.
+class EmphasisParser {
  public:
-  explicit WeightReader(Prompt& prompt) : prompt_(prompt) {}
+  explicit EmphasisParser(Prompt& prompt) : prompt_(prompt) {}
 
   void read(const QString& text) {
     static const QRegularExpression token(
@@ -96,8 +97,10 @@ class WeightReader {
       const QString whole = match.captured();
       if (whole.startsWith('\\')) {
         add_text(match.captured(1));
-      } else if (whole == "(" || whole == "[") {
-        (whole == "(" ? round_ : square_).push_back(phrases_.size());
+      } else if (whole == "(") {
+        round_.push_back(phrases_.size());
+      } else if (whole == "[") {
+        square_.push_back(phrases_.size());
       } else if (match.hasCaptured(2) && !round_.empty()) {
         close_with_weight(match.captured(2));
       } else if (whole == ")" && !round_.empty()) {
@@ -139,7 +142,7 @@ class WeightReader {
     open.pop_back();
   }
 
-  /// Neighbours of one weight are tokenized together.
+  /// Merges adjacent phrases of equal weight, so that they are tokenized together.
   void merge_into(std::vector<Phrase>& merged) const {
     for (const Phrase& phrase : phrases_) {
       if (!merged.empty() && !merged.back().is_break && !phrase.is_break &&
@@ -153,7 +156,7 @@ class WeightReader {
 
   Prompt& prompt_;
   std::vector<Phrase> phrases_;
-  /// Where each open bracket's phrases begin.
+  /// For each open bracket, the index of its first phrase.
   std::vector<size_t> round_;
   std::vector<size_t> square_;
 };
@@ -174,7 +177,7 @@ Prompt parse_prompt(const std::string& text) {
   take_tags(rest, prompt);
   use_slashes_in_embedding_paths(rest);
   warn_of_unsupported(rest, prompt);
-  WeightReader(prompt).read(rest);
+  EmphasisParser(prompt).read(rest);
   return prompt;
 }
 

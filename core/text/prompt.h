@@ -6,11 +6,11 @@
 
 namespace overpaint {
 
-/// A stretch of a prompt whose tokens all have one weight.
+/// A part of a prompt whose tokens all have the same weight.
 struct Phrase {
   std::string text;
   double weight = 1;
-  /// Stands for BREAK, and has no text.
+  /// True for the keyword BREAK, whose phrase has no text.
   bool is_break = false;
 
   bool operator==(const Phrase&) const = default;
@@ -20,23 +20,23 @@ struct LoraChoice {
   std::string name;
   double text_weight = 1;
   double unet_weight = 1;
-  /// A1111's "dyn": only so many of the LoRA's ranks are used.
+  /// A1111's "dyn": if set, only this many of the LoRA's ranks are used.
   std::optional<int> rank_limit = {};
 
-  /// From "NAME" or "NAME:WEIGHT".
+  /// Parses "NAME" or "NAME:WEIGHT".
   static LoraChoice parse(const std::string& text);
 };
 
 struct Prompt {
   std::vector<Phrase> phrases;
   std::vector<LoraChoice> loras = {};
-  /// A sentence on each thing that was not read as its writer may expect.
+  /// Messages about syntax that was ignored, or that was read as plain words.
   std::vector<std::string> warnings = {};
 };
 
 constexpr double kMaxPromptWeight = 100;
 
-/// Reads comments, LoRA tags, bracket weights and BREAK as A1111 does. It accepts any text.
+/// Parses comments, LoRA tags, bracket weights and BREAK as A1111 does. No text is an error.
 Prompt parse_prompt(const std::string& text);
 
 }  // namespace overpaint

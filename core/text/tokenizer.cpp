@@ -159,17 +159,17 @@ int Tokenizer::id_of(const std::string& symbol) const {
 }
 
 void Tokenizer::encode_word(const std::string& word, std::vector<int>& ids) const {
-  constexpr size_t kMostKept = 50'000;
-  constexpr size_t kLongestKept = 32;
+  constexpr size_t kMaxCachedWords = 50'000;
+  constexpr size_t kMaxCachedWordBytes = 32;
   const auto append = [&](const std::vector<int>& more) {
     ids.insert(ids.end(), more.begin(), more.end());
   };
-  if (word.size() > kLongestKept) return append(merge_word(word));
+  if (word.size() > kMaxCachedWordBytes) return append(merge_word(word));
   const std::scoped_lock lock(tables_->words_mutex);
-  if (tables_->words.size() == kMostKept) tables_->words.clear();
-  std::vector<int>& known = tables_->words[word];
-  if (known.empty()) known = merge_word(word);
-  append(known);
+  if (tables_->words.size() == kMaxCachedWords) tables_->words.clear();
+  std::vector<int>& cached = tables_->words[word];
+  if (cached.empty()) cached = merge_word(word);
+  append(cached);
 }
 
 std::vector<int> Tokenizer::merge_word(std::string_view word) const {
@@ -178,7 +178,7 @@ std::vector<int> Tokenizer::merge_word(std::string_view word) const {
   for (const char byte : word) symbols.push_back(byte_symbols()[static_cast<uint8_t>(byte)]);
   symbols.back() += "</w>";
 
-  // ranks[i] is that of merging symbol i with the next.
+  // ranks[i] is the rank of merging symbol i with the next one. The lowest rank merges first.
   std::vector<size_t> ranks(symbols.size());
   const auto rank = [&](size_t at) {
     if (at + 1 == symbols.size()) return kNever;

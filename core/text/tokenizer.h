@@ -15,9 +15,9 @@ struct Vocabulary {
   /// Pairs of symbols joined by a space, in the order in which they are merged.
   std::vector<std::string> merges;
 
-  /// The published layout: vocab.json and merges.txt.
+  /// Reads the published layout: vocab.json and merges.txt.
   static Vocabulary read(const fs::path& vocab, const fs::path& merges);
-  /// The layout that transformers 5 saves: tokenizer.json.
+  /// Reads the layout that transformers 5 saves: tokenizer.json.
   static Vocabulary read(const fs::path& tokenizer);
 };
 
@@ -36,17 +36,18 @@ class Tokenizer {
 
   Tokenizer(Vocabulary vocabulary, const std::string& pad_token);
 
-  /// The same vocabulary with another pad token.
+  /// Returns a tokenizer with the same vocabulary and another pad token.
   Tokenizer padded_with(const std::string& pad_token) const;
 
-  /// The ids of UTF-8 text, without start and end tokens, as CLIP's own tokenizer gives them.
+  /// Returns the ids of UTF-8 text as OpenAI's CLIP tokenizer does, without start and end tokens.
   std::vector<int> encode(std::string_view text) const;
-  /// The same as transformers gives them. It turns the pad token into its id wherever it stands,
-  /// so "!" is id 0 for SD2 and SDXL's second encoder.
+  /// Returns the ids as transformers does, which maps the pad token to its id anywhere in the text.
+  /// So "!" is id 0 for SD2 and for SDXL's second encoder.
   std::vector<int> encode_as_transformers(std::string_view text) const;
 
+  /// Adds the start and end tokens, and truncates or pads to `length`.
   TokenWindow window(std::vector<int> ids, int length) const;
-  /// `count` windows of `length`, cut from one long window as kohya's trainer cuts them.
+  /// Splits the ids into `count` windows of `length`, as kohya's trainer does.
   std::vector<TokenWindow> windows(std::vector<int> ids, int length, int count) const;
 
   int largest_id() const;
@@ -61,7 +62,7 @@ class Tokenizer {
   struct Tables {
     Vocabulary vocabulary;
     std::unordered_map<std::string_view, size_t> merge_ranks = {};
-    /// The words that have been met, since a million captions are made of few.
+    /// A cache of each word's ids, since the captions of a data set repeat the same few words.
     mutable std::unordered_map<std::string, std::vector<int>> words = {};
     mutable std::mutex words_mutex = {};
   };

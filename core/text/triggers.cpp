@@ -6,25 +6,25 @@
 namespace overpaint {
 namespace {
 
-/// The text without the differences that CLIP's tokenizer does not see.
-QString as_clip_sees(const std::string& text) {
+/// Normalises Unicode, case and white space, as CLIP's tokenizer does.
+QString normalised_for_clip(const std::string& text) {
   return QString::fromStdString(text)
       .normalized(QString::NormalizationForm_C)
       .toLower()
       .simplified();
 }
 
-/// Every place where the word starts.
-std::vector<qsizetype> places_of_word(const QString& text, const QString& word) {
+/// Returns each position of `word` in the text where it is not part of a longer word.
+std::vector<qsizetype> word_positions(const QString& text, const QString& word) {
   const auto splits_letters = [&](qsizetype at) {
     return at > 0 && at < text.size() && text[at - 1].isLetter() && text[at].isLetter();
   };
-  std::vector<qsizetype> places;
-  if (word.isEmpty()) return places;
+  std::vector<qsizetype> positions;
+  if (word.isEmpty()) return positions;
   for (qsizetype at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
-    if (!splits_letters(at) && !splits_letters(at + word.size())) places.push_back(at);
+    if (!splits_letters(at) && !splits_letters(at + word.size())) positions.push_back(at);
   }
-  return places;
+  return positions;
 }
 
 struct TriggerMatch {
@@ -35,17 +35,17 @@ struct TriggerMatch {
 }  // namespace
 
 bool has_word(const std::string& text, const std::string& word) {
-  return !places_of_word(as_clip_sees(text), as_clip_sees(word)).empty();
+  return !word_positions(normalised_for_clip(text), normalised_for_clip(word)).empty();
 }
 
 std::vector<std::vector<int>> encode_with_triggers(const std::string& text,
                                                    std::span<const Trigger> triggers,
                                                    const EncodeText& encode) {
-  const QString seen = as_clip_sees(text);
+  const QString normalised = normalised_for_clip(text);
   std::map<qsizetype, TriggerMatch> matches;
   for (const Trigger& trigger : triggers) {
-    const QString word = as_clip_sees(trigger.word);
-    for (const qsizetype at : places_of_word(seen, word)) {
+    const QString word = normalised_for_clip(trigger.word);
+    for (const qsizetype at : word_positions(normalised, word)) {
       if (word.size() > matches[at].length) matches[at] = {word.size(), &trigger};
     }
   }
@@ -57,11 +57,11 @@ std::vector<std::vector<int>> encode_with_triggers(const std::string& text,
   qsizetype done = 0;
   for (const auto& [at, match] : matches) {
     if (at < done) continue;
-    add_words(seen.mid(done, at - done).toStdString());
+    add_words(normalised.mid(done, at - done).toStdString());
     groups.push_back(match.trigger->ids);
     done = at + match.length;
   }
-  add_words(matches.empty() ? text : seen.mid(done).toStdString());
+  add_words(matches.empty() ? text : normalised.mid(done).toStdString());
   return groups;
 }
 

@@ -28,11 +28,11 @@ Optimiser::Optimiser(const std::string& method, Adapter::Weights parameters)
 }
 
 void Optimiser::step(int64_t number, double rate) {
-  constexpr double kMeanBeta = 0.5;
-  constexpr double kSquareBeta = 0.95;
+  constexpr double kBeta1 = 0.5;
+  constexpr double kBeta2 = 0.95;
   const c10::NoGradGuard no_gradient;
-  const double mean_share = 1 - std::pow(kMeanBeta, number);
-  const double square_share = 1 - std::pow(kSquareBeta, number);
+  const double bias_correction1 = 1 - std::pow(kBeta1, number);
+  const double bias_correction2 = 1 - std::pow(kBeta2, number);
   for (const auto& [name, parameter] : parameters_) {
     const at::Tensor gradient = std::exchange(parameter.mutable_grad(), {});
     const at::Tensor& mean = state_.at(name + ".mean");
@@ -41,10 +41,10 @@ void Optimiser::step(int64_t number, double rate) {
       continue;
     }
     const at::Tensor& square = state_.at(name + ".square");
-    mean.lerp_(gradient, 1 - kMeanBeta);
-    square.mul_(kSquareBeta).addcmul_(gradient, gradient, 1 - kSquareBeta);
+    mean.lerp_(gradient, 1 - kBeta1);
+    square.mul_(kBeta2).addcmul_(gradient, gradient, 1 - kBeta2);
     parameter.mul_(1 - rate * 0.01)
-        .addcdiv_(mean, square.div(square_share).sqrt_().add_(1e-8), -rate / mean_share);
+        .addcdiv_(mean, square.div(bias_correction2).sqrt_().add_(1e-8), -rate / bias_correction1);
   }
 }
 

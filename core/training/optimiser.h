@@ -5,7 +5,7 @@
 
 namespace overpaint {
 
-/// The learning rate of a step, counted from 1, for settings that are all filled in.
+/// Returns the learning rate of a step, counted from 1. The training settings must all be set.
 double learning_rate_at(int64_t step, const TrainRequest& settings);
 
 /// AdamW with betas of 0.5 and 0.95 and a decay of 0.01, or SGD with a momentum of 0.9, each as
@@ -14,10 +14,10 @@ class Optimiser {
  public:
   Optimiser(const std::string& method, Adapter::Weights parameters);
 
-  /// Follows the parameters' gradients, and clears them.
+  /// Updates the parameters from their gradients, and clears those. `number` counts steps from 1.
   void step(int64_t number, double rate);
 
-  /// Changing these tensors changes the optimiser.
+  /// The momentum buffers. They are shared, so copying a checkpoint into them restores the state.
   const Adapter::Weights& state() const { return state_; }
 
  private:

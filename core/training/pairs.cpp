@@ -17,14 +17,14 @@ namespace overpaint {
 namespace {
 
 constexpr size_t kPicturesForEachHeldOut = 20;
-constexpr size_t kMostHeldOut = 64;
-constexpr size_t kMostListedProblems = 100;
+constexpr size_t kMaxHeldOut = 64;
+constexpr size_t kMaxListedProblems = 100;
 
 fs::path pair_file(const fs::path& folder, const std::string& name) {
   return folder / "pairs" / (name + ".safetensors");
 }
 
-/// The two VAEs, or the one VAE at two sizes.
+/// Encodes a picture into a pair of latents: with two VAEs, or with one VAE at two sizes.
 class PairMaker {
  public:
   PairMaker(const PairsRequest& request, Observer& observer)
@@ -44,7 +44,7 @@ class PairMaker {
     if (request.scale && target_size_ == size_) throw InputError("A scale must be above 1.");
   }
 
-  /// All that a pair depends on but its picture.
+  /// Describes everything that a pair depends on, other than its picture.
   std::string recipe() const {
     const std::string source = source_.digest();
     return str(source, " ", other_ ? other_->digest() : source, " ", size_.text(), " ",
@@ -75,7 +75,7 @@ class PairMaker {
   Size target_size_;
 };
 
-/// An `output` among the pictures is passed over, as it has a run's previews.
+/// Lists the input's pictures, except those in the `output` folder, which are a run's previews.
 std::vector<fs::path> pictures_in(const fs::path& input, const fs::path& output,
                                   Observer& observer) {
   std::error_code ignored;
@@ -89,7 +89,7 @@ std::vector<fs::path> pictures_in(const fs::path& input, const fs::path& output,
   return pictures;
 }
 
-bool is_whole(const fs::path& file) try {
+bool is_intact_pair(const fs::path& file) try {
   return fs::exists(file) && open_safetensors(file).has("target");
 } catch (const InputError&) {
   return false;
@@ -99,7 +99,7 @@ std::string pair_name(const std::string& recipe, const PictureFile& picture) {
   return sha256_text(recipe + sha256_text(*picture.bytes)).substr(0, 24);
 }
 
-/// The names that the folder's index lists; none if it has no index that can be read.
+/// Returns the pairs that the folder's index lists, or none if it has no readable index.
 std::set<std::string> listed_pairs(const fs::path& folder) try {
   const Pairs pairs(folder);
   std::set<std::string> names(pairs.training.begin(), pairs.training.end());
@@ -109,7 +109,7 @@ std::set<std::string> listed_pairs(const fs::path& folder) try {
   return {};
 }
 
-/// Pictures may come and go. A job that keeps under half of the folder's pairs is another job.
+/// Refuses a job that would keep under half of the folder's pairs, as it must have other data.
 void refuse_other_data(const fs::path& folder, const std::vector<fs::path>& pictures,
                        const std::string& recipe, Observer& observer) {
   std::set<std::string> lost = listed_pairs(folder);
@@ -119,7 +119,7 @@ void refuse_other_data(const fs::path& folder, const std::vector<fs::path>& pict
     try {
       lost.erase(pair_name(recipe, read_picture_file(*path)));
     } catch (const InputError&) {
-      continue;  // It is listed as a problem later.
+      continue;  // prepare_pairs reports the unreadable picture later.
     }
   }
   if (2 * lost.size() <= total) return;
@@ -161,7 +161,7 @@ Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer
     try {
       const PictureFile file = read_picture_file(path);
       const std::string name = pair_name(recipe, file);
-      if (!is_whole(pair_file(folder, name))) picture = decode_picture(file);
+      if (!is_intact_pair(pair_file(folder, name))) picture = decode_picture(file);
       names.push_back(name);
     } catch (const InputError& error) {
       observer.problem(problems.emplace_back(error.what()));
@@ -173,7 +173,7 @@ Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer
     progress.seconds_left = stopwatch.seconds() / static_cast<double>(++encoded) *
                             static_cast<double>(progress.total - progress.done);
   }
-  // Names are hashes, so this shuffles them, and a copy is never both trained on and held out.
+  // Names are hashes, so sorting shuffles them, and a duplicate is never trained on and held out.
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   if (names.size() < 2) {
@@ -186,7 +186,7 @@ Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer
                   " was removed while the job ran: run it again.");
   }
   const auto held = static_cast<ptrdiff_t>(
-      std::clamp<size_t>(names.size() / kPicturesForEachHeldOut, 1, kMostHeldOut));
+      std::clamp<size_t>(names.size() / kPicturesForEachHeldOut, 1, kMaxHeldOut));
   const std::string vae = request.to_vae.value_or(*request.vae);
   const bool is_path = fs::exists(vae) && !is_built_in_vae(vae);
   write_file(folder / Pairs::kIndex,
@@ -197,7 +197,7 @@ Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer
                              {"held_out", Texts(names.begin(), names.begin() + held)},
                              {"training", Texts(names.begin() + held, names.end())}}));
   const size_t problem_count = problems.size();
-  problems.resize(std::min(problem_count, kMostListedProblems));
+  problems.resize(std::min(problem_count, kMaxListedProblems));
   return {{"pairs", names.size()},
           {"held_out", held},
           {"encoded", encoded},

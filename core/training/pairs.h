@@ -7,15 +7,15 @@
 
 namespace overpaint {
 
-/// Encodes those pictures of the request's input that `folder` lacks, and then writes its index.
-/// It throws InputError if that would replace the index of other pairs, unless it may overwrite.
-/// A request to check only finds the pictures and opens the VAEs.
+/// Encodes the input's pictures that `folder` has no pair for, and then writes the index. Throws
+/// InputError if the folder holds another data set, unless the request sets `overwrite`. With
+/// `check` set, it only lists the pictures and opens the VAEs.
 Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer& observer);
 
-/// What the request's pictures are cropped to.
+/// Returns the picture size from which the source latents are encoded.
 Size source_size_of(const PairSettings& request);
 
-/// Whether the name stands for a VAE even if there is a file of that name.
+/// True for a VAE name, such as "xl", that takes precedence over a file of the same name.
 bool is_built_in_vae(const std::string& name);
 
 class Pairs {
@@ -23,13 +23,13 @@ class Pairs {
   static constexpr int kVersion = 1;
   static constexpr const char* kIndex = "pairs.json";
 
-  /// NCHW.
+  /// Source and target latents, in NCHW layout.
   struct Batch {
     at::Tensor source;
     at::Tensor target;
   };
 
-  /// Throws InputError.
+  /// Reads the folder's index. Throws InputError.
   explicit Pairs(const fs::path& folder);
 
   Batch read(std::span<const std::string> names, c10::Device device) const;
@@ -37,7 +37,7 @@ class Pairs {
   Adapter::Kind kind;
   /// The VAE that decodes the targets.
   std::string target_vae;
-  /// Equal for the same pairs.
+  /// A hash of the pairs' names, which identifies the data set.
   std::string fingerprint;
   Texts training;
   Texts held_out;

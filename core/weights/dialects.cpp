@@ -9,7 +9,7 @@
 namespace overpaint {
 namespace {
 
-/// Pairs of an original part of a name, and ours.
+/// Pairs of name fragments: the original one, and its diffusers equivalent.
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 Pairs reversed(Pairs pairs) {
@@ -17,7 +17,7 @@ Pairs reversed(Pairs pairs) {
   return pairs;
 }
 
-/// Replaces the first of `prefixes` that the name has, and then each of `parts`.
+/// Replaces the first of `prefixes` that the name starts with, and then each of `parts`.
 std::string translate(std::string name, const Pairs& prefixes, const Pairs& parts) {
   for (const auto& [from, to] : prefixes) {
     if (!remove_prefix(name, from)) continue;
@@ -28,7 +28,8 @@ std::string translate(std::string name, const Pairs& prefixes, const Pairs& part
   return name;
 }
 
-Pairs unet_ends() {
+/// The UNet's layers outside its down and up blocks.
+Pairs unet_fixed_prefixes() {
   return {{"input_blocks.0.0.", "conv_in."},
           {"time_embed.0.", "time_embedding.linear_1."},
           {"time_embed.2.", "time_embedding.linear_2."},
@@ -48,47 +49,48 @@ Pairs resnet_parts() {
           {".emb_layers.1.", ".time_emb_proj."}, {".skip_connection.", ".conv_shortcut."}};
 }
 
-/// Original blocks are numbered through all levels, and distilled models leave gaps among them.
-void pair_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+/// Adds the pairs for one side of a UNet that has original names. These number the blocks through
+/// all levels, and distilled models leave gaps in the numbers.
+void pair_original_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
   constexpr int kMaxBlocks = 128;
   int level = 0;
   int index = 0;
   for (int number = 0; number < kMaxBlocks; ++number) {
     const std::string block = str(down ? "input_blocks." : "output_blocks.", number, ".");
-    const std::string ours = str(down ? "down_blocks." : "up_blocks.", level, ".");
+    const std::string prefix = str(down ? "down_blocks." : "up_blocks.", level, ".");
     if (unet.has_prefix(block + "1.proj_in.")) {
-      pairs.emplace_back(block + "1.", str(ours, "attentions.", index, "."));
+      pairs.emplace_back(block + "1.", str(prefix, "attentions.", index, "."));
     }
     if (unet.has_prefix(block + "0.in_layers.")) {
-      pairs.emplace_back(block + "0.", str(ours, "resnets.", index++, "."));
+      pairs.emplace_back(block + "0.", str(prefix, "resnets.", index++, "."));
     }
     for (const char* sampler : {"0.op.", "1.conv.", "2.conv."}) {
       if (!unet.has_prefix(block + sampler)) continue;
-      pairs.emplace_back(block + sampler, str(ours, down ? "down" : "up", "samplers.0.conv."));
+      pairs.emplace_back(block + sampler, str(prefix, down ? "down" : "up", "samplers.0.conv."));
       ++level;
       index = 0;
     }
   }
 }
 
-/// The reverse of `pair_blocks`, for a UNet in our naming.
-void number_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+/// Adds the same pairs as `pair_original_blocks`, for a UNet that has diffusers' names.
+void pair_diffusers_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
   const char* side = down ? "down_blocks." : "up_blocks.";
   int number = 0;
   const auto block = [&] { return str(down ? "input_blocks." : "output_blocks.", number - !down); };
   for (int level = 0; level < unet.count_numbered(side); ++level) {
-    const std::string ours = str(side, level, ".");
-    for (int index = 0; index < unet.count_numbered(ours + "resnets."); ++index) {
+    const std::string prefix = str(side, level, ".");
+    for (int index = 0; index < unet.count_numbered(prefix + "resnets."); ++index) {
       ++number;
-      pairs.emplace_back(block() + ".0.", str(ours, "resnets.", index, "."));
-      pairs.emplace_back(block() + ".1.", str(ours, "attentions.", index, "."));
+      pairs.emplace_back(block() + ".0.", str(prefix, "resnets.", index, "."));
+      pairs.emplace_back(block() + ".1.", str(prefix, "attentions.", index, "."));
     }
     if (down) {
       ++number;
-      pairs.emplace_back(block() + ".0.op.", ours + "downsamplers.0.conv.");
+      pairs.emplace_back(block() + ".0.op.", prefix + "downsamplers.0.conv.");
     } else {
-      pairs.emplace_back(block() + (unet.has_prefix(ours + "attentions.") ? ".2." : ".1."),
-                         ours + "upsamplers.0.");
+      pairs.emplace_back(block() + (unet.has_prefix(prefix + "attentions.") ? ".2." : ".1."),
+                         prefix + "upsamplers.0.");
     }
   }
 }
@@ -111,7 +113,7 @@ void split_attention(WeightSource& source) {
   source.absorb(std::move(parts));
 }
 
-/// OpenCLIP's bare projection multiplies from the other side.
+/// OpenCLIP stores the projection as a bare matrix, which is the transpose of a Linear's weight.
 void transpose_projection(WeightSource& source) {
   auto entry = source.tensors.extract("text_projection");
   if (!entry || entry.mapped().shape.size() != 2) return;
@@ -141,18 +143,18 @@ WeightSource without_wrappers(WeightSource source) {
 }
 
 WeightSource standard_unet(WeightSource source) {
-  Pairs prefixes = unet_ends();
-  pair_blocks(source, true, prefixes);
-  pair_blocks(source, false, prefixes);
+  Pairs prefixes = unet_fixed_prefixes();
+  pair_original_blocks(source, true, prefixes);
+  pair_original_blocks(source, false, prefixes);
   const Pairs parts = resnet_parts();
   source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
   return source;
 }
 
 std::map<std::string, std::string> original_unet_names(const WeightSource& unet) {
-  Pairs pairs = unet_ends();
-  number_blocks(unet, true, pairs);
-  number_blocks(unet, false, pairs);
+  Pairs pairs = unet_fixed_prefixes();
+  pair_diffusers_blocks(unet, true, pairs);
+  pair_diffusers_blocks(unet, false, pairs);
   const Pairs prefixes = reversed(pairs);
   const Pairs parts = reversed(resnet_parts());
   std::map<std::string, std::string> names;
@@ -185,7 +187,7 @@ WeightSource standard_vae(WeightSource source) {
                     {".k.", ".to_k."},
                     {".v.", ".to_v."},
                     {".proj_out.", ".to_out.0."},
-                    // Older diffusers.
+                    // The attention names of older diffusers releases.
                     {".query.", ".to_q."},
                     {".key.", ".to_k."},
                     {".value.", ".to_v."},

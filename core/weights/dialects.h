@@ -1,21 +1,21 @@
-// The other names that files give to the tensors that our networks ask for. Ours are diffusers';
-// "original" ones are those of the latent-diffusion and OpenCLIP code, which checkpoints use.
+// Translates tensor names into diffusers' names, which our networks use. Single-file checkpoints
+// have the "original" names of the latent-diffusion and OpenCLIP code.
 #pragma once
 
 #include "weights/source.h"
 
 namespace overpaint {
 
-/// Takes off what training puts into every name: the prefixes of DistributedDataParallel and of
-/// torch.compile, and the key under which a script kept a whole checkpoint.
+/// Removes the prefixes that training adds to every name: those of DistributedDataParallel and
+/// torch.compile, and any key under which a script nested the whole checkpoint.
 WeightSource without_wrappers(WeightSource source);
 
-/// Each takes one network's tensors in any of its namings, and gives them in ours.
+/// Each of these renames one network's tensors from any known naming to diffusers'.
 WeightSource standard_unet(WeightSource source);
 WeightSource standard_vae(WeightSource source);
 WeightSource standard_clip(WeightSource source);
 
-/// For each tensor of a UNet in our naming, its original name.
+/// Maps each tensor of a UNet from its diffusers name to its original name.
 std::map<std::string, std::string> original_unet_names(const WeightSource& unet);
 
 }  // namespace overpaint

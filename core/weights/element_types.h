@@ -7,11 +7,11 @@
 
 namespace overpaint {
 
-/// A type of number, by the names that files give it.
+/// A tensor dtype, with its names in safetensors and PyTorch files.
 struct ElementType {
   c10::ScalarType type;
   std::string_view safetensors_name;
-  /// Its storage class in a pickle or, where it has none, its dtype.
+  /// The storage class in a pickle, or the dtype's name for a type without a storage class.
   std::string_view torch_name;
 };
 
@@ -30,7 +30,7 @@ constexpr std::array<ElementType, 12> kElementTypes{{
     {c10::kFloat8_e4m3fn, "F8_E4M3", "float8_e4m3fn"},
 }};
 
-/// Null if there is none of that name.
+/// Looks a type up by either of its names. Returns null for an unknown name.
 inline const ElementType* find_element_type(std::string_view name) {
   for (const ElementType& type : kElementTypes) {
     if (type.safetensors_name == name || type.torch_name == name) return &type;

@@ -7,7 +7,7 @@
 namespace overpaint {
 namespace {
 
-/// The names of the tensors that hold an embedding, where they are ones that a trainer always uses.
+/// Returns the names of the embedding's tensors, if the file has a known trainer's layout.
 std::vector<std::string> usual_embedding_keys(const WeightSource& source) {
   static const std::vector<std::vector<std::string>> layouts = {
       {"clip_l", "clip_g"}, {"text_encoders_0", "text_encoders_1"},
@@ -34,7 +34,7 @@ std::optional<Embedding> Embedding::read(const WeightSource& source, const std::
   }
   for (const std::string& key : keys) embedding.matrices.push_back(source.tensors.at(key));
   for (const auto& [key, tensor] : source.tensors) {
-    // A1111 saves the id of a placeholder, which the trigger takes the place of.
+    // A1111 also saves its placeholder's token id, which is not needed and so is not reported.
     if (std::ranges::count(keys, key) == 0 && !key.starts_with("string_to_token.")) {
       embedding.ignored.push_back(key);
     }

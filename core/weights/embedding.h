@@ -4,18 +4,18 @@
 
 namespace overpaint {
 
-/// A textual inversion: vectors that a word in a prompt stands for.
+/// A textual inversion: learned vectors that replace a trigger word in a prompt.
 struct Embedding {
-  /// The words that call it up.
+  /// The words that activate the embedding.
   std::vector<std::string> triggers;
   /// One matrix of [vectors, width] for each text encoder.
   std::vector<StoredTensor> matrices;
-  /// The names of the file's other tensors, which have no effect here.
+  /// The names of the file's other tensors, which are not used.
   std::vector<std::string> ignored = {};
 
-  /// The embedding that the file is, if it is one. `name` is its first trigger.
+  /// Reads the file as an embedding, or returns nullopt if it is none. `name` is the first trigger.
   static std::optional<Embedding> read(const WeightSource& source, const std::string& name);
-  /// Those that a LoRA brings with it.
+  /// Returns the embeddings that a LoRA file bundles under "bundle_emb.".
   static std::vector<Embedding> bundled_in(WeightSource lora);
 
   int64_t vectors() const { return matrices.front().shape[0]; }

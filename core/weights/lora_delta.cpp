@@ -11,8 +11,8 @@ namespace {
 using at::Tensor;
 using Matrix = std::pair<int64_t, int64_t>;
 
-/// The roles of a product of low rank, which has a core if it is in Tucker's form. `whole` is the
-/// role of a matrix that may be stored in its place.
+/// The roles of the factors of a low-rank product. `core` is present in a Tucker decomposition.
+/// `whole` is the role of a full matrix that a file may store instead of the factors.
 struct Factors {
   std::string up;
   std::string down;
@@ -32,7 +32,7 @@ std::vector<Factors> factors_of(const LoraLayer& layer) {
   return {{"up", "down", "mid", "diff"}};
 }
 
-/// LyCORIS stores the upper factor of a Tucker product transposed, but for LoCon.
+/// LyCORIS stores the up factor of a Tucker product transposed, except in LoCon.
 bool is_transposed(const LoraLayer& layer, const Factors& factors) {
   return layer.has(factors.core) && factors.core != "mid";
 }
@@ -78,9 +78,10 @@ Tensor delta(const LoraLayer& layer) {
   return layer.has("hada_w1_a") ? first.mul_(second) : first.kron(second);
 }
 
+/// DoRA's magnitude vector. `stored` is null if the layer has none.
 struct Magnitudes {
   const StoredTensor* stored = nullptr;
-  /// Whether there is one for each output (0) or for each input (1).
+  /// 0 if there is a magnitude for each output channel, and 1 if for each input channel.
   size_t axis = 0;
 };
 
@@ -101,7 +102,7 @@ double delta_scale(const LoraLayer& layer) {
     const auto rank = static_cast<double>(layer.parts.at(factors.down).shape[0]);
     return *alpha / (layer.rank_stabilised ? std::sqrt(rank) : rank);
   }
-  // A LoKr of two whole matrices shows no rank. LyCORIS does not scale it, and PEFT does.
+  // A LoKr of two full matrices has no rank of its own. LyCORIS does not scale it, but PEFT does.
   return layer.alpha && layer.rank ? *layer.alpha / *layer.rank : 1;
 }
 
@@ -129,13 +130,13 @@ bool delta_fits(const LoraLayer& layer, const Sizes& weight) {
 }
 
 Tensor with_delta(const Tensor& weight, const LoraLayer& layer, double strength) {
-  // ComfyUI replaces such a weight at any strength.
+  // ComfyUI replaces the weight outright, whatever the strength.
   if (layer.has("set_weight")) return layer.parts.at("set_weight").read().reshape(weight.sizes());
   if (is_transform(layer)) return weight.lerp(transformed(weight, layer), strength);
   const Tensor change = delta(layer).reshape(weight.sizes());
   const auto [stored, axis] = magnitudes_of(layer);
   if (!stored) return weight.add(change, strength * delta_scale(layer));
-  // DoRA takes the direction from the sum, and the lengths from the file.
+  // DoRA normalises the merged weight, and rescales it by the stored magnitudes.
   const Tensor sum =
       weight.add(change, delta_scale(layer)).view({weight.size(0), weight.size(1), -1});
   const Tensor lengths = sum.square().sum({axis == 0 ? 1 : 0, 2}, true).sqrt().add(0x1p-23);

@@ -23,7 +23,7 @@ void remove_adapter_name(std::string& name) {
   }
 }
 
-/// Takes the ending off `name`, and gives the role that it stands for; empty if there is none.
+/// Removes the suffix from `name` and returns the role that it stands for, or "" if it is unknown.
 std::string take_role(std::string& name, const WeightSource& source) {
   static const std::vector<std::pair<std::string, std::string>> endings = {
       {".lora_down", "down"},
@@ -57,10 +57,10 @@ std::string take_role(std::string& name, const WeightSource& source) {
   return roles.contains(last) && remove_suffix(name, "." + last) ? last : "";
 }
 
-/// Takes the network's name off the front of `name`.
+/// Removes the network's prefix from `name`, and returns which network that is.
 LoraTarget take_target(std::string& name) {
   using enum LoraTarget;
-  static const std::vector<std::pair<std::string, LoraTarget>> owners = {
+  static const std::vector<std::pair<std::string, LoraTarget>> prefixes = {
       {"unet_", UNet},
       {"diffusion_model_", UNet},
       {"model_diffusion_model_", UNet},
@@ -79,13 +79,13 @@ LoraTarget take_target(std::string& name) {
   for (const char* tool : {"lora_", "lycoris_", "oft_", "base_model_model_"}) {
     remove_prefix(name, tool);
   }
-  for (const auto& [prefix, target] : owners) {
+  for (const auto& [prefix, target] : prefixes) {
     if (remove_prefix(name, prefix)) return target;
   }
   return UNet;
 }
 
-LoraLayer name_layer(std::string name) {
+LoraLayer layer_from_name(std::string name) {
   std::ranges::replace(name, '.', '_');
   LoraLayer layer;
   layer.target = take_target(name);
@@ -101,7 +101,7 @@ LoraLayer name_layer(std::string name) {
   if (name.starts_with("encoder_layers_")) {
     layer.target = std::max(layer.target, LoraTarget::FirstText);
   }
-  // Older diffusers put its layers in the attention's processor, under the UNet's names.
+  // Older diffusers releases put LoRA layers in the attention processor, with the UNet's names.
   replace_first(name, "_processor_", "_");
   if (replace_first(name, "self_attn_to_", "self_attn_")) name += "_proj";
   if (name.ends_with("_to_out")) name += "_0";
@@ -109,7 +109,7 @@ LoraLayer name_layer(std::string name) {
   return layer;
 }
 
-/// False if all of the layer's parts only scale a change that is not there.
+/// False if the layer has only scaling factors, and no delta for them to scale.
 bool changes_a_weight(const LoraLayer& layer) {
   static const std::set<std::string> scales{"alpha", "scale", "rescale", "dora_scale", "magnitude"};
   return !std::ranges::all_of(layer.parts,
@@ -131,7 +131,7 @@ void read_peft_settings(const Config& settings, LoraLayer& layer) {
   layer.rank_stabilised = setting("use_rslora").flag(false);
   if (!setting("alpha_pattern").is_object()) return;
   for (const std::string& pattern : setting("alpha_pattern").keys()) {
-    if (str("_", layer.name).ends_with(str("_", name_layer(pattern).name))) {
+    if (str("_", layer.name).ends_with(str("_", layer_from_name(pattern).name))) {
       layer.alpha = setting("alpha_pattern")[pattern].number();
     }
   }
@@ -159,7 +159,7 @@ LoraFile LoraFile::sort(const WeightSource& source) {
     if (name.starts_with("bundle_emb.")) continue;
     std::string stem = name;
     if (const std::string role = take_role(stem, source); !role.empty()) {
-      const LoraLayer named = name_layer(stem);
+      const LoraLayer named = layer_from_name(stem);
       Found& entry = found.try_emplace({named.target, named.name}, Found{named}).first->second;
       if (entry.layer.parts.emplace(role, tensor).second) {
         entry.tensor_names.push_back(name);

@@ -10,7 +10,7 @@ namespace {
 
 using at::Tensor;
 
-/// Early LyCORIS stored the rotations themselves. Later files store what they are computed from.
+/// Early LyCORIS stored the rotation matrices ("oft_diag"), and later versions their parameters.
 const char* oft_role(const LoraLayer& layer) {
   return layer.has("oft_blocks") ? "oft_blocks" : "oft_diag";
 }
@@ -27,7 +27,7 @@ bool oft_fits(const LoraLayer& layer, int64_t outputs) {
   return side % 2 == 0 && stages >= 1 && stages <= 20 && outputs % (side << (stages - 1)) == 0;
 }
 
-/// The Cayley transform of each block. Here alpha bounds how far the blocks may rotate.
+/// Returns the Cayley transform of each block. In OFT, alpha limits how far the blocks may rotate.
 Tensor oft_rotations(const LoraLayer& layer, int64_t outputs) {
   Tensor blocks = layer.parts.at(oft_role(layer)).read();
   if (!layer.has("oft_blocks")) return blocks;
@@ -60,7 +60,7 @@ Tensor with_oft(const Tensor& weight, const LoraLayer& layer) {
   return rows.reshape(weight.sizes());
 }
 
-/// GLoRA changes a weight W by W A + B. These are the roles of the factors of A and of B.
+/// GLoRA adds W A + B to a weight W. These are the roles of the low-rank factors of A and B.
 struct GloraRoles {
   const char* a_up;
   const char* a_down;
@@ -68,7 +68,7 @@ struct GloraRoles {
   const char* b_down;
 };
 
-/// LyCORIS has numbered the factors in both orders. Nothing if neither fits the weight.
+/// LyCORIS has numbered the factors in both orders. Returns the order that fits the weight, if any.
 std::optional<GloraRoles> glora_roles(const LoraLayer& layer, const Sizes& weight) {
   const auto has_shape = [&](const char* role, int64_t rows, int64_t columns) {
     if (!layer.has(role) || layer.parts.at(role).shape.empty()) return false;

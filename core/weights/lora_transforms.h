@@ -6,13 +6,13 @@
 
 namespace overpaint {
 
-/// Whether the layer is of one of those kinds.
+/// True if the layer is an OFT, BOFT, GLoRA or IA3 layer.
 bool is_transform(const LoraLayer& layer);
 
-/// Whether the layer's parts are complete and fit a weight of that shape.
+/// True if the layer's parts are complete and fit a weight of that shape.
 bool transform_fits(const LoraLayer& layer, const Sizes& weight);
 
-/// The weight as the layer makes it at full strength.
+/// Returns the weight with the layer applied at full strength.
 at::Tensor transformed(const at::Tensor& weight, const LoraLayer& layer);
 
 }  // namespace overpaint

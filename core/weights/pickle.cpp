@@ -30,7 +30,7 @@ class Reader {
   Document read() {
     const int64_t available = std::ssize(rest_);
     for (uint64_t code = number(1); code != STOP; code = number(1)) {
-      if (!push_value(code) && !combine(code) && !keep_books(code)) {
+      if (!push_value(code) && !combine_values(code) && !update_memo_or_stack(code)) {
         fail(str("it has the unknown opcode ", code));
       }
     }
@@ -40,6 +40,7 @@ class Reader {
   }
 
  private:
+  /// Runs an opcode that pushes a new value. Like the next two, returns false for other opcodes.
   bool push_value(uint64_t code) {
     switch (code) {
       case NONE:
@@ -69,7 +70,7 @@ class Reader {
     }
   }
 
-  bool combine(uint64_t code) {
+  bool combine_values(uint64_t code) {
     switch (code) {
       case TUPLE:
       case FROZENSET: return push({.kind = Kind::Sequence, .items = pop_to_mark()});
@@ -86,23 +87,26 @@ class Reader {
       case ADDITEMS: return append(&Object::items, pop_to_mark());
       case SETITEM: return append(&Object::entries, pop(2));
       case SETITEMS: return append(&Object::entries, pop_to_mark());
-      case BUILD: top(1).state = &top(); return !pop(1).empty();
+      case BUILD:
+        top(1).state = &top();
+        pop(1);
+        return true;
       default: return false;
     }
   }
 
-  bool keep_books(uint64_t code) {
+  bool update_memo_or_stack(uint64_t code) {
     switch (code) {
       case PROTO: bytes(1); break;
       case FRAME: bytes(8); break;
       case POP: pop(1); break;
       case POP_MARK: pop_to_mark(); break;
       case MARK: mark(); break;
-      case BINPUT: remember(number(1)); break;
-      case LONG_BINPUT: remember(number(4)); break;
-      case MEMOIZE: remember(memo_.size()); break;
-      case BINGET: recall(number(1)); break;
-      case LONG_BINGET: recall(number(4)); break;
+      case BINPUT: memo_put(number(1)); break;
+      case LONG_BINPUT: memo_put(number(4)); break;
+      case MEMOIZE: memo_put(memo_.size()); break;
+      case BINGET: memo_get(number(1)); break;
+      case LONG_BINGET: memo_get(number(4)); break;
       default: return false;
     }
     return true;
@@ -110,7 +114,7 @@ class Reader {
 
   std::string_view bytes(uint64_t count) {
     if (count > rest_.size()) {
-      throw CutOff("The pickle in ", origin_, " cannot be read: it ends too early.");
+      throw Truncated("The pickle in ", origin_, " cannot be read: it ends too early.");
     }
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
@@ -170,12 +174,12 @@ class Reader {
     return true;
   }
 
-  void remember(uint64_t key) {
+  void memo_put(uint64_t key) {
     check_count(memo_.size());
     memo_[key] = &top();
   }
 
-  void recall(uint64_t key) {
+  void memo_get(uint64_t key) {
     check_count(stack_.size());
     if (!memo_.contains(key)) fail("it refers to a value that it never made");
     stack_.push_back(memo_[key]);

@@ -20,26 +20,26 @@ struct Object {
 
   Kind kind = Kind::Other;
   int64_t integer = 0;
-  /// A text, or a global's own name. It points into the pickle's bytes.
+  /// A string's contents, or a global's name without its module. Points into the pickle's bytes.
   std::string_view text = {};
-  /// A sequence's items, a call's callable and arguments, or the id of a stored object.
+  /// A sequence's items, a call's callable and arguments, or a stored object's persistent id.
   std::vector<const Object*> items = {};
-  /// Keys and values in turn, which an object that a call made may have too.
+  /// Alternating keys and values. The result of a call, such as an OrderedDict, may have them too.
   std::vector<const Object*> entries = {};
-  /// What an object would have been restored from.
+  /// The argument that Python would pass to the object's __setstate__.
   const Object* state = nullptr;
 };
 
-/// Objects may be shared and may contain themselves, so they are all held here.
+/// Owns all of a pickle's objects, since they may be shared and may form cycles.
 struct Document {
   std::deque<Object> objects;
   const Object* root = nullptr;
-  /// How many bytes the pickle takes.
+  /// The pickle's length in bytes.
   int64_t size = 0;
 };
 
-/// The bytes end before the pickle does.
-class CutOff : public InputError {
+/// Thrown when the bytes end before the pickle does.
+class Truncated : public InputError {
  public:
   using InputError::InputError;
 };

@@ -19,9 +19,9 @@ constexpr size_t kMaxNameBytes = 1024;
 constexpr size_t kMaxAxes = 16;
 constexpr int64_t kMaxElements = int64_t{1} << 36;
 
-class Finder {
+class TensorFinder {
  public:
-  explicit Finder(const std::string& origin) : origin_(origin) {}
+  explicit TensorFinder(const std::string& origin) : origin_(origin) {}
 
   void visit(const Object& object, const std::string& name, size_t depth) {
     if (depth > pickle::kMaxDepth) {
@@ -36,7 +36,7 @@ class Finder {
       contents.texts[name] = object.text;
     }
     if (!visited_.insert(&object).second) return;
-    // An ordinary object's attributes count as its keys: a ParameterDict keeps its tensors so.
+    // An object's attributes are searched like keys, because a ParameterDict stores tensors there.
     if (object.state && callable != "OrderedDict") visit(*object.state, name, depth + 1);
     for (size_t at = 0; at + 1 < object.entries.size(); at += 2) {
       visit_entry(*object.entries[at], *object.entries[at + 1], name, depth);
@@ -50,7 +50,7 @@ class Finder {
     }
   }
 
-  /// A storage's id is "storage", its class, its key, its device and its number of elements.
+  /// A persistent id is the tuple ("storage", class, key, device, number of elements).
   std::pair<std::string, PickledStorage> describe_storage(const Object& id) const {
     return {std::string(item(id, 2, Kind::Text).text.substr(0, kMaxNameBytes)),
             {std::string(item(id, 1, Kind::Global).text.substr(0, kMaxNameBytes)), count(id, 4)}};
@@ -65,7 +65,7 @@ class Finder {
     visit(value, key.text == "state_dict" ? name : inner, depth + 1);
   }
 
-  /// The arguments are storage, offset, shape, strides, two of no interest and perhaps a dtype.
+  /// The arguments are storage, offset, shape, strides, two unused ones, and an optional dtype.
   void add_tensor(const std::string& name, const Object& arguments) {
     if (contents.tensors.size() == kMaxTensors) {
       fail(str("it lists more tensors than the limit of ", kMaxTensors));
@@ -77,7 +77,7 @@ class Finder {
                          std::string(type.text.substr(0, kMaxNameBytes)), count(arguments, 1),
                          counts(item(arguments, 2, Kind::Sequence)),
                          counts(item(arguments, 3, Kind::Sequence))};
-    // Before PyTorch 1.0 a storage could be a view of another: its key, its offset and its size.
+    // Before PyTorch 1.0, a storage could be a view of another, given as (key, offset, size).
     if (id.items.size() > 5 && id.items[5]->kind == Kind::Sequence) {
       tensor.offset += count(*id.items[5], 1);
     }
@@ -134,14 +134,14 @@ PickleContents find_pickled_tensors(std::string_view bytes, const std::string& o
 }
 
 PickleContents find_pickled_tensors(const pickle::Document& document, const std::string& origin) {
-  Finder finder(origin);
+  TensorFinder finder(origin);
   finder.visit(*document.root, "", 0);
   return std::move(finder.contents);
 }
 
 std::map<std::string, PickledStorage> find_pickled_storages(const pickle::Document& document,
                                                             const std::string& origin) {
-  const Finder finder(origin);
+  const TensorFinder finder(origin);
   std::map<std::string, PickledStorage> storages;
   for (const Object& object : document.objects) {
     if (object.kind != Kind::Stored) continue;

@@ -5,36 +5,36 @@
 
 namespace overpaint {
 
-/// A view into one of the storages that torch.save wrote, in elements.
+/// A view into a storage that torch.save wrote. Its offset, strides and span count elements.
 struct PickledTensor {
   std::string storage;
-  /// As ElementType's `torch_name`.
+  /// The dtype, as in ElementType::torch_name.
   std::string type;
   int64_t offset = 0;
   Sizes shape;
   Sizes strides;
-  /// From its first element to its last.
+  /// How many elements of the storage lie from the tensor's first to its last, inclusive.
   int64_t span = 0;
 };
 
 struct PickleContents {
-  /// By the keys that lead to each, joined with dots and without "state_dict.".
+  /// The tensors by name: the dictionary keys that lead to each, joined by dots, less "state_dict".
   std::map<std::string, PickledTensor> tensors;
-  /// The texts of the outermost dictionary.
+  /// The string values of the outermost dictionary.
   std::map<std::string, std::string> texts;
 };
 
-/// Finds the tensors in what torch.save pickled, and passes over all else. Throws InputError.
+/// Finds the tensors in a pickle from torch.save, and ignores everything else. Throws InputError.
 PickleContents find_pickled_tensors(std::string_view bytes, const std::string& origin);
 PickleContents find_pickled_tensors(const pickle::Document& document, const std::string& origin);
 
 struct PickledStorage {
-  /// Its class, such as "HalfStorage".
+  /// The storage class, such as "HalfStorage".
   std::string type;
   int64_t elements = 0;
 };
 
-/// Every storage that the pickle refers to, by its key, whether or not a named tensor uses it.
+/// Returns every storage that the pickle refers to, by key, even if no named tensor uses it.
 std::map<std::string, PickledStorage> find_pickled_storages(const pickle::Document& document,
                                                             const std::string& origin);
 
@@ -44,8 +44,8 @@ struct StorageBytes {
   std::function<void(int64_t offset, void* destination, int64_t bytes)> read;
 };
 
-/// Lists the tensors in `source`. `open_storage` is given a storage's key. Throws InputError if a
-/// tensor reaches beyond its storage.
+/// Adds the tensors to `source`, without reading them. `open_storage` is called with a storage's
+/// key. Throws InputError if a tensor reaches beyond its storage.
 void add_pickled_tensors(WeightSource& source, PickleContents contents,
                          const std::function<StorageBytes(const std::string&)>& open_storage);
 

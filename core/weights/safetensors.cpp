@@ -25,23 +25,23 @@ struct Entry {
   int64_t end = 0;
 };
 
-[[noreturn]] void damaged(const fs::path& path, const std::string& reason) {
+[[noreturn]] void throw_damaged(const fs::path& path, const std::string& reason) {
   throw InputError("The file ", path, " is not a valid safetensors file: ", reason, ".");
 }
 
-[[noreturn]] void cut_off(const ReadOnlyFile& file, int64_t expected) {
+[[noreturn]] void throw_truncated(const ReadOnlyFile& file, int64_t expected) {
   throw InputError("The file ", file.path(), " has ", file.size(), " bytes but should have ",
                    expected, " or more, so its download probably did not finish.");
 }
 
 std::string read_header(const ReadOnlyFile& file) {
-  if (file.size() < kLengthBytes) cut_off(file, kLengthBytes);
+  if (file.size() < kLengthBytes) throw_truncated(file, kLengthBytes);
   int64_t length = 0;
   file.read(0, &length, kLengthBytes);
   if (length < 0 || length > kMaxSafetensorsHeaderBytes) {
-    damaged(file.path(), "it has no header within the limit of 100 MB");
+    throw_damaged(file.path(), "it has no header within the limit of 100 MB");
   }
-  if (kLengthBytes + length > file.size()) cut_off(file, kLengthBytes + length);
+  if (kLengthBytes + length > file.size()) throw_truncated(file, kLengthBytes + length);
   std::string header(length, '\0');
   file.read(kLengthBytes, header.data(), length);
   return header;
@@ -50,16 +50,16 @@ std::string read_header(const ReadOnlyFile& file) {
 Entry read_entry(const fs::path& path, const std::string& name, const Json& fields) try {
   const ElementType* type = find_element_type(fields.at("dtype").get<std::string>());
   if (!type) {
-    damaged(path, str(name, " has the unknown type ", json_text(fields.at("dtype"))));
+    throw_damaged(path, str(name, " has the unknown type ", json_text(fields.at("dtype"))));
   }
   const auto whole_numbers = [&](const Json& list) {
     if (!std::ranges::all_of(list, &Json::is_number_unsigned)) {
-      damaged(path, name + " has a size that is not a whole number");
+      throw_damaged(path, name + " has a size that is not a whole number");
     }
     return list.get<std::vector<int64_t>>();
   };
   const std::vector<int64_t> offsets = whole_numbers(fields.at("data_offsets"));
-  if (offsets.size() != 2) damaged(path, name + " does not have two offsets");
+  if (offsets.size() != 2) throw_damaged(path, name + " does not have two offsets");
   Entry entry{name, type, whole_numbers(fields.at("shape")), offsets[0], offsets[1]};
 
   constexpr int64_t kMaxBytes = 1024 * kGibibyte;
@@ -67,16 +67,16 @@ Entry read_entry(const fs::path& path, const std::string& name, const Json& fiel
   for (const int64_t size : entry.shape) {
     // An empty tensor's other sizes are bounded too, since they are multiplied elsewhere.
     if (size < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes))
-      damaged(path, name + " is too large");
+      throw_damaged(path, name + " is too large");
   }
   if (std::ranges::count(entry.shape, 0) > 0) bytes = 0;
   if (entry.begin < 0 || entry.end < 0 || entry.end > kMaxBytes ||
       entry.end - entry.begin != bytes) {
-    damaged(path, "the offsets of " + name + " do not fit its shape");
+    throw_damaged(path, "the offsets of " + name + " do not fit its shape");
   }
   return entry;
 } catch (const Json::exception&) {
-  damaged(path, name + " lacks a proper dtype, shape or data_offsets");
+  throw_damaged(path, name + " lacks a proper dtype, shape or data_offsets");
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ WeightSource open_safetensors(const fs::path& path) {
   const auto file = std::make_shared<const ReadOnlyFile>(path);
   const std::string header_text = read_header(*file);
   const Json header = parse_json(header_text, str("the header of ", path));
-  if (!header.is_object()) damaged(path, "its header is not an object");
+  if (!header.is_object()) throw_damaged(path, "its header is not an object");
 
   std::vector<Entry> entries;
   for (const auto& [name, fields] : header.items()) {
@@ -103,7 +103,8 @@ WeightSource open_safetensors(const fs::path& path) {
   const int64_t data_start = kLengthBytes + std::ssize(header_text);
   int64_t end = 0;
   for (const Entry& entry : entries) {
-    if (entry.begin != end) damaged(path, "there is a gap or an overlap before " + entry.name);
+    if (entry.begin != end)
+      throw_damaged(path, "there is a gap or an overlap before " + entry.name);
     end = entry.end;
     const auto read = [file, entry, data_start] {
       const at::Tensor stored = at::empty(entry.shape, entry.type->type);
@@ -112,7 +113,7 @@ WeightSource open_safetensors(const fs::path& path) {
     };
     source.add(entry.name, {entry.shape, read, std::string(entry.type->safetensors_name)});
   }
-  if (data_start + end > file->size()) cut_off(*file, data_start + end);
+  if (data_start + end > file->size()) throw_truncated(*file, data_start + end);
   if (data_start + end < file->size()) {
     source.warnings.push_back(str("The file ", path, " has ",
                                   counted(file->size() - data_start - end, "byte"),
@@ -148,7 +149,7 @@ void save_safetensors(const fs::path& path, const std::map<std::string, StoredTe
 void save_safetensors(const fs::path& path, const std::map<std::string, at::Tensor>& tensors) {
   std::map<std::string, StoredTensor> listed;
   for (const auto& [name, tensor] : tensors) {
-    listed[name] = {tensor.sizes().vec(), [kept = tensor] { return kept.cpu(); }};
+    listed[name] = {tensor.sizes().vec(), [values = tensor] { return values.cpu(); }};
   }
   save_safetensors(path, listed);
 }

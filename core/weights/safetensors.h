@@ -12,7 +12,7 @@ WeightSource open_safetensors(const fs::path& path);
 
 /// Reads the tensors one at a time, and saves each in its `type`, atomically.
 void save_safetensors(const fs::path& path, const std::map<std::string, StoredTensor>& tensors);
-/// The bytes of such a file, piece by piece.
+/// Writes the same bytes as `save_safetensors`, but to a sink.
 void write_safetensors(const ByteSink& write, const std::map<std::string, StoredTensor>& tensors);
 
 /// Saves the tensors in fp32.

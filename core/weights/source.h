@@ -19,66 +19,67 @@ constexpr size_t kMaxTensors = 100'000;
 
 using Sizes = std::vector<int64_t>;
 
-/// A tensor that is listed, and read only when it is asked for.
+/// A tensor whose shape is known, and whose values are read on demand.
 struct StoredTensor {
   Sizes shape;
-  /// Gives a new fp32 tensor on the CPU, with as many elements as `shape`.
+  /// Returns a new fp32 tensor on the CPU, with as many elements as `shape`.
   std::function<at::Tensor()> read;
-  /// How the file holds it, in safetensors' words, such as "F16".
+  /// The dtype in the file, by its safetensors name, such as "F16".
   std::string type = "F32";
-  /// Equal versions mean equal values.
+  /// A hash that identifies the values: tensors with equal versions have equal values.
   size_t version = 0;
 
   int64_t elements() const;
 };
 
-/// A version that stands for `version` changed by what `change` describes.
+/// Returns the version that a tensor has after the edit that `change` describes.
 size_t next_version(size_t version, const std::string& change);
 
 /// Where a network's weights come from: a file, its shards or a seed.
 struct WeightSource {
-  /// Names it in errors.
+  /// The source's name in error messages, such as a quoted path.
   std::string origin;
   std::map<std::string, StoredTensor> tensors = {};
-  /// The text that the file holds beside its tensors.
+  /// The file's text metadata.
   std::map<std::string, std::string> metadata = {};
-  /// The files that it reads, each with the stamp that it had when it was opened.
+  /// The files that the tensors are read from, each with its `file_stamp` when it was opened.
   std::map<fs::path, std::string> files = {};
-  /// Sentences on flaws that do no harm.
+  /// Messages for the user about harmless flaws in the files.
   std::vector<std::string> warnings = {};
 
-  /// An empty source for a file's tensors.
+  /// Returns an empty source, to which `add` adds the file's tensors.
   static WeightSource of_file(const fs::path& path);
-  /// Lists a tensor of that file.
+  /// Adds a tensor of the source's file, and gives it a version. Throws InputError above the limit.
   void add(const std::string& name, StoredTensor tensor);
 
-  /// Throws InputError unless each of `weights` is here with its shape. It reads no data.
+  /// Throws InputError unless each of `weights` is present with its shape. Reads no data.
   void require(const std::vector<Weight>& weights) const;
   at::Tensor read(const Weight& weight) const;
 
   bool has(const std::string& name) const { return tensors.contains(name); }
   bool has_prefix(const std::string& prefix) const;
-  /// The length of a tensor's axis. Throws InputError if there is no such, or it is absurd.
+  /// Returns the length of a tensor's axis. Throws InputError unless it exists and is 1 to 2^20.
   int size(const std::string& name, size_t axis) const;
-  /// How many of the prefixes "<prefix>0.", "<prefix>1." and so on there are.
+  /// Counts the consecutive prefixes "<prefix>0.", "<prefix>1." and so on that tensors have.
   int count_numbered(const std::string& prefix) const;
+  /// Returns the metadata value for `key`, or "" if there is none.
   std::string note(const std::string& key) const;
 
-  /// The checksum of each, after a space. Unlike `version`, it does not depend on the files' names
-  /// or times.
+  /// Returns the CRC-32 of each weight's values, each preceded by a space. Unlike `version`, the
+  /// result does not depend on the files' names or times.
   std::string checksums(const std::vector<Weight>& weights) const;
   size_t version() const;
   bool files_are_unchanged() const;
 
-  /// Gives each tensor the name that `new_name` returns for its present one.
+  /// Renames each tensor to what `new_name` returns for its name.
   void rename(const std::function<std::string(std::string)>& new_name);
-  /// Moves out the tensors whose names start with `prefix`, and takes that off their names.
+  /// Moves the tensors whose names start with `prefix` into a new source, without that prefix.
   WeightSource take(const std::string& prefix);
-  /// Takes over the tensors of `other`, in place of any of the same name.
+  /// Adds the tensors of `other`, replacing any of the same name.
   void absorb(WeightSource other);
 };
 
-/// Files differ in whether a 1x1 convolution keeps its last two axes.
+/// Compares shapes without trailing axes of size 1, which files may drop from a 1x1 convolution.
 bool same_shape(Sizes first, Sizes second);
 
 /// Random weights that keep activations near unit size. Each depends on its name and `seed` alone.

@@ -9,7 +9,7 @@
 namespace overpaint {
 namespace {
 
-/// Members are named from within the archive's one folder.
+/// A zip file from torch.save. Member names are relative to the archive's top folder.
 class Archive {
  public:
   explicit Archive(const fs::path& path)

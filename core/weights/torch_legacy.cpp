@@ -11,13 +11,13 @@
 namespace overpaint {
 namespace {
 
-/// Each storage's bytes come after the number of its elements.
+/// Each storage starts with its number of elements, as a 64-bit integer.
 constexpr int64_t kCountBytes = 8;
 
 struct LegacyStorage {
   int64_t elements = 0;
   int64_t element_bytes = 0;
-  /// Where in the file its number of elements is.
+  /// The file offset of the storage's element count.
   int64_t position = 0;
 
   int64_t bytes() const { return elements * element_bytes; }
@@ -26,15 +26,15 @@ struct LegacyStorage {
 struct LegacyHeader {
   PickleContents contents;
   std::map<std::string, LegacyStorage> storages;
-  /// Where the last storage ends.
+  /// The file offset at which the last storage ends.
   int64_t end = 0;
 };
 
-[[noreturn]] void refuse_legacy(const std::string& origin, const std::string& reason) {
+[[noreturn]] void throw_damaged_legacy(const std::string& origin, const std::string& reason) {
   throw InputError("The file ", origin, " is damaged: ", reason, ".");
 }
 
-/// Storages that we do not read must be measured too, to find those that follow them.
+/// Returns a storage type's element size. Unsupported types need one too, in order to be skipped.
 int64_t element_bytes_of(const std::string& type, const std::string& origin) {
   static const std::map<std::string, int64_t> others{
       {"UntypedStorage", 1}, {"QInt8Storage", 1},        {"QUInt8Storage", 1},
@@ -42,11 +42,11 @@ int64_t element_bytes_of(const std::string& type, const std::string& origin) {
   if (const ElementType* known = find_element_type(type)) {
     return static_cast<int64_t>(c10::elementSize(known->type));
   }
-  if (!others.contains(type)) refuse_legacy(origin, "it has a storage of an unknown type");
+  if (!others.contains(type)) throw_damaged_legacy(origin, "it has a storage of an unknown type");
   return others.at(type);
 }
 
-/// Throws pickle::CutOff if `bytes` end before the last pickle does.
+/// Throws pickle::Truncated if `bytes` end before the last pickle does.
 LegacyHeader parse_legacy_header(std::string_view bytes, const std::string& origin) {
   LegacyHeader header;
   const auto next_pickle = [&] {
@@ -54,7 +54,7 @@ LegacyHeader parse_legacy_header(std::string_view bytes, const std::string& orig
     header.end += document.size;
     return document;
   };
-  // The magic number, the format's version and a description of the machine.
+  // Skip the pickles of the magic number, the format's version and the system information.
   for (int skipped = 0; skipped < 3; ++skipped) next_pickle();
   const pickle::Document saved = next_pickle();
   const pickle::Document keys = next_pickle();
@@ -64,7 +64,7 @@ LegacyHeader parse_legacy_header(std::string_view bytes, const std::string& orig
   for (const pickle::Object* key : keys.root->items) {
     const auto found = listed.find(std::string(key->text));
     if (found == listed.end() || header.storages.contains(found->first)) {
-      refuse_legacy(origin, "its list of storages is wrong");
+      throw_damaged_legacy(origin, "its list of storages is wrong");
     }
     const LegacyStorage storage{found->second.elements,
                                 element_bytes_of(found->second.type, origin), header.end};
@@ -74,30 +74,28 @@ LegacyHeader parse_legacy_header(std::string_view bytes, const std::string& orig
   return header;
 }
 
-/// Nothing says how long the pickles are, so more of the file is read until they fit.
+/// The file does not record the pickles' length, so ever more of it is read until they parse.
 LegacyHeader read_legacy_header(const ReadOnlyFile& file, const std::string& origin) {
   for (int64_t wanted = 100'000;; wanted *= 10) {
-    std::string bytes(std::min(wanted, file.size()), '\0');
-    file.read(0, bytes.data(), std::ssize(bytes));
     try {
-      return parse_legacy_header(bytes, origin);
-    } catch (const pickle::CutOff&) {
+      return parse_legacy_header(file.head(wanted), origin);
+    } catch (const pickle::Truncated&) {
       if (wanted >= file.size()) {
         throw InputError("The file ", origin, " ends within its list of tensors, so its download ",
                          "probably did not finish.");
       }
       if (wanted >= pickle::kMaxBytes)
-        refuse_legacy(origin, "its pickle is over the limit of 100 MB");
+        throw_damaged_legacy(origin, "its pickle is over the limit of 100 MB");
     }
   }
 }
 
 }  // namespace
 
-bool is_torch_legacy(std::string_view opening) {
-  // The magic number follows the protocol's number and, from protocol 4 on, a frame's length.
+bool is_torch_legacy(std::string_view head) {
+  // The magic number follows the pickle protocol's number and, from protocol 4 on, a frame length.
   constexpr std::string_view kMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-  return opening.starts_with('\x80') && contains(opening.substr(0, 11 + kMagic.size()), kMagic);
+  return head.starts_with('\x80') && contains(head.substr(0, 11 + kMagic.size()), kMagic);
 }
 
 WeightSource open_torch_legacy(const fs::path& path) {
@@ -109,13 +107,13 @@ WeightSource open_torch_legacy(const fs::path& path) {
                      header.end, ", so its download probably did not finish.");
   }
   const auto open_storage = [&](const std::string& key) -> StorageBytes {
-    if (!header.storages.contains(key)) refuse_legacy(source.origin, "a storage is missing");
+    if (!header.storages.contains(key)) throw_damaged_legacy(source.origin, "a storage is missing");
     const LegacyStorage storage = header.storages.at(key);
     const auto read = [file, storage](int64_t offset, void* destination, int64_t bytes) {
       int64_t elements = 0;
       file->read(storage.position, &elements, kCountBytes);
       if (elements != storage.elements) {
-        refuse_legacy(str(file->path()), "a storage is not where its list says");
+        throw_damaged_legacy(str(file->path()), "a storage is not where its list says");
       }
       file->read(storage.position + kCountBytes + offset, destination, bytes);
     };

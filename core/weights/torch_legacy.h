@@ -5,10 +5,10 @@
 
 namespace overpaint {
 
-/// Whether a file that begins with these bytes is in that format.
-bool is_torch_legacy(std::string_view opening);
+/// True if `head`, the start of a file, shows this format.
+bool is_torch_legacy(std::string_view head);
 
-/// Lists the tensors of such a file. Throws InputError.
+/// Opens a file of this format. Throws InputError.
 WeightSource open_torch_legacy(const fs::path& path);
 
 }  // namespace overpaint

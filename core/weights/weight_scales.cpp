@@ -15,28 +15,28 @@ bool holds_integers(const StoredTensor& tensor) {
   return tensor.type == "I8" || tensor.type == "U8";
 }
 
-/// The name of the weight that the tensor `name` would scale. It is empty if that is no scale.
+/// Returns the name of the weight that the tensor `name` scales, or "" if that is not a scale.
 std::string weight_scaled_by(const WeightSource& source, std::string name) {
   if (remove_suffix(name, ".scale_weight")) return name + ".weight";
   if (name.ends_with("weight_scale") || name.ends_with("weight_scale_inv")) {
     return name.substr(0, name.rfind("_scale"));
   }
-  // Other networks have parameters called "scale" too, but not beside a weight of 8 bits.
+  // Other networks have parameters called "scale" too, so this counts only for an 8-bit weight.
   if (!remove_suffix(name, ".scale") || !source.has(name + ".weight")) return "";
   const StoredTensor& weight = source.tensors.at(name + ".weight");
   return holds_integers(weight) || weight.type.starts_with("F8") ? name + ".weight" : "";
 }
 
-/// The scales of activations and the markers matter only to kernels that multiply in 8 bits.
+/// Activation scales and format markers matter only to kernels that multiply in 8 bits.
 bool is_for_fp8_kernels(const std::string& name) {
   return name.ends_with(".scale_input") || name.ends_with(".input_scale") ||
          name.ends_with(".comfy_quant") || name.ends_with("scaled_fp8");
 }
 
-/// How many rows and columns of the weight, taken as a matrix, share each number of the scale.
-/// Nothing if the scale has no such shape.
-std::optional<std::array<int64_t, 2>> block_of(const StoredTensor& weight,
-                                               const StoredTensor& scale) {
+/// Returns how many rows and columns of the weight, taken as a matrix, share each scale value.
+/// Returns nullopt if the scale's shape does not fit the weight.
+std::optional<std::array<int64_t, 2>> scale_block_size(const StoredTensor& weight,
+                                                       const StoredTensor& scale) {
   if (weight.shape.empty() || weight.elements() == 0 || scale.elements() == 0) return std::nullopt;
   const std::array matrix{weight.shape[0], weight.elements() / weight.shape[0]};
   const int64_t scale_rows = scale.shape.empty() ? 1 : scale.shape[0];
@@ -44,7 +44,7 @@ std::optional<std::array<int64_t, 2>> block_of(const StoredTensor& weight,
   if (scale.shape.size() == 1 && scale_rows != 1 && scale_rows != matrix[0]) return std::nullopt;
   std::array<int64_t, 2> block{};
   for (size_t axis = 0; axis < 2; ++axis) {
-    // A block's side is a power of two where that fits, even if the last block is then partial.
+    // Prefer a block side that is a power of two, even if the last block is then partial.
     const int64_t least = divide_up(matrix[axis], counts[axis]);
     block[axis] = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(least)));
     if (divide_up(matrix[axis], block[axis]) == counts[axis]) continue;
@@ -62,7 +62,7 @@ std::optional<std::array<int64_t, 2>> block_of(const StoredTensor& weight,
 
 void multiply(WeightSource& source, const std::string& name, const StoredTensor& scale) {
   StoredTensor& weight = source.tensors.at(name);
-  const auto block = block_of(weight, scale);
+  const auto block = scale_block_size(weight, scale);
   const std::string layer = name.substr(0, name.size() - std::string_view("weight").size());
   if (!block || weight.type == "U8" || holds_integers(scale) || source.has(name + "_zero_point") ||
       source.has(layer + "zero_point")) {
@@ -88,8 +88,8 @@ void apply_weight_scales(WeightSource& source) {
     const std::string weight = weight_scaled_by(source, entry->first);
     const bool is_scale = !weight.empty() && source.has(weight);
     if (is_scale) multiply(source, weight, entry->second);
-    const bool is_spent = is_scale || is_for_fp8_kernels(entry->first);
-    entry = is_spent ? source.tensors.erase(entry) : std::next(entry);
+    const bool is_consumed = is_scale || is_for_fp8_kernels(entry->first);
+    entry = is_consumed ? source.tensors.erase(entry) : std::next(entry);
   }
 }
 

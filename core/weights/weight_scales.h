@@ -1,13 +1,13 @@
-// Quantised files hold each matrix in 8 bits, with a scale beside it that restores its size.
+// Dequantises weights that are stored in 8 bits with a separate scale tensor.
 #pragma once
 
 #include "weights/source.h"
 
 namespace overpaint {
 
-/// Makes each weight that has a scale read as their product, and removes the scales from the list.
-/// A scale may be one number, one for each row, or one for each block of a matrix. Throws
-/// InputError for a quantised format that needs more than that.
+/// Makes reading a scaled weight return weight times scale, and removes the scales from `source`. A
+/// scale may be per tensor, per row or per block. Throws InputError for any other quantisation,
+/// such as one with zero points.
 void apply_weight_scales(WeightSource& source);
 
 /// Throws InputError if one of `weights` holds integers that no scale was found for.

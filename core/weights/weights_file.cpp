@@ -14,20 +14,19 @@ namespace {
 
 WeightSource open_by_content(const fs::path& path) {
   const ReadOnlyFile file(path);
-  std::string opening(std::min<int64_t>(file.size(), 1024), '\0');
-  file.read(0, opening.data(), std::ssize(opening));
-  if (opening.starts_with("version https://git-lfs")) {
-    const size_t at = std::min(opening.find("\nsize "), opening.size());
-    const auto size = std::strtoll(opening.c_str() + std::min(at + 6, opening.size()), nullptr, 10);
+  const std::string head = file.head(1024);
+  if (head.starts_with("version https://git-lfs")) {
+    const size_t at = std::min(head.find("\nsize "), head.size());
+    const auto size = std::strtoll(head.c_str() + std::min(at + 6, head.size()), nullptr, 10);
     throw InputError("The file ", path, " is a Git LFS pointer of ", file.size(),
                      " bytes, not the ", size > 0 ? str(size, " bytes of ") : "",
                      "weights: fetch them with git lfs pull.");
   }
-  if (opening.starts_with("GGUF")) {
+  if (head.starts_with("GGUF")) {
     throw InputError("The file ", path, " is in the GGUF format, which Overpaint does not read.");
   }
-  if (is_torch_legacy(opening)) return open_torch_legacy(path);
-  return opening.starts_with("PK\3\4") ? open_torch_archive(path) : open_safetensors(path);
+  if (is_torch_legacy(head)) return open_torch_legacy(path);
+  return head.starts_with("PK\3\4") ? open_torch_archive(path) : open_safetensors(path);
 }
 
 }  // namespace

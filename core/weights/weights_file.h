@@ -4,11 +4,11 @@
 
 namespace overpaint {
 
-/// Lists the tensors of a safetensors or PyTorch file, whichever its content shows it to be.
-/// Quantised weights read with their scales applied. Throws InputError.
+/// Opens a safetensors or PyTorch file, telling the format from its content. Quantised weights are
+/// read with their scales applied. Throws InputError.
 WeightSource open_weights_file(const fs::path& path);
 
-/// Whether it is named as files of weights are.
+/// True if the path has an extension that weight files use, such as ".safetensors" or ".ckpt".
 bool has_weights_extension(const fs::path& path);
 
 }  // namespace overpaint

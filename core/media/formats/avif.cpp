@@ -12,7 +12,7 @@ namespace {
 
 using AvifDecoder = std::unique_ptr<avifDecoder, decltype(&avifDecoderDestroy)>;
 
-/// Reads all but the pixels. Null if the file is damaged.
+/// Parses everything but the pixels. Returns null if the file is damaged.
 AvifDecoder parse_avif(std::string_view file) {
   AvifDecoder decoder(avifDecoderCreate(), avifDecoderDestroy);
   // Older encoders leave out properties that the specification asks for, and viewers accept that.
@@ -27,7 +27,7 @@ std::string avif_bytes(const avifRWData& data) {
   return data.size == 0 ? "" : std::string(reinterpret_cast<const char*>(data.data), data.size);
 }
 
-/// AVIF rotates anticlockwise and then mirrors. Its EXIF orientation does not count.
+/// Returns the EXIF number for AVIF's anticlockwise rotation and mirroring, which override EXIF.
 int avif_orientation(const avifImage& image) {
   constexpr std::array<std::array<int, 4>, 3> kByMirrorAndAngle{
       {{1, 8, 3, 6}, {4, 5, 2, 7}, {2, 7, 4, 5}}};
@@ -37,8 +37,8 @@ int avif_orientation(const avifImage& image) {
       .at(rotates ? image.irot.angle % 4 : 0);
 }
 
-/// The colour space that the file gives by numbers in place of a profile. Invalid means sRGB, which
-/// is also how browsers show the transfer curves of video.
+/// Returns the colour space that the file's CICP codes give in place of a profile. An invalid
+/// result means sRGB. Video transfer curves are read as sRGB's, as browsers do.
 QColorSpace avif_colour_space(const avifImage& image) {
   const bool is_linear = image.transferCharacteristics == AVIF_TRANSFER_CHARACTERISTICS_LINEAR;
   if (!is_linear && image.colorPrimaries <= AVIF_COLOR_PRIMARIES_UNSPECIFIED) return {};
@@ -92,7 +92,7 @@ StoredPicture read_avif(const PictureFile& file) {
   if (stored.profile.empty()) stored.image.setColorSpace(avif_colour_space(image));
   if (image.transferCharacteristics == AVIF_TRANSFER_CHARACTERISTICS_SMPTE2084 ||
       image.transferCharacteristics == AVIF_TRANSFER_CHARACTERISTICS_HLG) {
-    stored.remarks.emplace_back(
+    stored.warnings.emplace_back(
         "is HDR and is not tone-mapped, so it looks flat: export it as SDR");
   }
   return stored;

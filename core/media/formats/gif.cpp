@@ -14,7 +14,7 @@ class GifBlocks {
     while (byte(at_) == '!' || byte(at_) == ',') {
       if (byte(at_) == ',') {
         ++frames;
-        // The frame's place and flags, its own palette, and the size of its codes.
+        // Skip the frame's position and flags, its local palette, and its LZW code size.
         at_ += 10 + palette_bytes(byte(at_ + 9)) + 1;
         skip_data(false);
       } else {
@@ -36,7 +36,7 @@ class GifBlocks {
 
   size_t byte(size_t at) const { return at < file_.size() ? static_cast<uint8_t>(file_[at]) : 0; }
 
-  /// Data comes in pieces that each begin with their length, up to an empty one.
+  /// Skips a run of sub-blocks. Each begins with its length, and an empty one ends the run.
   void skip_data(bool is_comment) {
     while (const size_t length = byte(at_++)) {
       if (is_comment) comment += file_.substr(at_, length);

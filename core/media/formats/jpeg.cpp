@@ -18,7 +18,7 @@ namespace {
 
 struct JpegFailure {};
 
-/// Collects the faults that libjpeg only warns of.
+/// Records the kinds of damage for which libjpeg only gives a warning.
 struct JpegErrors : jpeg_error_mgr {
   bool file_ended = false;
   bool data_is_broken = false;
@@ -81,8 +81,8 @@ StoredPicture read_jpeg(const PictureFile& file) try {
     jpeg_read_scanlines(&decoder, &line, 1);
   }
   if (errors.file_ended && (errors.data_is_broken || needs_end_marker)) return {};
-  if (errors.data_is_broken) stored.remarks.emplace_back("is damaged, so part of it may be wrong");
-  // Photoshop stores 255 for no ink, and every other program follows it.
+  if (errors.data_is_broken) stored.warnings.emplace_back("is damaged, so part of it may be wrong");
+  // Photoshop stores CMYK inverted, with 255 for no ink, and other programs follow it.
   if (stored.is_cmyk) stored.image.invertPixels(QImage::InvertRgba);
   return stored;
 } catch (const JpegFailure&) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
 
-/// Qt keeps only the profiles that it can apply itself.
+/// Reads the ICC profile from the file, because Qt drops the profiles that it cannot apply.
 std::string png_profile(std::string_view file) {
   constexpr size_t kLargestProfile = 16 * kMebibyte;
   std::string_view chunk = png_chunk(file, "iCCP");
@@ -70,7 +70,7 @@ std::string with_png_text(std::string png, std::string_view key, const std::stri
   const bool is_latin1 =
       std::ranges::all_of(letters, [](QChar letter) { return letter.unicode() <= 0xFF; });
   std::string chunk = is_latin1 ? "tEXt" : "iTXt";
-  // After its key, iTXt has a flag and a method of compression, a language and a translated key.
+  // After its key, iTXt has a compression flag and method, a language and a translated key.
   chunk.append(key).append(is_latin1 ? "\0"sv : "\0\0\0\0\0"sv);
   chunk += (is_latin1 ? letters.toLatin1() : letters.toUtf8()).toStdString();
   const auto number = [](size_t value) {

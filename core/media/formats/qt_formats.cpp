@@ -9,7 +9,7 @@
 namespace overpaint {
 namespace {
 
-/// A file in memory that notes whether a reader wanted more than it holds.
+/// A QBuffer that records whether its reader asked for bytes beyond the end.
 class WatchedBuffer : public QBuffer {
  public:
   explicit WatchedBuffer(const std::string& bytes) {
@@ -49,7 +49,7 @@ QImage allocate_image(Size size, QImage::Format format, const PictureFile& file)
 }
 
 StoredPicture read_with_qt(const PictureFile& file, const std::string& format) {
-  // Qt ends a program that draws text and has no fonts. A compressed drawing may hold text.
+  // Qt aborts if it draws text without a QGuiApplication. A compressed SVG may hold text too.
   const bool may_draw_text =
       format == "svgz" ||
       (format == "svg" && (contains(*file.bytes, "<text") || contains(*file.bytes, ":text")));
@@ -74,7 +74,7 @@ StoredPicture read_with_qt(const PictureFile& file, const std::string& format) {
 }
 
 StoredPicture read_bmp(const PictureFile& file) {
-  // Only the fifth version of the header, which follows 14 bytes of the file's own, has a profile.
+  // Only a version 5 header has a profile. The header follows the 14 bytes of the file header.
   constexpr size_t kHeaderStart = 14;
   constexpr size_t kHeaderBytes = 124;
   StoredPicture stored = read_with_qt(file, "bmp");

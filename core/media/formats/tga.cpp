@@ -14,7 +14,7 @@ struct TgaHeader {
   static constexpr int kTrueColour = 2;
   static constexpr int kGrey = 3;
 
-  /// The file must hold `kBytes`.
+  /// The file must be at least `kBytes` long.
   explicit TgaHeader(std::string_view file) : file_(file) {}
 
   int byte(size_t at) const { return static_cast<uint8_t>(file_[at]); }
@@ -85,7 +85,7 @@ bool read_tga_pixels(std::string_view file, std::span<QRgb> pixels) {
 
 }  // namespace
 
-/// TGA has no signature, so a header whose every field is valid has to serve as one.
+/// TGA has no signature, so a file counts as a TGA if every field of its header is valid.
 bool is_tga(std::string_view file) {
   if (file.size() < TgaHeader::kBytes) return false;
   const TgaHeader header(file);

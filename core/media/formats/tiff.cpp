@@ -20,7 +20,7 @@ using TiffHandle = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
 constexpr uint32_t kFullSample = 0xFFFF;
 
-/// Null if the header is damaged. libtiff's own messages are not printed.
+/// Returns null if the header is damaged. libtiff's own messages are suppressed.
 TiffHandle open_tiff(QBuffer& buffer) {
   const auto silent = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
@@ -66,7 +66,7 @@ struct TiffLayout {
   int samples;
   /// How many of a pixel's samples are colours: 1, 3 or 4, or 0 for another kind of picture.
   int colours = 0;
-  /// What the sample after the colours is.
+  /// The meaning of the sample after the colours: straight alpha, premultiplied alpha, or neither.
   int extra = EXTRASAMPLE_UNSPECIFIED;
 
   explicit TiffLayout(TIFF* tiff)
@@ -92,7 +92,7 @@ struct TiffLayout {
     return colours > 0 && samples >= colours && (is_float() ? bits == 32 : bits == 8 || bits == 16);
   }
 
-  /// The sample of that index in a strip or a tile, widened to 16 bits.
+  /// Returns the sample at `index` in a strip or a tile, widened to 16 bits.
   uint16_t sample(const uint8_t* block, int64_t index) const {
     if (bits == 8) return static_cast<uint16_t>(block[index] * 257);
     if (bits == 16) return qFromUnaligned<uint16_t>(block + 2 * index);
@@ -101,7 +101,7 @@ struct TiffLayout {
   }
 };
 
-/// The used samples of each pixel in turn, or none if the file is damaged.
+/// Returns each pixel's colour and alpha samples, interleaved. It is empty if the file is damaged.
 std::vector<uint16_t> read_tiff_samples(TIFF* tiff, const TiffLayout& layout) {
   const auto [width, height] = layout.size;
   const bool is_tiled = TIFFIsTiled(tiff) != 0;
@@ -179,13 +179,14 @@ StoredPicture read_plain_tiff(TIFF* tiff, const TiffLayout& layout, const Pictur
   if (stored.is_cmyk || layout.bits == 8)
     stored.image.convertTo(is_opaque ? QImage::Format_RGB32 : QImage::Format_RGBA8888);
   if (layout.samples > layout.used_samples())
-    stored.remarks.emplace_back("has a channel that is not marked as transparency, and is ignored");
+    stored.warnings.emplace_back(
+        "has a channel that is not marked as transparency, and is ignored");
   if (layout.is_float())
-    stored.remarks.emplace_back("holds floating-point values, and any outside 0 to 1 are clipped");
+    stored.warnings.emplace_back("holds floating-point values, and any outside 0 to 1 are clipped");
   return stored;
 }
 
-/// A thumbnail does not count. It moves on from the first page.
+/// True if a later page is more than a thumbnail. This moves `tiff` past its first page.
 bool has_second_page(TIFF* tiff) {
   while (TIFFReadDirectory(tiff) != 0) {
     if ((tiff_field<uint32_t>(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) return true;

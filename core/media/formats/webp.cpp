@@ -17,7 +17,7 @@ StoredPicture read_webp(const PictureFile& file) {
   if (features.has_animation != 0) {
     stored = read_with_qt(file, "webp");
   } else {
-    // Qt refuses the very small files that a plain mask makes.
+    // Decode with libwebp, because Qt refuses very small files, such as those of a simple mask.
     QImage& image = stored.image = allocate_image(
         {features.width, features.height},
         features.has_alpha != 0 ? QImage::Format_ARGB32 : QImage::Format_RGB32, file);
@@ -35,7 +35,7 @@ StoredPicture read_webp(const PictureFile& file) {
 
 std::string_view webp_chunk(std::string_view file, const char* type) {
   const WebPData whole{reinterpret_cast<const uint8_t*>(file.data()), file.size()};
-  // The chunks stay in the file's own memory.
+  // The mux does not copy the data, so the result points into `file`.
   const std::unique_ptr<WebPMux, decltype(&WebPMuxDelete)> mux(WebPMuxCreate(&whole, 0),
                                                                WebPMuxDelete);
   WebPData chunk{};

@@ -3,13 +3,13 @@
 #include <QDir>
 #include <QRegularExpression>
 
-#include "base/numbers.h"
 #include "base/system.h"
 
 namespace overpaint::hub {
 namespace {
 
-QString first_set(std::initializer_list<const char*> variables, const QString& fallback = {}) {
+QString first_set_variable(std::initializer_list<const char*> variables,
+                           const QString& fallback = {}) {
   for (const char* variable : variables) {
     const QString value = qEnvironmentVariable(variable).trimmed();
     if (!value.isEmpty()) return QString::fromStdString(expand_home(value.toStdString()));
@@ -23,7 +23,7 @@ std::string first_line(const fs::path& path) {
 }
 
 bool is_switched_on(std::initializer_list<const char*> variables) {
-  return QStringList{"1", "ON", "YES", "TRUE"}.contains(first_set(variables).toUpper());
+  return QStringList{"1", "ON", "YES", "TRUE"}.contains(first_set_variable(variables).toUpper());
 }
 
 fs::path with_parents(fs::path path) {
@@ -34,14 +34,17 @@ fs::path with_parents(fs::path path) {
 }  // namespace
 
 Environment Environment::read() {
-  const QString home = first_set(
-      {"HF_HOME"}, first_set({"XDG_CACHE_HOME"}, QDir::homePath() + "/.cache") + "/huggingface");
+  const QString home = first_set_variable(
+      {"HF_HOME"},
+      first_set_variable({"XDG_CACHE_HOME"}, QDir::homePath() + "/.cache") + "/huggingface");
   const std::string saved_token =
-      first_line(first_set({"HF_TOKEN_PATH"}, home + "/token").toStdString());
+      first_line(first_set_variable({"HF_TOKEN_PATH"}, home + "/token").toStdString());
   return {
-      first_set({"HF_ENDPOINT"}, kDefaultEndpoint).remove(QRegularExpression("/+$")).toStdString(),
-      first_set({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home + "/hub").toStdString(),
-      first_set({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, saved_token.c_str()).toStdString(),
+      first_set_variable({"HF_ENDPOINT"}, kDefaultEndpoint)
+          .remove(QRegularExpression("/+$"))
+          .toStdString(),
+      first_set_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home + "/hub").toStdString(),
+      first_set_variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}, saved_token.c_str()).toStdString(),
       is_switched_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}),
       !is_switched_on({"HF_HUB_DISABLE_SYMLINKS"})};
 }
@@ -100,7 +103,7 @@ bool Cache::is_known_absent(const std::string& name) const {
 }
 
 void Cache::mark_absent(const std::string& name) const {
-  // A cache that others filled may be read-only, and the mark only saves a request.
+  // Errors are ignored: a shared cache may be read-only, and the mark only saves a request.
   const fs::path mark = in_commit(".no_exist", name);
   if (commit_ && QDir().mkpath(mark.parent_path().c_str())) QFile(mark).open(QIODevice::WriteOnly);
 }
@@ -116,7 +119,7 @@ fs::path Cache::lock(const std::string& digest) const {
 bool Cache::link(const std::string& name, const std::string& digest) const {
   const fs::path entry = with_parents(in_commit("snapshots", name));
   std::error_code error;
-  fs::remove(entry, error);  // A link whose blob was deleted.
+  fs::remove(entry, error);  // There may be a dangling link whose blob was deleted.
   fs::create_symlink(blob(digest).lexically_relative(entry.parent_path()), entry, error);
   return !error;
 }
@@ -125,16 +128,9 @@ void Cache::place(const std::string& name, const fs::path& file, bool may_move) 
   const fs::path entry = with_parents(in_commit("snapshots", name));
   if (may_move) return move_into_place(file, entry);
   std::error_code ignored;
-  fs::remove(entry, ignored);  // A link whose blob was deleted.
+  fs::remove(entry, ignored);  // There may be a dangling link whose blob was deleted.
   const ReadOnlyFile source(file);
-  write_file(entry, [&](const ByteSink& write) {
-    std::string piece;
-    for (int64_t at = 0; at < source.size(); at += kMebibyte) {
-      piece.resize(std::min(kMebibyte, source.size() - at));
-      source.read(at, piece.data(), std::ssize(piece));
-      write(piece);
-    }
-  });
+  write_file(entry, [&](const ByteSink& write) { source.read_blocks(0, write); });
 }
 
 fs::path Cache::in_commit(const char* area, const std::string& name) const {

@@ -9,7 +9,7 @@ namespace overpaint::hub {
 
 constexpr const char* kDefaultEndpoint = "https://huggingface.co";
 
-/// What the standard HF_* variables say.
+/// The settings from huggingface_hub's HF_* environment variables.
 struct Environment {
   std::string endpoint;
   fs::path cache;
@@ -20,13 +20,13 @@ struct Environment {
   static Environment read();
 };
 
-/// Whether `name` has the form "owner/model".
+/// True if `name` has the form "owner/model".
 bool is_repository_name(const std::string& name);
 
-/// Whether it is a commit or a file's hash, and so safe as a part of a path.
+/// True if the text is a commit id or a file hash in hexadecimal, and so is safe in a path.
 bool is_digest(const std::string& text);
 
-/// The commit that a name such as "owner/model/file" is taken from; empty if it is not cached.
+/// Returns the cached commit for a name such as "owner/model/file", or "" if it is not cached.
 std::string cached_commit(const std::string& name);
 
 /// One repository's folder in the cache that we share with huggingface_hub.
@@ -37,12 +37,11 @@ class Cache {
 
   Cache(const fs::path& root, const std::string& repository);
 
-  /// The commit that files are taken from: where "main" stood at the first fetch or the last
-  /// update.
+  /// The commit that files come from: where "main" pointed at the first download or last update.
   const std::optional<std::string>& commit() const { return commit_; }
   /// Takes files from another commit, without saving that choice.
   void use_commit(const std::string& commit) { commit_ = commit; }
-  /// Saves the commit as the one that every later run uses.
+  /// Saves the commit in refs/main, so that every later run uses it.
   void pin() const;
   /// The names of the commit's files that are in the cache.
   std::vector<std::string> files() const;
@@ -53,9 +52,9 @@ class Cache {
 
   fs::path blob(const std::string& digest) const;
   fs::path lock(const std::string& digest) const;
-  /// Enters a finished blob in the snapshot as a symbolic link. False if the file system has none.
+  /// Adds a symbolic link to a blob to the snapshot. Returns false if links are not supported.
   bool link(const std::string& name, const std::string& digest) const;
-  /// Enters a file in the snapshot without a link. It is copied unless it may be moved.
+  /// Puts the file itself into the snapshot: by moving it if `may_move`, and otherwise by copying.
   void place(const std::string& name, const fs::path& file, bool may_move) const;
 
  private:

@@ -1,9 +1,8 @@
 #include "models/hub/download.h"
 
-#include <openssl/evp.h>
-
 #include <QFile>
 
+#include "base/content_hash.h"
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
@@ -11,25 +10,8 @@
 namespace overpaint::hub {
 namespace {
 
-constexpr int kMaxFruitlessTries = 5;
-
-std::string digest_of(const fs::path& path, const EVP_MD* method, bool git_blob,
-                      const std::stop_token& stop) {
-  const ReadOnlyFile file(path);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  EVP_DigestInit(hash.get(), method);
-  std::string chunk = git_blob ? str("blob ", file.size(), '\0') : "";
-  EVP_DigestUpdate(hash.get(), chunk.data(), chunk.size());
-  for (int64_t at = 0; at < file.size(); at += kMebibyte) {
-    throw_if_cancelled(stop);
-    chunk.resize(std::min(kMebibyte, file.size() - at));
-    file.read(at, chunk.data(), std::ssize(chunk));
-    EVP_DigestUpdate(hash.get(), chunk.data(), chunk.size());
-  }
-  QByteArray digest(EVP_MD_CTX_get_size(hash.get()), '\0');
-  EVP_DigestFinal(hash.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
-  return digest.toHex().toStdString();
-}
+/// How many requests in a row may bring no new bytes before the download fails.
+constexpr int kMaxStalledTries = 5;
 
 class Transfer {
  public:
@@ -42,27 +24,27 @@ class Transfer {
 
   void run(Http& http) {
     int64_t furthest = partial_.size();
-    for (int fruitless = 0; !has_every_byte();) {
+    for (int stalled = 0; !has_every_byte();) {
       bool first_bytes = true;
       const Response response =
           http.get(file_.url, partial_.size(), [&](const Response& start, const QByteArray& bytes) {
             if (std::exchange(first_bytes, false)) begin(start);
             append(bytes);
           });
-      // Without a size, the end shows in an answer that ends well, or in a range beyond the end.
+      // If the size is unknown, a complete response or "416 Range Not Satisfiable" marks the end.
       const bool has_ended =
           (response.status / 100 == 2 && response.failure.empty()) || response.status == 416;
       if (has_every_byte() || (!size_ && has_ended)) break;
-      fruitless = partial_.size() > furthest ? 0 : fruitless + 1;
+      stalled = partial_.size() > furthest ? 0 : stalled + 1;
       furthest = std::max<int64_t>(furthest, partial_.size());
       const bool refused = response.status >= 400 && !response.is_transient();
-      if (refused || fruitless == kMaxFruitlessTries) {
+      if (refused || stalled == kMaxStalledTries) {
         throw Error("The download of ", file_.name, " stopped at ", bytes_text(partial_.size()),
                     size_ ? " of " + bytes_text(*size_) : "", " (",
                     response.failure.empty() ? str("HTTP ", response.status) : response.failure,
                     "), and will go on from there next time.");
       }
-      http.back_off(response, fruitless);
+      http.back_off(response, stalled);
     }
   }
 
@@ -70,7 +52,7 @@ class Transfer {
   bool has_every_byte() const { return size_ && partial_.size() >= *size_; }
 
   void begin(const Response& start) {
-    // A server that ignores the range starts again from the top.
+    // A server that ignores the Range header sends the file from its start.
     if (start.status != 206) partial_.resize(0);
     const int64_t length = start.headers["content-length"].toLongLong();
     if (size_ || length <= 0) return;
@@ -90,7 +72,7 @@ class Transfer {
       partial_.remove();
       throw Error("The hub sent more of ", file_.name, " than the ", *size_, " bytes it has.");
     }
-    // After a short write, it is the next one that fails with the reason.
+    // A short write reports no error, so keep writing until a call fails with the reason.
     for (qint64 at = 0, count = 0; at < bytes.size(); at += count) {
       count = partial_.write(bytes.constData() + at, bytes.size() - at);
       if (count <= 0) fail_to_write();
@@ -122,9 +104,11 @@ class Transfer {
 }  // namespace
 
 bool has_digest(const fs::path& path, const std::string& digest, const std::stop_token& stop) {
-  if (digest.size() == 40) return digest_of(path, EVP_sha1(), true, stop) == digest;
-  return digest_of(path, EVP_sha256(), false, stop) == digest ||
-         digest_of(path, EVP_sha256(), true, stop) == digest;
+  const ReadOnlyFile file(path);
+  const std::string git_header = str("blob ", file.size(), '\0');
+  if (digest.size() == 40) return hash_file(file, "SHA1", git_header, 0, stop) == digest;
+  return hash_file(file, "SHA256", "", 0, stop) == digest ||
+         hash_file(file, "SHA256", git_header, 0, stop) == digest;
 }
 
 void download(Http& http, const RemoteFile& file, const fs::path& destination, Observer& observer) {

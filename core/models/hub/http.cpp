@@ -35,8 +35,7 @@ bool have_same_origin(const QUrl& first, const QUrl& second) {
 }  // namespace
 
 std::optional<int64_t> Response::retry_after() const {
-  // The hub's own form is RateLimit: "api";r=0;t=55, with the requests left and the seconds to
-  // wait.
+  // The hub's own header is RateLimit: "api";r=0;t=55, for requests left and seconds to wait.
   static const QRegularExpression used_up(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d+))");
   const auto limit = used_up.match(QString::fromLatin1(headers["ratelimit"]));
   if (status == 429 && limit.hasMatch()) return limit.captured(1).toLongLong();
@@ -120,7 +119,7 @@ Response Http::exchange(const QUrl& url, int64_t offset, const Receiver& receive
   const std::unique_ptr<QNetworkReply> reply(receive ? network_.get(request)
                                                      : network_.head(request));
   reply->setReadBufferSize(16 * kMebibyte);
-  // The loop only waits. The work is done outside it, where an exception may pass.
+  // The event loop only waits. `receive` runs outside it, since exceptions must not cross Qt code.
   QEventLoop loop;
   QTimer poll;
   QObject::connect(&poll, &QTimer::timeout, &loop, &QEventLoop::quit);

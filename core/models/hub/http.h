@@ -9,36 +9,36 @@
 namespace overpaint::hub {
 
 struct Response {
-  /// 0 if no answer came.
+  /// The HTTP status, or 0 if there was no response.
   int status = 0;
-  /// By lower-case name.
+  /// The headers, by lower-case name.
   QHash<QByteArray, QByteArray> headers;
-  /// Why the exchange did not reach its end; empty if it did.
+  /// Why the request did not complete; empty if it did.
   std::string failure;
 
   bool is_redirect() const { return status / 100 == 3 && headers.contains("location"); }
-  /// Whether the same request may well succeed in a moment.
+  /// True if a retry of the same request may succeed.
   bool is_transient() const { return status == 408 || status == 429 || status / 100 == 5; }
   /// The seconds that the server asks us to wait before trying again, if it says.
   std::optional<int64_t> retry_after() const;
 };
 
-/// Blocking requests to the hub. The token goes to the hub alone, never where it redirects to.
+/// Blocking HTTP requests to the hub. The token is never sent to other hosts that it redirects to.
 class Http {
  public:
   using Receiver = std::function<void(const Response& start, const QByteArray& bytes)>;
 
   Http(QUrl endpoint, QByteArray token, Observer& observer);
 
-  /// Follows redirects, to any host, up to the first answer that has the file's hash. Beyond that
-  /// lies a store of files, which knows neither the hub's commits nor its hashes.
+  /// Sends HEAD, and follows redirects to any host until a response has the file's hash. It stops
+  /// there, because the storage server behind it knows neither the hub's commits nor its hashes.
   Response head(const QUrl& url);
 
-  /// Asks for the bytes from `offset` on, and passes on those of a successful answer.
+  /// Requests the bytes from `offset` on, and passes the body of a 2xx response to `receive`.
   Response get(const QUrl& url, int64_t offset, const Receiver& receive);
 
-  /// Waits as long as the answer asks, or else longer for each later `attempt`. Throws Error if it
-  /// asks for more than ten minutes.
+  /// Sleeps before a retry: as long as the server asks, or else exponentially longer with each
+  /// `attempt`. Throws Error if the server asks for more than ten minutes.
   void back_off(const Response& response, int attempt) const;
 
  private:

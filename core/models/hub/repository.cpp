@@ -17,7 +17,7 @@ std::string digest_in(const Response& response) {
 }
 
 std::optional<int64_t> size_in(const Response& response) {
-  // A redirect's length is that of its own text, and some proxies answer every HEAD with 0.
+  // A redirect's Content-Length is not the file's, and some proxies answer every HEAD with 0.
   const QByteArray length = response.is_redirect() ? "" : response.headers["content-length"];
   const int64_t size = response.headers.value("x-linked-size", length).toLongLong();
   return size > 0 ? std::optional(size) : std::nullopt;
@@ -25,9 +25,9 @@ std::optional<int64_t> size_in(const Response& response) {
 
 std::unique_ptr<JobLock> wait_for_lock(const fs::path& path, const std::string& name,
                                        Observer& observer) {
-  for (bool has_told = false;; has_told = true) {
+  for (bool has_notified = false;; has_notified = true) {
     if (auto lock = JobLock::try_lock(path)) return lock;
-    if (!has_told)
+    if (!has_notified)
       observer.notice(str("Waiting for another program that is downloading ", name, "."));
     throw_if_cancelled(observer.stop());
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -54,7 +54,7 @@ std::optional<fs::path> Repository::find(const std::vector<std::string>& names) 
     if (auto path = cache_.find(name)) return path;
   }
   for (const std::string& name : names) {
-    if (environment_.offline || obstacle_ || cache_.is_known_absent(name)) continue;
+    if (environment_.offline || hub_error_ || cache_.is_known_absent(name)) continue;
     if (auto path = fetch(name)) return path;
   }
   return std::nullopt;
@@ -77,17 +77,17 @@ bool Repository::update(const std::function<void()>& check) {
   cache_.use_commit(newest);
   check();
   for (const std::string& name : cached) {
-    if (!find({name}) && !obstacle_)
+    if (!find({name}) && !hub_error_)
       observer_.notice(str("The newest version of ", name_, " no longer has ", name, "."));
   }
-  if (obstacle_) std::rethrow_exception(obstacle_);
+  if (hub_error_) std::rethrow_exception(hub_error_);
   cache_.pin();
   before_update_.reset();
   return true;
 }
 
 void Repository::report_missing(const std::string& name) const {
-  if (obstacle_) std::rethrow_exception(obstacle_);
+  if (hub_error_) std::rethrow_exception(hub_error_);
   if (environment_.offline) {
     throw InputError("The cache has no ", name, " of ", name_, ", and HF_HUB_OFFLINE is set.");
   }
@@ -98,9 +98,9 @@ void Repository::report_missing(const std::string& name) const {
 }
 
 std::optional<fs::path> Repository::fetch(const std::string& name) {
-  const Response response = describe(name, cache_.commit().value_or("main"));
-  obstacle_ = obstacle_in(response);
-  if (obstacle_) return std::nullopt;
+  const Response response = head_with_retries(name, cache_.commit().value_or("main"));
+  hub_error_ = hub_error_in(response);
+  if (hub_error_) return std::nullopt;
   if (response.status == 404) {
     cache_.mark_absent(name);
     return std::nullopt;
@@ -129,7 +129,7 @@ void Repository::store(const RemoteFile& file) {
   if (cache_.find(file.name)) return;
   const fs::path blob = cache_.blob(file.digest);
   const bool is_new = !fs::exists(blob);
-  // A cache without symbolic links keeps no blobs, so an unchanged file is found by its hash.
+  // A cache without symbolic links has no blobs, so an unchanged file is recognised by its hash.
   const auto old = is_new && before_update_ ? before_update_->find(file.name) : std::nullopt;
   if (old && !fs::is_symlink(*old) && has_digest(*old, file.digest, observer_.stop()))
     return cache_.place(file.name, *old, false);
@@ -142,8 +142,8 @@ std::string Repository::newest_commit(std::vector<std::string> names) {
   // The hub names the commit even for a file that it lacks, but a mirror may not.
   names.insert(names.begin(), "model_index.json");
   for (const std::string& name : names) {
-    const Response response = describe(name, "main");
-    if (const std::exception_ptr obstacle = obstacle_in(response)) std::rethrow_exception(obstacle);
+    const Response response = head_with_retries(name, "main");
+    if (const std::exception_ptr error = hub_error_in(response)) std::rethrow_exception(error);
     if (is_digest(commit_in(response))) return commit_in(response);
   }
   throw Error("The server at ", environment_.endpoint, " names no commit for ", name_, ".");
@@ -154,7 +154,7 @@ std::string Repository::update_advice() const {
   return str(" To move to its newest version, run overpaint models pull --update ", name_, ".");
 }
 
-Response Repository::describe(const std::string& name, const std::string& revision) {
+Response Repository::head_with_retries(const std::string& name, const std::string& revision) {
   if (!http_) {
     http_ = std::make_unique<Http>(QUrl(environment_.endpoint.c_str()), environment_.token.c_str(),
                                    observer_);
@@ -166,7 +166,7 @@ Response Repository::describe(const std::string& name, const std::string& revisi
   }
 }
 
-std::exception_ptr Repository::obstacle_in(const Response& response) const {
+std::exception_ptr Repository::hub_error_in(const Response& response) const {
   const QByteArray code = response.headers["x-error-code"];
   if (response.status == 0) {
     return std::make_exception_ptr(Error("The hub at ", environment_.endpoint,

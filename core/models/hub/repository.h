@@ -13,8 +13,8 @@ class Http;
 struct RemoteFile;
 struct Response;
 
-/// A model on the Hugging Face hub. Files come from the cache where it has them, and all from the
-/// one commit that the cache is at, so a model that has been used once needs no network.
+/// A model on the Hugging Face hub. Files come from the cache if possible, and all from the same
+/// commit, so a model that has been used once needs no network.
 class Repository : public ModelFiles {
  public:
   Repository(std::string name, Environment environment, Observer& observer);
@@ -23,9 +23,9 @@ class Repository : public ModelFiles {
   std::optional<fs::path> find(const std::vector<std::string>& names) override;
   bool is_remote() const override { return true; }
 
-  /// Moves to the hub's newest commit, and fetches its version of every cached file. `check` then
-  /// fetches whatever else is needed, or throws. Until it has passed, other runs use the old
-  /// commit, whose files stay in the cache. Says whether there was a newer commit.
+  /// Moves to the hub's newest commit, and fetches its version of every cached file. `check` must
+  /// fetch whatever else is needed, or throw. Until it returns, other runs use the old commit,
+  /// whose files stay in the cache. Returns true if there was a newer commit.
   bool update(const std::function<void()>& check);
 
  protected:
@@ -35,9 +35,9 @@ class Repository : public ModelFiles {
   std::optional<fs::path> fetch(const std::string& name);
   void store(const RemoteFile& file);
   std::string newest_commit(std::vector<std::string> names);
-  Response describe(const std::string& name, const std::string& revision);
+  Response head_with_retries(const std::string& name, const std::string& revision);
   std::string update_advice() const;
-  std::exception_ptr obstacle_in(const Response& response) const;
+  std::exception_ptr hub_error_in(const Response& response) const;
   std::string url(const std::string& name, const std::string& revision) const;
 
   std::string name_;
@@ -47,8 +47,8 @@ class Repository : public ModelFiles {
   /// During an update, the cache at the old commit.
   std::optional<Cache> before_update_;
   std::unique_ptr<Http> http_;
-  /// Why the hub cannot be asked. It is thrown only if the cache then lacks a file that is needed.
-  std::exception_ptr obstacle_;
+  /// Why the hub is unavailable. This is thrown only if the cache lacks a file that is needed.
+  std::exception_ptr hub_error_;
 };
 
 }  // namespace overpaint::hub
