@@ -1,5 +1,5 @@
-# Installs what ./dev needs. Downloads live outside the checkout, and a folder gets its final name
-# or its stamp only once it is whole, so an interrupted step is simply done again.
+# Installs what ./dev needs. Downloads are kept outside the checkout. A folder gets its final name
+# or its stamp file only when it is complete, so an interrupted step is simply done again.
 
 cache=${OVERPAINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/overpaint}
 oracle=$cache/oracle
@@ -17,7 +17,8 @@ test_packages=(
   librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2
   desktop-file-utils appstream shared-mime-info man-db xvfb
 )
-fuzz_packages=(clang-19 libclang-rt-19-dev)
+# llvm-19 has the program that puts function names into the sanitizers' reports.
+sanitizer_packages=(clang-19 libclang-rt-19-dev libomp-19-dev lld-19 llvm-19)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 
 install_packages() {
@@ -40,7 +41,7 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# The wheels are wanted for their C++ libraries, so the Python version that they name is arbitrary.
+# Only the wheels' C++ libraries are used, so any Python version will do here.
 pip_for_libtorch() {
   python3 -m pip "$@" --disable-pip-version-check --only-binary :all: --python-version 3.11 \
     $(printf -- '--platform manylinux_2_%s_x86_64 ' {17..28}) --platform manylinux2014_x86_64 \

@@ -8,7 +8,8 @@ set(OVERPAINT_PYTHON python3 CACHE STRING "A Python that has reference/requireme
 add_compile_options(-O0)
 include_directories(.)
 
-# The command line with a simulated GPU. The stand-in has NVML's name, and a folder of its own.
+# The command line with a simulated GPU. The fake NVML has the real library's name, so it is kept in
+# a folder of its own.
 add_library(nvidia-ml SHARED simulated/nvml.cpp)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY simulated)
 add_library(simulated_threads STATIC simulated/cuda/threads.cpp)
@@ -43,10 +44,14 @@ target_compile_definitions(test-ui PRIVATE OVERPAINT_PYTHON="${OVERPAINT_PYTHON}
 add_executable(bench-studio bench/studio.cpp)
 target_link_libraries(bench-studio PRIVATE overpaint_ui Qt6::Test)
 
-# ./dev fuzz builds these with libFuzzer. Here they are only kept compiling.
+# Every build compiles the fuzz targets, but only one with AddressSanitizer has libFuzzer to link.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz_targets OBJECT ${fuzzers})
-target_link_libraries(fuzz_targets PRIVATE overpaint_jobs Qt6::Core)
+target_link_libraries(fuzz_targets PUBLIC overpaint_jobs Qt6::Gui)
+if(OVERPAINT_SANITIZE STREQUAL "address")
+  add_executable(fuzz-parsers)
+  target_link_libraries(fuzz-parsers PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
 
 add_library(probe OBJECT reference/probe.cpp)
 target_link_libraries(probe PUBLIC overpaint_jobs Qt6::Core)
@@ -61,8 +66,11 @@ foreach(folder IN ITEMS reference cli)
   set_property(TEST ${folder} PROPERTY ENVIRONMENT OVERPAINT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
-# Two suites run at a time, the longest first. A waiting OpenMP thread must then give up its core.
-set_property(TEST core ui reference cli APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
-set_tests_properties(reference cli PROPERTIES COST 1000)
+# tests/runner/run.py takes each suite's command, environment and timeout from these declarations.
+# Suites run side by side, so a waiting OpenMP thread must give up its core.
+set_property(TEST core ui reference cli APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive
+             OVERPAINT_SANITIZE=${OVERPAINT_SANITIZE})
+set_tests_properties(reference cli PROPERTIES COST 1000 TIMEOUT 1800)
+set_tests_properties(core ui PROPERTIES TIMEOUT 900)
 
 add_subdirectory(faults)

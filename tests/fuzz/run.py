@@ -1,93 +1,79 @@
-"""Builds the parsers with libFuzzer and the sanitizers, and fuzzes each from a few real inputs."""
+"""Runs libFuzzer on each parser, under caps on time and memory. ./dev fuzz builds and starts it."""
 
-import io
-import json
 import os
+import re
 import subprocess
 import sys
-import zipfile
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import torch
-from safetensors.torch import save
+from seeds import SEEDS, seeds_of
 
-ROOT = Path(__file__).resolve().parents[2]
-SANITIZE = [
-    "-fsanitize=fuzzer,address,undefined",
-    "-fno-sanitize-recover=all",
-    "-fno-sanitize=vptr",
-]
-SOURCES = [
-    "parsers_fuzzer", "safetensors", "pickle", "pickled_tensors", "prompt", "graph_file",
-    "graph_json", "validation", "json", "config",
-]  # fmt: skip
+DEFAULT_SECONDS = 15
+MAX_INPUT_BYTES = 8192
+MAX_SECONDS_PER_INPUT = 10
+MAX_MEMORY_MB = 2048
+# A few bytes can describe a valid picture of a gigabyte. For these targets, larger allocations fail
+# as if memory had run out, and the time goes to other inputs.
+PICTURE_TARGETS = {"picture", "tga", "tiff", "mask"}
+MAX_PICTURE_MB = 32
 
 
-def build(folder):
-    """The parsers are compiled again, and all that they call comes from the ordinary build."""
-    commands = json.loads((folder.parent / "compile_commands.json").read_text())
-    entry = next(entry for entry in commands if "fuzz_targets" in entry["command"])
-
-    def compile_one(name):
-        [source] = [*ROOT.glob(f"core/*/{name}.cpp"), *ROOT.glob(f"tests/fuzz/{name}.cpp")]
-        words = entry["command"].replace('\\"', '"').split()
-        kept = [
-            word
-            for before, word in zip(["", *words], words, strict=False)
-            if word.startswith(("-I", "-D", "-isystem", "-std")) or before == "-isystem"
-        ]
-        output = folder / f"{name}.o"
-        flags = [*kept, *SANITIZE, "-O1", "-gline-tables-only", "-fPIC"]
-        subprocess.run(["clang++-19", *flags, "-c", source, "-o", output], check=True)
-        return output
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_one, SOURCES))
-    listing = ["ninja", "-C", folder.parent, "-t", "commands", "-s", "bin/overpaint-probe"]
-    link = subprocess.check_output(listing, text=True).split()
-    libraries = [
-        word for word in link if word.startswith("-Wl,") or ".so" in word or word.endswith(".a")
-    ]
+def fuzz(build, target, seeds, seconds):
+    """Prints the outcome, and returns whether the target ran without a fault."""
+    folder = build / "fuzz" / target
+    corpus, faults = folder / "corpus", folder / "faults"
+    for subfolder in (corpus, faults):
+        subfolder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(seed)
     command = [
-        "clang++-19",
-        *SANITIZE,
-        # The libraries are built in batches, which hold the parsers too. The first ones count.
-        "-Wl,--allow-multiple-definition",
-        *objects,
-        *libraries,
-        "-l:libgomp.so.1",
-        "-o",
-        folder / "fuzzer",
+        build / "bin" / "fuzz-parsers",
+        f"-max_total_time={seconds}",
+        f"-max_len={MAX_INPUT_BYTES}",
+        f"-timeout={MAX_SECONDS_PER_INPUT}",
+        f"-rss_limit_mb={MAX_MEMORY_MB}",
+        f"-artifact_prefix={faults}/",
+        "-verbosity=0",
+        "-print_final_stats=1",
+        corpus,
+        # An input that failed is tried again by each later run.
+        faults,
     ]
-    subprocess.run(command, cwd=folder.parent, check=True)
+    log = folder / "log.txt"
+    with tempfile.TemporaryDirectory() as home, log.open("w") as output:
+        variables = os.environ | {"FUZZED_PARSER": target, "HOME": home, "XDG_CONFIG_HOME": home}
+        variables["UBSAN_OPTIONS"] = "print_stacktrace=1"
+        if target in PICTURE_TARGETS:
+            variables["ASAN_OPTIONS"] = (
+                f"allocator_may_return_null=1:max_allocation_size_mb={MAX_PICTURE_MB}"
+            )
+        result = subprocess.run(command, cwd=home, env=variables, stdout=output, stderr=output)
+    text = log.read_text(errors="replace")
+    if result.returncode != 0:
+        print(f"FAILED {target}; the whole output is in {log}\n{text[-8000:]}", flush=True)
+        return False
+    inputs = re.search(r"number_of_executed_units: (\d+)", text)[1]
+    print(f"passed {target}: {int(inputs):,} inputs", flush=True)
+    return True
 
 
-def seeds():
-    tensors = {"a.weight": torch.ones(2, 3).half(), "b": torch.zeros(0), "c": torch.tensor(1)}
-    archive = io.BytesIO()
-    torch.save({"state_dict": torch.nn.Linear(2, 3).state_dict(), "x": {"y": tensors}}, archive)
-    return {
-        "safetensors": save(tensors, {"format": "pt"}),
-        "pickle": zipfile.ZipFile(archive).read("archive/data.pkl"),
-        "prompt": rb"a ((cat:1.2) [b|c] \( BREAK [d:e:0.5] AND <lora:x:0.5:unet=1> # note",
-        "graph": (ROOT / "tests/core/format_1.graph").read_bytes().split(b"\n", 1)[1],
-    }
+def main(build, words):
+    seconds, targets = DEFAULT_SECONDS, []
+    for word in words:
+        if word.isdecimal() and int(word) > 0:
+            seconds = int(word)
+        elif word in SEEDS:
+            targets.append(word)
+        else:
+            print(f'"{word}" is neither seconds nor a target: {", ".join(SEEDS)}.', file=sys.stderr)
+            return 2
+    seeds = {target: seeds_of(target) for target in targets or SEEDS}
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(lambda name: fuzz(build, name, seeds[name], seconds), seeds))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":
-    work, seconds = Path(sys.argv[1]).resolve() / "fuzz", sys.argv[2]
-    work.mkdir(exist_ok=True)
-    build(work)
-    for parser, seed in seeds().items():
-        (work / parser).mkdir(exist_ok=True)
-        (work / parser / "seed").write_bytes(seed)
-        print(f"Fuzzing the {parser} parser", flush=True)
-        options = [
-            f"-max_total_time={seconds}",
-            "-timeout=10",
-            "-verbosity=0",
-            "-print_final_stats=1",
-        ]
-        variables = os.environ | {"FUZZED_PARSER": parser, "ASAN_OPTIONS": "detect_leaks=0"}
-        subprocess.run([work / "fuzzer", *options, parser], cwd=work, env=variables, check=True)
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))
