@@ -126,7 +126,7 @@ void fuzz_other_tools(const std::string& bytes) {
 /// The file's extension chooses the parser.
 auto fuzz_captions(const char* file_name) {
   return [file_name](const std::string& bytes) {
-    Request request;
+    EmbedRequest request;
     request.input = saved_as(file_name, bytes);
     each_caption_item(request, [](const CaptionItem&) {});
   };
