@@ -61,6 +61,13 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::string without_weight(const std::string& text) {
+  // A LoRA with two weights ends in ":te=NUMBER:unet=NUMBER".
+  const size_t te = text.rfind(":te=");
+  const size_t unet = text.rfind(":unet=");
+  if (te < unet && unet != std::string::npos && parse_number(text.substr(te + 4, unet - te - 4)) &&
+      parse_number(text.substr(unet + 6))) {
+    return text.substr(0, te);
+  }
   const size_t colon = text.rfind(':');
   const bool has_weight = colon != std::string::npos && parse_number(text.substr(colon + 1));
   return has_weight ? text.substr(0, colon) : text;

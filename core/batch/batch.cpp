@@ -84,6 +84,7 @@ Request BatchItem::load() const {
   Request loaded = request;
   if (!image.empty()) loaded.image = read_picture_file(image);
   if (!mask.empty()) loaded.mask = read_picture_file(mask);
+  load_pictures(loaded);
   return loaded;
 }
 
@@ -277,12 +278,9 @@ BatchItem Batch::unnamed_item(int64_t index) const {
       settings[axis.name] = axis.values[place];
   }
   BatchItem item{index, {}, settings.value("image", ""), settings.value("mask", "")};
-  for (const auto& [name, values] : settings.items()) {
-    const Setting& setting = find_setting(name);
-    for (const Json& value : values) {
-      if (!setting.holds<PictureFile>()) setting.assign(item.request, bare_text(value));
-    }
-  }
+  settings.erase("image");
+  settings.erase("mask");
+  read_settings_with_paths(settings, item.request);
   if (!(item.request.variation_strength > 0)) item.request.variation_seed.reset();
   Request& picture = item.request;
   picture = nth_picture(picture, repeat);

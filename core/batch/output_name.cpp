@@ -122,7 +122,11 @@ std::string output_pattern(const std::string& output) {
 std::string short_form(const std::string& setting, const std::string& value) {
   if (value.empty()) return "none";
   const Setting& declared = find_setting(setting);
-  if (declared.holds<PictureFile>()) return fs::path(value).stem();
+  if (declared.holds<Records>()) {
+    const Json fields = declared.record_fields(value);
+    return model_label(bare_text(fields.value(std::string(declared.fields.front().name), Json())));
+  }
+  if (declared.has_pictures()) return fs::path(value).stem();
   const bool is_file = declared.choices.empty() &&
                        (declared.scope == Scope::Model || declared.scope == Scope::Addition);
   return is_file ? model_label(value.starts_with('/') && contains(value, ":")

@@ -33,16 +33,16 @@ bool belongs_to_picture(const fs::path& file, const OutputRecord& record, const 
   return OutputRecord::read(file, *item.upgrades).value_or(record).is_for(item);
 }
 
-/// Like the parameters, a picture's record does not give the user's folders away.
-OutputRecord without_folders(OutputRecord record) {
-  for (auto& [name, values] : record.settings.get_ref<Json::object_t&>()) {
-    for (Json& value : values) {
-      if (name != "prompt" && name != "negative" && value.is_string() &&
-          contains(value.get<std::string>(), "/"))
-        value = fs::path(value.get<std::string>()).filename().string();
-    }
+/// Cuts each path down to its file name, so that a shared picture does not reveal the user's
+/// folders.
+Json without_folders(Json value) {
+  if (value.is_string()) return fs::path(value.get<std::string>()).filename().string();
+  if (!value.is_structured()) return value;
+  for (const auto& entry : value.items()) {
+    if (entry.key() != "prompt" && entry.key() != "negative")
+      entry.value() = without_folders(entry.value());
   }
-  return record;
+  return value;
 }
 
 }  // namespace
@@ -86,11 +86,15 @@ void check_weights_are_the_same(const BatchItem& item) {
 void check_way_is_clear(const BatchItem& item) {
   check_folder_writable(item.output.parent_path());
   check_weights_are_the_same(item);
+  std::vector<fs::path> inputs{item.image, item.mask};
+  for (const PictureInRequest& input : pictures_of(item.request))
+    inputs.emplace_back(input.file->name);
   for (const fs::path& file : files_of(item)) {
     std::error_code ignored;
-    const bool is_input =
-        fs::equivalent(file, item.image, ignored) || fs::equivalent(file, item.mask, ignored);
-    if (is_input)
+    const auto is_file = [&](const fs::path& input) {
+      return fs::equivalent(file, input, ignored);
+    };
+    if (std::ranges::any_of(inputs, is_file))
       throw InputError("The output ", file,
                        " would overwrite the picture that is being repainted, or its mask.");
     if (item.request.overwrite != true && file.extension() != ".latent" &&
@@ -119,7 +123,9 @@ void save_outputs(const BatchItem& item, const std::string& png, const std::stri
     if (file.extension() == ".json") {
       draft.write(record.text() + "\n");
     } else if (file.extension() != ".latent") {
-      draft.write(without_folders(record).added_to_png(png));
+      OutputRecord embedded = record;
+      embedded.settings = without_folders(record.settings);
+      draft.write(embedded.added_to_png(png));
     } else if (item.request.overwrite != true && fs::exists(file) &&
                read_file(file, kGibibyte) != latents) {
       refuse_to_overwrite(file);

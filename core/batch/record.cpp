@@ -113,6 +113,8 @@ void set_keys(BatchItem& item, const std::vector<Axis>& axes) {
   try {
     if (!item.image.empty()) deciding["image"] = content_hash(item.image);
     if (!item.mask.empty()) deciding["mask"] = content_hash(item.mask);
+    for (const PictureInRequest& picture : pictures_of(item.request))
+      deciding[Json::json_pointer("/" + picture.key)] = content_hash(picture.file->name);
     item.key = short_hash(json_text(deciding));
   } catch (const Error& error) {
     if (item.problem.empty()) item.problem = error.what();

@@ -87,7 +87,8 @@ void take_prompts(Provenance& found, const QStringList& lines, qsizetype added_t
 
 /// Returns "ink:0.7" and "paper" for `ink: 0.7, paper`. A name with a comma is in quotation marks.
 Texts files_in(const std::string& list) {
-  static const QRegularExpression entry(R"re(("(?:\\.|[^\\"])*+"|.+?)(?:: ([^,:]+))?(?:, |$))re");
+  static const QRegularExpression entry(
+      R"re(("(?:\\.|[^\\"])*+"|.+?)(?:: ((?:te=[^,:]+:)?[^,:]+))?(?:, |$))re");
   Texts files;
   for (const QRegularExpressionMatch& match : entry.globalMatch(QString::fromStdString(list))) {
     files.push_back(unquoted(match.captured(1).toStdString()) +

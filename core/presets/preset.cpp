@@ -28,7 +28,7 @@ AnyRequest Preset::request() const {
     absolute["output"] = (output_root / output).lexically_normal().string();
   }
   AnyRequest request = request_for_job(job);
-  read_json_settings(absolute, request);
+  read_settings_with_paths(absolute, request);
   return request;
 }
 
@@ -67,7 +67,7 @@ void check_value(const Setting& setting, const std::string& text) {
   if (!is_utf8(text))
     throw InputError("The text is not UTF-8: save the file again in that encoding.");
   Request trial;
-  if (!setting.holds<PictureFile>()) setting.assign(trial, text);
+  setting.assign_without_loading(trial, text);
 }
 
 bool can_be_swept(const Setting& setting) {

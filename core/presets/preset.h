@@ -31,17 +31,21 @@ struct Preset {
   fs::path output_root = fs::current_path();
   /// A sentence on each thing in its files that is not used as its writer may expect.
   Texts notices = {};
+  /// The settings that its keys may name.
+  std::span<const Setting> declarations = all_settings();
 
   /// Each takes the place of whatever the preset said of that setting.
   void set(const std::string& setting, const Json& value);
   void set_axis(Axis axis);
-  /// The request for the preset's job, with the output made absolute. The axes are left out.
+  /// The request for the preset's job, with the output made absolute. The axes are left out, and
+  /// pictures get only their paths.
   AnyRequest request() const;
 };
 
 /// `source` is a file, or the name of one of `listed_presets`. Each override is KEY=VALUE, with
 /// paths relative to the working folder. Throws InputError with file, line and key.
-Preset load_preset(const std::string& source, const Texts& overrides = {});
+Preset load_preset(const std::string& source, const Texts& overrides = {},
+                   std::span<const Setting> declarations = all_settings());
 
 /// The user's own, and then those that ship.
 std::vector<fs::path> listed_presets();
@@ -60,6 +64,6 @@ bool is_swept_as_list(const Setting& setting);
 std::string preset_yaml(const Preset& preset);
 
 /// A JSON Schema, for editors.
-Json preset_schema();
+Json preset_schema(std::span<const Setting> declarations = all_settings());
 
 }  // namespace overpaint

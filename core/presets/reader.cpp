@@ -37,9 +37,9 @@ std::string suggestion(const std::string& given, const std::vector<std::string_v
   return str(" The nearest is ", std::ranges::min(valid, {}, distance), ".");
 }
 
-const Setting& setting_named(const std::string& name,
+const Setting& setting_named(const Preset& preset, const std::string& name,
                              std::vector<std::string_view> other_keys = {}) {
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : preset.declarations) {
     if (setting.name == name) return setting;
     other_keys.push_back(setting.name);
   }
@@ -161,12 +161,10 @@ class PresetReader {
 
   void tell_of_dropped_text(const YAML::Node& key, const YAML::Node& value, const Texts& lines) {
     const std::string& name = key.Scalar();
-    const auto setting = std::ranges::find(all_settings(), name, &Setting::name);
-    if (setting == all_settings().end() || !setting->choices.empty()) return;
+    const auto setting = std::ranges::find(preset_.declarations, name, &Setting::name);
+    if (setting == preset_.declarations.end() || !setting->choices.empty()) return;
     const bool is_prompt = name == "prompt" || name == "negative";
-    if (!setting->holds<std::string>() && !setting->holds<Texts>() &&
-        !setting->holds<PictureFile>())
-      return;
+    if (!setting->holds<std::string>() && !setting->is_list() && !setting->has_pictures()) return;
     for (const DroppedText& dropped : dropped_beside(key, value, lines)) {
       if (dropped.is_set_off || (!is_prompt && dropped.text.starts_with("# "))) continue;
       preset_.notices.push_back(str(place(name, dropped.line), "YAML reads ",
@@ -224,12 +222,13 @@ class PresetReader {
   }
 
   std::string value_of(const Setting& setting, const YAML::Node& node) {
+    if (setting.holds<Records>() || (node.IsMap() && !setting.fields.empty()))
+      return record_of(setting, node);
     std::string text = text_of(node);
     if (setting.holds<bool>()) {
-      const std::string word = lower_case(text);
-      text = word == "yes" || word == "on"   ? "true"
-             : word == "no" || word == "off" ? "false"
-                                             : word;
+      text = lower_case(text);
+      if (text == "yes" || text == "on") text = "true";
+      if (text == "no" || text == "off") text = "false";
     }
     try {
       check_value(setting, text);
@@ -240,24 +239,37 @@ class PresetReader {
     return with_path_resolved(setting, text);
   }
 
+  /// A record is a map of its fields, or a text as a flag gives it.
+  std::string record_of(const Setting& setting, const YAML::Node& node) {
+    Json fields = Json::object();
+    const auto read_field = [&](const std::string& name, const YAML::Node& value) {
+      const Setting& field = setting.find_field(name);
+      if (!value.IsNull()) fields[name] = value_of(field, value);
+    };
+    if (node.IsMap()) {
+      each_entry(node, read_field);
+    } else {
+      const Json given = setting.record_fields(text_of(node));
+      for (const auto& [name, value] : given.items())
+        read_field(name, YAML::Node(bare_text(value)));
+    }
+    return setting.record_text(fields);
+  }
+
   std::string with_path_resolved(const Setting& setting, const std::string& text) const {
-    static const std::set<std::string_view> paths{"image",       "mask",   "input",
-                                                  "prompt-file", "graphs", "tuning"};
-    static const std::set<std::string_view> paths_or_names{"model",      "vae",       "refiner",
-                                                           "lora",       "embedding", "overlay",
-                                                           "interposer", "upscaler",  "to-vae"};
+    if (setting.path == PathKind::None) return text;
+    // The output is a template, and is made absolute only once it has been filled in.
     if (setting.name == "output") return expand_home(text);
-    if (setting.name == "dump") return folder_ / expand_home(text);
+    if (setting.path == PathKind::New) return folder_ / expand_home(text);
     const size_t start = setting.name == "overlay" ? text.find('=') + 1 : 0;
     const size_t end = (setting.name == "lora" ? without_weight(text) : text).size();
     const fs::path path =
         (folder_ / expand_home(text.substr(start, end - start))).lexically_normal();
     std::error_code ignored;
     const bool exists = fs::exists(path, ignored);
-    if (paths.contains(setting.name) && !exists) throw InputError("There is no ", path, ".");
-    const bool is_path = paths.contains(setting.name) ||
-                         (paths_or_names.contains(setting.name) && exists && text != kStarterModel);
-    return is_path ? text.substr(0, start) + path.string() + text.substr(end) : text;
+    if (setting.path == PathKind::Existing && !exists) throw InputError("There is no ", path, ".");
+    if (setting.path == PathKind::PathOrName && (!exists || text == kStarterModel)) return text;
+    return text.substr(0, start) + path.string() + text.substr(end);
   }
 
   Texts values_of(const Setting& setting, const YAML::Node& node) {
@@ -289,8 +301,9 @@ class PresetReader {
         take_axis(name, values);
       });
     } else {
-      take_setting(setting_named(key, {"version", "extends", "description", "job", "sweep"}),
-                   value);
+      take_setting(
+          setting_named(preset_, key, {"version", "extends", "description", "job", "sweep"}),
+          value);
     }
   }
 
@@ -299,7 +312,7 @@ class PresetReader {
     if (!note_use(name, false, value)) return;
     if (name == "output") preset_.output_root = folder_;
     if (value.IsNull()) return preset_.set(name, {});
-    if (setting.holds<Texts>()) {
+    if (setting.is_list()) {
       Texts entries = values_of(setting, value);
       std::erase(entries, "");
       return preset_.set(name, entries);
@@ -313,7 +326,7 @@ class PresetReader {
   }
 
   void take_axis(const std::string& name, const YAML::Node& values) {
-    const Setting& setting = setting_named(name);
+    const Setting& setting = setting_named(preset_, name);
     if (!can_be_swept(setting))
       throw InputError("The setting ", setting.name,
                        " is not one picture's, so it cannot be swept.");
@@ -351,7 +364,7 @@ void check_keys_suit_job(const Preset& preset) {
   const AnyRequest request = request_for_job(preset.job);
   // A preset may extend one for pictures, so most settings of pictures are accepted and ignored.
   const auto suits = [&](const std::string& key) {
-    const Setting& setting = find_setting(key);
+    const Setting& setting = find_setting(key, preset.declarations);
     if (preset.job == "train")
       return key != "check" && (setting.applies_to(request) || setting.scope == Scope::Engine);
     if (preset.job == "embed" && (key == "image" || key == "prompt")) return false;
@@ -373,9 +386,10 @@ void check_keys_suit_job(const Preset& preset) {
 
 }  // namespace
 
-Preset load_preset(const std::string& source, const Texts& overrides) {
+Preset load_preset(const std::string& source, const Texts& overrides,
+                   std::span<const Setting> declarations) {
   const fs::path path = PresetReader::find_preset(source, "");
-  Preset preset{path.stem()};
+  Preset preset{.name = path.stem(), .declarations = declarations};
   PresetReader::read_file_into(preset, path, 0);
   PresetReader flags(preset, fs::current_path(), "the flags");
   std::set<std::string> begun_lists;

@@ -13,6 +13,14 @@ void emit_value(YAML::Emitter& out, const Setting& setting, const Json& value) {
     out << YAML::EndSeq;
     return;
   }
+  if (setting.holds<Records>() && value != Json("")) {
+    const Json fields = setting.record_fields(bare_text(value));
+    out << YAML::BeginMap;
+    for (const auto& [name, field] : fields.items())
+      emit_value(out << name, setting.find_field(name), field);
+    out << YAML::EndMap;
+    return;
+  }
   const bool is_text =
       (setting.holds<std::string>() || setting.holds<Texts>()) && setting.choices.empty();
   if (!is_text && value == Json("")) {
@@ -24,6 +32,16 @@ void emit_value(YAML::Emitter& out, const Setting& setting, const Json& value) {
 }
 
 Json schema_of_value(const Setting& setting) {
+  if (!setting.fields.empty()) {
+    Json record = {{"type", "object"},
+                   {"required", Json::array({setting.fields.front().name})},
+                   {"additionalProperties", false}};
+    for (const Setting& field : setting.fields) {
+      Json& property = record["properties"][std::string(field.name)] = schema_of_value(field);
+      property["description"] = field.help;
+    }
+    return {{"anyOf", {schema_of_value(setting.fields.front()), record}}};
+  }
   if (!setting.choices.empty()) {
     Json schema = {{"enum", Json::array()}};
     for (const std::string_view choice : setting.choices) {
@@ -53,7 +71,7 @@ std::string preset_yaml(const Preset& preset) {
   out << YAML::BeginMap << "version" << kPresetVersion;
   if (!preset.description.empty()) out << "description" << preset.description;
   if (preset.job != "generate") out << "job" << preset.job;
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : preset.declarations) {
     const std::string name(setting.name);
     if (!preset.settings.contains(name)) continue;
     emit_value(out << name, setting,
@@ -66,7 +84,7 @@ std::string preset_yaml(const Preset& preset) {
     if (swept) out << "sweep" << YAML::BeginMap;
     for (const Axis& axis : preset.axes) {
       if (axis.is_swept == swept)
-        emit_value(out << axis.name, find_setting(axis.name), axis.values);
+        emit_value(out << axis.name, find_setting(axis.name, preset.declarations), axis.values);
     }
     if (swept) out << YAML::EndMap;
   }
@@ -74,7 +92,7 @@ std::string preset_yaml(const Preset& preset) {
   return str(out.c_str(), "\n");
 }
 
-Json preset_schema() {
+Json preset_schema(std::span<const Setting> declarations) {
   const Json number = {{"type", "number"}};
   const Json nothing = {{"type", "null"}};
   const Json range = {{"type", "object"},
@@ -87,11 +105,11 @@ Json preset_schema() {
                {"description", {{"type", "string"}}},
                {"job", {{"enum", kPresetJobs}}}};
   Json axes = Json::object();
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : declarations) {
     const std::string name(setting.name);
     const Json one = schema_of_value(setting);
     const Json list = {{"type", "array"}, {"items", {{"anyOf", {one, nothing}}}}};
-    const bool may_be_list = setting.holds<Texts>() || is_swept_as_list(setting);
+    const bool may_be_list = setting.is_list() || is_swept_as_list(setting);
     keys[name] = {{"description", setting.help},
                   {"anyOf", may_be_list ? Json{one, list, nothing} : Json{one, nothing}}};
     if (can_be_swept(setting))

@@ -110,6 +110,11 @@ std::vector<DroppedText> dropped_beside(const YAML::Node& key, const YAML::Node&
                                         const Texts& lines) {
   std::vector<DroppedText> dropped;
   if (value.IsScalar()) add_dropped_beside(value, lines, dropped);
+  if (value.IsMap()) {
+    for (const auto& field : value) {
+      if (field.second.IsScalar()) add_dropped_beside(field.second, lines, dropped);
+    }
+  }
   // A value that begins with "#" is null, and a null node does not know its own place.
   if (TextCursor cursor(lines, key.Mark().line, key.Mark().column);
       value.IsNull() && cursor.take(key.Scalar() + ":")) {
@@ -118,7 +123,8 @@ std::vector<DroppedText> dropped_beside(const YAML::Node& key, const YAML::Node&
   if (!value.IsSequence()) return dropped;
   int line = value.Mark().line;
   for (const YAML::Node& entry : value) {
-    if (entry.IsScalar()) add_dropped_beside(entry, lines, dropped);
+    if (entry.IsScalar() || entry.IsMap())
+      std::ranges::move(dropped_beside(key, entry, lines), std::back_inserter(dropped));
     if (value.Style() == YAML::EmitterStyle::Flow) continue;
     // Each entry of a list without brackets has a line with a dash below the first one's.
     const auto has_dash = [&](const std::string& text) {

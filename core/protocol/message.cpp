@@ -8,11 +8,22 @@ namespace overpaint {
 namespace {
 
 constexpr size_t kLengthBytes = sizeof(uint32_t);
-/// In the order of their attachments.
-constexpr std::array kPictureFields{"image", "mask"};
+/// These two pictures are named in the body itself, and not among its settings.
+constexpr std::array kBodyPictures{"image", "mask"};
 
-std::optional<PictureFile>* picture_in(const RequestView& request, const char* name) {
-  return std::get<std::optional<PictureFile>*>(find_setting(name).find_member(request));
+/// The key of the picture in each attachment. A client that lists no keys sends the image first and
+/// then the mask.
+Texts attachment_keys(const Config& body, size_t count) {
+  Texts keys;
+  if (!body["attachments"].is_set()) {
+    const bool is_mask_alone = count == 1 && body["mask"].is_set() && !body["image"].is_set();
+    keys = is_mask_alone ? Texts{"mask"} : Texts{"image", "mask"};
+    keys.resize(std::min(count, keys.size()));
+    return keys;
+  }
+  for (const Config& key : body["attachments"].items()) keys.push_back(key.text());
+  if (keys.size() != count) body["attachments"].reject("it must name each attachment");
+  return keys;
 }
 
 }  // namespace
@@ -73,24 +84,36 @@ void MessageReader::read_header() try {
 }
 
 Message request_message(std::string type, int64_t job, const RequestView& request) {
-  Message message{std::move(type), job, {{"settings", settings_to_json(request)}}};
-  for (const char* name : kPictureFields) {
-    const std::optional<PictureFile>* file = picture_in(request, name);
-    if (!file || !*file) continue;
-    message.body["settings"].erase(name);
-    message.body[name] = (*file)->name;
-    message.attachments.push_back((*file)->bytes);
+  Message message{std::move(type), job};
+  Json settings = settings_to_json(request);
+  for (const auto& [setting, key, file] : pictures_of(request)) {
+    if (file->bytes) {
+      message.body["attachments"].push_back(key);
+      message.attachments.push_back(file->bytes);
+    }
+    const bool is_named_in_body = std::ranges::count(kBodyPictures, key) > 0;
+    if (is_named_in_body) message.body[key] = file->name;
+    // A path on this machine means nothing to the engine.
+    if (is_named_in_body || !file->bytes) settings.erase(std::string(setting));
   }
+  message.body["settings"] = std::move(settings);
   return message;
 }
 
 void read_request(const Message& message, const RequestRef& request) {
   const Config body = Config::parse(json_text(message.body), "the request");
-  read_settings(body["settings"], request);
-  for (size_t at = 0; at < std::min(message.attachments.size(), kPictureFields.size()); ++at) {
-    const char* name = kPictureFields.at(at);
-    if (std::optional<PictureFile>* file = picture_in(request, name))
-      *file = {body[name].text(name), message.attachments[at]};
+  std::map<std::string, Blob> attached;
+  for (const std::string& key : attachment_keys(body, message.attachments.size())) {
+    if (!attached.emplace(key, message.attachments[attached.size()]).second)
+      body["attachments"].reject("it has a key twice");
+    if (std::ranges::count(kBodyPictures, key) > 0)
+      find_setting(key).assign_without_loading(request, body[key].text(key));
+  }
+  read_settings(body["settings"], request, attached);
+  for (const PictureInRequest& picture : pictures_of(request)) attached.erase(picture.key);
+  for (const auto& [key, bytes] : attached) {
+    if (find_setting(key.substr(0, key.find('/')), request.declarations).applies_to(request))
+      throw InputError("No setting names a picture for the attachment ", key, ".");
   }
 }
 

@@ -24,7 +24,7 @@ struct Message {
   std::vector<Blob> attachments = {};
 };
 
-/// What comes before the attachments.
+/// The bytes that come before the attachments: the length of the JSON, and the JSON.
 std::string frame_header(const Message& message);
 std::string frame(const Message& message);
 
@@ -33,20 +33,21 @@ class MessageReader {
  public:
   void feed(std::string_view bytes) { pending_ += bytes; }
 
-  /// The next whole message, if one has arrived. Throws InputError if the stream is not ours.
+  /// The next whole message, if one has arrived. Throws InputError if the stream is malformed.
   std::optional<Message> next();
 
  private:
   void read_header();
 
   std::string pending_;
-  /// The message whose attachments are arriving, and their sizes. Each is gathered in memory of its
-  /// own, so that a large one is never copied at once.
+  /// The message whose attachments are still arriving, and their sizes. Each attachment has a
+  /// buffer of its own, so that a large one is never copied as a whole.
   std::optional<Message> message_;
   std::vector<uint64_t> sizes_;
   std::string attachment_;
 };
 
+/// Each picture of the request becomes an attachment.
 Message request_message(std::string type, int64_t job, const RequestView& request);
 void read_request(const Message& message, const RequestRef& request);
 

@@ -30,8 +30,8 @@ int steps_run(const Request& resolved) {
 }
 
 double unet_passes(const Request& resolved) {
-  const bool asks_twice = resolved.sampler == "heun" || resolved.sampler == "dpmpp_sde";
-  return steps_run(resolved) * (resolved.guidance > 1 ? 2.0 : 1.0) * (asks_twice ? 2 : 1);
+  const bool is_second_order = resolved.sampler == "heun" || resolved.sampler == "dpmpp_sde";
+  return steps_run(resolved) * (resolved.guidance > 1 ? 2.0 : 1.0) * (is_second_order ? 2 : 1);
 }
 
 void draw_seeds(Request& request) {
@@ -41,7 +41,8 @@ void draw_seeds(Request& request) {
 }
 
 Request nth_picture(Request request, uint64_t index) {
-  (request.variation_strength > 0 ? request.variation_seed : request.seed).value() += index;
+  auto& seed = request.variation_strength > 0 ? request.variation_seed : request.seed;
+  seed.value() += index;
   return request;
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace overpaint {
@@ -26,14 +28,15 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// A file's bytes, which are shared since they can be many.
+/// A file's bytes. They are shared, because a file can be large.
 using Blob = std::shared_ptr<const std::string>;
 
 inline Blob make_blob(std::string bytes) {
   return std::make_shared<const std::string>(std::move(bytes));
 }
 
-/// A picture as it was saved. It travels as bytes, since the engine may be on another machine.
+/// A picture's file. It travels as bytes, because the engine may be on another machine. The bytes
+/// are null while only the path is known.
 struct PictureFile {
   std::string name;
   Blob bytes;
@@ -44,6 +47,22 @@ struct Bytes {
 };
 
 using Texts = std::vector<std::string>;
+using PictureFiles = std::vector<PictureFile>;
+
+/// One entry of a setting that is a list of records. The setting's declaration lists the fields.
+struct Record {
+  using Value = std::variant<std::string, double, int, uint64_t, bool, Size, PictureFile>;
+
+  /// Null if the field is unset.
+  template <class T>
+  const T* find(const std::string& name) const {
+    return fields.contains(name) ? &std::get<T>(fields.at(name)) : nullptr;
+  }
+
+  std::map<std::string, Value> fields;
+};
+
+using Records = std::vector<Record>;
 
 // A request is what a front end asks of the engine. Each kind of job has a type of its own, whose
 // members are exactly the settings that it takes; job_requests.h has the other jobs' types. A
@@ -136,8 +155,8 @@ inline Profile profile_of(const Request& resolved) {
   return resolved.profile == "a1111" ? Profile::A1111 : Profile::Diffusers;
 }
 
-/// How many steps run, and how often they ask the UNet about one picture.
 int steps_run(const Request& resolved);
+/// How many times the UNet runs for one picture.
 double unet_passes(const Request& resolved);
 
 /// Beyond 2.25 times the area that it was trained on, a model is slow and repeats its subjects.
@@ -152,7 +171,8 @@ uint64_t random_seed();
 /// Draws the seeds that are needed and unset.
 void draw_seeds(Request& request);
 
-/// The request for a later picture of a series. The seed moves on or, for variations, theirs does.
+/// The request for a later picture of a series. It adds `index` to the seed or, for variations,
+/// to the variation seed.
 Request nth_picture(Request request, uint64_t index);
 
 /// Splits `count` pictures into requests of at most `batch`. Unset seeds are drawn here, and an

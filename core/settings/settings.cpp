@@ -1,7 +1,6 @@
 #include "settings/settings.h"
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
@@ -10,114 +9,43 @@
 namespace overpaint {
 namespace {
 
-[[noreturn]] void refuse(const Setting& setting, const std::string& expected,
-                         const std::string& text) {
-  throw InputError("The setting ", setting.name, " must be ", expected, ", not ",
-                   json_text(text.substr(0, 60)), ".");
-}
-
-template <class Number>
-bool read_number(std::string_view text, Number& value) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end();
-}
-
-template <class Number>
-bool read_in_range(const Setting& setting, std::string_view text, Number& value) {
-  return read_number(text, value) && value >= setting.least && value <= setting.most;
-}
-
-/// A choice that ends in ":N" takes a number in place of the N.
-bool matches(std::string_view choice, std::string_view text) {
-  if (!choice.ends_with(":N")) return choice == text;
-  choice.remove_suffix(1);
-  uint8_t number = 0;
-  return text.starts_with(choice) && read_number(text.substr(choice.size()), number);
-}
-
-void read(const Setting& setting, const std::string& text, std::string& value) {
-  if (!setting.choices.empty()) {
-    if (std::ranges::none_of(setting.choices, [&](auto choice) { return matches(choice, text); })) {
-      refuse(setting, "one of " + join(setting.choices), text);
-    }
-  } else if (const auto size = static_cast<double>(text.size());
-             size < setting.least || size > setting.most) {
-    throw InputError("The setting ", setting.name, " must hold ", setting.least, " to ",
-                     setting.most, " bytes, not ", text.size(), ".");
-  }
-  value = text;
-}
-
-void read(const Setting& setting, const std::string& text, double& value) {
-  if (read_in_range(setting, text, value)) return;
-  const bool has_comma = text.find(',') != std::string::npos;
-  refuse(setting,
-         str("a number from ", setting.least, " to ", setting.most,
-             has_comma ? " with a decimal point" : ""),
-         text);
-}
-
-void read(const Setting& setting, const std::string& text, int& value) {
-  if (read_in_range(setting, text, value)) return;
-  refuse(setting, str("a whole number from ", setting.least, " to ", setting.most), text);
-}
-
-void read(const Setting& setting, const std::string& text, uint64_t& value) {
-  if (!read_number(text, value)) refuse(setting, str("a whole number from 0 to ", ~0ULL), text);
-}
-
-void read(const Setting& setting, const std::string& text, bool& value) {
-  if (text != "true" && text != "false") refuse(setting, "true or false", text);
-  value = text == "true";
-}
-
-void read(const Setting& setting, const std::string& text, Size& value) {
-  for (const std::string_view cross : {"x", "X", "×"}) {
-    const size_t at = text.find(cross);
-    if (at != std::string::npos && read_in_range(setting, text.substr(0, at), value.width) &&
-        read_in_range(setting, text.substr(at + cross.size()), value.height)) {
-      return;
-    }
-  }
-  refuse(setting, str("WIDTHxHEIGHT with sides from ", setting.least, " to ", setting.most), text);
-}
-
-void read(const Setting&, const std::string& text, PictureFile& value) {
-  value = read_picture_file(text);
-}
-
-void read(const Setting& setting, const std::string& text, Bytes& value) {
-  for (const auto& [unit, factor] : {std::pair("gb", 1e9),
-                                     {"g", 1e9},
-                                     {"gib", 0x1p30},
-                                     {"mb", 1e6},
-                                     {"m", 1e6},
-                                     {"mib", 0x1p20}}) {
-    std::string digits = lower_case(text);
-    if (!remove_suffix(digits, unit)) continue;
-    remove_suffix(digits, " ");
-    const double count = parse_number(digits).value_or(0) * factor;
-    if (count < setting.least || count > setting.most) break;
-    value.count = std::llround(count);
-    return;
-  }
-  refuse(setting, "an amount such as 6GB or 750MB", text);
-}
-
-void read(const Setting& setting, const std::string& text, Texts& values) {
-  constexpr size_t kMaxEntries = 256;
-  if (values.size() == kMaxEntries) {
-    throw InputError("The setting ", setting.name, " takes at most ", kMaxEntries, " entries.");
-  }
-  read(setting, text, values.emplace_back());
-}
-
 Json as_json(const auto& value) { return value; }
 Json as_json(const Size& size) { return size.text(); }
 Json as_json(const Bytes& bytes) {
   return exact_text(static_cast<double>(bytes.count) / 1e6) + "MB";
 }
 Json as_json(const PictureFile& picture) { return picture.name; }
+Json as_json(const Record& record) {
+  Json object = Json::object();
+  for (const auto& [name, value] : record.fields)
+    object[name] = std::visit([](const auto& typed) { return as_json(typed); }, value);
+  return object;
+}
+template <class T>
+Json as_json(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(as_json(value));
+  return list;
+}
+
+/// Adds the pictures in a value to `found`. `place` says where the value is.
+template <class T>
+void collect_pictures(T& value, const PictureInRequest& place,
+                      std::vector<PictureInRequest>& found) {
+  const auto below = [&](const auto& part) {
+    return PictureInRequest{place.setting, str(place.key, "/", part), nullptr};
+  };
+  if constexpr (std::is_same_v<T, PictureFile>) {
+    found.push_back({place.setting, place.key, &value});
+  } else if constexpr (std::is_same_v<T, Record>) {
+    for (auto& [name, field] : value.fields) {
+      if (auto* picture = std::get_if<PictureFile>(&field))
+        collect_pictures(*picture, below(name), found);
+    }
+  } else if constexpr (std::is_same_v<T, PictureFiles> || std::is_same_v<T, Records>) {
+    for (size_t at = 0; at < value.size(); ++at) collect_pictures(value[at], below(at), found);
+  }
+}
 
 void copy_if_unset(const Setting& setting, const RequestRef& to, const RequestView& from) {
   std::visit(
@@ -150,14 +78,9 @@ bool Setting::applies_to(const RequestView& request) const {
   return std::visit([](const auto* member) { return member != nullptr; }, find_member(request));
 }
 
-void Setting::assign(const RequestRef& request, const std::string& text) const {
-  std::visit(
-      [&]<class T>(std::optional<T>* member) {
-        T value = member ? member->value_or(T{}) : T{};
-        read(*this, text, value);
-        if (member) *member = std::move(value);
-      },
-      find_member(request));
+bool Setting::has_pictures() const {
+  return holds<PictureFile>() || holds<PictureFiles>() ||
+         std::ranges::any_of(fields, &Setting::has_pictures);
 }
 
 const Setting& find_setting(std::string_view name, std::span<const Setting> declarations) {
@@ -178,25 +101,59 @@ Json settings_to_json(const RequestView& request) {
   return object;
 }
 
-void read_settings(const Config& settings, const RequestRef& request) {
-  for (const std::string& name : settings.keys()) {
-    const Setting& setting = find_setting(name, request.declarations);
-    if (setting.holds<PictureFile>()) settings[name].reject("a picture cannot be named here");
-    const Config value = settings[name];
-    for (const Config& entry :
-         setting.holds<Texts>() && value.is_list() ? value.items() : std::vector{value}) {
-      if (entry.is_set()) setting.assign(request, entry.spelling());
-    }
+std::vector<PictureInRequest> pictures_of(const RequestView& request) {
+  std::vector<PictureInRequest> found;
+  for (const Setting& setting : request.declarations) {
+    std::visit(
+        [&](auto* member) {
+          if (member && *member)
+            collect_pictures(**member, {setting.name, std::string(setting.name), nullptr}, found);
+        },
+        setting.find_member(request));
+  }
+  return found;
+}
+
+void load_pictures(const RequestRef& request) {
+  for (const PictureInRequest& picture : pictures_of(request)) {
+    if (!picture.file->bytes) *picture.file = read_picture_file(picture.file->name);
   }
 }
 
-void read_json_settings(const Json& settings, const RequestRef& request) {
+void read_settings(const Config& settings, const RequestRef& request,
+                   const std::map<std::string, Blob>& attached) {
+  for (const std::string& name : settings.keys()) {
+    const Setting& setting = find_setting(name, request.declarations);
+    const Config value = settings[name];
+    for (const Config& entry :
+         setting.is_list() && value.is_list() ? value.items() : std::vector{value}) {
+      if (!entry.is_set()) continue;
+      const std::string text = entry.spelling();
+      const bool is_record = entry.is_object() && !setting.fields.empty();
+      setting.assign_without_loading(
+          request, is_record ? setting.record_text(setting.record_fields(text)) : text);
+    }
+  }
+  for (const auto& [setting, key, file] : pictures_of(request)) {
+    if (attached.contains(key)) file->bytes = attached.at(key);
+    if (!file->bytes) settings[std::string(setting)].reject("a picture cannot be named here");
+  }
+}
+
+void read_stored_settings(const Json& settings, const RequestRef& request) {
   Json without_pictures = settings;
   for (const Setting& setting : request.declarations) {
-    if (setting.holds<PictureFile>() && settings.is_object())
+    if (setting.has_pictures() && settings.is_object())
       without_pictures.erase(std::string(setting.name));
   }
   read_settings(Config::parse(json_text(without_pictures), "the settings"), request);
+}
+
+void read_settings_with_paths(const Json& settings, const RequestRef& request) {
+  for (const auto& [name, values] : settings.items()) {
+    const Setting& setting = find_setting(name, request.declarations);
+    for (const Json& value : values) setting.assign_without_loading(request, bare_text(value));
+  }
 }
 
 Request settings_of(Scope scope, const Request& request) {

@@ -53,7 +53,8 @@ template <class... Types>
 using SlotOf = std::variant<std::optional<Types>*...>;
 
 /// A pointer to the member that holds a setting in one request.
-using Slot = SlotOf<std::string, double, int, uint64_t, bool, Size, PictureFile, Bytes, Texts>;
+using Slot = SlotOf<std::string, double, int, uint64_t, bool, Size, PictureFile, Bytes, Texts,
+                    PictureFiles, Records>;
 
 /// What a setting decides: which weights make up the model, what is added to them, what is
 /// painted, how the work is done, or what a job of many items reads and writes.
@@ -75,18 +76,35 @@ struct Setting {
   double most = 0;
   std::vector<std::string_view> choices = {};
   PathKind path = PathKind::None;
+  /// The fields of a record. The first is required, and a flag gives it without its name.
+  std::vector<Setting> fields = {};
+  /// Turns a record's fields into one text, for a setting that keeps its records as `Texts`.
+  std::string (*compact_form)(const Json& fields) = nullptr;
 
   template <class T>
   bool holds() const {
     return find_member && std::holds_alternative<std::optional<T>*>(find_member({}));
   }
 
+  bool is_list() const { return holds<Texts>() || holds<PictureFiles>() || holds<Records>(); }
+  bool has_pictures() const;
+
   /// Whether requests of that type take this setting.
   bool applies_to(const RequestView& request) const;
 
-  /// Sets the member from what a user typed: for a picture, its path. A list gains an entry. If the
-  /// request does not take this setting, the text is only checked. Throws InputError.
+  /// Sets the member from what a user typed, or adds an entry to a list. A picture is loaded from
+  /// the path. If the request does not take the setting, the text is only checked. Throws
+  /// InputError.
   void assign(const RequestRef& request, const std::string& text) const;
+  /// The same, but a picture gets only its path.
+  void assign_without_loading(const RequestRef& request, const std::string& text) const;
+
+  /// Throws InputError if the setting's records have no such field.
+  const Setting& find_field(std::string_view field_name) const;
+  /// Checks an object of fields, and returns the text that `assign` takes for that record.
+  std::string record_text(const Json& values) const;
+  /// The fields in a text for a setting of `Records`: a JSON object, or the first field alone.
+  Json record_fields(const std::string& text) const;
 };
 
 const Setting& find_setting(std::string_view name,
@@ -95,12 +113,29 @@ const Setting& find_setting(std::string_view name,
 /// The settings that are set, by name. A picture gives only its name.
 Json settings_to_json(const RequestView& request);
 
-/// Reads and validates an object of settings. A declared setting that the request does not take is
-/// checked and ignored. Pictures are not allowed, since they come as bytes.
-void read_settings(const Config& settings, const RequestRef& request);
+struct PictureInRequest {
+  std::string_view setting;
+  /// Where `settings_to_json` names the picture, such as "image" or "control/0/image".
+  std::string key;
+  PictureFile* file;
+};
 
-/// The same from JSON, such as `settings_to_json` gave. The names of pictures are ignored.
-void read_json_settings(const Json& settings, const RequestRef& request);
+/// Every picture that the request holds, also in lists and records.
+std::vector<PictureInRequest> pictures_of(const RequestView& request);
+
+/// Reads the files of the pictures that have only a path. Throws InputError.
+void load_pictures(const RequestRef& request);
+
+/// Reads and validates an object of settings. A declared setting that the request does not take is
+/// checked and ignored. No file is opened, so each picture must be in `attached`, under its key.
+void read_settings(const Config& settings, const RequestRef& request,
+                   const std::map<std::string, Blob>& attached = {});
+
+/// Reads what `settings_to_json` gave, except for the settings that hold pictures.
+void read_stored_settings(const Json& settings, const RequestRef& request);
+
+/// Reads a preset's settings. Each picture gets only its path.
+void read_settings_with_paths(const Json& settings, const RequestRef& request);
 
 template <RequestType T = Request>
 T settings_from_config(const Config& settings) {
@@ -112,7 +147,7 @@ T settings_from_config(const Config& settings) {
 template <RequestType T = Request>
 T settings_from_json(const Json& settings) {
   T request;
-  read_json_settings(settings, request);
+  read_stored_settings(settings, request);
   return request;
 }
 
@@ -129,5 +164,9 @@ T convert_request(const RequestView& request) {
   fill_unset(converted, request);
   return converted;
 }
+
+/// Joins the words of each record on a command line, such as `--lora FILE weight=0.8`, into one
+/// argument that `assign` can read. Throws InputError.
+Texts join_record_words(const Texts& words, std::span<const Setting> declarations = all_settings());
 
 }  // namespace overpaint

@@ -166,7 +166,12 @@ class EmphasisParser {
 LoraChoice LoraChoice::parse(const std::string& text) {
   const std::string name = without_weight(text);
   if (name == text) return {text};
-  const double weight = parse_number(text.substr(name.size() + 1)).value();
+  std::string weights = text.substr(name.size() + 1);
+  if (remove_prefix(weights, "te=")) {
+    return {name, parse_number(weights.substr(0, weights.find(':'))).value(),
+            parse_number(weights.substr(weights.rfind('=') + 1)).value()};
+  }
+  const double weight = parse_number(weights).value();
   return {name, weight, weight};
 }
 

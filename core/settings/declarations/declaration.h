@@ -18,7 +18,15 @@ struct Allowed {
   double most = 0;
   std::vector<std::string_view> choices = {};
   PathKind path = PathKind::None;
+  std::vector<Setting> fields = {};
+  std::string (*compact_form)(const Json&) = nullptr;
 };
+
+inline Setting make_setting(std::string_view name, Slot (*find_member)(const RequestView&),
+                            Scope scope, const Allowed& allowed, std::string_view help) {
+  return {name,         find_member,     scope,        help,           allowed.least,
+          allowed.most, allowed.choices, allowed.path, allowed.fields, allowed.compact_form};
+}
 
 inline Allowed any_value() { return {}; }
 inline Allowed range(double least, double most) { return {least, most}; }
@@ -27,6 +35,21 @@ inline Allowed choices(std::vector<std::string_view> names) { return {0, 0, std:
 inline Allowed existing_path() { return {1, kLongestPath, {}, PathKind::Existing}; }
 inline Allowed path_or_name() { return {1, kLongestPath, {}, PathKind::PathOrName}; }
 inline Allowed new_path() { return {1, kLongestPath, {}, PathKind::New}; }
+
+/// Declares one field of a record. `T` is one of the types of Record::Value.
+template <class T>
+Setting field(std::string_view name, const Allowed& allowed, std::string_view help) {
+  static_assert(kIsAlternative<T, Record::Value>);
+  const auto no_member = [](const RequestView&) {
+    return Slot(std::in_place_type<std::optional<T>*>);
+  };
+  return make_setting(name, no_member, {}, allowed, help);
+}
+
+inline Allowed records(std::vector<Setting> fields,
+                       std::string (*compact_form)(const Json&) = nullptr) {
+  return {1, kLongestPath, {}, PathKind::PathOrName, std::move(fields), compact_form};
+}
 
 /// Turns a MEMBER into the function that finds it in whichever of the types has it.
 template <class Types>
@@ -75,10 +98,8 @@ template <class Types>
 std::vector<Setting> with_scope(Scope scope, const std::vector<DeclarationFor<Types>>& table) {
   std::vector<Setting> settings;
   settings.reserve(table.size());
-  for (const auto& [name, member, allowed, help] : table) {
-    settings.push_back({name, member.find, scope, help, allowed.least, allowed.most,
-                        allowed.choices, allowed.path});
-  }
+  for (const auto& [name, member, allowed, help] : table)
+    settings.push_back(make_setting(name, member.find, scope, allowed, help));
   return settings;
 }
 

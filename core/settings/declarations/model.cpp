@@ -1,6 +1,24 @@
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
 #include "settings/declarations/declaration.h"
 
 namespace overpaint::declarations {
+namespace {
+
+/// FILE, FILE:WEIGHT or, as in A1111's tags, FILE:te=TEXT_WEIGHT:unet=WEIGHT.
+std::string compact_lora(const Json& fields) {
+  std::string file = bare_text(fields.at("file"));
+  if (fields.size() == 1) return file;
+  if (without_weight(file) != file)
+    throw InputError("The LoRA ", file, " has a weight after its colon, so it takes no fields.");
+  const std::string weight = bare_text(fields.value("weight", Json("1")));
+  const std::string text_weight = bare_text(fields.value("text-weight", Json(weight)));
+  if (parse_number(weight) == parse_number(text_weight)) return str(file, ":", weight);
+  return str(file, ":te=", text_weight, ":unet=", weight);
+}
+
+}  // namespace
 
 std::vector<Setting> model_settings() {
   const std::vector<Declaration> table{
@@ -22,8 +40,14 @@ std::vector<Setting> model_settings() {
 }
 
 std::vector<Setting> addition_settings() {
+  const std::vector<Setting> lora_fields{
+      field<std::string>("file", path_or_name(), "The LoRA's file, or its name in the library"),
+      field<double>("weight", range(-100, 100), "How strongly the LoRA acts; 1 if unset"),
+      field<double>("text-weight", range(-100, 100),
+                    "Its weight in the text encoders, if that differs"),
+  };
   const std::vector<Declaration> table{
-      {"lora", MEMBER(loras), path_or_name(), "A LoRA as FILE or FILE:WEIGHT"},
+      {"lora", MEMBER(loras), records(lora_fields, compact_lora), "A LoRA as FILE or FILE:WEIGHT"},
       {"embedding", MEMBER(embeddings), path_or_name(),
        "A textual inversion, which its file's name calls up in a prompt"},
       {"refiner", MEMBER(refiner), path_or_name(),
