@@ -19,8 +19,8 @@ void conclude(Json report, const std::string& text, const Arguments& arguments, 
 
 }  // namespace
 
-void prepare_pairs_command(const Arguments& arguments, Console& console) {
-  const auto& request = std::get<PairsRequest>(arguments.request);
+void prepare_pairs_command(const PairsRequest& request, const Arguments& arguments,
+                           Console& console) {
   say_why_on_cpu(request, console);
   const Json report = prepare_pairs(request, request.output.value(), console);
   conclude(report,
@@ -29,8 +29,8 @@ void prepare_pairs_command(const Arguments& arguments, Console& console) {
            arguments, console);
 }
 
-void train_adapter_command(const Arguments& arguments, Console& console) {
-  const auto& request = std::get<TrainRequest>(arguments.request);
+void train_adapter_command(const TrainRequest& request, const Arguments& arguments,
+                           Console& console) {
   say_why_on_cpu(request, console);
   // Ctrl-C waits for the checkpoint.
   const auto saving = console.hold_off_exit();

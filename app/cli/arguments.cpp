@@ -15,12 +15,22 @@ namespace {
 
 std::string placeholder(const Setting& setting) {
   if (!setting.choices.empty()) return join(setting.choices, "|");
+  if (!setting.fields.empty()) {
+    std::string words = placeholder(setting.fields.front());
+    if (setting.fields.front().path != PathKind::None) words = "FILE";
+    for (const Setting& field : std::span(setting.fields).subspan(1))
+      words += str(" [", field.name, "=", placeholder(field), "]");
+    return words;
+  }
   if (setting.holds<PictureFile>()) return "FILE";
+  if (setting.holds<PictureFiles>()) return "FILE...";
   if (setting.holds<Size>()) return "WxH";
   if (setting.holds<Bytes>()) return "SIZE";
   if (setting.holds<std::string>() || setting.holds<Texts>()) return "TEXT";
   return setting.holds<uint64_t>() ? "N" : str(setting.least, "..", setting.most);
 }
+
+void engine_command(const Request& defaults, const Arguments&, Console&) { serve_engine(defaults); }
 
 class CommandLine {
  public:
@@ -39,9 +49,8 @@ class CommandLine {
     add_adapter();
     add_manual();
     add_doctor();
-    CLI::App& engine = add(
-        app, "engine", "Serve the studio over standard input and output",
-        [](const Arguments& given, Console&) { serve_engine(std::get<Request>(given.request)); });
+    CLI::App& engine =
+        add(app, "engine", "Serve the studio over standard input and output", engine_command);
     add_settings(engine,
                  {"device", "dtype", "threads", "memory-limit", "idle-unload", "graph-cache"});
   }
@@ -49,37 +58,51 @@ class CommandLine {
   CLI::App app{"Overpaint: Stable Diffusion without Python", "overpaint"};
 
  private:
-  template <RequestType T = Request>
-  CLI::App& add(CLI::App& parent, const char* name, const char* help, Command run) {
+  CLI::App& add(CLI::App& parent, const char* name, const char* help,
+                void (*run)(const Arguments&, Console&)) {
+    return *parent.add_subcommand(name, help)->callback([this, run] { run(arguments_, console_); });
+  }
+
+  /// Adds a command that has settings. Its flags fill in a request of the type that `run` takes.
+  template <RequestType T>
+  CLI::App& add(CLI::App& parent, const char* name, const char* help,
+                void (*run)(const T&, const Arguments&, Console&)) {
     return *parent.add_subcommand(name, help)
-                ->preparse_callback([this](size_t) { arguments_.request = T(); })
-                ->callback([this, run] { run(arguments_, console_); });
+                ->preparse_callback([this](size_t) { request_ = T(); })
+                ->callback([this, run] { run(std::get<T>(request_), arguments_, console_); });
   }
 
   /// An option or, without dashes before its name, a positional argument.
   CLI::Option* add_setting(CLI::App& command, const Setting& setting, const std::string& name) {
     const std::string help(setting.help);
     const auto assign = [this, &setting](const std::string& text) {
-      setting.assign(arguments_.request, text);
+      setting.assign(request_, text);
     };
     if (setting.holds<bool>())
       return command.add_flag_callback(name, [assign] { assign("true"); }, help);
     CLI::Option* option =
         command.add_option(name)->description(help)->type_name(placeholder(setting));
-    return option->take_all()->each(assign);
+    return option->allow_extra_args(setting.holds<PictureFiles>())->take_all()->each(assign);
   }
 
   void add_settings(CLI::App& command, std::initializer_list<const char*> names) {
     for (const char* name : names) add_setting(command, find_setting(name), str("--", name));
   }
 
-  /// Adds a flag for each setting of the request type, except those that are named.
+  /// Adds a flag for each setting that the request type takes, except for some names and a scope.
   void add_all_settings(CLI::App& command, const AnyRequest& request,
-                        const std::vector<std::string_view>& except) {
+                        const std::vector<std::string_view>& except,
+                        std::optional<Scope> except_scope = {}) {
     for (const Setting& setting : all_settings()) {
-      if (setting.applies_to(request) && std::ranges::count(except, setting.name) == 0)
+      // Only the command "engine" is ever idle.
+      if (!setting.applies_to(request) || setting.name == "idle-unload") continue;
+      if (setting.scope != except_scope && std::ranges::count(except, setting.name) == 0)
         add_setting(command, setting, str("--", setting.name));
     }
+  }
+
+  CLI::Option* add_required_positional(CLI::App& command, const char* setting, const char* names) {
+    return add_setting(command, find_setting(setting), names)->required()->expected(1);
   }
 
   void add_json_flag(CLI::App& command) {
@@ -93,7 +116,7 @@ class CommandLine {
   void add_generate() {
     CLI::App& command =
         add(app, "generate", "Repaint a picture, or paint one from text", generate_command);
-    add_all_settings(command, Request(), {"idle-unload", "save"});
+    add_all_settings(command, Request(), {}, Scope::Job);
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
     add_json_flag(command);
@@ -102,7 +125,7 @@ class CommandLine {
   void add_upscale() {
     CLI::App& command = add(
         app, "upscale", "Enlarge a picture four times with Stability's upscaler", upscale_command);
-    add_setting(command, find_setting("image"), "image,--image")->required()->expected(1);
+    add_required_positional(command, "image", "image,--image");
     add_settings(command, {"model",  "prompt",  "negative",  "steps", "guidance", "noise-level",
                            "seed",   "sampler", "schedule",  "eta",   "tile",     "vae-tile",
                            "device", "dtype",   "vae-dtype", "eager", "threads",  "memory-limit",
@@ -116,29 +139,29 @@ class CommandLine {
   void add_adapter() {
     CLI::App& adapter = *app.add_subcommand("adapter", "Train latent interposers and upscalers");
     adapter.require_subcommand(1);
-    CLI::App& prepare = add<PairsRequest>(
-        adapter, "prepare", "Encode pictures into pairs of latents", prepare_pairs_command);
-    add_settings(prepare, {"vae", "to-vae", "scale", "size", "dtype", "vae-dtype", "overwrite"});
-    prepare.get_option("--vae")->required()->description(
-        "The VAE whose latents the adapter takes: v1, xl, a file or a folder");
-    prepare.get_option("--size")->description(
-        "What pictures are cropped to: 256x256, or 512x512 with a scale");
-    CLI::App& train = add<TrainRequest>(
-        adapter, "train", "Train the adapter that the pairs call for", train_adapter_command);
+    CLI::App& prepare =
+        add(adapter, "prepare", "Encode pictures into pairs of latents", prepare_pairs_command);
+    add_all_settings(prepare, PairsRequest(), {"input", "check"}, Scope::Engine);
+    add_settings(prepare, {"dtype", "vae-dtype"});
+    prepare.get_option("--vae")->required();
+    CLI::App& train =
+        add(adapter, "train", "Train the adapter that the pairs call for", train_adapter_command);
     add_setting(train, find_setting("train-steps"), "--steps,--train-steps");
-    add_settings(train, {"name", "batch", "optimiser", "loss", "learning-rate", "lr-schedule",
-                         "dropout", "seed", "log-every", "save-every", "resume"});
+    add_all_settings(train, TrainRequest(), {"input", "check", "train-steps"}, Scope::Engine);
+    add_settings(train, {"batch"});
     train.get_option("--name")->required();
     train.get_option("--batch")->description("How many pairs each step takes; 8 if unset");
     train.get_option("--seed")->description(
         "The same seed and settings give the same weights; 0 if unset");
     for (const auto& [command, input] :
-         {std::pair(&prepare, "A folder of pictures"), {&train, "A folder of pairs"}}) {
-      add_setting(*command, find_setting("input"), "input")
-          ->description(input)
-          ->required()
-          ->expected(1);
-      add_settings(*command, {"output", "device", "threads"});
+         {std::pair(&prepare, "A folder of pictures"),
+          {&train, "A folder of pairs or, with --vae, of pictures"}}) {
+      add_required_positional(*command, "input", "input")->description(input);
+      add_settings(*command, {"device", "threads"});
+      command->get_option("--vae")->description(
+          "The VAE whose latents the adapter takes: v1, xl, a file or a folder");
+      command->get_option("--size")->description(
+          "What pictures are cropped to: 256x256, or 512x512 with a scale");
       command->get_option("--output")->required();
       add_json_flag(*command);
     }
@@ -174,13 +197,12 @@ class CommandLine {
   }
 
   void add_embed() {
-    CLI::App& command =
-        add<EmbedRequest>(app, "embed", "Encode a training set's captions", embed_command);
-    add_setting(command, find_setting("input"), "input,--input")->required()->expected(1);
-    add_all_settings(command, EmbedRequest(), {"input", "device", "idle-unload"});
+    CLI::App& command = add(app, "embed", "Encode a training set's captions", embed_command);
+    add_required_positional(command, "input", "input,--input");
+    add_all_settings(command, EmbedRequest(), {"input", "device"});
     const auto choose_device = [this](const std::string& device) {
       arguments_.all_devices = device == "all";
-      if (!arguments_.all_devices) find_setting("device").assign(arguments_.request, device);
+      if (!arguments_.all_devices) find_setting("device").assign(request_, device);
     };
     command
         .add_option_function<std::string>(
@@ -207,8 +229,12 @@ class CommandLine {
       const auto set_true = [this, name] { arguments_.overrides.push_back(name + "=true"); };
       CLI::Option* option = setting.holds<bool>() ? command.add_flag_callback("--" + name, set_true)
                                                   : add_override("--" + name, name + "=");
-      name == "shard" ? option->description(std::string(setting.help))->type_name("I/N")
-                      : option->group("");
+      option->allow_extra_args(setting.holds<PictureFiles>());
+      if (name == "shard") {
+        option->description(std::string(setting.help))->type_name("I/N");
+      } else {
+        option->group("");
+      }
     }
     command.add_flag("--dry-run", arguments_.dry_run,
                      "Check everything, and say how many pictures, how long and how large");
@@ -278,10 +304,10 @@ class CommandLine {
   void add_graph() {
     CLI::App& graph = *app.add_subcommand("graph", "Compile graphs, and look into saved ones");
     graph.require_subcommand(1);
-    CLI::App& compile = add<CompileRequest>(graph, "compile", "Compile and save a model's graphs",
-                                            compile_graphs_command);
-    add_settings(compile, {"model", "family", "refiner", "batch", "guidance", "dtype", "vae-dtype",
-                           "device", "tuning", "untuned"});
+    CLI::App& compile =
+        add(graph, "compile", "Compile and save a model's graphs", compile_graphs_command);
+    add_all_settings(compile, CompileRequest(), {"vae", "size", "eager", "eager-unet", "eager-vae"},
+                     Scope::Job);
     const auto add_size = [this](const std::string& text) {
       Request request;
       find_setting("size").assign(request, text);
@@ -308,11 +334,9 @@ class CommandLine {
   }
 
   void add_tune() {
-    CLI::App& command =
-        add<TuneRequest>(app, "tune", "Find the fastest kernels for this device", tune_command);
-    add_all_settings(
-        command, TuneRequest(),
-        {"vae", "with-vae", "eager", "eager-unet", "eager-vae", "untuned", "idle-unload"});
+    CLI::App& command = add(app, "tune", "Find the fastest kernels for this device", tune_command);
+    add_all_settings(command, TuneRequest(),
+                     {"vae", "with-vae", "eager", "eager-unet", "eager-vae", "untuned"});
     add_setting(command, find_setting("with-vae"), "--vae");
     command.get_option("--output")->description("The tuning file; the device's own if unset");
     command.get_option("--overwrite")->description("Search again where there is a record");
@@ -321,14 +345,18 @@ class CommandLine {
 
   Console& console_;
   Arguments arguments_;
+  AnyRequest request_;
 };
 
 }  // namespace
 
 void run_command_line(int argc, char** argv, Console& console) {
   CommandLine line(console);
+  Texts words = join_record_words({argv + std::min(argc, 1), argv + argc});
+  // CLI11 takes the words from the back.
+  std::ranges::reverse(words);
   try {
-    line.app.parse(argc, argv);
+    line.app.parse(words);
   } catch (const CLI::Success& success) {
     line.app.exit(success);
     return;

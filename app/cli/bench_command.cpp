@@ -7,10 +7,10 @@
 
 namespace overpaint {
 
-void bench_command(const Arguments& arguments, Console& console) {
+void bench_command(const Request& request, const Arguments& arguments, Console& console) {
   if (!arguments.bench.tensors.empty()) check_writable(arguments.bench.tensors);
-  say_why_on_cpu(std::get<Request>(arguments.request), console);
-  const Json report = bench(std::get<Request>(arguments.request), arguments.bench, console);
+  say_why_on_cpu(request, console);
+  const Json report = bench(request, arguments.bench, console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text(report) << '\n';

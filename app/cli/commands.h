@@ -8,10 +8,8 @@
 
 namespace overpaint {
 
-/// All that any command takes.
+/// The arguments that are not settings. A command that has settings also gets its request.
 struct Arguments {
-  /// Of the type that the command takes.
-  AnyRequest request;
   BenchOptions bench;
   CompileOptions compile;
   std::string output;
@@ -29,29 +27,30 @@ struct Arguments {
   Texts sbatch_options;
 };
 
-using Command = void (*)(const Arguments&, Console&);
-
-void generate_command(const Arguments& arguments, Console& console);
-void upscale_command(const Arguments& arguments, Console& console);
-void prepare_pairs_command(const Arguments& arguments, Console& console);
-void train_adapter_command(const Arguments& arguments, Console& console);
-void bench_command(const Arguments& arguments, Console& console);
+void generate_command(const Request& request, const Arguments& arguments, Console& console);
+void upscale_command(const Request& given, const Arguments& arguments, Console& console);
+void prepare_pairs_command(const PairsRequest& request, const Arguments& arguments,
+                           Console& console);
+void train_adapter_command(const TrainRequest& request, const Arguments& arguments,
+                           Console& console);
+void bench_command(const Request& request, const Arguments& arguments, Console& console);
 void info_command(const Arguments& arguments, Console& console);
-void embed_command(const Arguments& arguments, Console& console);
+void embed_command(const EmbedRequest& given, const Arguments& arguments, Console& console);
 void run_command(const Arguments& arguments, Console& console);
 void list_presets_command(const Arguments& arguments, Console& console);
-void doctor_command(const Arguments& arguments, Console& console);
+void doctor_command(const Request& request, const Arguments& arguments, Console& console);
 
 void list_models_command(const Arguments& arguments, Console& console);
-void inspect_model_command(const Arguments& arguments, Console& console);
+void inspect_model_command(const Request& request, const Arguments& arguments, Console& console);
 /// Fetches the named files of a hub repository or, with none named, all that a model needs.
 void pull_command(const Arguments& arguments, Console& console);
 void add_folder_command(const Arguments& arguments, Console& console);
 void remove_folder_command(const Arguments& arguments, Console& console);
-void export_command(const Arguments& arguments, Console& console);
+void export_command(const Request& request, const Arguments& arguments, Console& console);
 
-void tune_command(const Arguments& arguments, Console& console);
-void compile_graphs_command(const Arguments& arguments, Console& console);
+void tune_command(const TuneRequest& request, const Arguments& arguments, Console& console);
+void compile_graphs_command(const CompileRequest& request, const Arguments& arguments,
+                            Console& console);
 void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);
 

@@ -50,11 +50,10 @@ void print_examination(const Json& report) {
 
 }  // namespace
 
-void doctor_command(const Arguments& arguments, Console& console) {
+void doctor_command(const Request& request, const Arguments& arguments, Console& console) {
   Json report = examine_machine();
   const bool runs_checks = arguments.check_gpu && !usable_cards().empty();
-  const Json checks =
-      runs_checks ? check_gpu(std::get<Request>(arguments.request), console) : Json::array();
+  const Json checks = runs_checks ? check_gpu(request, console) : Json::array();
   if (arguments.check_gpu) report["gpu_checks"] = checks;
   console.clear_progress();
   if (arguments.json) {

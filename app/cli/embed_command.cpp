@@ -29,8 +29,7 @@ Texts embed_call(const EmbedRequest& request) {
   return words;
 }
 
-void submit_embedding(const Arguments& arguments, Console& console) {
-  EmbedRequest request = std::get<EmbedRequest>(arguments.request);
+void submit_embedding(EmbedRequest request, const Arguments& arguments, Console& console) {
   if (request.shard || arguments.all_devices)
     throw InputError("Under Slurm each task is given its own shard and card, so set neither.");
   Workshop workshop;
@@ -47,9 +46,9 @@ void submit_embedding(const Arguments& arguments, Console& console) {
 
 }  // namespace
 
-void embed_command(const Arguments& arguments, Console& console) {
-  if (arguments.slurm_parts > 0) return submit_embedding(arguments, console);
-  EmbedRequest request = std::get<EmbedRequest>(arguments.request);
+void embed_command(const EmbedRequest& given, const Arguments& arguments, Console& console) {
+  if (arguments.slurm_parts > 0) return submit_embedding(given, arguments, console);
+  EmbedRequest request = given;
   take_launcher_variables(request.shard, request.device);
   Workshop workshop;
   if (arguments.all_devices) {

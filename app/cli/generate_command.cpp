@@ -21,8 +21,8 @@ std::vector<fs::path> output_paths(const fs::path& output, const Request& reques
           str(output.stem().string(), "-", number++, output.extension().string()));
     }
     check_png_destination(path);
-    for (const auto& input : {request.image, request.mask}) {
-      if (std::error_code ignored; !input || !fs::equivalent(path, input->name, ignored)) continue;
+    for (const PictureInRequest& input : pictures_of(request)) {
+      if (std::error_code ignored; !fs::equivalent(path, input.file->name, ignored)) continue;
       throw InputError("The output ", path,
                        " would overwrite the picture that is being repainted, or its mask.");
     }
@@ -42,8 +42,7 @@ void offer_published_models(Console& console) {
 
 }  // namespace
 
-void generate_command(const Arguments& arguments, Console& console) {
-  const auto& request = std::get<Request>(arguments.request);
+void generate_command(const Request& request, const Arguments& arguments, Console& console) {
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
   Workshop workshop;
@@ -75,16 +74,15 @@ void generate_command(const Arguments& arguments, Console& console) {
   std::cout << json_text(report) << '\n';
 }
 
-void upscale_command(const Arguments& arguments, Console& console) {
-  Arguments whole = arguments;
-  auto& request = std::get<Request>(whole.request);
-  request.model = request.model.value_or(kUpscalingModel);
+void upscale_command(const Request& given, const Arguments& arguments, Console& console) {
+  Request request = given;
+  request.model = given.model.value_or(kUpscalingModel);
   choose_targets(request, console);
   const Family family = open_model(request, console).architecture.family;
   if (family != Family::Upscaler)
     throw InputError("The model is ", name_of(family),
                      ", and not an upscaling model; generate --size enlarges with it.");
-  generate_command(whole, console);
+  generate_command(request, arguments, console);
 }
 
 }  // namespace overpaint

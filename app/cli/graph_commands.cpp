@@ -44,13 +44,13 @@ void print_files(const Arguments& arguments, bool in_detail) {
 
 }  // namespace
 
-void compile_graphs_command(const Arguments& arguments, Console& console) {
+void compile_graphs_command(const CompileRequest& request, const Arguments& arguments,
+                            Console& console) {
   Workshop workshop;
   CompileOptions options = arguments.compile;
   options.folder = arguments.output;
   if (options.folder.empty()) throw InputError("The output must be a folder, and is empty text.");
-  const Json graphs =
-      compile_graphs(workshop, std::get<CompileRequest>(arguments.request), options, console);
+  const Json graphs = compile_graphs(workshop, request, options, console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text({{"graphs", graphs}, {"notices", console.notices()}}) << '\n';

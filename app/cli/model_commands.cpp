@@ -67,9 +67,9 @@ void list_models_command(const Arguments& arguments, Console& console) {
   for (const Json& entry : all["files"]) print_entry(entry);
 }
 
-void inspect_model_command(const Arguments& arguments, Console& console) {
+void inspect_model_command(const Request& request, const Arguments& arguments, Console& console) {
   Workshop workshop;
-  const Json found = inspect(workshop, std::get<Request>(arguments.request), console);
+  const Json found = inspect(workshop, request, console);
   console.clear_progress();
   if (arguments.json) {
     std::cout << json_text(found) << '\n';
@@ -118,12 +118,12 @@ void remove_folder_command(const Arguments& arguments, Console& console) {
       str("The model folders now hold ", counted(scan(console)["files"].size(), "file"), "."));
 }
 
-void export_command(const Arguments& arguments, Console& console) {
+void export_command(const Request& request, const Arguments& arguments, Console& console) {
   Workshop workshop;
   {
     // Ctrl-C is heeded between tensors, and the draft is then removed.
     const auto writing = console.hold_off_exit();
-    export_pipeline(workshop, std::get<Request>(arguments.request), arguments.output, console);
+    export_pipeline(workshop, request, arguments.output, console);
   }
   console.print(str("Saved ", fs::path(arguments.output), "."));
 }

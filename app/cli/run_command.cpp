@@ -9,10 +9,9 @@
 namespace overpaint {
 namespace {
 
-void run_embedding(const Preset& preset, Arguments arguments, Console& console) {
-  arguments.request = preset.request();
-  if (!arguments.dry_run) return embed_command(arguments, console);
-  auto& request = std::get<EmbedRequest>(arguments.request);
+void run_embedding(const Preset& preset, const Arguments& arguments, Console& console) {
+  auto request = std::get<EmbedRequest>(preset.request());
+  if (!arguments.dry_run) return embed_command(request, arguments, console);
   request.check = true;
   request.parts.reset();
   Workshop workshop;
@@ -20,21 +19,21 @@ void run_embedding(const Preset& preset, Arguments arguments, Console& console) 
   if (arguments.json) std::cout << json_text(report) << '\n';
 }
 
-void take_sizes(const Preset& preset, Arguments& arguments) {
-  arguments.request = preset.request();
-  arguments.compile = CompileOptions::of(convert_request<CompileRequest>(arguments.request));
-  for (const std::string& size : preset.axes.empty() ? Texts() : preset.axes.front().values) {
-    arguments.compile.sizes.push_back(settings_from_json({{"size", size}}).size.value());
-  }
+/// The only axis that these presets may have is the size.
+CompileOptions compile_options(const Preset& preset, const CompileRequest& request) {
+  CompileOptions options = CompileOptions::of(request);
+  for (const std::string& size : preset.axes.empty() ? Texts() : preset.axes.front().values)
+    options.sizes.push_back(settings_from_json({{"size", size}}).size.value());
+  return options;
 }
 
 void run_compilation(const Preset& preset, Arguments arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Compiling takes seconds, and is not sent to Slurm.");
-  take_sizes(preset, arguments);
-  const auto& request = std::get<CompileRequest>(arguments.request);
+  const auto request = std::get<CompileRequest>(preset.request());
+  arguments.compile = compile_options(preset, request);
   arguments.output = request.output.value_or(preset.name);
-  if (!arguments.dry_run) return compile_graphs_command(arguments, console);
+  if (!arguments.dry_run) return compile_graphs_command(request, arguments, console);
   arguments.compile.folder.clear();
   Workshop workshop;
   const Json graphs = compile_graphs(workshop, request, arguments.compile, console);
@@ -46,19 +45,19 @@ void run_compilation(const Preset& preset, Arguments arguments, Console& console
 void run_tuning(const Preset& preset, Arguments arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Tuning is for this device, and is not sent to Slurm.");
-  take_sizes(preset, arguments);
-  if (arguments.dry_run) std::get<TuneRequest>(arguments.request).check = true;
-  tune_command(arguments, console);
+  auto request = std::get<TuneRequest>(preset.request());
+  arguments.compile = compile_options(preset, request);
+  if (arguments.dry_run) request.check = true;
+  tune_command(request, arguments, console);
 }
 
-void run_training(const Preset& preset, Arguments arguments, Console& console) {
+void run_training(const Preset& preset, const Arguments& arguments, Console& console) {
   if (arguments.slurm_parts > 0)
     throw InputError("Training has no parts, and is not sent to Slurm.");
-  arguments.request = preset.request();
-  auto& request = std::get<TrainRequest>(arguments.request);
+  auto request = std::get<TrainRequest>(preset.request());
   request.output = request.output.value_or(preset.name);
   request.resume = request.resume.value_or(true);
-  if (!arguments.dry_run) return train_adapter_command(arguments, console);
+  if (!arguments.dry_run) return train_adapter_command(request, arguments, console);
   request.check = true;
   const Json plan = train_adapter(request, console);
   std::cout << (arguments.json ? json_text(plan)

@@ -9,10 +9,9 @@
 namespace overpaint {
 namespace {
 
-/// A preset may list several.
-Json tune_each_size(const Arguments& arguments, Console& console) {
+/// A preset may list several sizes.
+Json tune_each_size(TuneRequest request, const Arguments& arguments, Console& console) {
   Workshop workshop;
-  TuneRequest request = std::get<TuneRequest>(arguments.request);
   if (arguments.compile.sizes.empty()) return tune(workshop, request, console);
   Json all = {{"dispatches", Json::array()}, {"left", 0}};
   for (const Size size : arguments.compile.sizes) {
@@ -27,9 +26,9 @@ Json tune_each_size(const Arguments& arguments, Console& console) {
 
 }  // namespace
 
-void tune_command(const Arguments& arguments, Console& console) {
-  say_why_on_cpu(std::get<TuneRequest>(arguments.request), console);
-  Json report = tune_each_size(arguments, console);
+void tune_command(const TuneRequest& request, const Arguments& arguments, Console& console) {
+  say_why_on_cpu(request, console);
+  Json report = tune_each_size(request, arguments, console);
   console.clear_progress();
   if (arguments.json) {
     report["notices"] = console.notices();
