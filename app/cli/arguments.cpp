@@ -38,6 +38,7 @@ class CommandLine {
     app.set_version_flag("--version", str("Overpaint ", version_text()));
     app.require_subcommand(0, 1);
     add_generate();
+    add_recipes();
     add_upscale();
     add_info();
     add_embed();
@@ -120,6 +121,20 @@ class CommandLine {
     command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
     add_json_flag(command);
+  }
+
+  void add_recipes() {
+    CLI::App& vary = add(app, "vary", "Make variations of a finished picture", vary_command);
+    add_all_settings(vary, VaryRequest(), {}, Scope::Job);
+    CLI::App& enlarge =
+        add(app, "enlarge", "Scale a finished picture up, and repaint it lightly", enlarge_command);
+    add_all_settings(enlarge, EnlargeRequest(), {"image"}, Scope::Job);
+    add_settings(enlarge, {"scale"});
+    for (CLI::App* command : {&vary, &enlarge}) {
+      add_required_positional(*command, "picture", "picture");
+      add_output(*command, "FILE.png", "Where to save; several pictures are numbered");
+      add_json_flag(*command);
+    }
   }
 
   void add_upscale() {

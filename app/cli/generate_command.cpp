@@ -3,6 +3,7 @@
 
 #include "backend/target.h"
 #include "base/errors.h"
+#include "batch/recipe_preset.h"
 #include "cli/commands.h"
 #include "jobs/library_jobs.h"
 #include "models/model.h"
@@ -40,6 +41,19 @@ void offer_published_models(Console& console) {
   }
 }
 
+template <class Recipe>
+void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
+  Texts notices;
+  const Request request = recipe_request(recipe, notices);
+  for (const fs::path& path : output_paths(arguments.output, request)) {
+    if (std::error_code ignored; fs::equivalent(path, recipe.picture->name, ignored))
+      throw InputError("The output ", path,
+                       " would overwrite the picture that the job starts from.");
+  }
+  for (const std::string& notice : notices) console.notice(notice);
+  generate_command(request, arguments, console);
+}
+
 }  // namespace
 
 void generate_command(const Request& request, const Arguments& arguments, Console& console) {
@@ -72,6 +86,14 @@ void generate_command(const Request& request, const Arguments& arguments, Consol
   report["stages"] = stages_to_json(stages);
   report["components"] = workshop.status()["components"];
   std::cout << json_text(report) << '\n';
+}
+
+void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console& console) {
+  run_recipe(recipe, arguments, console);
+}
+
+void enlarge_command(const EnlargeRequest& recipe, const Arguments& arguments, Console& console) {
+  run_recipe(recipe, arguments, console);
 }
 
 void upscale_command(const Request& given, const Arguments& arguments, Console& console) {

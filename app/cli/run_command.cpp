@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "base/errors.h"
+#include "batch/recipe_preset.h"
 #include "cli/commands.h"
 #include "cli/run_batch.h"
 #include "jobs/embed_job.h"
@@ -75,7 +76,7 @@ void run_command(const Arguments& arguments, Console& console) {
       find_setting(text.substr(0, text.find('='))).assign(job, text.substr(text.find('=') + 1));
     return run_batch(Batch::thaw(Config::read(arguments.name)), job, arguments, console);
   }
-  const Preset preset = load_preset(arguments.name, arguments.overrides);
+  const Preset preset = expand_recipe(load_preset(arguments.name, arguments.overrides));
   for (const std::string& notice : preset.notices) console.notice(notice);
   if (preset.job == "embed") return run_embedding(preset, arguments, console);
   if (preset.job == "compile") return run_compilation(preset, arguments, console);

@@ -9,7 +9,8 @@ namespace overpaint {
 
 constexpr int kPresetVersion = 1;
 constexpr int64_t kMostBatchPictures = 100'000;
-inline constexpr std::array kPresetJobs{"generate", "embed", "compile", "tune", "train"};
+inline constexpr std::array kPresetJobs{"generate", "vary", "enlarge", "embed",
+                                        "compile",  "tune", "train"};
 
 /// The values that a setting takes in turn. An empty one leaves it unset.
 struct Axis {
@@ -33,6 +34,9 @@ struct Preset {
   Texts notices = {};
   /// The settings that its keys may name.
   std::span<const Setting> declarations = all_settings();
+
+  /// True for the jobs that make a batch of pictures.
+  bool makes_pictures() const { return job == "generate" || job == "vary" || job == "enlarge"; }
 
   /// Each takes the place of whatever the preset said of that setting.
   void set(const std::string& setting, const Json& value);

@@ -376,7 +376,7 @@ void check_keys_suit_job(const Preset& preset) {
                        " has no meaning for the job ", preset.job, ".");
   }
   for (const Axis& axis : preset.axes) {
-    if (preset.job == "generate" ||
+    if (preset.makes_pictures() ||
         ((preset.job == "compile" || preset.job == "tune") && axis.name == "size"))
       continue;
     throw InputError("In the preset ", preset.name, ", the job ", preset.job,

@@ -15,6 +15,8 @@ PictureFile read_picture_file(const std::string& path) {
 
 AnyRequest request_for_job(std::string_view job) {
   if (job == "generate") return BatchRequest();
+  if (job == "vary") return VaryRequest();
+  if (job == "enlarge") return EnlargeRequest();
   if (job == "embed") return EmbedRequest();
   if (job == "compile" || job == "compile_graphs") return CompileRequest();
   if (job == "tune") return TuneRequest();

@@ -237,6 +237,24 @@ class QueueTest : public QObject {
     QCOMPARE(studio.column("queue", Queue::State), "Done|Done");
   }
 
+  void a_recipe_preset_joins_the_queue_as_a_batch() {
+    Studio studio;
+    QVERIFY(studio.settle());
+    QImage picture(32, 32, QImage::Format_RGB32);
+    picture.fill(Qt::green);
+    picture.setText("parameters",
+                    "hills\nSteps: 4, CFG scale: 3, Seed: 7, Size: 32x32, Model: starter");
+    QVERIFY(picture.save(folder_->filePath("base.png")));
+    write_file(folder_->filePath("job.yaml").toStdString(),
+               "job: enlarge\npicture: base.png\nscale: 2\noutput: large.png");
+    pick(studio, "presets", "Open…");
+    studio.answer_dialog(folder_->filePath("job.yaml"));
+    QTRY_COMPARE(studio.text("batch_count"), "1 picture");
+    QVERIFY(studio.act("queue_batch"));
+    QVERIFY(finish_queue(studio));
+    QCOMPARE(QImage(folder_->filePath("large.png")).size(), QSize(64, 64));
+  }
+
   void jobs_are_paused_reordered_cancelled_and_retried() {
     Studio studio;
     QVERIFY(studio.settle());

@@ -1,6 +1,7 @@
 #include "widgets/preset_menu.h"
 
 #include "base/errors.h"
+#include "batch/recipe_preset.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -26,7 +27,7 @@ void PresetMenu::fill() {
 }
 
 void PresetMenu::load(const fs::path& file) try {
-  const Preset preset = load_preset(file);
+  const Preset preset = expand_recipe(load_preset(file));
   Q_EMIT chosen(preset);
   if (!preset.notices.empty()) Q_EMIT failed(text_of(join(preset.notices, " ")));
 } catch (const InputError& error) {
