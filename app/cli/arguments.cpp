@@ -203,7 +203,7 @@ class CommandLine {
     CLI::Option* parts = command
                              .add_option("--slurm", arguments_.slurm_parts,
                                          "Submit the job to Slurm, in so many parts")
-                             ->check(CLI::Range(1, Shard::kMostParts));
+                             ->check(CLI::Range(1, Shard::kMaxParts));
     command
         .add_option("--sbatch", arguments_.sbatch_options,
                     "An option for sbatch, as in --sbatch=--gpus=1")

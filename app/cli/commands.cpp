@@ -16,7 +16,7 @@ void say_why_on_cpu(const EngineSettings& settings, Console& console) {
 
 std::string shown(const Json& text) { return printable(bare_text(text)); }
 
-void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console) {
+void print_submission(const Json& submission, const Arguments& arguments, Console& console) {
   console.print(str("Submitted the array ", shown(submission["array"]), " and its check ",
                     shown(submission["check"]), ". Their scripts and logs are in ",
                     shown(submission["folder"]), "."));

@@ -57,7 +57,7 @@ void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);
 
 void say_why_on_cpu(const EngineSettings& settings, Console& console);
-void tell_of_submission(const Json& submission, const Arguments& arguments, Console& console);
+void print_submission(const Json& submission, const Arguments& arguments, Console& console);
 /// A sentence, after a space, on how to run those parts again; empty if there are none.
 std::string resubmission_advice(const Json& parts);
 

@@ -39,9 +39,9 @@ void submit_embedding(EmbedRequest request, const Arguments& arguments, Console&
   EmbedRequest check = as_check(request);
   check.verify = true;
   check.parts = arguments.slurm_parts;
-  tell_of_submission(submit_to_slurm({folder, arguments.slurm_parts, embed_call(request),
-                                      embed_call(check), arguments.sbatch_options}),
-                     arguments, console);
+  print_submission(submit_to_slurm({folder, arguments.slurm_parts, embed_call(request),
+                                    embed_call(check), arguments.sbatch_options}),
+                   arguments, console);
 }
 
 }  // namespace

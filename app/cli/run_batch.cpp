@@ -15,7 +15,7 @@
 namespace overpaint {
 namespace {
 
-void tell_of_dry_run(Json report, const Arguments& arguments, const Console& console) {
+void print_dry_run(Json report, const Arguments& arguments, const Console& console) {
   report["notices"] = console.notices();
   const std::string text =
       str(counted(report["pictures"], "picture"), ", of which ", report["done"],
@@ -32,7 +32,7 @@ void submit_batch(const Batch& batch, const Arguments& arguments, Console& conso
   const std::string frozen = folder / kFrozenBatch;
   write_file(frozen, json_text(batch.freeze()));
   const Texts check{"run", frozen, "--check", str("--parts=", arguments.slurm_parts)};
-  tell_of_submission(
+  print_submission(
       submit_to_slurm(
           {folder, arguments.slurm_parts, {"run", frozen}, check, arguments.sbatch_options}),
       arguments, console);
@@ -108,12 +108,12 @@ class BatchRun {
         continue;
       }
       unfinished_turns_.push_back(turn);
-      if (expects_all && !failures_.contains(item.index)) fail(item.index, why_missing(item));
+      if (expects_all && !failures_.contains(item.index)) fail(item.index, missing_reason(item));
     }
   }
 
   /// Among shards, the one that finds everything done sums up.
-  void sum_up() {
+  void summarise() {
     if (!shard_.is_whole() && !is_all_done()) return;
     const auto add_weights = [this](BatchItem& item) { weights_.add_if_saved(item); };
     summary_ = write_summary(batch_, failures_, {add_weights, true});
@@ -207,7 +207,7 @@ void run_batch(const Batch& batch, BatchRequest job, const Arguments& arguments,
   const Shard shard = Shard::parse(job.shard);
   Workshop workshop(settings_of(Scope::Engine, job));
   if (arguments.dry_run)
-    return tell_of_dry_run(dry_run(workshop, batch, shard, console), arguments, console);
+    return print_dry_run(dry_run(workshop, batch, shard, console), arguments, console);
   say_why_on_cpu(job, console);
 
   const bool only_checks = job.check == true;
@@ -219,7 +219,7 @@ void run_batch(const Batch& batch, BatchRequest job, const Arguments& arguments,
     run.check_earlier_weights();
     if (!only_checks) run.make_pictures();
     run.collect_outputs(!only_checks);
-    run.sum_up();
+    run.summarise();
   } catch (const Error&) {
     if (!run.failures().empty()) print_report();
     throw;

@@ -12,7 +12,7 @@
 namespace overpaint {
 namespace {
 
-/// The settings whose change costs most come first.
+/// A lower rank means that the setting costs more to change between pictures.
 int cost_rank(const Axis& axis) {
   const Scope scope = find_setting(axis.name).scope;
   if (scope == Scope::Model || axis.name.ends_with("dtype") || axis.name.starts_with("eager") ||
@@ -51,7 +51,7 @@ constexpr const char* kNoCaption =
     "The prompt has {caption}, but there is no caption to put there: give an image and a "
     "caption-suffix, such as .txt.";
 
-/// Puts the caption that lies beside the item's picture into its prompts. Throws InputError.
+/// Puts the text of the image's caption file into the item's prompts. Throws InputError.
 void add_caption(BatchItem& item) {
   BatchRequest& request = item.request;
   const bool is_asked_for = asks_for_caption(request);
@@ -100,17 +100,17 @@ Batch::Batch(Preset preset) : preset_(std::move(preset)) {
   for (const char* name : {"count", "batch", "shard", "check", "parts"}) settings.erase(name);
   double pictures = 1;
   for (const Axis& axis : preset_.axes) pictures *= static_cast<double>(axis.values.size());
-  if (pictures > kMostBatchPictures)
+  if (pictures > kMaxBatchPictures)
     throw InputError("The batch has ", std::setprecision(15), pictures,
-                     " pictures, over the limit of ", kMostBatchPictures, ".");
+                     " pictures, over the limit of ", kMaxBatchPictures, ".");
   check_suffixes(request);
   upgrades_ = std::make_shared<const KeyUpgrades>(folder());
-  // Drawn from where it writes, so that a second run and every shard go on with the same one.
+  // The default seed is a hash of the output path, so that reruns and shards agree on it.
   const std::string place = (preset_.output_root / output).lexically_normal();
-  settle_seeds_and_names(request, std::stoul(sha256_text(place).substr(0, 8), nullptr, 16));
+  choose_seeds_and_names(request, std::stoul(sha256_text(place).substr(0, 8), nullptr, 16));
 }
 
-bool Batch::gives(const std::string& setting) const {
+bool Batch::has_setting(const std::string& setting) const {
   return preset_.settings.contains(setting) ||
          std::ranges::count(preset_.axes, setting, &Axis::name) > 0;
 }
@@ -121,19 +121,20 @@ void Batch::check_suffixes(const BatchRequest& request) {
     if (axis.name != "prompt" && axis.name != "negative") continue;
     for (const std::string& text : axis.values) wants_caption |= contains(text, kCaptionMark);
   }
-  if (wants_caption && !(gives("image") && request.caption_suffix)) throw InputError(kNoCaption);
+  if (wants_caption && !(has_setting("image") && request.caption_suffix))
+    throw InputError(kNoCaption);
   for (const char* suffix : {"caption-suffix", "mask-suffix"}) {
-    if (gives(suffix) && !gives("image"))
+    if (has_setting(suffix) && !has_setting("image"))
       preset_.notices.push_back(str("The ", suffix, " has no effect without an image."));
   }
-  if (gives("image") && gives("mask") && request.mask_suffix)
+  if (has_setting("image") && has_setting("mask") && request.mask_suffix)
     preset_.notices.emplace_back(
         "The mask is not used, since mask-suffix gives each image its own.");
 }
 
-void Batch::settle_seeds_and_names(const Request& request, uint64_t usual_seed) {
+void Batch::choose_seeds_and_names(const Request& request, uint64_t default_seed) {
   const bool seed_matters =
-      !gives("seed") || (gives("variation-strength") && !gives("variation-seed"));
+      !has_setting("seed") || (has_setting("variation-strength") && !has_setting("variation-seed"));
   const std::vector<EarlierOutput> earlier = find_earlier_outputs(*this);
   const auto finds_outputs_with = [&](uint64_t seed) {
     if (!request.seed) preset_.settings["seed"] = seed;
@@ -142,11 +143,11 @@ void Batch::settle_seeds_and_names(const Request& request, uint64_t usual_seed) 
     outputs_ = std::move(placement.outputs);
     return placement.found_any;
   };
-  if (finds_outputs_with(usual_seed) || !seed_matters) return;
+  if (finds_outputs_with(default_seed) || !seed_matters) return;
   // A folder that was renamed gives another seed, so the seeds of its pictures are tried too.
   const std::vector<uint64_t> seeds = first_seeds_of(earlier);
   if (!seeds.empty() && std::ranges::none_of(seeds, finds_outputs_with))
-    finds_outputs_with(usual_seed);
+    finds_outputs_with(default_seed);
 }
 
 void Batch::expand_prompts() {
@@ -155,7 +156,7 @@ void Batch::expand_prompts() {
   Axis axis{"prompt", {}, false};
   LineReader lines(file);
   while (const std::optional<std::string> line = lines.next()) {
-    if (std::ssize(axis.values) > kMostBatchPictures) break;
+    if (std::ssize(axis.values) > kMaxBatchPictures) break;
     if (!trimmed(*line).empty())
       axis.values.push_back(clean_caption(*line, [&] { return lines.place(); }));
   }
@@ -213,7 +214,7 @@ Batch Batch::thaw(const Config& frozen) {
     for (const Config& value : stored["values"].items()) axis.values.push_back(value.text());
     if (axis.values.empty()) stored["values"].reject("must not be empty");
   }
-  // Version 1 has none, as each of its pictures has the usual name.
+  // A batch of version 1 lists no outputs, because all of them have their default path.
   if (const Config outputs = frozen["outputs"]; outputs.is_set()) {
     for (const Config& output : outputs.items())
       batch.outputs_[output["index"].integer({}, 0)] = output["path"].text();
@@ -244,12 +245,12 @@ int64_t Batch::size() const {
   return pictures;
 }
 
-std::vector<size_t> Batch::places_of(int64_t index) const {
-  std::vector<size_t> places(preset_.axes.size());
-  for (size_t axis = places.size(); axis-- > 0; index /= std::ssize(preset_.axes[axis].values)) {
-    places[axis] = index % preset_.axes[axis].values.size();
+std::vector<size_t> Batch::positions_of(int64_t index) const {
+  std::vector<size_t> positions(preset_.axes.size());
+  for (size_t axis = positions.size(); axis-- > 0; index /= std::ssize(preset_.axes[axis].values)) {
+    positions[axis] = index % preset_.axes[axis].values.size();
   }
-  return places;
+  return positions;
 }
 
 int64_t Batch::index_in_turn(int64_t turn) const {
@@ -258,24 +259,24 @@ int64_t Batch::index_in_turn(int64_t turn) const {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, std::greater(),
                     [&](size_t axis) { return std::pair(cost_rank(axes[axis]), axis); });
-  std::vector<int64_t> places(axes.size());
+  std::vector<int64_t> positions(axes.size());
   for (const size_t axis : order)
-    places[axis] =
+    positions[axis] =
         std::exchange(turn, turn / std::ssize(axes[axis].values)) % std::ssize(axes[axis].values);
   int64_t index = 0;
   for (size_t axis = 0; axis < axes.size(); ++axis)
-    index = index * std::ssize(axes[axis].values) + places[axis];
+    index = index * std::ssize(axes[axis].values) + positions[axis];
   return index;
 }
 
 BatchItem Batch::unnamed_item(int64_t index) const {
   Json settings = preset_.settings;
   uint64_t repeat = 0;
-  for (size_t at = 0; const size_t place : places_of(index)) {
+  for (size_t at = 0; const size_t position : positions_of(index)) {
     const Axis& axis = preset_.axes[at++];
-    if (axis.name == "count") repeat = place;
-    if (axis.name != "count" && !axis.values[place].empty())
-      settings[axis.name] = axis.values[place];
+    if (axis.name == "count") repeat = position;
+    if (axis.name != "count" && !axis.values[position].empty())
+      settings[axis.name] = axis.values[position];
   }
   BatchItem item{index, {}, settings.value("image", ""), settings.value("mask", "")};
   settings.erase("image");
@@ -328,11 +329,11 @@ int64_t Batch::columns() const {
   return preset_.axes.empty() ? 1 : std::ssize(preset_.axes.back().values);
 }
 
-std::string Batch::label(size_t axis, size_t place) const {
+std::string Batch::label(size_t axis, size_t position) const {
   const auto& [name, values, is_swept] = preset_.axes[axis];
-  if (name == "count") return "#" + values[place];
-  return name == "image" || name == "prompt" ? short_form(name, values[place])
-                                             : name + " " + short_form(name, values[place]);
+  if (name == "count") return "#" + values[position];
+  return name == "image" || name == "prompt" ? value_label(name, values[position])
+                                             : name + " " + value_label(name, values[position]);
 }
 
 std::string Batch::column_label(int64_t column) const {
@@ -340,10 +341,10 @@ std::string Batch::column_label(int64_t column) const {
 }
 
 std::string Batch::row_label(int64_t row) const {
-  const std::vector<size_t> places = places_of(row * columns());
+  const std::vector<size_t> positions = positions_of(row * columns());
   Texts labels;
-  for (size_t axis = 0; axis + 1 < places.size(); ++axis)
-    labels.push_back(label(axis, places[axis]));
+  for (size_t axis = 0; axis + 1 < positions.size(); ++axis)
+    labels.push_back(label(axis, positions[axis]));
   return join(labels, "\n");
 }
 

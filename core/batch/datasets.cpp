@@ -29,8 +29,11 @@ void walk(const fs::path& folder, std::set<fs::path> above, PictureFilter& filte
   const auto name_at = [&](uint32_t start) { return std::string_view(&names[start]); };
   std::ranges::sort(starts, {}, name_at);
   for (const uint32_t start : starts) {
-    name_at(start).ends_with('/') ? walk(folder / name_at(start), above, filter, visit)
-                                  : visit(folder / name_at(start));
+    if (name_at(start).ends_with('/')) {
+      walk(folder / name_at(start), above, filter, visit);
+    } else {
+      visit(folder / name_at(start));
+    }
   }
 }
 

@@ -8,9 +8,8 @@ namespace overpaint {
 
 constexpr size_t kMaxCaptionBytes = 20'000;
 
-/// Visits the pictures at any depth, in the order of their names. Hidden files and folders are left
-/// out, and so is a link back to a folder above. Gives a notice that names the files that are not
-/// pictures, if there are any. Throws InputError.
+/// Visits the pictures recursively, sorted by name. Skips hidden entries and links to a parent
+/// folder. Returns a notice that names any files that are not pictures. Throws InputError.
 [[nodiscard]] std::optional<std::string> each_picture_in(
     const fs::path& folder, const std::function<void(const fs::path&)>& visit,
     PictureFilter filter = PictureFilter());
@@ -18,7 +17,7 @@ constexpr size_t kMaxCaptionBytes = 20'000;
 /// The picture's path with `suffix` in place of its extension. "txt" stands for ".txt".
 fs::path file_beside(const fs::path& picture, const std::string& suffix);
 
-/// Trimmed. Throws InputError, naming `place`, if it is not UTF-8 or is over the limit.
+/// Trims a caption. Throws InputError, naming `place`, if it is not UTF-8 or is too long.
 std::string clean_caption(std::string_view text, const std::function<std::string()>& place);
 
 /// The file's first line, cleaned.

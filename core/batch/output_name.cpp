@@ -12,15 +12,15 @@ namespace {
 
 constexpr char kIndexMark = '\0';
 
-/// Text from a setting can neither leave its folder nor hide the file.
+/// Makes a setting's text safe for a file name: short, without slashes, and not hidden.
 std::string file_name_part(const std::string& text) {
-  constexpr size_t kMostBytes = 80;
+  constexpr size_t kMaxBytes = 80;
   QString part = QString::fromStdString(text).simplified();
   for (QChar& letter : part) {
     if (letter < ' ' || QString(R"(/\:*?"<>|)").contains(letter)) letter = '_';
   }
-  part.truncate(kMostBytes);
-  while (part.toStdString().size() > kMostBytes ||
+  part.truncate(kMaxBytes);
+  while (part.toStdString().size() > kMaxBytes ||
          (!part.isEmpty() && part.back().isHighSurrogate()))
     part.chop(1);
   return (part.startsWith('.') || part.isEmpty() ? '_' + part : part).toStdString();
@@ -29,7 +29,7 @@ std::string file_name_part(const std::string& text) {
 /// What one {KEY} of the pattern stands for.
 struct NamePart {
   std::string text;
-  /// The value before it was shortened. It holds no folder above the inputs, which may be renamed.
+  /// The value before shortening. It leaves out the inputs' parent folders, which may be renamed.
   std::string whole;
 };
 
@@ -38,7 +38,7 @@ NamePart part_for_setting(const std::string& key, const Json& values) {
   std::string whole;
   for (const Json& value : values) {
     const std::string text = value.is_number_float() ? exact_text(value) : bare_text(value);
-    parts.push_back(short_form(key, text));
+    parts.push_back(value_label(key, text));
     whole += parts.back() == text ? text : fs::path(text).filename().string();
   }
   return {file_name_part(parts.empty() ? "none" : join(parts, "+")), whole};
@@ -89,14 +89,14 @@ fs::path OutputName::path(const std::string& number, bool with_hash) const {
 }
 
 std::optional<int64_t> OutputName::number_in(const fs::path& file) const {
-  constexpr size_t kMostDigits = 9;
+  constexpr size_t kMaxDigits = 9;
   const auto fits = [&](const std::string& number) {
     return file == path(number, false) || file == path(number, true);
   };
   if (!has_index()) return fits("") ? std::optional<int64_t>(0) : std::nullopt;
   std::string number;
   const std::string& text = file.native();
-  for (const char digit : text.substr(std::min(text_.find(kIndexMark), text.size()), kMostDigits)) {
+  for (const char digit : text.substr(std::min(text_.find(kIndexMark), text.size()), kMaxDigits)) {
     if (digit < '0' || digit > '9') break;
     number += digit;
     if (fits(number)) return std::stoll(number);
@@ -119,7 +119,7 @@ std::string output_pattern(const std::string& output) {
   return ending == ".png" ? output : (fs::path(output) / "{index}.png").string();
 }
 
-std::string short_form(const std::string& setting, const std::string& value) {
+std::string value_label(const std::string& setting, const std::string& value) {
   if (value.empty()) return "none";
   const Setting& declared = find_setting(setting);
   if (declared.holds<Records>()) {

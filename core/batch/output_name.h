@@ -6,20 +6,20 @@ namespace overpaint {
 
 struct BatchItem;
 
-/// The path of one picture of a batch, with two things left open: the number that stands for
-/// {index}, and whether a short hash tells it from another picture's path that was cut alike.
+/// The output template, filled in for one picture except for {index}. A short hash can be added, to
+/// tell apart two names that are equal after shortening.
 class OutputName {
  public:
   /// {image} is taken relative to `picture_root`, if there is one. Throws InputError.
   OutputName(const BatchItem& item, const Preset& preset, const fs::path& picture_root);
 
   fs::path path(const std::string& number, bool with_hash) const;
-  /// The number in `file`, if that is this name with any number, with or without the hash. It is 0
-  /// for a name that has no {index}.
+  /// Returns the {index} in `file` if `file` matches this name, with or without the hash. Returns 0
+  /// if it matches a name that has no {index}.
   std::optional<int64_t> number_in(const fs::path& file) const;
 
   bool has_index() const;
-  /// True if the name holds the prompt, but not all of it as it was written.
+  /// True if the name holds a shortened or altered prompt.
   bool shortens_prompt() const { return shortens_prompt_; }
 
  private:
@@ -34,6 +34,6 @@ class OutputName {
 std::string output_pattern(const std::string& output);
 
 /// How names and labels show a setting's value. A file is shown by its name alone.
-std::string short_form(const std::string& setting, const std::string& value);
+std::string value_label(const std::string& setting, const std::string& value);
 
 }  // namespace overpaint

@@ -14,15 +14,14 @@ std::optional<Json> finished_settings(const BatchItem& item);
 /// overwrite is set.
 void check_weights_are_the_same(const BatchItem& item);
 
-/// Throws InputError if other work lies where the item would be saved, or if nothing can be written
-/// there.
+/// Throws InputError if saving the item would overwrite other work, or if its folder is read-only.
 void check_way_is_clear(const BatchItem& item);
 
 /// Saves what the item's setting "save" asks for. The file that marks it as done comes last.
 void save_outputs(const BatchItem& item, const std::string& png, const std::string& latents,
                   const Request& resolved);
 
-/// The files that it has once it is done.
+/// The item's output files. The last one holds the record.
 std::vector<fs::path> files_of(const BatchItem& item);
 
 }  // namespace overpaint

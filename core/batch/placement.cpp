@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-/// How many folders below the batch's own its outputs can lie.
+/// How many levels of subfolders the batch's outputs can have.
 int64_t depth_of_outputs(const Batch& batch) {
   const std::string pattern = batch.preset().settings.at("output");
   const int64_t depth =
@@ -44,7 +44,7 @@ class Placer {
     Placement placement;
     placement.found_any = !numbers_.empty();
     number_new_pictures();
-    for (const Slot& picture : pictures_) {
+    for (const PlacedPicture& picture : pictures_) {
       if (picture.path != picture.name.path(batch_.number_text(picture.index + 1), false))
         placement.outputs[picture.index] = picture.path;
     }
@@ -52,30 +52,32 @@ class Placer {
   }
 
  private:
-  /// One picture, and what has been decided about its file.
-  struct Slot {
+  /// One picture of the batch, and the path that it gets.
+  struct PlacedPicture {
     int64_t index;
     OutputName name;
     bool has_hash = false;
     std::string key = {};
     std::string old_key = {};
     std::string weight_names = {};
-    /// Empty until it is decided.
+    /// Empty until a path is chosen.
     fs::path path = {};
   };
 
-  fs::path path_with(const Slot& picture, int64_t number) const {
+  fs::path path_with(const PlacedPicture& picture, int64_t number) const {
     return picture.name.path(batch_.number_text(number), picture.has_hash);
   }
 
-  fs::path own_path(const Slot& picture) const { return path_with(picture, picture.index + 1); }
+  fs::path default_path(const PlacedPicture& picture) const {
+    return path_with(picture, picture.index + 1);
+  }
 
   /// True if the picture's name has been used for another prompt that was shortened to the same.
-  bool collides_with_earlier_run(const Slot& picture) const {
+  bool collides_with_earlier_run(const PlacedPicture& picture) const {
     if (files_.empty() || !picture.name.shortens_prompt()) return false;
     if (files_.contains(picture.name.path(batch_.number_text(picture.index + 1), true)))
       return true;
-    const auto found = files_.find(own_path(picture));
+    const auto found = files_.find(default_path(picture));
     if (found == files_.end() || !found->second->settings.contains("prompt")) return false;
     const BatchRequest request = batch_.unread_item(picture.index).request;
     return !request.caption_suffix &&
@@ -84,19 +86,19 @@ class Placer {
 
   void hash_names_that_collide() {
     std::unordered_map<std::string, int> uses;
-    for (const Slot& picture : pictures_) ++uses[own_path(picture)];
+    for (const PlacedPicture& picture : pictures_) ++uses[default_path(picture)];
     std::unordered_set<std::string> names;
-    for (Slot& picture : pictures_) {
-      const fs::path plain = own_path(picture);
+    for (PlacedPicture& picture : pictures_) {
+      const fs::path plain = default_path(picture);
       picture.has_hash = uses[plain] > 1 || collides_with_earlier_run(picture);
-      if (names.insert(own_path(picture)).second) continue;
+      if (names.insert(default_path(picture)).second) continue;
       throw InputError("Two pictures would both be saved as ", plain,
                        ": put {index}, or each setting that varies, in the output's name.");
     }
   }
 
   void claim_finished_files() {
-    for (Slot& picture : pictures_) {
+    for (PlacedPicture& picture : pictures_) {
       BatchItem item = batch_.item(picture.index);
       picture.key = std::move(item.key);
       picture.old_key = std::move(item.old_key);
@@ -105,20 +107,21 @@ class Placer {
     // Pictures of several models have the same key, and so may two of the same prompt. The files
     // that fit best are therefore given out first.
     for (const bool needs_weight_names : {true, false}) {
-      for (const bool needs_own_path : {true, false}) {
-        for (Slot& picture : pictures_) {
-          claim(picture, picture.key, needs_weight_names, needs_own_path);
-          claim(picture, picture.old_key, false, needs_own_path);
+      for (const bool needs_default_path : {true, false}) {
+        for (PlacedPicture& picture : pictures_) {
+          claim(picture, picture.key, needs_weight_names, needs_default_path);
+          claim(picture, picture.old_key, false, needs_default_path);
         }
       }
     }
   }
 
-  void claim(Slot& picture, const std::string& key, bool needs_weight_names, bool needs_own_path) {
+  void claim(PlacedPicture& picture, const std::string& key, bool needs_weight_names,
+             bool needs_default_path) {
     if (!picture.path.empty() || !unclaimed_.contains(key)) return;
     auto& files = unclaimed_[key];
     auto [file, end] = std::pair(files.begin(), files.end());
-    if (needs_own_path) std::tie(file, end) = files.equal_range(own_path(picture));
+    if (needs_default_path) std::tie(file, end) = files.equal_range(default_path(picture));
     for (; file != end; ++file) {
       if (needs_weight_names && file->second->weight_names != picture.weight_names) continue;
       const std::optional<int64_t> number = picture.name.number_in(file->first);
@@ -130,16 +133,16 @@ class Placer {
     }
   }
 
-  /// A new picture has the number of its place in the batch. If a finished picture has that number
-  /// already, the new one takes the lowest that is free.
+  /// A new picture is numbered by its index. If a finished picture already has that number, the new
+  /// one takes the lowest free number.
   void number_new_pictures() {
-    for (Slot& picture : pictures_) {
+    for (PlacedPicture& picture : pictures_) {
       if (!picture.path.empty()) continue;
       if (!picture.name.has_index() || numbers_.insert(picture.index + 1).second)
-        picture.path = own_path(picture);
+        picture.path = default_path(picture);
     }
     int64_t number = 1;
-    for (Slot& picture : pictures_) {
+    for (PlacedPicture& picture : pictures_) {
       if (!picture.path.empty()) continue;
       while (numbers_.contains(number) || files_.contains(path_with(picture, number))) ++number;
       picture.path = path_with(picture, number++);
@@ -147,7 +150,7 @@ class Placer {
   }
 
   const Batch& batch_;
-  std::vector<Slot> pictures_;
+  std::vector<PlacedPicture> pictures_;
   std::unordered_map<std::string, const OutputRecord*> files_;
   /// By key and then by path, the earlier outputs that no picture has claimed yet.
   std::unordered_map<std::string, std::map<std::string, const OutputRecord*>> unclaimed_;
@@ -184,10 +187,10 @@ std::vector<EarlierOutput> find_earlier_outputs(const Batch& batch) {
 }
 
 std::vector<uint64_t> first_seeds_of(const std::vector<EarlierOutput>& earlier) {
-  constexpr size_t kMostSeeds = 16;
+  constexpr size_t kMaxSeeds = 16;
   std::set<uint64_t> seeds;
   for (const EarlierOutput& output : earlier) {
-    // A batch that gives no variation seed has the one after its seed.
+    // The default variation seed is the seed plus 1.
     for (const auto& [name, offset] : {std::pair("seed", 0U), {"variation-seed", 1U}}) {
       const Json seed = output.record.settings.value(name, Json());
       if (seed.is_number_unsigned()) seeds.insert(seed.get<uint64_t>() - offset);
@@ -196,7 +199,7 @@ std::vector<uint64_t> first_seeds_of(const std::vector<EarlierOutput>& earlier) 
   // The pictures of a count have consecutive seeds.
   std::vector<uint64_t> first_seeds;
   for (const uint64_t seed : seeds) {
-    if (!seeds.contains(seed - 1) && first_seeds.size() < kMostSeeds) first_seeds.push_back(seed);
+    if (!seeds.contains(seed - 1) && first_seeds.size() < kMaxSeeds) first_seeds.push_back(seed);
   }
   return first_seeds;
 }

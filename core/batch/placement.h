@@ -1,5 +1,5 @@
-// Gives each picture of a batch its file. A finished picture keeps the file that it has, even when
-// new inputs or values have moved it to another place in the batch.
+// Chooses the output path of each picture of a batch. A finished picture keeps its path, even when
+// new inputs or values have changed its index.
 #pragma once
 
 #include "batch/record.h"
@@ -8,27 +8,27 @@ namespace overpaint {
 
 /// A file in the batch's folder that could be one of its outputs.
 struct EarlierOutput {
-  /// The picture's path, also where only its .json is saved.
+  /// The path of the PNG, even if only the .json is saved.
   fs::path path;
   /// Empty for a file that no batch made. Of its settings, only the prompt and the seeds are kept.
   OutputRecord record;
 };
 
-/// In the order of their paths.
+/// Returns the files sorted by path.
 std::vector<EarlierOutput> find_earlier_outputs(const Batch& batch);
 
-/// A few seeds with which a batch that gives none may have begun those outputs.
+/// Guesses the first seed of the run that made those outputs, for a batch that sets no seed.
 std::vector<uint64_t> first_seeds_of(const std::vector<EarlierOutput>& earlier);
 
 struct Placement {
-  /// By index, the outputs whose names are not the usual ones.
+  /// The outputs that do not have their default path, by index.
   std::map<int64_t, fs::path> outputs;
   /// True if any of the earlier outputs is one of this batch's pictures.
   bool found_any = false;
 };
 
-/// The result is the same however many of the pictures have been made since, so shards that start
-/// at different times agree. Throws InputError if two pictures would have the same name.
+/// The result does not change as the batch makes its pictures, so shards that start at different
+/// times agree. Throws InputError if two pictures would have the same name.
 Placement place_outputs(const Batch& batch, const std::vector<EarlierOutput>& earlier);
 
 }  // namespace overpaint

@@ -94,28 +94,28 @@ bool OutputRecord::is_for(const BatchItem& item) const {
 }
 
 void set_keys(BatchItem& item, const std::vector<Axis>& axes) {
-  Json deciding = settings_to_json(item.request);
+  Json inputs = settings_to_json(item.request);
   for (const Setting& setting : all_settings()) {
     const bool is_swept = std::ranges::count(axes, setting.name, &Axis::name) > 0;
-    const bool is_idle =
+    const bool is_irrelevant =
         setting.scope == Scope::Engine && !is_swept && !setting.name.ends_with("dtype");
-    if (is_idle || setting.scope == Scope::Job) deciding.erase(std::string(setting.name));
+    if (is_irrelevant || setting.scope == Scope::Job) inputs.erase(std::string(setting.name));
   }
-  item.old_key = short_hash(str(json_text(deciding), item.image.filename(), file_stamp(item.image),
-                                file_stamp(item.mask)));
+  item.old_key = short_hash(
+      str(json_text(inputs), item.image.filename(), file_stamp(item.image), file_stamp(item.mask)));
   Json names = Json::object();
   for (const char* name :
        {"model", "vae", "overlay", "lora", "embedding", "refiner", "interposer", "upscaler"}) {
-    if (deciding.contains(name)) names[name] = deciding[name];
-    deciding.erase(name);
+    if (inputs.contains(name)) names[name] = inputs[name];
+    inputs.erase(name);
   }
   item.weight_names = short_hash(json_text(names));
   try {
-    if (!item.image.empty()) deciding["image"] = content_hash(item.image);
-    if (!item.mask.empty()) deciding["mask"] = content_hash(item.mask);
+    if (!item.image.empty()) inputs["image"] = content_hash(item.image);
+    if (!item.mask.empty()) inputs["mask"] = content_hash(item.mask);
     for (const PictureInRequest& picture : pictures_of(item.request))
-      deciding[Json::json_pointer("/" + picture.key)] = content_hash(picture.file->name);
-    item.key = short_hash(json_text(deciding));
+      inputs[Json::json_pointer("/" + picture.key)] = content_hash(picture.file->name);
+    item.key = short_hash(json_text(inputs));
   } catch (const Error& error) {
     if (item.problem.empty()) item.problem = error.what();
   }

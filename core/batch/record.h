@@ -1,5 +1,5 @@
-// Each output of a batch carries a record of what it was made from, so the files themselves say
-// what is done, after any crash and on any machine.
+// Each output of a batch holds a record of its inputs. A later run reads the records to find what
+// is done, so it needs no other state and works after a crash or on another machine.
 #pragma once
 
 #include "batch/batch.h"
@@ -19,26 +19,26 @@ struct OutputRecord {
   std::optional<uint32_t> latents_checksum = {};
   Json settings = Json::object();
 
-  /// From a PNG or a .json; nothing if the file is missing or has no record.
+  /// Reads a PNG or a .json. Returns nothing if the file is missing or has no record.
   static std::optional<OutputRecord> read(const fs::path& file, const KeyUpgrades& upgrades);
   /// The text of a .json.
   std::string text() const;
   std::string added_to_png(std::string png) const;
 
-  /// True if it has the item's settings, image and mask.
+  /// True if the record matches the item's settings, image and mask.
   bool has_inputs_of(const BatchItem& item) const;
-  /// True if it has the item's weights as well.
+  /// True if the record matches the item's weights as well.
   bool is_for(const BatchItem& item) const;
 };
 
 /// Sets the item's key, old key and weight names, or its problem if an input cannot be read.
 void set_keys(BatchItem& item, const std::vector<Axis>& axes);
 
-/// The present keys of a folder's outputs of version 1, by their old keys. They are kept in a file
-/// beside those outputs, which then go by content too, without being rewritten.
+/// Maps the old keys of a folder's version 1 outputs to current keys. The map is a file in that
+/// folder, so that those outputs are matched by content without being rewritten.
 class KeyUpgrades {
  public:
-  /// A file that is missing or damaged gives none, and the old keys are compared instead.
+  /// If the file is missing or damaged, the map is empty and the old keys are compared instead.
   explicit KeyUpgrades(const fs::path& folder);
 
   /// Fills in the keys of a record of version 1, if they are known.

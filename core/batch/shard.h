@@ -6,14 +6,14 @@
 
 namespace overpaint {
 
-/// A fixed part of a job: every `count`th piece, from `index` on.
+/// One of `count` parts of a job. It takes every `count`th piece, starting at `index`.
 struct Shard {
-  static constexpr int kMostParts = 100'000;
+  static constexpr int kMaxParts = 100'000;
 
   int index = 0;
   int count = 1;
 
-  /// From "I/N"; the whole job if unset. Throws InputError.
+  /// Parses "I/N". No text means the whole job. Throws InputError.
   static Shard parse(const std::optional<std::string>& text);
   bool owns(int64_t piece) const { return piece % count == index; }
   bool is_whole() const { return count == 1; }

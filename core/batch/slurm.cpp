@@ -38,7 +38,7 @@ bool is_for_tasks_only(const std::string& name) {
   });
 }
 
-/// The check needs one CPU and no GPU, so it is left the account, the partition and the like.
+/// The check needs one CPU and no GPU, so it keeps only options such as account and partition.
 Texts options_for_check(const Texts& options) {
   constexpr std::string_view kShortOptionsForTasks = "aBcCdeFGJLmnNoSw";
   Texts kept;

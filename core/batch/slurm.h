@@ -7,21 +7,21 @@
 namespace overpaint {
 
 struct SlurmJob {
-  /// Where its scripts and logs go.
+  /// The folder for the scripts and logs.
   fs::path folder;
   int parts = 1;
-  /// The arguments of this program for a task, which is also given its --shard.
+  /// Overpaint's arguments for each task of the array; --shard is added to them.
   Texts work;
-  /// Those for the pass that runs once every task has ended, in whatever way.
+  /// Overpaint's arguments for the final check, which runs after all tasks end or fail.
   Texts check;
-  /// The check is given these too, except for those that ask for resources.
+  /// The final check gets these too, except for the options that request resources.
   Texts sbatch_options;
 };
 
-/// A new folder under `parent`.
+/// Makes a new folder under `parent`.
 fs::path make_slurm_folder(const fs::path& parent);
 
-/// Gives {"folder", "array", "check"}, the last two being Slurm's ids.
+/// Returns {"folder", "array", "check"}. The last two are Slurm's job ids.
 Json submit_to_slurm(const SlurmJob& job);
 
 }  // namespace overpaint

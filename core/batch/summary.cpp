@@ -12,7 +12,7 @@
 namespace overpaint {
 namespace {
 
-constexpr int64_t kMostGridCells = 2500;
+constexpr int64_t kMaxGridCells = 2500;
 
 std::string csv_cell(std::string text) {
   // A spreadsheet would run the first kind as a formula, and round the second.
@@ -93,7 +93,7 @@ QImage grid_of(const Batch& batch, const std::vector<fs::path>& pictures) {
   return grid;
 }
 
-/// Files are named as the preset names them, and the rest as the engine settled it.
+/// File names come from the preset, and all other values from the resolved request.
 Json settings_for_manifest(const BatchItem& item, const std::optional<OutputRecord>& finished) {
   Json row = finished ? finished->settings : settings_to_json(item.request);
   row.update(settings_to_json(settings_of(Scope::Model, item.request)));
@@ -104,7 +104,7 @@ Json settings_for_manifest(const BatchItem& item, const std::optional<OutputReco
   return row;
 }
 
-/// A finished batch can thus be run again in a folder that is read-only or full.
+/// Skips an unchanged file, so that a finished batch can run again in a read-only or full folder.
 std::string write_if_changed(const fs::path& path, const std::string& bytes) {
   if (file_stamp(path).empty() || read_file(path, kGibibyte) != bytes) write_file(path, bytes);
   return path;
@@ -112,7 +112,7 @@ std::string write_if_changed(const fs::path& path, const std::string& bytes) {
 
 }  // namespace
 
-std::string why_missing(const BatchItem& item) {
+std::string missing_reason(const BatchItem& item) {
   return str(
       "The file ", files_of(item).back(),
       " was removed while the batch ran, or it or its input was changed. Run the batch again.");
@@ -140,19 +140,19 @@ Json write_summary(const Batch& batch, const Failures& failures, const SummaryOp
     } else if (failures.contains(index)) {
       row.update({{"status", "failed"}, {"error", failures.at(index)}});
     } else if (missing.empty()) {
-      missing = why_missing(item);
+      missing = missing_reason(item);
     }
     pictures.push_back(finished && file == item.output ? file : "");
     const bool is_old = finished && !finished->old_key.empty();
     if (is_old) upgrades.add(finished->old_key, item);
     keys += is_old ? finished->old_key : item.key + name;
   }
-  // Named for this very batch, so that it takes the place of no other's.
+  // The name holds a hash of the batch, so that batches in one folder keep separate manifests.
   const std::string stem = batch.preset().name + "-" + sha256_text(keys).substr(0, 6);
   make_folder(folder);
   upgrades.save();
   summary["manifest"] = write_if_changed(folder / (stem + ".csv"), manifest_of(rows));
-  if (std::ranges::any_of(batch.preset().axes, &Axis::is_swept) && batch.size() <= kMostGridCells &&
+  if (std::ranges::any_of(batch.preset().axes, &Axis::is_swept) && batch.size() <= kMaxGridCells &&
       !std::ranges::max(pictures).empty()) {
     summary["grid"] =
         write_if_changed(folder / (stem + "-grid.png"), encode_png(grid_of(batch, pictures)));

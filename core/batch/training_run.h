@@ -10,7 +10,7 @@
 
 namespace overpaint {
 
-/// The files of one run of training, which share a folder and begin with its name.
+/// The files of one training run. They share a folder, and begin with the run's name.
 class TrainingRun {
  public:
   static constexpr int kVersion = 1;
@@ -22,9 +22,9 @@ class TrainingRun {
     double learning_rate = 0;
   };
 
-  /// From its output and its name. Throws InputError.
+  /// Uses the request's output and name. Throws InputError.
   explicit TrainingRun(const TrainRequest& request);
-  /// From its record or its log.
+  /// `file` is the run's record or log.
   explicit TrainingRun(const fs::path& file) : folder_(file.parent_path()), name_(file.stem()) {}
 
   const fs::path& folder() const { return folder_; }
@@ -33,19 +33,19 @@ class TrainingRun {
   fs::path log() const { return file(".csv"); }
   fs::path lock() const { return folder_ / ("." + name_ + ".lock"); }
   fs::path target() const { return file("_target.png"); }
-  /// "NAME_e1.5K" and the ending.
+  /// Returns a path such as "NAME_e1.5K.safetensors".
   fs::path checkpoint(int64_t step, const std::string& ending = ".safetensors") const;
 
-  /// The settings that it was last started with. Throws InputError.
+  /// The settings that the run was last started with. Throws InputError.
   TrainRequest settings() const;
-  /// The steps of its checkpoints, rising.
+  /// The steps that have a checkpoint, in ascending order.
   std::vector<int64_t> saved_steps() const;
-  /// 0 if there is no checkpoint.
+  /// Returns 0 if there is no checkpoint.
   int64_t last_step() const;
 
-  /// A last line that was cut short is left out.
+  /// Ignores an incomplete last line.
   std::vector<Row> read_log() const;
-  /// Leaves the header, and the rows up to that step.
+  /// Removes the rows after that step.
   void cut_log(int64_t step) const;
   void append(const Row& row) const;
 
@@ -54,7 +54,7 @@ class TrainingRun {
   std::string name_;
 };
 
-/// The settings that a run has unless it is given others.
+/// The default settings of a training run.
 Json usual_training();
 
 }  // namespace overpaint

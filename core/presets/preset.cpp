@@ -51,8 +51,8 @@ Texts range_values(double from, double to, double step) {
   const double steps = std::floor(std::abs((to - from) / step) + 1e-9);
   if (step == 0 || (step < 0 && to > from))
     throw InputError("A step of ", step, " does not lead from ", from, " to ", to, ".");
-  if (steps >= kMostBatchPictures)
-    throw InputError("The range has more values than the limit of ", kMostBatchPictures, ".");
+  if (steps >= kMaxBatchPictures)
+    throw InputError("The range has more values than the limit of ", kMaxBatchPictures, ".");
   if (std::max(std::abs(from), std::abs(to)) >= 1e12)
     throw InputError("A range takes numbers below a trillion: list larger ones.");
   Texts values;

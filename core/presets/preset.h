@@ -8,15 +8,15 @@
 namespace overpaint {
 
 constexpr int kPresetVersion = 1;
-constexpr int64_t kMostBatchPictures = 100'000;
+constexpr int64_t kMaxBatchPictures = 100'000;
 inline constexpr std::array kPresetJobs{"generate", "vary", "enlarge", "embed",
                                         "compile",  "tune", "train"};
 
-/// The values that a setting takes in turn. An empty one leaves it unset.
+/// One dimension of a sweep: a setting and its values. An empty value leaves the setting unset.
 struct Axis {
   std::string name;
   Texts values;
-  /// Lists of pictures and prompts are axes too, but make no comparison grid.
+  /// False for a plain list of pictures, prompts or sizes, which makes no comparison grid.
   bool is_swept = true;
 };
 
@@ -24,21 +24,21 @@ struct Preset {
   std::string name;
   std::string description = {};
   std::string job = "generate";
-  /// By flag name, as text or lists of text. Paths are absolute, but for the output's template.
+  /// Texts or lists of texts, by flag name. Paths are absolute, except for the output template.
   Json settings = Json::object();
-  /// The first changes slowest.
+  /// The first axis changes slowest.
   std::vector<Axis> axes = {};
-  /// What the output is relative to.
+  /// The folder that the output template is relative to.
   fs::path output_root = fs::current_path();
-  /// A sentence on each thing in its files that is not used as its writer may expect.
+  /// Warnings about parts of the YAML that are ignored or may be misread.
   Texts notices = {};
-  /// The settings that its keys may name.
+  /// The settings that the preset's keys may name.
   std::span<const Setting> declarations = all_settings();
 
   /// True for the jobs that make a batch of pictures.
   bool makes_pictures() const { return job == "generate" || job == "vary" || job == "enlarge"; }
 
-  /// Each takes the place of whatever the preset said of that setting.
+  /// These two replace any earlier value or axis of the setting. A null value unsets it.
   void set(const std::string& setting, const Json& value);
   void set_axis(Axis axis);
   /// The request for the preset's job, with the output made absolute. The axes are left out, and
@@ -51,18 +51,18 @@ struct Preset {
 Preset load_preset(const std::string& source, const Texts& overrides = {},
                    std::span<const Setting> declarations = all_settings());
 
-/// The user's own, and then those that ship.
+/// The user's presets, and then the built-in ones.
 std::vector<fs::path> listed_presets();
 fs::path own_preset_folder();
 
-/// The numbers from `from` to `to`, free of the rounding that adding up would leave.
+/// The numbers from `from` to `to`, rounded so that 0.1 + 0.2 is written as 0.3.
 Texts range_values(double from, double to, double step);
 
 /// Throws InputError unless the setting can have that value.
 void check_value(const Setting& setting, const std::string& text);
 
 bool can_be_swept(const Setting& setting);
-/// Whether a list under its own key is swept.
+/// True if the setting also takes a list of values outside `sweep`.
 bool is_swept_as_list(const Setting& setting);
 
 std::string preset_yaml(const Preset& preset);

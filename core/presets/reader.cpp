@@ -13,8 +13,8 @@
 namespace overpaint {
 namespace {
 
-constexpr int kLongestChain = 16;
-constexpr int64_t kMostExpandedBytes = 16 * kMebibyte;
+constexpr int kMaxExtendsDepth = 16;
+constexpr int64_t kMaxExpandedBytes = 16 * kMebibyte;
 
 size_t edit_distance(std::string_view first, std::string_view second) {
   std::vector<size_t> row(second.size() + 1);
@@ -46,7 +46,7 @@ const Setting& setting_named(const Preset& preset, const std::string& name,
   throw InputError("There is no such key.", suggestion(name, other_keys));
 }
 
-/// None for a file that yaml-cpp reads and LineReader does not, such as one in UTF-32.
+/// Returns no lines for a file that only yaml-cpp can read, such as one in UTF-32.
 Texts lines_in(const fs::path& path) try {
   Texts lines;
   LineReader reader(path);
@@ -75,17 +75,18 @@ class PresetReader {
     });
     reader.each_entry(root, [&](const std::string& key, const YAML::Node& value) {
       if (key != "extends") return;
-      if (depth == kLongestChain)
-        throw InputError("Presets extend one another in a circle, or more than ", kLongestChain,
+      if (depth == kMaxExtendsDepth)
+        throw InputError("Presets extend one another in a circle, or more than ", kMaxExtendsDepth,
                          " deep.");
       read_file_into(preset, find_preset(reader.text_of(value), reader.folder_, path), depth + 1);
     });
-    reader.each_entry(
-        root, [&](const std::string& key, const YAML::Node& value) { reader.take(key, value); });
-    reader.tell_of_dropped_text(root, lines_in(path));
+    reader.each_entry(root, [&](const std::string& key, const YAML::Node& value) {
+      reader.read_entry(key, value);
+    });
+    reader.warn_of_dropped_text(root, lines_in(path));
   }
 
-  /// A file, or else a listed one of that name but `other_than`.
+  /// Returns the file `source`, or else the listed preset of that name that is not `other_than`.
   static fs::path find_preset(const std::string& source, const fs::path& folder,
                               const fs::path& other_than = {}) {
     std::error_code ignored;
@@ -97,85 +98,86 @@ class PresetReader {
     return given;
   }
 
-  void take_override(const std::string& text, std::set<std::string>& begun_lists) {
+  void read_override(const std::string& text, std::set<std::string>& overridden_keys) {
     const size_t sign = text.find('=');
     if (sign == std::string::npos)
       throw InputError("An override must be KEY=VALUE, not ", text, ".");
     std::string key = text.substr(0, sign);
     const std::string value = text.substr(sign + 1);
-    at_key(key, YAML::Mark::null_mark(), [&] {
+    with_location(key, YAML::Mark::null_mark(), [&] {
       if (remove_prefix(key, "sweep.")) {
         const YAML::Node values = parse(value);
-        take_axis(key, values);
-        tell_of_dropped_text(YAML::Node(key), values, {value});
+        read_axis(key, values);
+        warn_of_dropped_text(YAML::Node(key), values, {value});
         return;
       }
       YAML::Node node =
           value.empty() && key != "prompt" && key != "negative" ? YAML::Node() : YAML::Node(value);
       const Json earlier =
-          begun_lists.insert(key).second ? Json() : preset_.settings.value(key, Json());
-      take(key, node);
+          overridden_keys.insert(key).second ? Json() : preset_.settings.value(key, Json());
+      read_entry(key, node);
       if (earlier.is_array() && preset_.settings.contains(key) && !value.empty())
         preset_.settings[key].insert(preset_.settings[key].begin(), earlier.begin(), earlier.end());
     });
   }
 
  private:
-  /// It has been given its place already.
-  struct Located : InputError {
+  /// An error whose message already names the file, the line and the key.
+  struct LocatedError : InputError {
     using InputError::InputError;
   };
 
   YAML::Node parse(const std::string& text) const try {
     return parse_one_document(text);
   } catch (const YAML::Exception& error) {
-    throw Located("In ", origin_, ", line ", error.mark.line + 1, ": ", error.msg,
-                  ". Indent with spaces, and put a value in quotes if it holds \": \" or starts "
-                  "with a bracket.");
+    throw LocatedError(
+        "In ", origin_, ", line ", error.mark.line + 1, ": ", error.msg,
+        ". Indent with spaces, and put a value in quotes if it holds \": \" or starts "
+        "with a bracket.");
   }
 
-  void at_key(const std::string& key, const YAML::Mark& mark,
-              const std::function<void()>& action) const try {
+  void with_location(const std::string& key, const YAML::Mark& mark,
+                     const std::function<void()>& action) const try {
     action();
-  } catch (const Located&) {
+  } catch (const LocatedError&) {
     throw;
   } catch (const InputError& error) {
-    throw Located("", place(key, mark.line), error.what());
+    throw LocatedError("", location(key, mark.line), error.what());
   }
 
   /// `line` is counted from 0, and is negative for a flag.
-  std::string place(const std::string& key, int line) const {
+  std::string location(const std::string& key, int line) const {
     return str("In ", origin_, line < 0 ? "" : str(", line ", line + 1), ", key ",
                key.substr(0, 80), ": ");
   }
 
-  void tell_of_dropped_text(const YAML::Node& map, const Texts& lines) {
+  void warn_of_dropped_text(const YAML::Node& map, const Texts& lines) {
     for (const auto& entry : map) {
       if (entry.first.Scalar() == "sweep") {
-        tell_of_dropped_text(entry.second, lines);
+        warn_of_dropped_text(entry.second, lines);
       } else {
-        tell_of_dropped_text(entry.first, entry.second, lines);
+        warn_of_dropped_text(entry.first, entry.second, lines);
       }
     }
   }
 
-  void tell_of_dropped_text(const YAML::Node& key, const YAML::Node& value, const Texts& lines) {
+  void warn_of_dropped_text(const YAML::Node& key, const YAML::Node& value, const Texts& lines) {
     const std::string& name = key.Scalar();
     const auto setting = std::ranges::find(preset_.declarations, name, &Setting::name);
     if (setting == preset_.declarations.end() || !setting->choices.empty()) return;
     const bool is_prompt = name == "prompt" || name == "negative";
     if (!setting->holds<std::string>() && !setting->is_list() && !setting->has_pictures()) return;
-    for (const DroppedText& dropped : dropped_beside(key, value, lines)) {
-      if (dropped.is_set_off || (!is_prompt && dropped.text.starts_with("# "))) continue;
-      preset_.notices.push_back(str(place(name, dropped.line), "YAML reads ",
+    for (const DroppedText& dropped : find_dropped_text(key, value, lines)) {
+      if (dropped.looks_deliberate || (!is_prompt && dropped.text.starts_with("# "))) continue;
+      preset_.notices.push_back(str(location(name, dropped.line), "YAML reads ",
                                     json_text(dropped.text.substr(0, 80)),
                                     dropped.text.starts_with('#') ? " as a comment" : " as a tag",
                                     ", so it is left out. Put the value in quotes to keep it."));
     }
   }
 
-  /// Notes that this file, or the flags, give the setting. Gives false if the value is not to be
-  /// taken, because the setting is swept here too.
+  /// Records that this file, or the flags, set the setting. Returns false if the value must be
+  /// ignored, because the same file also sweeps the setting.
   bool note_use(const std::string& name, bool is_sweep, const YAML::Node& value) {
     if (value.IsNull()) return !uses_.contains({name, !is_sweep});
     const int line = value.Mark().line;
@@ -184,13 +186,13 @@ class PresetReader {
       return uses_.contains({key, false}) || uses_.contains({key, true});
     };
     if (uses_.contains({name, !is_sweep})) {
-      preset_.notices.push_back(place(name, line) +
+      preset_.notices.push_back(location(name, line) +
                                 "It is both set and swept, and only the sweep is used.");
       return is_sweep;
     }
     if ((name == "prompt" || name == "prompt-file") && is_given("prompt") &&
         is_given("prompt-file")) {
-      preset_.notices.push_back(str(place(name, line),
+      preset_.notices.push_back(str(location(name, line),
                                     "Both prompt and prompt-file are given, and only ", name,
                                     " is used."));
     }
@@ -202,21 +204,21 @@ class PresetReader {
     std::set<std::string> seen;
     for (const auto& entry : map) {
       const std::string key = entry.first.IsScalar() ? entry.first.Scalar() : "?";
-      at_key(key, entry.first.Mark(), [&] {
+      with_location(key, entry.first.Mark(), [&] {
         if (!seen.insert(key).second) throw InputError("It is given twice.");
         visit(key, entry.second);
       });
     }
   }
 
-  /// YAML's own types are never asked for, so "no" and "007" stay what was typed.
+  /// Every scalar is read as text, so that "no" and "007" stay as they were typed.
   std::string text_of(const YAML::Node& node) {
     if (!node.IsScalar())
       throw InputError(
           "It takes one value. Put one that starts with a bracket in quotes, and a list under "
           "sweep.");
     expanded_bytes_ += std::ssize(node.Scalar()) + 1;
-    if (expanded_bytes_ > kMostExpandedBytes)
+    if (expanded_bytes_ > kMaxExpandedBytes)
       throw InputError("Aliases expand beyond the limit of 16 MiB.");
     return node.Scalar();
   }
@@ -274,17 +276,17 @@ class PresetReader {
 
   Texts values_of(const Setting& setting, const YAML::Node& node) {
     if (!node.IsSequence()) return {value_of(setting, node)};
-    if (node.size() > kMostBatchPictures)
-      throw InputError("The list is longer than the limit of ", kMostBatchPictures, ".");
+    if (node.size() > kMaxBatchPictures)
+      throw InputError("The list is longer than the limit of ", kMaxBatchPictures, ".");
     Texts values;
     for (const YAML::Node& entry : node) {
-      at_key(std::string(setting.name), entry.Mark(),
-             [&] { values.push_back(entry.IsNull() ? "" : value_of(setting, entry)); });
+      with_location(std::string(setting.name), entry.Mark(),
+                    [&] { values.push_back(entry.IsNull() ? "" : value_of(setting, entry)); });
     }
     return values;
   }
 
-  void take(const std::string& key, const YAML::Node& value) {
+  void read_entry(const std::string& key, const YAML::Node& value) {
     if (key == "version" || key == "extends") return;
     if (key == "description") {
       preset_.description = trimmed(text_of(value));
@@ -298,16 +300,16 @@ class PresetReader {
       if (!value.IsNull() && !value.IsMap())
         throw InputError("It takes settings, each with a list or a range.");
       each_entry(value, [this](const std::string& name, const YAML::Node& values) {
-        take_axis(name, values);
+        read_axis(name, values);
       });
     } else {
-      take_setting(
+      read_setting(
           setting_named(preset_, key, {"version", "extends", "description", "job", "sweep"}),
           value);
     }
   }
 
-  void take_setting(const Setting& setting, const YAML::Node& value) {
+  void read_setting(const Setting& setting, const YAML::Node& value) {
     const std::string name(setting.name);
     if (!note_use(name, false, value)) return;
     if (name == "output") preset_.output_root = folder_;
@@ -317,7 +319,7 @@ class PresetReader {
       std::erase(entries, "");
       return preset_.set(name, entries);
     }
-    // "[a|b]" is a prompt to its writer, and a list of one to YAML.
+    // YAML reads the prompt "[a|b]" as a list with one entry.
     const bool looks_like_text =
         name == "prompt" && value.size() == 1 && value.Style() == YAML::EmitterStyle::Flow;
     if (!value.IsSequence() || !is_swept_as_list(setting) || looks_like_text || value.size() == 0)
@@ -325,7 +327,7 @@ class PresetReader {
     preset_.set_axis({name, values_of(setting, value), false});
   }
 
-  void take_axis(const std::string& name, const YAML::Node& values) {
+  void read_axis(const std::string& name, const YAML::Node& values) {
     const Setting& setting = setting_named(preset_, name);
     if (!can_be_swept(setting))
       throw InputError("The setting ", setting.name,
@@ -360,10 +362,10 @@ class PresetReader {
   std::set<std::pair<std::string, bool>> uses_;
 };
 
-void check_keys_suit_job(const Preset& preset) {
+void check_keys_apply_to_job(const Preset& preset) {
   const AnyRequest request = request_for_job(preset.job);
   // A preset may extend one for pictures, so most settings of pictures are accepted and ignored.
-  const auto suits = [&](const std::string& key) {
+  const auto applies = [&](const std::string& key) {
     const Setting& setting = find_setting(key, preset.declarations);
     if (preset.job == "train")
       return key != "check" && (setting.applies_to(request) || setting.scope == Scope::Engine);
@@ -371,7 +373,7 @@ void check_keys_suit_job(const Preset& preset) {
     return setting.applies_to(request) || setting.scope != Scope::Job;
   };
   for (const auto& entry : preset.settings.items()) {
-    if (!suits(entry.key()))
+    if (!applies(entry.key()))
       throw InputError("In the preset ", preset.name, ", the key ", entry.key(),
                        " has no meaning for the job ", preset.job, ".");
   }
@@ -392,9 +394,9 @@ Preset load_preset(const std::string& source, const Texts& overrides,
   Preset preset{.name = path.stem(), .declarations = declarations};
   PresetReader::read_file_into(preset, path, 0);
   PresetReader flags(preset, fs::current_path(), "the flags");
-  std::set<std::string> begun_lists;
-  for (const std::string& text : overrides) flags.take_override(text, begun_lists);
-  check_keys_suit_job(preset);
+  std::set<std::string> overridden_keys;
+  for (const std::string& text : overrides) flags.read_override(text, overridden_keys);
+  check_keys_apply_to_job(preset);
   return preset;
 }
 

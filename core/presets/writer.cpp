@@ -26,7 +26,7 @@ void emit_value(YAML::Emitter& out, const Setting& setting, const Json& value) {
   if (!is_text && value == Json("")) {
     out << YAML::Null;
   } else {
-    // Other tools would take "no" or "007" for something else.
+    // Text is quoted, because other YAML readers would read "no" or "007" as a bool or a number.
     out << (is_text ? YAML::DoubleQuoted : YAML::Auto) << bare_text(value);
   }
 }

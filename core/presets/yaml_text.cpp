@@ -40,8 +40,8 @@ class TextCursor {
     rest_.remove_prefix(std::min<size_t>(column, rest_.size()));
   }
 
-  /// Passes a word that begins with `sign`, such as a tag or an anchor, and gives it.
-  std::string take_word(char sign) {
+  /// Reads a word that begins with `sign`, such as a tag or an anchor.
+  std::string read_word(char sign) {
     skip_space();
     if (!rest_.starts_with(sign)) return "";
     const std::string_view word = rest_.substr(0, rest_.find_first_of(" \t"));
@@ -49,9 +49,8 @@ class TextCursor {
     return std::string(word);
   }
 
-  /// Passes `text`, however it is folded into lines. False if something else comes, such as a
-  /// quote.
-  bool take(std::string_view text) {
+  /// Skips `text`, ignoring white space. Returns false if something else comes, such as a quote.
+  bool skip(std::string_view text) {
     for (const char letter : text) {
       if (contains(" \t\n", {&letter, 1})) continue;
       skip_space();
@@ -83,13 +82,13 @@ class TextCursor {
   std::string_view rest_;
 };
 
-void add_dropped_beside(const YAML::Node& scalar, const Texts& lines,
-                        std::vector<DroppedText>& dropped) {
+void add_dropped_text(const YAML::Node& scalar, const Texts& lines,
+                      std::vector<DroppedText>& dropped) {
   TextCursor cursor(lines, scalar.Mark().line, scalar.Mark().column);
-  cursor.take_word('&');
-  const std::string tag = cursor.take_word('!');
+  cursor.read_word('&');
+  const std::string tag = cursor.read_word('!');
   if (!tag.empty() && tag != "!!str") dropped.push_back({scalar.Mark().line, tag});
-  if (!scalar.Scalar().empty() && cursor.take(scalar.Scalar())) cursor.add_comment_to(dropped);
+  if (!scalar.Scalar().empty() && cursor.skip(scalar.Scalar())) cursor.add_comment_to(dropped);
 }
 
 }  // namespace
@@ -106,27 +105,27 @@ YAML::Node parse_one_document(const std::string& text) {
   return documents.empty() ? YAML::Node() : documents.front();
 }
 
-std::vector<DroppedText> dropped_beside(const YAML::Node& key, const YAML::Node& value,
-                                        const Texts& lines) {
+std::vector<DroppedText> find_dropped_text(const YAML::Node& key, const YAML::Node& value,
+                                           const Texts& lines) {
   std::vector<DroppedText> dropped;
-  if (value.IsScalar()) add_dropped_beside(value, lines, dropped);
+  if (value.IsScalar()) add_dropped_text(value, lines, dropped);
   if (value.IsMap()) {
     for (const auto& field : value) {
-      if (field.second.IsScalar()) add_dropped_beside(field.second, lines, dropped);
+      if (field.second.IsScalar()) add_dropped_text(field.second, lines, dropped);
     }
   }
-  // A value that begins with "#" is null, and a null node does not know its own place.
+  // A value that begins with "#" is null, and a null node has no position.
   if (TextCursor cursor(lines, key.Mark().line, key.Mark().column);
-      value.IsNull() && cursor.take(key.Scalar() + ":")) {
+      value.IsNull() && cursor.skip(key.Scalar() + ":")) {
     cursor.add_comment_to(dropped);
   }
   if (!value.IsSequence()) return dropped;
   int line = value.Mark().line;
   for (const YAML::Node& entry : value) {
     if (entry.IsScalar() || entry.IsMap())
-      std::ranges::move(dropped_beside(key, entry, lines), std::back_inserter(dropped));
+      std::ranges::move(find_dropped_text(key, entry, lines), std::back_inserter(dropped));
     if (value.Style() == YAML::EmitterStyle::Flow) continue;
-    // Each entry of a list without brackets has a line with a dash below the first one's.
+    // In a block list, each entry starts with a dash in the same column.
     const auto has_dash = [&](const std::string& text) {
       const size_t column = text.find_first_not_of(' ');
       return std::cmp_equal(column, value.Mark().column) && text[column] == '-';

@@ -1,4 +1,4 @@
-// The ways in which YAML, or yaml-cpp, treats a text otherwise than its writer expects.
+// Guards against the pitfalls of YAML and yaml-cpp.
 #pragma once
 
 #include <yaml-cpp/yaml.h>
@@ -10,20 +10,19 @@ namespace overpaint {
 /// The text's one document, or a null node if it has none. Throws YAML::Exception.
 YAML::Node parse_one_document(const std::string& text);
 
-/// Something beside a value that YAML does not read as part of it.
+/// Text next to a value that YAML does not read as part of the value.
 struct DroppedText {
   /// Counted from 0, as in YAML::Mark.
   int line = 0;
   /// A comment from its "#" on, or a tag from its "!" on.
   std::string text;
-  /// True for a comment that is set off as people do on purpose: by two spaces before the "#" and
-  /// one after it.
-  bool is_set_off = false;
+  /// True for a comment with two spaces before the "#" and one after it.
+  bool looks_deliberate = false;
 };
 
-/// The tags and comments that border on the values of a map's entry, where those are not in quotes.
-/// `lines` are those of the text that the nodes were parsed from.
-std::vector<DroppedText> dropped_beside(const YAML::Node& key, const YAML::Node& value,
-                                        const Texts& lines);
+/// Finds the tags and comments next to the unquoted values of a map's entry. `lines` is the text
+/// that the nodes were parsed from.
+std::vector<DroppedText> find_dropped_text(const YAML::Node& key, const YAML::Node& value,
+                                           const Texts& lines);
 
 }  // namespace overpaint

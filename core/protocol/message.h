@@ -16,7 +16,7 @@ constexpr int kProtocolVersion = 1;
 constexpr int64_t kMaxHeaderBytes = 16 * kMebibyte;
 constexpr int64_t kMaxAttachmentBytes = kGibibyte;
 
-/// What the studio and the engine say to each other; docs/protocol.md lists the types.
+/// One message between the studio and the engine; docs/protocol.md lists the types.
 struct Message {
   std::string type;
   int64_t job = 0;

@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Whoever a job works for. Its methods are called on the job's thread.
+/// Receives a job's progress and notices. Its methods are called on the job's thread.
 class Observer {
  public:
   explicit Observer(std::stop_token stop = {}) : stop_(std::move(stop)) {}
@@ -17,10 +17,9 @@ class Observer {
   const std::stop_token& stop() const { return stop_; }
 
   virtual void progress(const Progress&) {}
-  /// One sentence on something that was adjusted or left out.
+  /// Reports something that was adjusted or left out, in one sentence.
   virtual void notice(const std::string&) {}
-  /// One sentence on an item that is left out, of which there may be very many. Any thread may
-  /// call.
+  /// Reports a skipped item. There may be very many, and any thread may call this.
   virtual void problem(const std::string&) {}
   virtual bool wants_previews() const { return false; }
   virtual void preview(const Picture&) {}

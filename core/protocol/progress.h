@@ -12,12 +12,12 @@ struct Progress {
   std::string stage;
   /// The file or component concerned, if any.
   std::string subject = {};
-  /// Bytes of a download, or steps of denoising; no total means that it is not known.
+  /// Counts bytes for a download and steps for denoising. A total of 0 means unknown.
   int64_t done = 0;
   int64_t total = 0;
   std::optional<double> seconds_left = {};
 
-  /// "Step 3 of 20, 8 s left".
+  /// Returns a text such as "Step 3 of 20, 8 s left".
   std::string text() const;
 };
 

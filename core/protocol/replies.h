@@ -48,7 +48,7 @@ struct Notice {
 
 struct Failed {
   std::string error = {};
-  /// True for an InputError, which the user can mend.
+  /// True for an InputError, which the user can fix.
   bool wrong_input = false;
   OVERPAINT_JSON_FIELDS(error, wrong_input)
 };
@@ -71,7 +71,7 @@ struct Stage {
 
 using Stages = std::map<std::string, Stage>;
 
-/// Gives 0 for a stage that the model does not have.
+/// Returns 0 for a stage that the model does not have.
 inline double seconds_of(const Stages& stages, const std::string& name) {
   return stages.contains(name) ? stages.at(name).seconds : 0;
 }

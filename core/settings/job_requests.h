@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Generates the pictures of a preset, and says which files are read and written for them.
+/// Generates the pictures of a preset. It adds the settings for input and output files.
 struct BatchRequest : Request {
   std::optional<std::string> prompt_file;
   std::optional<std::string> caption_suffix;
@@ -79,7 +79,7 @@ struct TuneRequest : CompileRequest {
   std::optional<std::string> dump;
 };
 
-/// Which pictures and VAEs an adapter's pairs of latents are made from.
+/// The pictures and VAEs that an adapter's pairs of latents are made from.
 struct PairSettings {
   std::optional<std::string> input;
   std::optional<std::string> vae;

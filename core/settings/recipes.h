@@ -1,5 +1,5 @@
 // A recipe turns a finished picture, and the settings that it was made with, into the request for
-// more pictures. The settings that the recipe's own request sets override the picture's.
+// more pictures. A setting in the recipe's request overrides the picture's.
 #pragma once
 
 #include "settings/job_requests.h"

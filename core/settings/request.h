@@ -53,7 +53,7 @@ using PictureFiles = std::vector<PictureFile>;
 struct Record {
   using Value = std::variant<std::string, double, int, uint64_t, bool, Size, PictureFile>;
 
-  /// Null if the field is unset.
+  /// Returns null if the field is unset.
   template <class T>
   const T* find(const std::string& name) const {
     return fields.contains(name) ? &std::get<T>(fields.at(name)) : nullptr;
@@ -69,7 +69,7 @@ using Records = std::vector<Record>;
 // setting stays unset until the engine fills in the model's default. The files in declarations/
 // give each setting's name, range and help.
 
-/// Which weights make up the model.
+/// The weights that make up the model.
 struct ModelSettings {
   std::optional<std::string> model;
   std::optional<std::string> family;
@@ -79,7 +79,7 @@ struct ModelSettings {
   std::optional<Texts> overlay_ignore;
 };
 
-/// The files that are used together with the model.
+/// The files that are loaded in addition to the model.
 struct AdditionSettings {
   std::optional<Texts> loras;
   std::optional<Texts> embeddings;
@@ -142,7 +142,7 @@ struct Request : ModelSettings, AdditionSettings, EngineSettings {
   std::optional<Texts> saved;
 };
 
-/// Which tool's noise, sigmas and strength rule are followed.
+/// The tool whose noise, sigmas and strength rule are followed.
 enum class Profile : uint8_t { Diffusers, A1111 };
 
 /// How many steps img2img runs.

@@ -56,8 +56,8 @@ using SlotOf = std::variant<std::optional<Types>*...>;
 using Slot = SlotOf<std::string, double, int, uint64_t, bool, Size, PictureFile, Bytes, Texts,
                     PictureFiles, Records>;
 
-/// What a setting decides: which weights make up the model, what is added to them, what is
-/// painted, how the work is done, or what a job of many items reads and writes.
+/// What a setting affects: the model's weights, the files added to them (such as LoRAs), the
+/// picture, how the engine runs, or the inputs and outputs of a job.
 enum class Scope : uint8_t { Model, Addition, Picture, Engine, Job };
 
 /// Whether a setting is a path, which a preset gives relative to its own folder.
@@ -67,7 +67,7 @@ enum class PathKind : uint8_t { None, Existing, PathOrName, New };
 /// its protocol field, its tooltip and its validation.
 struct Setting {
   std::string_view name;
-  /// Gives a null pointer, still of the setting's type, for a request that has no such member.
+  /// Returns a null pointer, still of the setting's type, for a request that has no such member.
   Slot (*find_member)(const RequestView&);
   Scope scope;
   std::string_view help;
@@ -89,14 +89,14 @@ struct Setting {
   bool is_list() const { return holds<Texts>() || holds<PictureFiles>() || holds<Records>(); }
   bool has_pictures() const;
 
-  /// Whether requests of that type take this setting.
+  /// True if requests of that type take this setting.
   bool applies_to(const RequestView& request) const;
 
   /// Sets the member from what a user typed, or adds an entry to a list. A picture is loaded from
   /// the path. If the request does not take the setting, the text is only checked. Throws
   /// InputError.
   void assign(const RequestRef& request, const std::string& text) const;
-  /// The same, but a picture gets only its path.
+  /// Like `assign`, but stores only the path of a picture.
   void assign_without_loading(const RequestRef& request, const std::string& text) const;
 
   /// Throws InputError if the setting's records have no such field.
@@ -110,7 +110,7 @@ struct Setting {
 const Setting& find_setting(std::string_view name,
                             std::span<const Setting> declarations = all_settings());
 
-/// The settings that are set, by name. A picture gives only its name.
+/// The settings that are set, by name. A picture appears as its name.
 Json settings_to_json(const RequestView& request);
 
 struct PictureInRequest {
@@ -131,7 +131,7 @@ void load_pictures(const RequestRef& request);
 void read_settings(const Config& settings, const RequestRef& request,
                    const std::map<std::string, Blob>& attached = {});
 
-/// Reads what `settings_to_json` gave, except for the settings that hold pictures.
+/// Reads the output of `settings_to_json`, except for the settings that hold pictures.
 void read_stored_settings(const Json& settings, const RequestRef& request);
 
 /// Reads a preset's settings. Each picture gets only its path.
@@ -154,7 +154,7 @@ T settings_from_json(const Json& settings) {
 /// The settings of `request` that are of that scope.
 Request settings_of(Scope scope, const Request& request);
 
-/// Sets whatever `request` leaves unset and `defaults` does not. The two may differ in type.
+/// Copies from `defaults` each setting that is unset in `request`. The two may differ in type.
 void fill_unset(const RequestRef& request, const RequestView& defaults);
 
 /// A request of another type, with the settings that both types take.

@@ -10,7 +10,7 @@
 
 namespace overpaint::declarations {
 
-constexpr double kLongestPath = 4096;
+constexpr double kMaxPathBytes = 4096;
 
 /// The values that a setting allows; `Setting` describes the members.
 struct Allowed {
@@ -32,9 +32,9 @@ inline Allowed any_value() { return {}; }
 inline Allowed range(double least, double most) { return {least, most}; }
 inline Allowed length(double least_bytes, double most_bytes) { return {least_bytes, most_bytes}; }
 inline Allowed choices(std::vector<std::string_view> names) { return {0, 0, std::move(names)}; }
-inline Allowed existing_path() { return {1, kLongestPath, {}, PathKind::Existing}; }
-inline Allowed path_or_name() { return {1, kLongestPath, {}, PathKind::PathOrName}; }
-inline Allowed new_path() { return {1, kLongestPath, {}, PathKind::New}; }
+inline Allowed existing_path() { return {1, kMaxPathBytes, {}, PathKind::Existing}; }
+inline Allowed path_or_name() { return {1, kMaxPathBytes, {}, PathKind::PathOrName}; }
+inline Allowed new_path() { return {1, kMaxPathBytes, {}, PathKind::New}; }
 
 /// Declares one field of a record. `T` is one of the types of Record::Value.
 template <class T>
@@ -48,7 +48,7 @@ Setting field(std::string_view name, const Allowed& allowed, std::string_view he
 
 inline Allowed records(std::vector<Setting> fields,
                        std::string (*compact_form)(const Json&) = nullptr) {
-  return {1, kLongestPath, {}, PathKind::PathOrName, std::move(fields), compact_form};
+  return {1, kMaxPathBytes, {}, PathKind::PathOrName, std::move(fields), compact_form};
 }
 
 /// Turns a MEMBER into the function that finds it in whichever of the types has it.
@@ -83,7 +83,7 @@ struct MemberFinder<std::variant<Types...>> {
   }
 };
 
-/// One row of a table of settings.
+/// One row of a table of settings. The help is also the studio's tooltip.
 template <class Types>
 struct DeclarationFor {
   std::string_view name;

@@ -21,21 +21,23 @@ std::string compact_lora(const Json& fields) {
 }  // namespace
 
 std::vector<Setting> model_settings() {
+  // clang-format off
   const std::vector<Declaration> table{
-      {"model", MEMBER(model), path_or_name(),
-       "A checkpoint, a diffusers folder, a Hugging Face name, or starter for the built-in "
-       "demonstration"},
-      {"family", MEMBER(family), choices({"sd1", "sd2", "sdxl", "sdxl_refiner"}),
-       "Overrides the family that is detected"},
-      {"prediction", MEMBER(prediction), choices({"epsilon", "v", "v_zero_snr"}),
-       "Overrides the prediction type that is detected"},
-      {"vae", MEMBER(vae), path_or_name(),
-       "A VAE to use in place of the model's: a file, a folder or a Hugging Face name"},
-      {"overlay", MEMBER(overlays), path_or_name(),
-       "COMPONENT=FILE lays a file's weights over unet, vae, text_encoder or text_encoder_2"},
-      {"overlay-ignore", MEMBER(overlay_ignore), length(1, 256),
-       "Tensors that overlays leave alone, such as conv_in.*"},
+    {"model",          MEMBER(model),          path_or_name(),
+        "A checkpoint, a diffusers folder, a Hugging Face name, or starter for the built-in "
+        "demonstration"},
+    {"family",         MEMBER(family),         choices({"sd1", "sd2", "sdxl", "sdxl_refiner"}),
+        "Overrides the family that is detected"},
+    {"prediction",     MEMBER(prediction),     choices({"epsilon", "v", "v_zero_snr"}),
+        "Overrides the prediction type that is detected"},
+    {"vae",            MEMBER(vae),            path_or_name(),
+        "A VAE to use in place of the model's: a file, a folder or a Hugging Face name"},
+    {"overlay",        MEMBER(overlays),       path_or_name(),
+        "COMPONENT=FILE lays a file's weights over unet, vae, text_encoder or text_encoder_2"},
+    {"overlay-ignore", MEMBER(overlay_ignore), length(1, 256),
+        "Tensors that overlays leave alone, such as conv_in.*"},
   };
+  // clang-format on
   return with_scope(Scope::Model, table);
 }
 
@@ -46,17 +48,20 @@ std::vector<Setting> addition_settings() {
       field<double>("text-weight", range(-100, 100),
                     "Its weight in the text encoders, if that differs"),
   };
+  // clang-format off
   const std::vector<Declaration> table{
-      {"lora", MEMBER(loras), records(lora_fields, compact_lora), "A LoRA as FILE or FILE:WEIGHT"},
-      {"embedding", MEMBER(embeddings), path_or_name(),
-       "A textual inversion, which its file's name calls up in a prompt"},
-      {"refiner", MEMBER(refiner), path_or_name(),
-       "A second model that takes the last steps, such as the SDXL refiner"},
-      {"interposer", MEMBER(interposer), path_or_name(),
-       "An adapter that hands the latents to a refiner of another family"},
-      {"upscaler", MEMBER(upscaler), path_or_name(),
-       "An adapter that enlarges the latents of a picture that is smaller than the size"},
+    {"lora",       MEMBER(loras),      records(lora_fields, compact_lora),
+        "A LoRA as FILE or FILE:WEIGHT"},
+    {"embedding",  MEMBER(embeddings), path_or_name(),
+        "A textual inversion, which a prompt refers to by its file name"},
+    {"refiner",    MEMBER(refiner),    path_or_name(),
+        "A second model that takes the last steps, such as the SDXL refiner"},
+    {"interposer", MEMBER(interposer), path_or_name(),
+        "An adapter that hands the latents to a refiner of another family"},
+    {"upscaler",   MEMBER(upscaler),   path_or_name(),
+        "An adapter that enlarges the latents of a picture that is smaller than the size"},
   };
+  // clang-format on
   return with_scope(Scope::Addition, table);
 }
 
