@@ -41,7 +41,7 @@ install_from_wheels(torch/lib/libtorch_cpu.so torch/lib/libc10.so torch/lib/libg
   torch-*/licenses/* nvidia_cuda_runtime-*/licenses/* nvidia_cuda_cupti-*/licenses/*)
 install(DIRECTORY ../resources/starter/model/ DESTINATION share/overpaint/starter)
 install(FILES ../resources/starter/sketch.png ../resources/icon.svg DESTINATION share/overpaint)
-install(DIRECTORY ../presets DESTINATION share/overpaint)
+install(DIRECTORY ../presets ../resources/clip DESTINATION share/overpaint)
 install(DIRECTORY ../docs DESTINATION share/doc/overpaint)
 install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/overpaint)
 foreach(headers IN ITEMS nlohmann-json3-dev libcli11-dev)

@@ -118,7 +118,6 @@ class CommandLine {
     CLI::App& command =
         add(app, "generate", "Repaint a picture, or paint one from text", generate_command);
     add_all_settings(command, Request(), {}, Scope::Job);
-    command.get_option("--prompt")->required();
     add_output(command, "FILE.png", "Where to save; several pictures are numbered");
     add_json_flag(command);
   }

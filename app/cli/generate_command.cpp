@@ -6,8 +6,9 @@
 #include "batch/recipe_preset.h"
 #include "cli/commands.h"
 #include "jobs/library_jobs.h"
-#include "models/model.h"
+#include "models/family.h"
 #include "settings/settings.h"
+#include "weights/weights_file.h"
 
 namespace overpaint {
 namespace {
@@ -31,6 +32,14 @@ std::vector<fs::path> output_paths(const fs::path& output, const Request& reques
   return paths;
 }
 
+/// Reads only the model's configs, so that a forgotten prompt is reported before any download.
+bool takes_prompt(const Request& request, Console& console) {
+  if (!request.model || has_weights_extension(*request.model)) return true;
+  const Location location = locate(*request.model, FileKind::Checkpoint, console);
+  return !location.folder ||
+         family_of_folder(*location.folder).identify_folder(*location.folder).context_width > 0;
+}
+
 void offer_published_models(Console& console) {
   const Json catalogue = describe_catalogue();
   if (catalogue["default"] != kStarterModel) return;
@@ -41,22 +50,7 @@ void offer_published_models(Console& console) {
   }
 }
 
-template <class Recipe>
-void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
-  Texts notices;
-  const Request request = recipe_request(recipe, notices);
-  for (const fs::path& path : output_paths(arguments.output, request)) {
-    if (std::error_code ignored; fs::equivalent(path, recipe.picture->name, ignored))
-      throw InputError("The output ", path,
-                       " would overwrite the picture that the job starts from.");
-  }
-  for (const std::string& notice : notices) console.notice(notice);
-  generate_command(request, arguments, console);
-}
-
-}  // namespace
-
-void generate_command(const Request& request, const Arguments& arguments, Console& console) {
+void make_pictures(const Request& request, const Arguments& arguments, Console& console) {
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
   Workshop workshop;
@@ -88,6 +82,26 @@ void generate_command(const Request& request, const Arguments& arguments, Consol
   std::cout << json_text(report) << '\n';
 }
 
+template <class Recipe>
+void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
+  Texts notices;
+  const Request request = recipe_request(recipe, notices);
+  for (const fs::path& path : output_paths(arguments.output, request)) {
+    if (std::error_code ignored; fs::equivalent(path, recipe.picture->name, ignored))
+      throw InputError("The output ", path,
+                       " would overwrite the picture that the job starts from.");
+  }
+  for (const std::string& notice : notices) console.notice(notice);
+  make_pictures(request, arguments, console);
+}
+
+}  // namespace
+
+void generate_command(const Request& request, const Arguments& arguments, Console& console) {
+  if (!request.prompt && takes_prompt(request, console)) throw InputError("--prompt is required");
+  make_pictures(request, arguments, console);
+}
+
 void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console& console) {
   run_recipe(recipe, arguments, console);
 }
@@ -100,11 +114,11 @@ void upscale_command(const Request& given, const Arguments& arguments, Console& 
   Request request = given;
   request.model = given.model.value_or(kUpscalingModel);
   choose_targets(request, console);
-  const Family family = open_model(request, console).architecture.family;
-  if (family != Family::Upscaler)
-    throw InputError("The model is ", name_of(family),
+  const auto model = open_model(request, console);
+  if (!model->capabilities.has(Feature::Upscaling))
+    throw InputError("The model is ", model->family,
                      ", and not an upscaling model; generate --size enlarges with it.");
-  generate_command(request, arguments, console);
+  make_pictures(request, arguments, console);
 }
 
 }  // namespace overpaint

@@ -68,14 +68,14 @@ CacheRow row_of(const std::vector<ChunkEncoder::Promise>& chunks, const Embeddin
 class Assembly {
  public:
   Assembly(const EmbeddingPlan& plan, const Survey& survey, const LoadedModel& model,
-           const JobLock& lock, Problems& problems, const Work& work)
+           const JobLock& lock, Problems& problems, const JobContext& job)
       : plan_(plan),
         survey_(survey),
         model_(model),
         lock_(lock),
         problems_(problems),
-        work_(work),
-        encoder_(model, plan.request, work),
+        job_(job),
+        encoder_(model, plan.request, job),
         read_(encoder_.batch() / kHandful + 4),
         encoded_(encoder_.batch() / kHandful + 4) {}
 
@@ -98,7 +98,7 @@ class Assembly {
     int64_t lacking = 0;
     fs::path example;
     plan_.each_file([&](const CacheFile& file) {
-      throw_if_cancelled(work_.stop());
+      throw_if_cancelled(job_.stop());
       std::error_code ignored;
       if (survey_.task_of(file) == FileTask::Skip || fs::exists(file.path, ignored)) return;
       ++lacking;
@@ -127,7 +127,7 @@ class Assembly {
   void read() {
     Parcels handful;
     plan_.each_file([&](CacheFile listed) {
-      throw_if_cancelled(work_.stop());
+      throw_if_cancelled(job_.stop());
       const FileTask task = survey_.task_of(listed);
       if (task != FileTask::Create && task != FileTask::Replace) return;
       const size_t expected = listed.items.size();
@@ -161,7 +161,7 @@ class Assembly {
     Parcels waiting;
     for (bool is_last = false; !is_last;) {
       std::optional<Parcels> handful = read_.pop();
-      throw_if_cancelled(work_.stop());
+      throw_if_cancelled(job_.stop());
       is_last = !handful;
       for (Parcel& parcel : handful ? *handful : handful.emplace()) {
         for (const CaptionChunk& chunk : parcel.chunks)
@@ -186,10 +186,10 @@ class Assembly {
     if (done_ > more && since_told_.seconds() < 0.2 && done_ < survey_.pending_captions) return;
     since_told_ = {};
     const double seconds_each =
-        (stopwatch_.seconds() - work_.stages["load"].seconds + earlier_load_) /
+        (stopwatch_.seconds() - job_.stages["load"].seconds + earlier_load_) /
         static_cast<double>(done_);
-    work_.observer.progress({"embed", "", done_, survey_.pending_captions,
-                             seconds_each * static_cast<double>(survey_.pending_captions - done_)});
+    job_.observer.progress({"embed", "", done_, survey_.pending_captions,
+                            seconds_each * static_cast<double>(survey_.pending_captions - done_)});
   }
 
   void write() {
@@ -252,13 +252,13 @@ class Assembly {
   const JobLock& lock_;
   Problems& problems_;
   int64_t earlier_problems_ = problems_.count;
-  const Work& work_;
+  const JobContext& job_;
   ChunkEncoder encoder_;
   Channel<Parcels> read_;
   Channel<Parcels> encoded_;
   Stopwatch stopwatch_;
   Stopwatch since_told_;
-  double earlier_load_ = work_.stages["load"].seconds;
+  double earlier_load_ = job_.stages["load"].seconds;
   int64_t done_ = 0;
   int64_t written_ = 0;
 };
@@ -266,8 +266,8 @@ class Assembly {
 }  // namespace
 
 Json assemble_files(const EmbeddingPlan& plan, const Survey& survey, const LoadedModel& model,
-                    const JobLock& lock, Problems& problems, const Work& work) {
-  return Assembly(plan, survey, model, lock, problems, work).run();
+                    const JobLock& lock, Problems& problems, const JobContext& job) {
+  return Assembly(plan, survey, model, lock, problems, job).run();
 }
 
 }  // namespace overpaint

@@ -10,6 +10,6 @@ namespace overpaint {
 /// and a third writes. Gives {"written", "encoded", "seconds"}: files, chunks, and the time taken.
 /// It throws Error unless every file of the job is then in place, or listed as a problem.
 Json assemble_files(const EmbeddingPlan& plan, const Survey& survey, const LoadedModel& model,
-                    const JobLock& lock, Problems& problems, const Work& work);
+                    const JobLock& lock, Problems& problems, const JobContext& job);
 
 }  // namespace overpaint

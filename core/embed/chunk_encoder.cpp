@@ -2,7 +2,7 @@
 
 #include <ATen/ops/tensor.h>
 
-#include "pipelines/recovery.h"
+#include "runtime/recovery.h"
 
 namespace overpaint {
 
@@ -21,14 +21,16 @@ std::vector<CaptionChunk> chunks_of(const std::string& caption, const EmbeddingP
   return chunks;
 }
 
-ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const Work& work)
-    : model_(model),
-      work_(work),
+ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbedRequest& request,
+                           const JobContext& job)
+    : clips_(model.model().clip_encoders),
+      encoders_(model.networks(NetworkRole::TextEncoder)),
+      job_(job),
       clip_skip_(request.clip_skip.value_or(1)),
-      batch_(request.batch.value_or(model.target(Part::Text).device == Device::Cuda ? 64 : 16)) {
+      batch_(request.batch.value_or(encoders_.front().target().device == Device::Cuda ? 64 : 16)) {
   int64_t chunk_bytes = 0;
-  for (const ClipConfig& encoder : model.architecture().text_encoders)
-    chunk_bytes += int64_t{4} * encoder.positions * encoder.width;
+  for (const ClipEncoder& clip : clips_)
+    chunk_bytes += int64_t{4} * clip.config.positions * clip.config.width;
   capacity_ = std::clamp<size_t>(512 * kMebibyte / chunk_bytes, 1, 8192);
 }
 
@@ -61,13 +63,12 @@ void ChunkEncoder::flush() {
   };
   const auto halve_batch = [&] {
     if (batch_ == 1) return false;
-    work_.observer.notice(
+    job_.observer.notice(
         str("Memory ran out, so captions are encoded ", batch_ /= 2, " at a time."));
     return true;
   };
-  retry_wider({&model_}, Part::Text, work_, [&] {
-    until_it_fits(model_, model_.text_component(0), work_, run_all, {halve_batch, {}});
-  });
+  retry_wider(encoders_, job_,
+              [&] { until_it_fits(encoders_.front(), job_, run_all, {halve_batch, {}}); });
   waiting_.clear();
 }
 
@@ -75,10 +76,12 @@ void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting
   const int64_t rows = std::ssize(waiting);
   if (std::exchange(bound_rows_, rows) != rows) networks_ = {};
   std::vector<Tensors> outputs;
-  for (size_t encoder = 0; encoder < model_.architecture().text_encoders.size(); ++encoder) {
+  for (size_t encoder = 0; encoder < encoders_.size(); ++encoder) {
     std::shared_ptr<Network> network = networks_.at(encoder).lock();
-    if (!network)
-      networks_.at(encoder) = network = model_.text_encoder(encoder, clip_skip_, work_, rows);
+    if (!network) {
+      const GraphShape shape{.batch = static_cast<int>(rows), .variant = clip_skip_};
+      networks_.at(encoder) = network = encoders_[encoder].bind(shape, job_).network();
+    }
     std::vector<int> ids;
     std::vector<int> ends;
     for (const auto& [chunk, promise] : waiting) {
@@ -86,11 +89,11 @@ void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting
       ends.push_back(chunk.windows[encoder].end_position);
     }
     const at::Tensor tokens = at::tensor(ids).view({rows, 1, -1, 1});
-    const at::Tensor unused = at::tensor(0.F).expand(
-        {rows, 1, tokens.size(2), model_.architecture().text_encoders[encoder].width});
+    const at::Tensor unused =
+        at::tensor(0.F).expand({rows, 1, tokens.size(2), clips_[encoder].config.width});
     outputs.push_back(network->run(
         {{"ids", tokens}, {"vectors", unused}, {"end", at::tensor(ends).view({rows, 1, 1, 1})}},
-        work_.stop()));
+        job_.stop()));
     for (const auto& [name, output] : outputs.back()) require_finite(output, "text encoder");
   }
   for (int64_t row = 0; const auto& [chunk, promise] : waiting) {

@@ -28,7 +28,7 @@ class ChunkEncoder {
  public:
   using Promise = std::shared_ptr<ChunkStates>;
 
-  ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const Work& work);
+  ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const JobContext& job);
 
   /// The result is filled in once its batch has run.
   Promise ask(const CaptionChunk& chunk);
@@ -41,8 +41,9 @@ class ChunkEncoder {
  private:
   void run(std::span<const std::pair<CaptionChunk, Promise>> waiting);
 
-  const LoadedModel& model_;
-  const Work& work_;
+  const std::vector<ClipEncoder>& clips_;
+  std::vector<ManagedNetwork> encoders_;
+  const JobContext& job_;
   int clip_skip_;
   int batch_;
   std::vector<std::pair<CaptionChunk, Promise>> waiting_;

@@ -12,34 +12,33 @@
 namespace overpaint {
 namespace {
 
-std::vector<ArraySpec> arrays_of(CacheFormat format, const Architecture& architecture, int chunks) {
-  const std::vector<ClipConfig>& encoders = architecture.text_encoders;
-  const int64_t tokens = int64_t{chunks} * (encoders.front().positions - 2) + 2;
+std::vector<ArraySpec> arrays_of(CacheFormat format, const std::vector<ClipEncoder>& encoders,
+                                 int chunks) {
+  const int64_t tokens = int64_t{chunks} * (encoders.front().config.positions - 2) + 2;
   const bool is_kohya = format == CacheFormat::Kohya;
   std::vector<ArraySpec> arrays;
-  for (const ClipConfig& encoder : encoders) {
+  for (const ClipEncoder& encoder : encoders) {
     if (is_kohya || arrays.empty())
       arrays.push_back(
           {is_kohya ? str("hidden_state", arrays.size() + 1) : "prompt_embeds", {tokens, 0}});
-    arrays.back().shape[1] += encoder.width;
+    arrays.back().shape[1] += encoder.config.width;
   }
-  if (architecture.is_xl())
+  if (encoders.back().is_pooled)
     arrays.push_back(
-        {is_kohya ? "pool2" : "pooled_prompt_embeds", {encoders.back().projection_width}});
+        {is_kohya ? "pool2" : "pooled_prompt_embeds", {encoders.back().config.projection_width}});
   return arrays;
 }
 
-/// By their values, so that a model which is moved, copied or saved another way is still the same.
-std::string digest_of_encoder(const Model& model, size_t encoder, const Tokenizer& tokenizer,
+/// Hashes the weights' values, so that a model which is moved, copied or saved another way is still
+/// the same.
+std::string digest_of_encoder(const NetworkSpec& encoder, const Tokenizer& tokenizer,
                               int clip_skip) {
-  static std::map<std::string, std::string> known;
-  const Graph graph = clip_graph(model.architecture.text_encoders[encoder],
-                                 model.architecture.readout(encoder, clip_skip));
+  static std::map<std::pair<std::string, size_t>, std::string> known;
+  const Graph graph = encoder.build({.variant = clip_skip});
   const std::string shape = str(fingerprint(graph), " ", tokenizer.pad_token());
-  const WeightSource& weights = model.text_weights[encoder];
-  std::string& digest = known[str(shape, " ", weights.version())];
-  if (!digest.empty()) return digest;
-  return digest = sha256_text(shape + weights.checksums(graph.weights()));
+  std::string& digest = known[{shape, encoder.weights.version()}];
+  if (digest.empty()) digest = sha256_text(shape + encoder.weights.checksums(graph.weights()));
+  return digest;
 }
 
 }  // namespace
@@ -58,8 +57,8 @@ EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
       format(settings.format == "kohya"         ? CacheFormat::Kohya
              : settings.format == "safetensors" ? CacheFormat::Safetensors
                                                 : CacheFormat::Npy),
-      shard(Shard::parse(settings.shard)),
-      tokenizers(model.tokenizers) {
+      shard(Shard::parse(settings.shard)) {
+  for (const ClipEncoder& encoder : model.clip_encoders) tokenizers.push_back(encoder.tokenizer);
   const int tokens = request.tokens.value_or(75);
   if (tokens != 75 && tokens != 150 && tokens != 225)
     throw InputError("The number of tokens must be 75, 150 or 225, not ", tokens, ".");
@@ -73,14 +72,15 @@ EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
   // kohya's trainer pads for SDXL's second encoder with id 0, whatever the model's files say.
   if (format == CacheFormat::Kohya && tokenizers.size() == 2)
     tokenizers.back() = tokenizers.back().padded_with("!");
-  layout = {arrays_of(format, model.architecture, chunks), request.store_dtype.value_or("fp32"),
+  layout = {arrays_of(format, model.clip_encoders, chunks), request.store_dtype.value_or("fp32"),
             ""};
   // A precision that was left to the engine does not count, since a cluster's nodes may differ in
   // it.
   std::string recipe = str(static_cast<int>(format), " ", chunks, " ", layout.type, " ",
                            request.text_dtype.value_or(request.dtype.value_or("")));
-  for (size_t encoder = 0; encoder < model.text_weights.size(); ++encoder) {
-    recipe += digest_of_encoder(model, encoder, tokenizers[encoder], request.clip_skip.value_or(1));
+  for (size_t index = 0; const NetworkSpec& spec : model.networks()) {
+    if (spec.role == NetworkRole::TextEncoder)
+      recipe += digest_of_encoder(spec, tokenizers[index++], request.clip_skip.value_or(1));
   }
   layout.recipe = sha256_text(recipe).substr(0, 24);
   layout.origin = Origin::of(layout.recipe, original_input(request));

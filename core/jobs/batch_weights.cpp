@@ -6,7 +6,7 @@
 #include "batch/outputs.h"
 #include "models/locate.h"
 #include "models/lora.h"
-#include "pipelines/ensemble.h"
+#include "pipelines/pipeline.h"
 
 namespace overpaint {
 namespace {
@@ -30,11 +30,14 @@ std::vector<fs::path> files_behind(const WeightSource& weights) {
     // A .json among them is an index of shards, or a user's notes on the model.
     if (file.extension() == ".json") continue;
     files.push_back(file);
-    const fs::path root = file.parent_path().parent_path();
+    // The first diffusers models have no subfolders.
+    const bool is_flat = file.filename().string().starts_with("diffusion_") &&
+                         !file_stamp(file.parent_path() / "model_index.json").empty();
+    const fs::path root = is_flat ? file.parent_path() : file.parent_path().parent_path();
     if (file_stamp(root / "model_index.json").empty()) continue;
     files.push_back(file.parent_path() / "config.json");
-    for (const char* name :
-         {"model_index.json", "overpaint.json", "scheduler/scheduler_config.json"})
+    for (const char* name : {"model_index.json", "overpaint.json",
+                             is_flat ? "scheduler_config.json" : "scheduler/scheduler_config.json"})
       files.push_back(root / name);
   }
   return files;
@@ -75,25 +78,25 @@ void BatchWeights::add_if_saved(BatchItem& item) try {
 
 std::string BatchWeights::hash_afresh(const Request& request) {
   Request filled = request;
-  const Ensemble ensemble = workshop_.take_up(filled, observer_);
+  const Pipeline pipeline = workshop_.open_pipeline(filled, observer_);
   const std::string model = scope_text(Scope::Model, request);
   const auto hash_model = [this](const LoadedModel& loaded) {
     std::string text;
-    for (const auto& [name, weights] : loaded.model().networks())
-      text += str(name, " ", hash_files(files_behind(*weights)), "\n");
+    for (const auto& [name, weights] : loaded.model().weights)
+      text += str(name, " ", hash_files(files_behind(weights)), "\n");
     return text;
   };
-  std::string text = pin("The model", model, hash_model(ensemble.base));
-  if (ensemble.refiner)
+  std::string text = pin("The model", model, hash_model(pipeline.base));
+  if (pipeline.refiner)
     text += "refiner " +
-            pin("The refiner", request.refiner.value_or(""), hash_model(*ensemble.refiner));
+            pin("The refiner", request.refiner.value_or(""), hash_model(*pipeline.refiner));
 
-  std::vector<LoraChoice> loras = ensemble.prompt.loras;
+  std::vector<LoraChoice> loras = pipeline.prompt.loras;
   for (const std::string& lora : filled.loras.value_or(Texts()))
     loras.push_back(LoraChoice::parse(lora));
   std::string lora_names;
   for (const LoraChoice& lora : loras) {
-    const WeightSource file = open_lora(lora.name, ensemble.base.model(), observer_);
+    const WeightSource file = open_lora(lora.name, pipeline.base.model(), observer_);
     text += str("lora ", pin("The LoRA " + lora.name, model, hash_files(files_behind(file))), " ",
                 exact_text(lora.text_weight), " ", exact_text(lora.unet_weight), "\n");
     lora_names += lora.name + "\n";
@@ -103,7 +106,7 @@ std::string BatchWeights::hash_afresh(const Request& request) {
   const std::string context = model + scope_text(Scope::Addition, request) + lora_names;
   std::map<std::string, int> uses;
   std::set<std::string> embeddings;
-  for (const Embedding& embedding : ensemble.embeddings) {
+  for (const Embedding& embedding : pipeline.embeddings) {
     const std::string& name = embedding.triggers.front();
     embeddings.insert(
         pin("The embedding " + name, str(context, ++uses[name]), checksums_of(embedding)));

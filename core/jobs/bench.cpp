@@ -9,7 +9,7 @@
 #include "backend/gpu.h"
 #include "base/errors.h"
 #include "base/system.h"
-#include "models/catalogue.h"
+#include "models/family.h"
 #include "pipelines/loaded_model.h"
 #include "pipelines/resolve.h"
 #include "sampling/noise.h"
@@ -20,14 +20,14 @@ namespace overpaint {
 namespace {
 
 /// Keeps the network's inputs and outputs in `record`, under `name`.
-Json time_runs(Network& network, const std::string& name, int repeats, Tensors& record,
+Json time_runs(const Lease& network, const std::string& name, int repeats, Tensors& record,
                const Target& target, const std::stop_token& stop) {
-  Tensors tensors = seeded_inputs(network.plan().graph, 0);
-  tensors.merge(network.run(tensors, stop));
+  Tensors tensors = seeded_inputs(network->plan().graph, 0);
+  tensors.merge(network->run(tensors, stop));
   for (const auto& [key, tensor] : tensors) record[(name + ".").append(key)] = tensor;
   for (auto& [key, tensor] : tensors) tensor = tensor.to(tensor_options(target).device());
   const auto run_once = [&] {
-    network.queue(tensors, stop);
+    network->queue(tensors, stop);
     if (target.device == Device::Cuda && !gpu()->finish_work()) throw Error("The GPU has failed.");
   };
   // On a GPU the inputs are now other tensors, from which the hoisted values are made again.
@@ -69,22 +69,24 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
   fill_unset(named, request);
   Runtime runtime{Residency()};
   runtime.plans.choose_tuning(request);
-  const LoadedModel model(
-      std::make_shared<const Model>(seeded ? seeded_model(published_architecture(name))
-                                           : open_model(named, observer)),
-      targets, runtime);
+  const LoadedModel model(seeded ? seeded_model(name) : open_model(named, observer), targets,
+                          runtime);
   model.model().require_vae();
-  runtime.residency.declare(model.components());
-  const Size size = choose_size(request.size, std::nullopt, model.architecture(), observer);
-  const int tokens = model.architecture().text_encoders.front().positions;
+  runtime.declare(model.networks());
+  const Capabilities& capabilities = model.capabilities();
+  const Size size = choose_size(request.size, std::nullopt, capabilities, observer);
 
   Stages stages;
-  const Work work{observer, stages};
+  const JobContext job{observer, stages};
   Tensors record;
-  const Json step = time_runs(*model.network(model.unet_key(2, size, tokens), work), "step",
-                              options.repeats, record, target, work.stop());
-  const Json decode = time_runs(*model.network(model.vae_key("vae_decoder", size), work), "decode",
-                                options.repeats, record, target, work.stop());
+  const GraphShape step_shape{size, capabilities.has(Feature::Prompt) ? 2 : 1,
+                              capabilities.prompt_tokens};
+  const Json step = time_runs(model.denoiser().bind(step_shape, job), "step", options.repeats,
+                              record, target, job.stop());
+  Json decode = {{"seconds", 0}, {"runs", Json::array()}};
+  for (const ManagedNetwork& decoder : model.networks(NetworkRole::VaeDecoder))
+    decode =
+        time_runs(decoder.bind({size}, job), "decode", options.repeats, record, target, job.stop());
   runtime.residency.report_fallbacks(observer);
   if (!options.tensors.empty()) save_safetensors(options.tensors, record);
   return {

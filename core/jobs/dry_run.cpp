@@ -29,7 +29,9 @@ Pace measure_pace(Workshop& workshop, Request resolved, const Observer& observer
 Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& observer) {
   // What Stable Diffusion's pictures come to as PNGs.
   constexpr double kBytesPerPixel = 1.6;
-  std::map<std::string, Pace> paces;
+  using Name = std::optional<std::string>;
+  // By the model, the precision, whether it is eager, and the device.
+  std::map<std::tuple<Name, Name, bool, Name>, Pace> paces;
   int64_t pictures = 0;
   int64_t done = 0;
   double seconds = 0;
@@ -48,8 +50,8 @@ Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& obse
     try {
       check_way_is_clear(item);
       const Request resolved = workshop.rehearse(item.load(), observer);
-      const std::string model = str(resolved.model.value(), resolved.dtype.value_or(""),
-                                    resolved.eager.value_or(false), resolved.device.value_or(""));
+      const std::tuple model(resolved.model, resolved.dtype, resolved.eager == true,
+                             resolved.device);
       if (!paces.contains(model)) paces[model] = measure_pace(workshop, resolved, observer);
       const auto pixels = static_cast<double>(resolved.size->area());
       seconds += pixels * (paces[model].pass * unet_passes(resolved) + paces[model].decode);

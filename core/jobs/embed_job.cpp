@@ -3,13 +3,13 @@
 #include "base/errors.h"
 #include "embed/assembly.h"
 #include "embed/shard_index.h"
-#include "pipelines/ensemble.h"
+#include "pipelines/pipeline.h"
 #include "settings/settings.h"
 
 namespace overpaint {
 namespace {
 
-void tell_of(const Survey& survey, const EmbeddingPlan& plan, Observer& observer) {
+void report_counts(const Survey& survey, const EmbeddingPlan& plan, Observer& observer) {
   observer.notice(str(counted(survey.found, "caption"), " found, ", survey.missing, " missing, ",
                       survey.empty, " empty, ", survey.too_long, " too long and ", survey.duplicate,
                       " repeated. ", survey.pending_captions, " to do, which will take ",
@@ -25,7 +25,7 @@ void tell_of(const Survey& survey, const EmbeddingPlan& plan, Observer& observer
   }
 }
 
-void tell_of_text_left_out(const Survey& survey, const EmbeddingPlan& plan, Observer& observer) {
+void report_text_left_out(const Survey& survey, const EmbeddingPlan& plan, Observer& observer) {
   if (survey.too_long > 0) {
     observer.notice(str("Text after token ", plan.most_tokens(), " is left out of ",
                         counted(survey.too_long, "caption"), ", such as that of ",
@@ -38,7 +38,7 @@ void tell_of_text_left_out(const Survey& survey, const EmbeddingPlan& plan, Obse
   }
 }
 
-void tell_of_earlier_work(const Survey& survey, Observer& observer) {
+void report_earlier_work(const Survey& survey, Observer& observer) {
   const EarlierWork& earlier = survey.earlier;
   if (!survey.conflict.empty()) return observer.notice(survey.conflict);
   if (survey.is_within_larger_cache && survey.pending_captions == 0)
@@ -77,27 +77,31 @@ Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
   std::optional<StageMeter> stage(std::in_place, stages, "survey");
   auto opened = convert_request<Request>(request);
   opened.prompt_syntax = "plain";
-  const Ensemble ensemble = workshop.take_up(opened, observer);
+  const Pipeline pipeline = workshop.open_pipeline(opened, observer);
   fill_unset(request, opened);
-  if (!ensemble.base.model().added_tokens.empty()) {
+  const Model& model = pipeline.base.model();
+  if (model.clip_encoders.empty())
+    throw InputError("This ", model.family, " model has no text encoder to embed captions with.");
+  if (!std::ranges::all_of(model.clip_encoders,
+                           [](const ClipEncoder& each) { return each.added_tokens.empty(); })) {
     observer.notice("In captions, the tokens that this model adds to CLIP's are read as words.");
   }
-  const EmbeddingPlan plan(request, ensemble.base.model());
+  const EmbeddingPlan plan(request, model);
   const bool is_check = request.check == true;
   const bool has_index = plan.format == CacheFormat::Safetensors;
   if (has_index && (!is_check || request.parts)) refuse_foreign_index(plan);
   if (plan.format == CacheFormat::Kohya && plan.tokenizers.size() != 2) {
     observer.notice(str("kohya's trainer reads this cache only for SDXL, and will not use it for ",
-                        name_of(ensemble.base.architecture().family), "."));
+                        model.family, "."));
   }
   Problems problems(observer);
   const Survey survey(plan, problems, observer);
   if (!is_check && !survey.conflict.empty()) throw InputError("", survey.conflict);
   if (survey.pending_captions == 0 && !survey.write_failure.empty())
     throw InputError("Nothing is encoded. ", survey.write_failure);
-  tell_of(survey, plan, observer);
-  tell_of_text_left_out(survey, plan, observer);
-  tell_of_earlier_work(survey, observer);
+  report_counts(survey, plan, observer);
+  report_text_left_out(survey, plan, observer);
+  report_earlier_work(survey, observer);
   stage.reset();
 
   Json report = survey.to_json();
@@ -111,7 +115,7 @@ Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
     if (survey.pending_captions > 0) {
       lock = lock_output(survey);
       report.update(
-          assemble_files(plan, survey, ensemble.base, *lock, problems, {observer, stages}));
+          assemble_files(plan, survey, pipeline.base, *lock, problems, {observer, stages}));
     }
     stage.reset();
   }

@@ -12,7 +12,8 @@
 #include "backend/kernel_check.h"
 #include "base/errors.h"
 #include "jobs/bench.h"
-#include "models/architecture.h"
+#include "nets/unet.h"
+#include "nets/vae.h"
 #include "runtime/component.h"
 
 namespace overpaint {
@@ -26,17 +27,17 @@ double network_tolerance(Precision precision) {
 
 /// The outer two levels of SD 1.5's UNet, which have its kinds of op and fit any card.
 Graph short_unet(int64_t side) {
-  UNetConfig config = published_architecture("sd15").unet;
+  UNetConfig config;
+  config.timestep = {.width = 320};
   config.down = {{320, 8, {1}}, {640, 10, {1}}};
-  config.middle.reset();
   config.up = {{640, 8, {1, 0}}, {320, 5, {0, 1}}};
   return unet_graph(config, {.batch = 2, .height = side, .width = side});
 }
 
 Graph decoder(Size size) {
-  const VaeConfig config = published_architecture("sd15").vae;
-  return vae_decoder_graph(config, std::max(1, size.height / config.reduction()),
-                           std::max(1, size.width / config.reduction()));
+  const VaeConfig config{.widths = {128, 256, 512, 512}};
+  return vae_decoder_graph(config, std::max(1, size.height / config.size_factor()),
+                           std::max(1, size.width / config.size_factor()));
 }
 
 /// A graph with seeded weights, and its results for two sets of inputs on a target that is trusted.

@@ -3,10 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
-#include "pipelines/conditioning.h"
+#include "pipelines/model_denoiser.h"
+#include "pipelines/modes/upscaling.h"
 #include "pipelines/resolve.h"
-#include "pipelines/unet_denoiser.h"
-#include "pipelines/upscaling.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -48,60 +47,64 @@ CompileOptions CompileOptions::of(const CompileRequest& request) {
           request.with_vae == true, request.output.value_or("")};
 }
 
-Ensemble open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer) {
+Pipeline open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer) {
   auto opened = convert_request<Request>(request);
   opened.eager = opened.eager_unet = opened.eager_vae = false;
-  Ensemble ensemble = workshop.take_up(opened, observer);
+  Pipeline pipeline = workshop.open_pipeline(opened, observer);
   fill_unset(request, opened);
-  return ensemble;
+  return pipeline;
 }
 
-std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
-                               const CompileRequest& request, const CompileOptions& options) {
-  const Architecture& architecture = model.architecture();
-  const int window = architecture.text_encoders.front().positions;
+std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel& model, Size size,
+                                    const CompileRequest& request, const CompileOptions& options) {
+  const Capabilities& capabilities = model.capabilities();
+  const int window = capabilities.prompt_tokens;
   const int tokens = options.tokens.value_or(window);
-  if (tokens < window || tokens % window != 0 || tokens > 64 * window) {
+  if (window == 0 && tokens != 0) throw InputError("This model takes no prompt, so no tokens.");
+  if (window > 0 && (tokens < window || tokens % window != 0 || tokens > 64 * window)) {
     throw InputError("The number of tokens must be 1 to 64 times ", window, ", not ", tokens, ".");
   }
   const double guidance =
-      request.guidance.value_or(ensemble.base.model().defaults.guidance.value());
+      request.guidance.value_or(pipeline.base.capabilities().defaults.guidance.value_or(1));
   const int batch = request.batch.value_or(1);
-  const bool guided = uses_negative_prompt(architecture, guidance);
-  if (architecture.upscales())
-    size = unet_tile(size, upscaling_tile(size, architecture), architecture);
-  std::vector keys{model.unet_key(guided ? 2 * batch : batch, size, tokens)};
+  const bool guided = capabilities.uses_negative_prompt(guidance);
+  const bool upscales = capabilities.has(Feature::Upscaling);
+  if (upscales)
+    size = denoiser_tile(size, upscaling_tile(size, capabilities).value_or(0), model.model());
+  const ManagedNetwork& denoiser = model.denoiser();
+  std::vector<NeededGraph> graphs{{denoiser, {size, guided ? 2 * batch : batch, tokens}}};
   // A long prompt and a short negative one run in turn.
   if (guided && tokens > window) {
-    keys.insert(keys.end(),
-                {model.unet_key(batch, size, tokens), model.unet_key(batch, size, window)});
+    graphs.push_back({denoiser, {size, batch, tokens}});
+    graphs.push_back({denoiser, {size, batch, window}});
   }
-  if (options.with_vae && &model == &ensemble.base && architecture.upscales()) {
-    keys.push_back(model.vae_key("vae_decoder", size));
-  } else if (options.with_vae && &model == &ensemble.base) {
-    keys.insert(keys.end(),
-                {model.vae_key("vae_encoder", size), model.vae_key("vae_decoder", size)});
+  if (!options.with_vae || &model != &pipeline.base) return graphs;
+  for (const ManagedNetwork& network : model.networks()) {
+    const NetworkRole role = network.spec().role;
+    if (role == NetworkRole::VaeDecoder || (role == NetworkRole::VaeEncoder && !upscales))
+      graphs.push_back({network, {size}});
   }
-  return keys;
+  return graphs;
 }
 
 Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOptions& options,
                     Observer& observer) {
-  const Ensemble ensemble = open_for_compiling(workshop, request, observer);
-  const Architecture& architecture = ensemble.base.architecture();
-  const Size native{architecture.native_side(), architecture.native_side()};
-  auto& [residency, plans, precisions] = workshop.runtime();
+  const Pipeline pipeline = open_for_compiling(workshop, request, observer);
+  const Capabilities& capabilities = pipeline.base.capabilities();
+  const Size native{capabilities.native_side, capabilities.native_side};
+  Runtime& runtime = workshop.runtime();
   Json graphs = Json::array();
   for (const Size asked : options.sizes.empty() ? std::vector{native} : options.sizes) {
-    const Size size = choose_size(asked, std::nullopt, architecture, observer);
-    for (const LoadedModel* model : ensemble.models()) {
-      for (const GraphKey& key : keys_for(ensemble, *model, size, request, options)) {
+    const Size size = choose_size(asked, std::nullopt, capabilities, observer);
+    for (const LoadedModel* model : pipeline.models()) {
+      for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
         throw_if_cancelled(observer.stop());
-        const auto plan = model->plan(key, observer);
-        Json& use = graphs.emplace_back(plans.take_uses().front());
+        const auto plan = network.plan(shape, observer);
+        Json& use = graphs.emplace_back(runtime.plans.take_uses().front());
         if (options.folder.empty()) continue;
-        const Backend& backend = residency.backend(model->target_of(key));
-        use["file"] = save(SavedGraph::of(key, use["family"], *plan, backend), options.folder);
+        const Backend& backend = runtime.residency.backend(network.target());
+        use["file"] =
+            save(SavedGraph::of(network.key(shape), use["family"], *plan, backend), options.folder);
       }
     }
   }
@@ -109,11 +112,11 @@ Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOpt
 }
 
 Json save_graphs(Workshop& workshop, const fs::path& folder) {
-  auto& [residency, plans, precisions] = workshop.runtime();
+  const PlanCache& plans = workshop.runtime().plans;
   if (plans.entries().empty()) throw InputError("No graph has been compiled yet.");
   Json graphs = plans.status();
   for (size_t at = 0; const PlanCache::Entry& entry : plans.entries()) {
-    const Backend& backend = residency.backend(entry.target);
+    const Backend& backend = workshop.runtime().residency.backend(entry.target);
     graphs[at++]["file"] =
         save(SavedGraph::of(entry.key, entry.family, *entry.plan, backend), folder);
   }
@@ -121,11 +124,12 @@ Json save_graphs(Workshop& workshop, const fs::path& folder) {
 }
 
 Json load_graphs(Workshop& workshop, Request request, Observer& observer) {
-  const Ensemble ensemble = workshop.take_up(request, observer);
+  const Pipeline pipeline = workshop.open_pipeline(request, observer);
   PlanCache& plans = workshop.runtime().plans;
   for (const SavedGraph* graph : plans.offered()) {
-    for (const LoadedModel* model : ensemble.models()) {
-      if (model->runs(graph->key)) model->plan(graph->key, observer);
+    const GraphKey& key = graph->key;
+    for (const ManagedNetwork& network : pipeline.networks()) {
+      if (network.runs(key)) network.plan({key.size, key.batch, key.tokens}, observer);
     }
   }
   return plans.take_uses();

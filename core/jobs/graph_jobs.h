@@ -3,12 +3,13 @@
 
 #include "base/files.h"
 #include "jobs/workshop.h"
+#include "runtime/network_spec.h"
 #include "settings/job_requests.h"
 
 namespace overpaint {
 
 class LoadedModel;
-struct GraphKey;
+class ManagedNetwork;
 
 struct CompileOptions {
   /// Without any, the model's own size.
@@ -24,11 +25,16 @@ struct CompileOptions {
 };
 
 /// Opens the request's model with no network eager, and fills in the engine's own settings.
-Ensemble open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer);
+Pipeline open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer);
 
-/// The graphs of one of the ensemble's models that pictures of that size take.
-std::vector<GraphKey> keys_for(const Ensemble& ensemble, const LoadedModel& model, Size size,
-                               const CompileRequest& request, const CompileOptions& options);
+struct NeededGraph {
+  const ManagedNetwork& network;
+  GraphShape shape;
+};
+
+/// The graphs of one of the pipeline's models that pictures of that size need.
+std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel& model, Size size,
+                                    const CompileRequest& request, const CompileOptions& options);
 
 /// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these
 /// gives a list of the graphs concerned.

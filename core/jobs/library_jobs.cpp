@@ -5,12 +5,9 @@
 #include "base/errors.h"
 #include "jobs/doctor.h"
 #include "media/framing.h"
-#include "models/catalogue.h"
-#include "models/diffusers_folder.h"
+#include "models/family.h"
 #include "models/hub/repository.h"
 #include "models/library/library.h"
-#include "models/locate.h"
-#include "models/model.h"
 
 namespace overpaint {
 namespace {
@@ -27,7 +24,7 @@ std::optional<fs::path> find_lone_weights(ModelFiles& files) {
 Json describe_catalogue() {
   const Device device = best_device();
   Json models = Json::array();
-  for (const CatalogueEntry& entry : catalogue(device)) {
+  for (const PublishedModel& entry : catalogue(device)) {
     models.push_back({{"name", entry.name},
                       {"title", entry.title},
                       {"licence", entry.licence},
@@ -46,8 +43,7 @@ Json pull(const std::string& name, Observer& observer) {
   if (const auto lone = find_lone_weights(*location.folder)) return describe_library_entry(*lone);
   Request request;
   request.model = name;
-  return {{"kind", "checkpoint"},
-          {"family", name_of(open_model(request, observer).architecture.family)}};
+  return {{"kind", "checkpoint"}, {"family", open_model(request, observer)->family}};
 }
 
 Json pull_update(const std::string& name, Observer& observer) {
@@ -57,8 +53,9 @@ Json pull_update(const std::string& name, Observer& observer) {
     if (second_slash != std::string::npos) {
       repository.require({name.substr(second_slash + 1)});
     } else if (!find_lone_weights(repository)) {
-      const Model model = read_diffusers_folder(repository);
-      model.unet_weights.require(model.architecture.unet_weights());
+      Request request;
+      request.model = name;
+      family_of_folder(repository).open_folder(repository, request, observer);
     }
   });
   Json found = pull(name, observer);

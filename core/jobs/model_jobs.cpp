@@ -7,10 +7,9 @@
 
 #include "backend/nvml.h"
 #include "base/errors.h"
-#include "models/export.h"
 #include "models/library/library.h"
 #include "models/locate.h"
-#include "pipelines/ensemble.h"
+#include "pipelines/pipeline.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -18,15 +17,15 @@ namespace {
 
 Json describe_networks(const Model& model) {
   Json networks = Json::object();
-  for (const auto& [name, weights] : model.networks()) {
+  for (const auto& [name, weights] : model.weights) {
     int64_t parameters = 0;
     std::set<std::string> types;
-    for (const auto& [key, tensor] : weights->tensors) {
+    for (const auto& [key, tensor] : weights.tensors) {
       parameters += tensor.elements();
       types.insert(tensor.type);
     }
     networks[name] = {
-        {"tensors", weights->tensors.size()}, {"parameters", parameters}, {"types", types}};
+        {"tensors", weights.tensors.size()}, {"parameters", parameters}, {"types", types}};
   }
   return networks;
 }
@@ -34,24 +33,30 @@ Json describe_networks(const Model& model) {
 }  // namespace
 
 Json describe_model(Workshop& workshop, Request request, Observer& observer) {
-  const Ensemble ensemble = workshop.take_up(request, observer);
-  const Model& model = ensemble.base.model();
-  const Architecture& architecture = model.architecture;
+  const Pipeline pipeline = workshop.open_pipeline(request, observer);
+  const Model& model = pipeline.base.model();
+  const Capabilities& capabilities = model.capabilities;
+  Texts settings;
+  for (const Setting& setting : all_settings()) {
+    if (setting.applies_to(request) && capabilities.applies(setting.name))
+      settings.emplace_back(setting.name);
+  }
   return {{"name", request.model.value()},
           {"kind", "checkpoint"},
-          {"family", name_of(architecture.family)},
+          {"family", model.family},
           {"family_basis", model.family_basis},
-          {"prediction", name_of(model.diffusion.prediction) +
-                             (model.diffusion.zero_terminal_snr ? "_zero_snr" : "")},
+          {"prediction", model.noise_process().prediction_name()},
           {"prediction_basis", model.prediction_basis},
-          {"inpainting", architecture.inpaints()},
-          {"has_vae", !model.vae_weights.tensors.empty()},
-          {"native_side", architecture.native_side()},
-          {"context_width", architecture.unet.context_width},
+          {"inpainting", capabilities.takes_mask},
+          {"has_vae", model.has_vae()},
+          {"native_side", capabilities.native_side},
+          {"context_width", capabilities.context_width},
           {"networks", describe_networks(model)},
           {"description", model.description},
           {"remarks", model.remarks},
-          {"defaults", settings_to_json(model.defaults)}};
+          {"defaults", settings_to_json(capabilities.defaults)},
+          {"size_step", capabilities.size_step},
+          {"settings", settings}};
 }
 
 Json inspect(Workshop& workshop, const Request& request, Observer& observer) {
@@ -66,7 +71,7 @@ Json inspect(Workshop& workshop, const Request& request, Observer& observer) {
 
 void manage_memory(Workshop& workshop, Request request, const std::string& action,
                    const std::string& component, Observer& observer) {
-  const Ensemble ensemble = workshop.take_up(request, observer);
+  const Pipeline pipeline = workshop.open_pipeline(request, observer);
   Residency& residency = workshop.runtime().residency;
   const c10::InferenceMode inference;
   Stages stages;
@@ -74,7 +79,10 @@ void manage_memory(Workshop& workshop, Request request, const std::string& actio
     Component& chosen = residency.component(name);
     if (action == "load") {
       if (chosen.is_resident()) continue;
-      for (const LoadedModel* model : ensemble.models()) model->load(name, {observer, stages});
+      for (const ManagedNetwork& network : pipeline.networks()) {
+        if (network.component() == name)
+          network.bind(network.spec().loading_shape, {observer, stages}, Caching::Skip);
+      }
       chosen.set_reason("You loaded it");
     } else if (action == "unload") {
       if (component.empty() && chosen.pinned) continue;
@@ -90,7 +98,7 @@ void manage_memory(Workshop& workshop, Request request, const std::string& actio
 
 void export_pipeline(Workshop& workshop, Request request, const fs::path& folder,
                      Observer& observer) {
-  export_model(workshop.take_up(request, observer).base.model(), request, folder, observer);
+  workshop.open_pipeline(request, observer).base.model().export_to(folder, request, observer);
 }
 
 Json memory_status(const Workshop& workshop) {

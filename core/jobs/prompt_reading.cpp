@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "models/model.h"
+#include "models/clip_encoder.h"
 #include "text/chunks.h"
 
 namespace overpaint {

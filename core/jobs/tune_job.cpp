@@ -8,7 +8,7 @@
 #include "graph/graph_json.h"
 #include "graph/rewrites.h"
 #include "jobs/graph_jobs.h"
-#include "pipelines/ensemble.h"
+#include "pipelines/pipeline.h"
 #include "pipelines/resolve.h"
 #include "runtime/dispatch_name.h"
 #include "runtime/tuner.h"
@@ -36,40 +36,43 @@ struct Dispatch {
   }
 };
 
-std::vector<Dispatch> dispatches_of(const Ensemble& ensemble, const TuneRequest& request,
+std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest& request,
                                     Observer& observer) {
   const auto wants = [component = request.component.value_or("unet")](const char* part) {
     return component == part || component == "all";
   };
   std::vector<Dispatch> dispatches;
-  const auto split = [&](Graph whole, const std::string& network, const Target& target) {
-    const Graph graph = rewrite_for(target, std::move(whole));
-    const Backend& backend = ensemble.base.runtime().residency.backend(target);
+  const auto split = [&](const ManagedNetwork& network, const std::string& label,
+                         const GraphShape& shape) {
+    const Target target = network.target();
+    const Graph graph = rewrite_for(target, network.spec().build(shape));
+    const Backend& backend = network.runtime().residency.backend(target);
     for (const Node& node : graph.nodes) {
       const std::string kind = dispatch_kind(node);
       if (kind.empty() || (request.op.value_or("all") != "all" && request.op != kind)) continue;
       const std::string name = dispatch_name(graph, node, target.precision);
       auto known = std::ranges::find(dispatches, name, &Dispatch::name);
       if (known == dispatches.end())
-        known = dispatches.insert(known, {isolate(graph, node), &backend, name, network});
+        known = dispatches.insert(known, {isolate(graph, node), &backend, name, label});
       ++known->count;
     }
   };
 
   CompileOptions options = CompileOptions::of(request);
   options.with_vae |= wants("vae");
-  const Architecture& architecture = ensemble.base.architecture();
-  const Size native{architecture.native_side(), architecture.native_side()};
+  const Capabilities& capabilities = pipeline.base.capabilities();
+  const Size native{capabilities.native_side, capabilities.native_side};
   const Size size =
-      choose_size(request.size.value_or(native), std::nullopt, architecture, observer);
-  for (const LoadedModel* model : ensemble.models()) {
-    for (const GraphKey& key : keys_for(ensemble, *model, size, request, options)) {
-      if (key.network != "unet" || wants("unet"))
-        split(model->build(key), key.network, model->target_of(key));
+      choose_size(request.size.value_or(native), std::nullopt, capabilities, observer);
+  for (const LoadedModel* model : pipeline.models()) {
+    for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
+      const NetworkSpec& spec = network.spec();
+      if (spec.role != NetworkRole::Denoiser || wants("unet")) split(network, spec.name, shape);
     }
-    for (size_t at = 0; wants("text") && at < model->architecture().text_encoders.size(); ++at) {
-      split(model->text_graph(at, 1, request.batch.value_or(1)), model->text_component(at),
-            model->target(Part::Text));
+    for (const ManagedNetwork& encoder : model->networks(NetworkRole::TextEncoder)) {
+      GraphShape shape = encoder.spec().loading_shape;
+      shape.batch = request.batch.value_or(1);
+      if (wants("text")) split(encoder, encoder.component(), shape);
     }
   }
   std::ranges::sort(dispatches, std::greater(), [](const Dispatch& dispatch) {
@@ -112,10 +115,10 @@ Tuning earlier_results(const fs::path& file) try {
 
 Json tune(Workshop& workshop, TuneRequest request, Observer& observer) {
   const c10::InferenceMode inference;
-  const Ensemble ensemble = open_for_compiling(workshop, request, observer);
-  const std::vector<Dispatch> dispatches = dispatches_of(ensemble, request, observer);
+  const Pipeline pipeline = open_for_compiling(workshop, request, observer);
+  const std::vector<Dispatch> dispatches = dispatches_of(pipeline, request, observer);
   const fs::path file = request.output.value_or(request.tuning.value_or(
-      Tuning::usual_file(workshop.runtime().residency.backend(ensemble.base.target(Part::UNet)))));
+      Tuning::usual_file(workshop.runtime().residency.backend(pipeline.base.denoiser().target()))));
   const Tuning known = earlier_results(file);
   const bool searches = request.check != true;
   if (searches) {

@@ -7,7 +7,7 @@
 #include "media/parameters.h"
 #include "models/catalogue.h"
 #include "models/file_hashes.h"
-#include "pipelines/painter.h"
+#include "pipelines/picture_generator.h"
 #include "settings/settings.h"
 #include "weights/safetensors.h"
 
@@ -16,22 +16,23 @@ namespace {
 
 /// A folder may hold graphs for several models, but must have some for each network that it has
 /// graphs of.
-void check_offered_graphs(const PlanCache& plans, const Ensemble& ensemble, Observer& observer) {
-  const auto is_ours = [&](const SavedGraph* graph) {
-    return std::ranges::any_of(ensemble.models(),
-                               [&](const LoadedModel* model) { return model->runs(graph->key); });
+void check_offered_graphs(const Runtime& runtime, const Pipeline& pipeline, Observer& observer) {
+  const std::vector<ManagedNetwork> networks = pipeline.networks();
+  const auto network_of = [&](const SavedGraph* graph) {
+    return std::ranges::find_if(networks, [&](const auto& each) { return each.runs(graph->key); });
   };
-  const std::vector<const SavedGraph*> graphs = plans.offered();
+  const auto is_ours = [&](const SavedGraph* graph) { return network_of(graph) != networks.end(); };
+  const std::vector<const SavedGraph*> graphs = runtime.plans.offered();
   for (const SavedGraph* graph : graphs) {
     if (is_ours(graph)) {
-      if (!ensemble.base.target_of(graph->key).eager) continue;
+      if (!network_of(graph)->target().eager) continue;
       observer.notice(
           str("Saved graphs are not used for the ", graph->key.network, " while it runs eagerly."));
       continue;
     }
-    const std::string complaint = str("The graph ", graph->origin, " is for another architecture (",
-                                      graph->family, ", ", graph->key.architecture, ") than this ",
-                                      name_of(ensemble.base.architecture().family), " model's");
+    const std::string complaint =
+        str("The graph ", graph->origin, " is for another architecture (", graph->family, ", ",
+            graph->key.architecture, ") than this ", pipeline.base.model().family, " model's");
     const bool has_ours = std::ranges::any_of(graphs, [&](const SavedGraph* other) {
       return other->key.network == graph->key.network && is_ours(other);
     });
@@ -55,8 +56,8 @@ std::string latent_file(const at::Tensor& unscaled) {
 struct Workshop::State {
   Request defaults;
   Runtime runtime;
-  EnsembleOpener opener{runtime};
-  Painter painter = {};
+  PipelineLoader loader{runtime};
+  PictureGenerator generator = {};
   std::optional<int> idle_seconds = {};
   Json reading = {};
 
@@ -71,17 +72,18 @@ Workshop::Workshop(Request defaults)
 
 Workshop::~Workshop() = default;
 
-Ensemble Workshop::take_up(Request& request, Observer& observer) {
+Pipeline Workshop::open_pipeline(Request& request, Observer& observer) {
   fill_unset(request, state_->defaults);
   if (!request.model)
     request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
-  Ensemble ensemble = state_->opener.open(request, observer);
-  auto& [residency, plans, precisions] = state_->runtime;
+  Pipeline pipeline = state_->loader.open(request, observer);
+  Residency& residency = runtime().residency;
+  PlanCache& plans = runtime().plans;
   plans.choose_tuning(request);
   plans.offer(request.graphs);
-  check_offered_graphs(plans, ensemble, observer);
+  check_offered_graphs(runtime(), pipeline, observer);
 
-  ensemble.declare();
+  runtime().declare(pipeline.networks());
   for (const std::string& name : residency.names()) {
     if (request.pins && std::ranges::count(*request.pins, name) > 0)
       residency.component(name).pinned = true;
@@ -91,34 +93,35 @@ Ensemble Workshop::take_up(Request& request, Observer& observer) {
   plans.set_capacity(request.graph_cache.value_or(kUsualGraphCache));
   plans.take_uses();
   state_->idle_seconds = request.idle_unload;
-  return ensemble;
+  return pipeline;
 }
 
 std::vector<Result> Workshop::generate(Request request, Observer& observer, Stages& stages) {
   std::optional<StageMeter> opening(std::in_place, stages, "load");
-  const Ensemble ensemble = take_up(request, observer);
+  const Pipeline pipeline = open_pipeline(request, observer);
   opening.reset();
-  state_->reading = {{"prompt", phrases_to_json(ensemble.prompt)},
-                     {"negative", phrases_to_json(ensemble.negative)}};
+  state_->reading = {{"prompt", phrases_to_json(pipeline.prompt)},
+                     {"negative", phrases_to_json(pipeline.negative)}};
 
-  const Painting painting = state_->painter.paint(ensemble, request, {observer, stages});
+  const GeneratedPictures generated =
+      state_->generator.generate(pipeline, request, {observer, stages});
   const ResourceHashes hashes =
-      resource_hashes(ensemble.base.model(), painting.request, ensemble.prompt.loras, observer);
+      resource_hashes(pipeline.base.model(), generated.recorded, pipeline.prompt.loras, observer);
   std::vector<Result> results;
-  for (const Picture& picture : painting.pictures) {
-    const Request single = nth_picture(painting.request, results.size());
+  for (const Picture& picture : generated.pictures) {
+    const Request single = nth_picture(generated.recorded, results.size());
     results.push_back({encode_png(picture, parameters_text(single, hashes)), single});
     if (std::ranges::count(request.saved.value_or(Texts()), "latents") == 0) continue;
-    results.back().latents =
-        latent_file(painting.latents[std::ssize(results) - 1].div(painting.scaling_factor));
+    results.back().latents = latent_file(
+        generated.latent_format.denormalise(generated.latents[std::ssize(results) - 1]));
   }
   return results;
 }
 
 Request Workshop::rehearse(Request request, Observer& observer) {
   Stages stages;
-  const Ensemble ensemble = take_up(request, observer);
-  return state_->painter.prepare(ensemble, request, {observer, stages}).request;
+  const Pipeline pipeline = open_pipeline(request, observer);
+  return state_->generator.prepare(pipeline, request, {observer, stages}).recorded;
 }
 
 Json Workshop::take_report() {

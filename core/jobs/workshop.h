@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-struct Ensemble;
+struct Pipeline;
 struct Runtime;
 
 struct Result {
@@ -30,7 +30,7 @@ class Workshop {
 
   /// Opens and checks all that the request names, downloading what it must, and only then makes
   /// it the current model, under the request's limits. No weights are read.
-  Ensemble take_up(Request& request, Observer& observer);
+  Pipeline open_pipeline(Request& request, Observer& observer);
 
   /// Makes one batch of pictures, and adds what that cost to `stages`.
   std::vector<Result> generate(Request request, Observer& observer, Stages& stages);

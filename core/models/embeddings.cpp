@@ -30,13 +30,13 @@ Embedding read_embedding(const fs::path& path) {
   return embedding;
 }
 
-bool is_called_in(const std::string& text, const Embedding& embedding) {
+bool is_named_in(const std::string& text, const Embedding& embedding) {
   return std::ranges::any_of(embedding.triggers,
                              [&](const std::string& word) { return has_word(text, word); });
 }
 
-void tell_of_missing(const std::string& text, const std::vector<Embedding>& embeddings,
-                     Observer& observer) {
+void report_missing_embeddings(const std::string& text, const std::vector<Embedding>& embeddings,
+                               Observer& observer) {
   const std::string lower_text = lower_case(text);
   for (size_t at = lower_text.find(kEmbeddingMark); at != std::string::npos;
        at = lower_text.find(kEmbeddingMark, at + 1)) {
@@ -58,33 +58,14 @@ void tell_of_missing(const std::string& text, const std::vector<Embedding>& embe
 
 }  // namespace
 
-std::optional<std::string> why_unfit(const Embedding& embedding, const Model& model) {
-  const std::vector<ClipConfig>& encoders = model.architecture.text_encoders;
-  const fs::path name = embedding.triggers.front();
-  // The refiner has only the last of SDXL's encoders.
-  const auto same_width = [](const ClipConfig& encoder, const StoredTensor& matrix) {
-    return encoder.width == matrix.shape[1];
-  };
-  if (embedding.matrices.size() != (model.architecture.is_xl() ? 2U : 1U) ||
-      !std::equal(encoders.rbegin(), encoders.rend(), embedding.matrices.rbegin(), same_width)) {
-    return str("The embedding ", name, " is ", embedding.context_width(), " wide, for ",
-               family_of_context(embedding.context_width()), ", and this ",
-               name_of(model.architecture.family), " model's text is ",
-               model.architecture.unet.context_width, " wide.");
-  }
-  if (embedding.vectors() <= encoders.front().positions - 2) return std::nullopt;
-  return str("The embedding ", name, " has ", embedding.vectors(), " vectors, more than the ",
-             encoders.front().positions - 2, " that a text encoder reads at once.");
-}
-
 Embedding open_embedding(const std::string& name, const Model& model, Observer& observer) {
   const Location location =
-      locate(name, FileKind::Embedding, observer, model.architecture.unet.context_width);
+      locate(name, FileKind::Embedding, observer, model.capabilities.context_width);
   Embedding embedding = read_embedding(
       location.folder
           ? location.folder->require({"learned_embeds.safetensors", "learned_embeds.bin"})
           : location.file);
-  if (const auto reason = why_unfit(embedding, model)) throw InputError("", *reason);
+  if (const auto reason = model.why_unfit(embedding)) throw InputError("", *reason);
   return embedding;
 }
 
@@ -106,26 +87,26 @@ void add_embeddings_named_in(const std::string& text, const Model& model,
       continue;
     }
     Embedding embedding = read_embedding(path);
-    if (!is_called_in(text, embedding)) continue;
-    const auto reason = why_unfit(embedding, model);
+    if (!is_named_in(text, embedding)) continue;
+    const auto reason = model.why_unfit(embedding);
     if (!reason) embeddings.push_back(std::move(embedding));
     if (!reason || !complaints.contains(name)) complaints[name] = reason;
   }
   for (const auto& [name, reason] : complaints) {
     if (reason) observer.notice(*reason + " Its name is read as words.");
   }
-  tell_of_missing(text, embeddings, observer);
+  report_missing_embeddings(text, embeddings, observer);
 }
 
-void tell_of_unused_embeddings(const std::string& text, const std::vector<Embedding>& embeddings,
-                               size_t chosen, Observer& observer) {
+void report_unused_embeddings(const std::string& text, const std::vector<Embedding>& embeddings,
+                              size_t chosen, Observer& observer) {
   for (size_t index = 0; const Embedding& embedding : embeddings) {
     const fs::path name = embedding.triggers.front();
-    const bool is_called = is_called_in(text, embedding);
-    if (index++ < chosen && !is_called) {
+    const bool is_named = is_named_in(text, embedding);
+    if (index++ < chosen && !is_named) {
       observer.notice(str("The embedding ", name, " has no effect, as no prompt names it."));
     }
-    if (is_called && !embedding.ignored.empty()) {
+    if (is_named && !embedding.ignored.empty()) {
       observer.notice(str("Ignored ", counted(embedding.ignored.size(), "tensor"),
                           " of the embedding ", name, ", such as ", embedding.ignored.front(),
                           "."));

@@ -25,7 +25,7 @@ std::optional<FewSteps> few_steps_in(const QString& words, bool is_trailing) {
       has_pattern(words, " (sd|sdxl|xl)?(lcm|tcd|dmd 2)(lora|sd|sdxl|xl)? ");
   if (!is_trailing && !is_consistency) return std::nullopt;
   FewSteps few;
-  if (!is_trailing) few.sampler = "lcm";
+  if (!is_trailing) few.sampler = Sampler::Lcm;
   static const QRegularExpression count(R"( (1[0-6]|[1-9]) steps? )");
   if (const auto match = count.match(words); match.hasMatch())
     few.steps = match.captured(1).toInt();

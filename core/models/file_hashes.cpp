@@ -28,7 +28,7 @@ std::string cached_sha256(const fs::path& path, int64_t offset, Observer& observ
 /// A1111 takes the hash that kohya's trainer recorded. Failing that, it hashes a safetensors file
 /// without its header, which editing the metadata would change, and any other file whole.
 std::string lora_hash(const std::string& name, const Model& model, Observer& observer) {
-  // Whatever opening it has to say was said when the LoRA was applied.
+  // The notices on this file were sent when the LoRA was applied.
   Observer quiet(observer.stop());
   const WeightSource lora = open_lora(name, model, quiet);
   const std::string recorded = lower_case(lora.note("sshs_model_hash"));
@@ -58,13 +58,17 @@ void hash_model_and_vae(ResourceHashes& hashes, const Model& model, const Reques
   const auto short_hash = [&](const fs::path& path) {
     return cached_sha256(path, 0, observer).substr(0, kModelHashDigits);
   };
-  // A checkpoint is the file that holds both the UNet and the text encoder. A folder has none.
-  std::vector<fs::path> checkpoints = weight_files_of(model.unet_weights);
-  std::erase_if(checkpoints, [&](const fs::path& path) {
-    return model.text_weights.empty() || !model.text_weights.front().files.contains(path);
-  });
+  const auto files_of = [&](const std::string& network) {
+    return model.weights.contains(network) ? weight_files_of(model.weights.at(network))
+                                           : std::vector<fs::path>();
+  };
+  // A checkpoint is the file that holds both the UNet and a text encoder. A folder has none.
+  const std::vector<fs::path> text =
+      files_of(model.weights.contains("text_encoder") ? "text_encoder" : "text_encoder_2");
+  std::vector<fs::path> checkpoints;
+  std::ranges::set_intersection(files_of("unet"), text, std::back_inserter(checkpoints));
   if (checkpoints.size() == 1) hashes.model = short_hash(checkpoints.front());
-  const std::vector<fs::path> vaes = weight_files_of(model.vae_weights);
+  const std::vector<fs::path> vaes = files_of("vae");
   if (vaes.size() == 1 && (request.vae || (!checkpoints.empty() && vaes != checkpoints)))
     hashes.vae = short_hash(vaes.front());
 }
@@ -83,10 +87,10 @@ ResourceHashes resource_hashes(const Model& model, const Request& request,
   }
 
   // Finding a LoRA again may search the library, which a series of pictures should not pay for.
-  thread_local std::pair<std::string, ResourceHashes> last;
-  std::string key = request.vae.value_or("");
-  for (const auto& [name, weights] : model.networks()) key += str(" ", weights->version());
-  for (const auto& [name, label] : loras) key += "\n" + name;
+  std::vector<size_t> versions;
+  for (const auto& [name, weights] : model.weights) versions.push_back(weights.version());
+  const std::tuple key(request.vae, versions, loras);
+  thread_local std::pair<std::remove_const_t<decltype(key)>, ResourceHashes> last;
   if (key == last.first) return last.second;
 
   ResourceHashes hashes;

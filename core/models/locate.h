@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// One of the two is set.
+/// A diffusers folder, or else a single file.
 struct Location {
   std::unique_ptr<ModelFiles> folder;
   fs::path file = {};

@@ -6,44 +6,16 @@
 #include "models/few_steps.h"
 #include "models/library/library.h"
 #include "models/locate.h"
-#include "weights/dialects.h"
 #include "weights/lora_delta.h"
 #include "weights/weights_file.h"
 
 namespace overpaint {
 namespace {
 
-/// A network's layers, by each name that a LoRA may know them by.
-struct Layers {
-  WeightSource* weights = nullptr;
-  std::map<std::string, std::string> by_alias = {};
-
-  void add(std::string alias, std::string name) {
-    if (!remove_suffix(alias, ".weight") || !remove_suffix(name, ".weight")) return;
-    std::ranges::replace(alias, '.', '_');
-    by_alias[alias] = name;
-  }
-};
-
-std::map<LoraTarget, Layers> list_layers(Model& model) {
-  std::map<LoraTarget, Layers> all{{LoraTarget::UNet, {&model.unet_weights}}};
-  const auto networks = model.networks();
-  if (networks.contains("text_encoder")) all[LoraTarget::FirstText] = {&model.text_weights.front()};
-  if (networks.contains("text_encoder_2"))
-    all[LoraTarget::SecondText] = {&model.text_weights.back()};
-  for (auto& [target, layers] : all) {
-    for (const auto& [name, tensor] : layers.weights->tensors) layers.add(name, name);
-  }
-  for (const auto& [name, original] : original_unet_names(model.unet_weights)) {
-    all[LoraTarget::UNet].add(original, name);
-  }
-  return all;
-}
-
 /// How one LoRA changes a model.
 struct LoraPatch {
   double strength = 1;
-  /// Stands for the LoRA's file and the options that it is applied with.
+  /// Identifies the LoRA's file and the options that it is applied with.
   std::string identity;
   /// How many channels the latents have.
   int64_t latent_channels = 4;
@@ -103,9 +75,9 @@ bool patch_layer(WeightSource& weights, const std::string& name, const LoraLayer
 void take_few_step_defaults(Model& model, const WeightSource& file, const LoraChoice& choice,
                             Observer& observer) {
   constexpr double kLeastWeight = 0.5;
-  const Architecture& architecture = model.architecture;
-  if (choice.unet_weight < kLeastWeight || architecture.unet.guidance_width > 0 ||
-      architecture.upscales()) {
+  Capabilities& capabilities = model.capabilities;
+  if (choice.unet_weight < kLeastWeight || capabilities.embeds_guidance ||
+      capabilities.has(Feature::Upscaling)) {
     return;
   }
   fs::path path = choice.name;
@@ -117,21 +89,21 @@ void take_few_step_defaults(Model& model, const WeightSource& file, const LoraCh
   std::optional<FewSteps> few_steps = few_steps_of_lora(library_name(path));
   if (!few_steps) few_steps = few_steps_of_lora(file.note("ss_output_name"));
   if (!few_steps) return;
-  Request& defaults = model.defaults;
+  Request& defaults = capabilities.defaults;
   defaults.steps = few_steps->steps;
-  defaults.sampler = few_steps->sampler;
+  defaults.sampler = name_of(few_steps->sampler);
   defaults.schedule = "trailing";
   if (!few_steps->keeps_guidance) defaults.guidance = 1;
   observer.notice(str("The LoRA ", file.origin, " is named as a few-step one, so the defaults are ",
                       counted(few_steps->steps, "step"), ", guidance ", defaults.guidance.value(),
-                      " and the ", few_steps->sampler, " sampler."));
+                      " and the ", name_of(few_steps->sampler), " sampler."));
 }
 
 }  // namespace
 
 WeightSource open_lora(const std::string& name, const Model& model, Observer& observer) {
   const Location location =
-      locate(name, FileKind::Lora, observer, model.architecture.unet.context_width);
+      locate(name, FileKind::Lora, observer, model.capabilities.context_width);
   const fs::path path = location.folder
                             ? location.folder->require(
                                   {"pytorch_lora_weights.safetensors", "adapter_model.safetensors",
@@ -150,19 +122,11 @@ WeightSource open_lora(const std::string& name, const Model& model, Observer& ob
 void apply_lora(Model& model, const WeightSource& file, const LoraChoice& choice,
                 Observer& observer) {
   LoraFile lora = LoraFile::sort(file);
-  const std::string family = name_of(model.architecture.family);
-  if (const int64_t width = lora.context_width();
-      width > 0 && width != model.architecture.unet.context_width) {
-    throw InputError("The LoRA ", lora.origin, " is for ", family_of_context(width),
-                     ", and the model is ", family, " with ", model.architecture.unet.context_width,
-                     " text channels.");
-  }
-
-  std::map<LoraTarget, Layers> networks = list_layers(model);
+  std::map<LoraTarget, LoraLayers> networks = model.lora_layers(lora);
   Texts unapplied;
   size_t applied = 0;
   for (LoraLayer& layer : lora.layers) {
-    const Layers& layers = networks[layer.target];
+    const LoraLayers& layers = networks[layer.target];
     if (!layers.by_alias.contains(layer.name)) {
       unapplied.push_back(layer.name);
       continue;
@@ -172,15 +136,16 @@ void apply_lora(Model& model, const WeightSource& file, const LoraChoice& choice
         layer.target == LoraTarget::UNet ? choice.unet_weight : choice.text_weight;
     layer.rank_limit = choice.rank_limit;
     const LoraPatch patch{strength, str(lora.version, " ", choice.rank_limit.value_or(0)),
-                          model.architecture.vae.latent_channels};
-    if (!patch_layer(*layers.weights, name, layer, patch)) {
-      throw InputError("The LoRA ", lora.origin, " does not fit this ", family, " model at ", name,
-                       ": it is for another model, or damaged.");
+                          model.latent_format.channels};
+    if (!patch_layer(model.weights.at(layers.network), name, layer, patch)) {
+      throw InputError("The LoRA ", lora.origin, " does not fit this ", model.family, " model at ",
+                       name, ": it is for another model, or damaged.");
     }
     ++applied;
   }
   if (applied == 0) {
-    throw InputError("The LoRA ", lora.origin, " matches no layer of this ", family, " model.");
+    throw InputError("The LoRA ", lora.origin, " matches no layer of this ", model.family,
+                     " model.");
   }
   for (const std::string& warning : file.warnings) observer.notice(warning);
   take_few_step_defaults(model, file, choice, observer);

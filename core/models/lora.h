@@ -5,7 +5,7 @@
 
 namespace overpaint {
 
-/// Finds a LoRA and lists its tensors. Throws InputError if it is none.
+/// Finds a LoRA and lists its tensors. Throws InputError if the file is no LoRA.
 WeightSource open_lora(const std::string& name, const Model& model, Observer& observer);
 
 /// Makes the model's tensors read with the LoRA's changes added, and gives the model a few-step

@@ -1,71 +1,83 @@
 #pragma once
 
-#include "models/architecture.h"
+#include <span>
+
+#include "models/capabilities.h"
+#include "models/clip_encoder.h"
+#include "models/latent_format.h"
+#include "models/scheduler_config.h"
 #include "protocol/observer.h"
-#include "sampling/diffusion.h"
-#include "text/tokenizer.h"
-#include "text/triggers.h"
-#include "weights/source.h"
+#include "runtime/network_spec.h"
+#include "weights/lora_file.h"
 
 namespace overpaint {
 
-/// A model whose files have been found and checked. No weights are in memory yet.
-struct Model {
-  Architecture architecture;
-  Diffusion diffusion;
-  /// How an upscaling model adds noise to its picture.
-  Diffusion picture_diffusion;
-  /// One of each for each text encoder.
-  std::vector<Tokenizer> tokenizers;
-  std::vector<WeightSource> text_weights;
-  /// The tokens that a tokenizer has beyond CLIP's, by the number of its text encoder.
-  std::map<size_t, std::vector<Trigger>> added_tokens;
-  WeightSource unet_weights;
-  /// Empty for a checkpoint that was saved without a VAE.
-  WeightSource vae_weights;
-  /// Equal for all models that one graph serves.
-  std::string unet_fingerprint;
-  std::string vae_fingerprint;
+class ManagedNetwork;
+struct Embedding;
+struct EncodedPrompt;
+struct JobContext;
+struct PromptInput;
+struct ResolvedRequest;
 
-  /// Whether no negative prompt means zeros, rather than the empty prompt's encoding.
-  bool zero_missing_negative = false;
-  /// Steps, guidance and whatever else its makers recommend.
-  Request defaults;
-  /// What its makers want every user to be told.
-  std::string description;
-
-  /// What decided each, such as "the v_pred marker".
-  std::string family_basis;
-  std::string prediction_basis;
-  /// Sentences on what was left out of its files, or laid over them.
-  std::vector<std::string> remarks;
-  /// The class of the scheduler that its folder names, if none of our samplers is that one.
-  std::string missing_scheduler;
-  /// For each sampler, the options in its scheduler's configuration that the sampler does not
-  /// follow.
-  std::map<std::string, Texts> ignored_scheduler_options;
-  /// Whether it shows itself to be made for a few steps without guidance.
-  bool is_turbo = false;
-
-  /// Each network's weights, by the names of diffusers' folders.
-  std::map<std::string, const WeightSource*> networks() const;
-  /// `name` is one of those.
-  WeightSource& network(const std::string& name);
-  bool files_are_unchanged() const;
-  /// Throws InputError, asking for one, if it has no VAE.
-  void require_vae() const;
+/// The layers of one network that a LoRA can change.
+struct LoraLayers {
+  /// A key of Model::weights.
+  std::string network;
+  /// Each layer's name by every spelling of LoraLayer::name.
+  std::map<std::string, std::string> by_alias = {};
 };
 
-/// Opens the request's model with its other settings of Scope::Model, downloading what it must.
-Model open_model(const Request& request, Observer& observer);
+/// A model whose files have been found and checked. No weights are in memory yet. Each family
+/// derives from this, fills in the members, and overrides the methods that its features call for.
+class Model {
+ public:
+  virtual ~Model() = default;
+  virtual std::unique_ptr<Model> clone() const = 0;
 
-/// A model that has nothing but the VAE that `name` is, or has.
-Model open_vae_alone(const std::string& name, Observer& observer);
+  /// The denoiser takes "latents", "timestep" and the `conditioning`, and returns "prediction".
+  /// A VAE encoder turns "pixels" into the posterior's moments, and its decoder takes "latents".
+  virtual std::vector<NetworkSpec> networks() const = 0;
+  virtual const NoiseProcess& noise_process() const = 0;
 
-/// CLIP's own vocabulary, which checkpoints do not carry. It is the built-in model's.
-const Tokenizer& clip_tokenizer();
+  /// For Feature::Prompt. `encoders` are the model's text encoders, in the order of `networks`.
+  virtual EncodedPrompt encode_prompt(const PromptInput& prompt,
+                                      std::span<const ManagedNetwork> encoders,
+                                      const JobContext& job) const;
+  /// The denoiser's inputs that stay the same at every step, for one picture and one prompt.
+  virtual std::map<std::string, at::Tensor> conditioning(const EncodedPrompt& prompt,
+                                                         bool is_negative,
+                                                         const ResolvedRequest& request) const;
 
-/// A UNet and a VAE with random weights, for timing. It has no text encoders' weights.
-Model seeded_model(const Architecture& architecture);
+  /// For Feature::Lora. Throws InputError if the LoRA is for another kind of model.
+  virtual std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile&) const { return {}; }
+  /// For Feature::ClipText: a sentence on why the model cannot take a textual inversion, or
+  /// nothing.
+  virtual std::optional<std::string> why_unfit(const Embedding& embedding) const;
+  /// Saves the model as a diffusers folder. The default throws InputError.
+  virtual void export_to(const fs::path& folder, const Request& request, Observer& observer) const;
+
+  bool files_are_unchanged() const;
+  bool has_vae() const;
+  /// Throws InputError if the model needs a VAE and its files have none.
+  void require_vae() const;
+
+  /// The name that users see, such as "SDXL". No code outside the family may depend on it.
+  std::string family;
+  Capabilities capabilities;
+  LatentFormat latent_format;
+  /// By the names of diffusers' folders, such as "unet". LoRAs and overlays change these.
+  std::map<std::string, WeightSource> weights;
+  /// Empty for a model whose text encoders are not CLIP.
+  std::vector<ClipEncoder> clip_encoders;
+
+  /// What the model's makers want every user to be told.
+  std::string description;
+  /// How the family and the prediction type were found, such as "the v_pred marker".
+  std::string family_basis;
+  std::string prediction_basis;
+  /// Sentences on what was left out of the model's files, or laid over them.
+  Texts remarks;
+  SchedulerNotes scheduler_notes;
+};
 
 }  // namespace overpaint

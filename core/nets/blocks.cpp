@@ -23,6 +23,15 @@ Value attend(const Builder& block, Value x, Value context, int heads, Bias bias)
   return (block / "to_out.0").linear(mixed, x.channels());
 }
 
+Value spatial_attention(const Builder& block, Value x, int heads, Norm norm) {
+  const Value h = (block / "group_norm").group_norm(x, norm.groups, norm.epsilon);
+  return block.add(attend(block, h, h, heads, Bias::With), x);
+}
+
+Value embedding_mlp(const Builder& block, Value x, int64_t width) {
+  return (block / "linear_2").linear(block.silu((block / "linear_1").linear(x, width)), width);
+}
+
 Value upsampler(const Builder& block, Value x, int64_t height, int64_t width) {
   return (block / "upsamplers.0.conv").conv(block.upsample(x, height, width), x.channels());
 }

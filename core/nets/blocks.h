@@ -1,4 +1,4 @@
-// What the UNet and the VAE have in common.
+// The blocks that UNets and VAEs share.
 #pragma once
 
 #include "base/config.h"
@@ -21,6 +21,12 @@ Value resnet(const Builder& block, Value x, int64_t channels, Norm norm,
 
 /// diffusers' Attention from `x` to `context`, without the residual.
 Value attend(const Builder& block, Value x, Value context, int heads, Bias bias);
+
+/// diffusers' attention block over a picture: a group norm, self-attention and the residual.
+Value spatial_attention(const Builder& block, Value x, int heads, Norm norm);
+
+/// diffusers' TimestepEmbedding: two linear layers with SiLU between them.
+Value embedding_mlp(const Builder& block, Value x, int64_t width);
 
 /// Enlarges `x` to `height` by `width` at the end of an up block.
 Value upsampler(const Builder& block, Value x, int64_t height, int64_t width);

@@ -3,10 +3,6 @@
 namespace overpaint {
 namespace {
 
-Value perceptron(const Builder& block, Value x, int64_t width) {
-  return (block / "linear_2").linear(block.silu((block / "linear_1").linear(x, width)), width);
-}
-
 Value time_embedding(const Builder& net, const UNetConfig& config, const UNetShape& shape) {
   const Shape scalar{.batch = shape.batch};
   Value time =
@@ -18,7 +14,7 @@ Value time_embedding(const Builder& net, const UNetConfig& config, const UNetSha
     time = net.add(
         time, (net / "time_embedding.cond_proj").linear(guidance, time.channels(), Bias::Without));
   }
-  time = perceptron(net / "time_embedding", time, config.time_width);
+  time = embedding_mlp(net / "time_embedding", time, config.time_width);
   if (config.noise_levels > 0) {
     time = net.add(time, net.input({.name = "noise_level", .steady = true}, time.shape));
   }
@@ -30,8 +26,8 @@ Value time_embedding(const Builder& net, const UNetConfig& config, const UNetSha
                                      size_sinusoid);
     const Value pooled = net.input({.name = "pooled", .steady = true},
                                    scalar.with_channels(config.added_width - sizes.channels()));
-    time = net.add(time,
-                   perceptron(net / "add_embedding", net.concat(pooled, sizes), config.time_width));
+    time = net.add(
+        time, embedding_mlp(net / "add_embedding", net.concat(pooled, sizes), config.time_width));
   }
   return net.silu(time);
 }
@@ -51,7 +47,7 @@ Value transformer_layer(const Builder& layer, Value x, Value context,
   return layer.add((layer / "ff.net.2").linear(h, x.channels()), x);
 }
 
-struct Stages {
+struct UNetLayers {
   const UNetConfig& config;
   Value time;
   Value context;
@@ -86,9 +82,9 @@ Weight noise_level_table(const UNetConfig& config) {
 Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   Graph graph;
   const Builder net(graph);
-  const Stages stage{config, time_embedding(net, config, shape),
-                     net.input({.name = "context", .steady = true},
-                               {shape.batch, 1, shape.tokens, config.context_width})};
+  const UNetLayers layer{config, time_embedding(net, config, shape),
+                         net.input({.name = "context", .steady = true},
+                                   {shape.batch, 1, shape.tokens, config.context_width})};
   Value x = net.input({"latents"}, {shape.batch, shape.height, shape.width, config.in_channels});
   x = (net / "conv_in").conv(x, config.down.front().channels);
 
@@ -96,7 +92,7 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   for (size_t level = 0; level < config.down.size(); ++level) {
     const Builder block = net / "down_blocks" / level;
     for (size_t index = 0; index < config.down[level].depths.size(); ++index) {
-      x = skips.emplace_back(stage(block, config.down[level], index, x));
+      x = skips.emplace_back(layer(block, config.down[level], index, x));
     }
     if (level + 1 < config.down.size()) {
       x = skips.emplace_back((block / "downsamplers.0.conv").conv(x, x.channels(), {.stride = 2}));
@@ -104,13 +100,13 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   }
 
   for (size_t index = 0; config.middle && index < config.middle->depths.size(); ++index) {
-    x = stage(net / "mid_block", *config.middle, index, x);
+    x = layer(net / "mid_block", *config.middle, index, x);
   }
 
   for (size_t level = 0; level < config.up.size(); ++level) {
     const Builder block = net / "up_blocks" / level;
     for (size_t index = 0; index < config.up[level].depths.size(); ++index) {
-      x = stage(block, config.up[level], index, block.concat(x, skips.back()));
+      x = layer(block, config.up[level], index, block.concat(x, skips.back()));
       skips.pop_back();
     }
     // Aiming at the skip's size, rather than doubling, lets odd sizes through.

@@ -10,18 +10,18 @@ struct UNetConfig {
     int channels = 0;
     int heads = 0;
     std::vector<int> depths;
-    /// Whether the first attention of each layer looks at the prompt too, and not at the picture.
+    /// True when each layer's first attention is cross-attention, and not self-attention.
     bool only_cross_attention = false;
   };
 
   std::vector<Block> down;
-  /// Distilled models may have no middle block, or one whose single resnet has nothing after it.
+  /// Distilled models may have no middle block, or one with a single resnet and no transformer.
   std::optional<Block> middle;
   std::vector<Block> up;
 
   int in_channels = 4;
   int out_channels = 4;
-  /// The side of the latents that it was trained on.
+  /// The side of the latents that the UNet was trained on.
   int sample_size = 64;
   int context_width = 768;
   Norm norm;
@@ -30,7 +30,8 @@ struct UNetConfig {
   int time_width = 1280;
   /// LCM: the width of the guidance embedding, or 0.
   int guidance_width = 0;
-  /// SDXL: the width of each embedded size number, or 0; and of all of them with the pooled text.
+  /// SDXL: the width of each embedded size number, or 0. Then the width of all of them
+  /// together with the pooled text.
   int size_width = 0;
   int added_width = 0;
 

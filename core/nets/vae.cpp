@@ -12,12 +12,7 @@ Value resnets(const Builder& block, Value x, int64_t channels, size_t count, Nor
 
 Value middle(const Builder& block, Value x, const VaeConfig& config) {
   x = resnet(block / "resnets.0", x, x.channels(), config.norm);
-  if (config.middle_attention) {
-    const Builder attention = block / "attentions.0";
-    const Value h =
-        (attention / "group_norm").group_norm(x, config.norm.groups, config.norm.epsilon);
-    x = attention.add(attend(attention, h, h, 1, Bias::With), x);
-  }
+  if (config.middle_attention) x = spatial_attention(block / "attentions.0", x, 1, config.norm);
   return resnet(block / "resnets.1", x, x.channels(), config.norm);
 }
 

@@ -16,8 +16,8 @@ struct VaeConfig {
   /// The UNet works on latents times this.
   double scaling_factor = 0.18215;
 
-  /// Pixels along the side of one latent.
-  int reduction() const { return 1 << (widths.size() - 1); }
+  /// How many pixels lie along one latent's side: diffusers' vae_scale_factor.
+  int size_factor() const { return 1 << (widths.size() - 1); }
 
   static VaeConfig read(const Config& config);
 };

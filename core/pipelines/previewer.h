@@ -8,8 +8,8 @@ namespace overpaint {
 /// fitted to the model's own decoder, so it needs no table for each VAE.
 class Previewer {
  public:
-  /// Does nothing if it was last fitted to the same VAE.
-  void fit(const LoadedModel& model, const Work& work);
+  /// Does nothing if the map was last fitted to the same VAE.
+  void fit(const LoadedModel& model, const JobContext& job);
   Picture operator()(const at::Tensor& latents) const;
 
  private:

@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "base/errors.h"
-#include "pipelines/conditioning.h"
-#include "pipelines/upscaling.h"
+#include "pipelines/modes/upscaling.h"
+#include "pipelines/unused_settings.h"
 #include "settings/settings.h"
+#include "text/prompt.h"
 
 namespace overpaint {
 namespace {
@@ -19,9 +20,9 @@ int fewest_steps(double strength, Profile profile) {
   throw InputError("A strength of ", strength, " would run no step and change nothing.");
 }
 
-/// What only A1111 has brings its profile with it.
+/// A sampler or a schedule that only A1111 has selects the a1111 profile.
 void choose_profile(Request& request, Observer& observer) {
-  const bool own_sampler = request.sampler == "dpmpp_sde" || request.sampler == "dpmpp_3m_sde";
+  const bool own_sampler = is_a1111_only(sampler_named(request.sampler.value()));
   if (own_sampler || request.schedule == "sgm_uniform") {
     const std::string& name = (own_sampler ? request.sampler : request.schedule).value();
     if (request.profile == "diffusers")
@@ -47,21 +48,7 @@ void choose_emphasis(Request& request) {
   }
 }
 
-void tell_of_scheduler(const Request& asked, const Request& request, const Model& model,
-                       Observer& observer) {
-  const std::string& sampler = request.sampler.value();
-  if (!asked.sampler && sampler == model.diffusion.sampler && !model.missing_scheduler.empty()) {
-    observer.notice(str("The model's ", model.missing_scheduler,
-                        " is not one of Overpaint's samplers, so ", sampler, " is used."));
-  }
-  // The a1111 profile follows no scheduler of diffusers to begin with.
-  if (request.profile == "diffusers" && model.ignored_scheduler_options.contains(sampler)) {
-    observer.notice(str("The ", sampler, " sampler ignores this in the model's scheduler: ",
-                        join(model.ignored_scheduler_options.at(sampler)), "."));
-  }
-}
-
-void tell_of_fitting(const Request& asked, Size input, Size size, Observer& observer) {
+void report_fitting(const Request& asked, Size input, Size size, Observer& observer) {
   if (!asked.size ||
       int64_t{asked.size->width} * input.height == int64_t{asked.size->height} * input.width)
     return;
@@ -72,65 +59,66 @@ void tell_of_fitting(const Request& asked, Size input, Size size, Observer& obse
       str("The ", input.text(), " picture is ", done, " to the shape of ", size.text(), "."));
 }
 
-/// Unsets what has no effect on this picture, so that its record does not claim any.
-void drop_unused(Request& request) {
-  if (request.sampler != "ddim") request.eta.reset();
-  if (!request.image) request.strength.reset();
-  if (!request.refiner) request.interposer.reset();
-  if (!request.image || request.mask) request.fit.reset();
-  if (!request.mask) request.mask_blur = request.mask_padding = std::nullopt;
-  if (!request.mask) request.mask_area.reset();
-  if (request.variation_strength == 0) request.variation_strength.reset();
-  if (!request.variation_strength) request.variation_seed.reset();
+/// Sets the steps, so that img2img runs at least one.
+void choose_steps(Request& request, const Request& asked) {
+  const double strength = request.strength.value_or(1);
+  const int needed = fewest_steps(strength, profile_of(request));
+  if (asked.steps && *asked.steps < needed) {
+    throw InputError("A strength of ", strength, " runs none of ", *asked.steps,
+                     " steps: raise it, or use at least ", needed, " steps.");
+  }
+  request.steps = std::max(request.steps.value(), needed);
 }
 
-void tell_of_unused(const Request& asked, const Resolved& resolved, const Model& model,
-                    Observer& observer) {
-  const Request& request = resolved.request;
-  const std::string& sampler = request.sampler.value();
-  if (asked.schedule && asked.schedule != request.schedule) {
-    observer.notice(str("The ", sampler, " sampler has no ", *asked.schedule,
-                        " schedule, so it keeps ", request.schedule.value_or("its own"),
-                        " timesteps."));
-  }
-  if (asked.strength && !request.strength)
-    observer.notice(request.image ? "Strength has no effect with an upscaling model."
-                                  : "Strength has no effect without a picture.");
-  if (asked.noise_level && !request.noise_level)
-    observer.notice("The noise level has an effect only with an upscaling model.");
-  if (asked.interposer && !request.interposer)
-    observer.notice("The interposer has no effect without a refiner.");
-  if (asked.upscaler && !request.upscaler)
-    observer.notice(
-        "The latent upscaler has an effect only where an unmasked picture is enlarged.");
-  if (asked.eta > 0 && !request.eta)
-    observer.notice("Eta has an effect only with the ddim sampler.");
-  if (!asked.negative.value_or("").empty() &&
-      !uses_negative_prompt(model.architecture, request.guidance.value())) {
-    observer.notice("The negative prompt has no effect with this model at this guidance.");
-  }
-  if (asked.variation_seed && !request.variation_seed)
-    observer.notice("The variation seed has no effect without a variation strength.");
-  if (!request.mask && (asked.mask_blur || asked.mask_area || asked.mask_padding))
-    observer.notice("The mask's settings have no effect without a mask.");
-  if (asked.refiner_start && !request.refiner)
-    observer.notice("The refiner's start has no effect without a refiner.");
-  if (sampler == "heun" && request.profile == "diffusers" && model.diffusion.zero_terminal_snr) {
-    observer.notice(
-        "The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
-  }
+Mode mode_of(const Request& request, const Capabilities& capabilities) {
+  if (capabilities.has(Feature::Upscaling)) return Mode::Upscaling;
+  if (request.mask) return Mode::Inpainting;
+  return request.image ? Mode::ImageToImage : Mode::TextToImage;
+}
+
+Fit fit_of(const Request& request) {
+  if (request.fit == "pad") return Fit::Pad;
+  return request.fit == "stretch" ? Fit::Stretch : Fit::Crop;
+}
+
+ResolvedRequest resolved_from(const Request& request, const Model& model) {
+  const Profile profile = profile_of(request);
+  const ScheduleOptions options{sampler_named(request.sampler.value()),
+                                spacing_named(request.schedule.value_or("")), profile,
+                                request.steps.value(), request.size.value()};
+  return {.mode = mode_of(request, model.capabilities),
+          .size = options.size,
+          .batch = request.batch.value_or(1),
+          .profile = profile,
+          .prompt = {request.prompt_syntax == "plain" ? PromptSyntax::Plain : PromptSyntax::A1111,
+                     request.emphasis == "original" ? Emphasis::Original : Emphasis::NoNorm,
+                     request.clip_skip.value_or(1)},
+          // A1111 cannot tell an empty negative prompt from none.
+          .has_negative_prompt =
+              request.negative && !(request.negative->empty() && profile == Profile::A1111),
+          .guidance = request.guidance.value_or(1),
+          .guidance_rescale = request.guidance_rescale.value_or(0),
+          .seed = request.seed.value(),
+          .variation_seed = request.variation_seed.value_or(0),
+          .variation_strength = request.variation_strength.value_or(0),
+          .schedule_options = options,
+          .schedule = last_steps(model.noise_process(), options, steps_run(request)),
+          .eta = request.eta.value_or(0),
+          .strength = request.strength.value_or(1),
+          .fit = fit_of(request),
+          .upscales_latents = request.upscaler.has_value(),
+          .noise_level = request.noise_level.value_or(0),
+          .refiner_start = request.refiner_start.value_or(1),
+          .tile = request.tile.value_or(0),
+          .vae_tile = request.vae_tile.value_or(0)};
 }
 
 }  // namespace
 
-int side_multiple(const Architecture& architecture) {
-  return std::max(8, architecture.vae.reduction());
-}
-
 Size choose_size(std::optional<Size> asked, std::optional<Size> input,
-                 const Architecture& architecture, Observer& observer) {
-  const int side = architecture.native_side();
-  const int multiple = side_multiple(architecture);
+                 const Capabilities& capabilities, Observer& observer) {
+  const int side = capabilities.native_side;
+  const int multiple = capabilities.size_step;
   const auto most = static_cast<int>(find_setting("size").most);
   const auto fit = [&](double length) {
     return std::clamp(static_cast<int>(length) / multiple * multiple, multiple, most);
@@ -155,60 +143,45 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
   return size;
 }
 
-Schedule last_steps(const Diffusion& diffusion, const Request& resolved, int count) {
-  const auto make = profile_of(resolved) == Profile::A1111 ? make_a1111_schedule : make_schedule;
-  Schedule schedule = make(diffusion, resolved.sampler.value(), resolved.schedule.value_or(""),
-                           resolved.steps.value());
+Schedule last_steps(const NoiseProcess& process, const ScheduleOptions& options, int count) {
+  Schedule schedule = process.schedule(options);
   schedule.steps.erase(schedule.steps.begin(), schedule.steps.end() - count);
   return schedule;
 }
 
-Resolved resolve(Request request, const Model& model, std::optional<Size> input,
-                 Observer& observer) {
+Resolution resolve(Request request, const Model& model, std::optional<Size> input,
+                   Observer& observer) {
   constexpr int kLargestBatch = 64;
   if (request.batch > kLargestBatch)
     throw InputError("The setting batch must be at most ", kLargestBatch, " for pictures.");
   const Request asked = request;
-  const bool upscales = model.architecture.upscales();
-  if (upscales) {
-    settle_upscaling(request, model.architecture, input);
+  const Capabilities& capabilities = model.capabilities;
+  if (capabilities.has(Feature::Upscaling)) {
+    resolve_upscaling(request, model, input);
   } else {
-    // A recommended size is for pictures made from nothing.
-    request.size = choose_size(input || asked.size ? asked.size : model.defaults.size, input,
-                               model.architecture, observer);
+    // A recommended size is only for text-to-image.
+    request.size = choose_size(input || asked.size ? asked.size : capabilities.defaults.size, input,
+                               capabilities, observer);
   }
   request.prompt = asked.prompt.value_or("");
-  fill_unset(request, model.defaults);
+  fill_unset(request, capabilities.defaults);
   request.clip_skip = request.clip_skip.value_or(1);
+  if (request.refiner) request.refiner_start = request.refiner_start.value_or(kUsualRefinerStart);
   draw_seeds(request);
-  drop_unused(request);
-  upscales ? request.strength.reset() : request.noise_level.reset();
-  if (request.mask || !input || input->area() >= request.size->area()) request.upscaler.reset();
+  unset_unused(request, capabilities, input);
   if (request.interposer && request.mask)
     throw InputError("An interposer cannot be used with a mask.");
-  if (input) tell_of_fitting(asked, *input, request.size.value(), observer);
-  request.refiner_start = request.refiner ? request.refiner_start.value_or(kUsualRefinerStart)
-                                          : std::optional<double>();
+  if (input) report_fitting(asked, *input, request.size.value(), observer);
   choose_profile(request, observer);
   choose_emphasis(request);
-  const Profile profile = profile_of(request);
+  choose_steps(request, asked);
 
-  const double strength = request.strength.value_or(1);
-  const int needed = fewest_steps(strength, profile);
-  if (asked.steps && *asked.steps < needed) {
-    throw InputError("A strength of ", strength, " runs none of ", *asked.steps,
-                     " steps: raise it, or use at least ", needed, " steps.");
-  }
-  const int steps = std::max(request.steps.value(), needed);
-  request.steps = steps;
-
-  Resolved resolved{
-      request, last_steps(model.diffusion, request, steps_at_strength(steps, strength, profile))};
-  const Schedule& schedule = resolved.schedule;
-  resolved.request.schedule = schedule.name.empty() ? std::nullopt : std::optional(schedule.name);
-  tell_of_unused(asked, resolved, model, observer);
-  tell_of_scheduler(asked, request, model, observer);
-  return resolved;
+  Resolution resolution{resolved_from(request, model), request};
+  const Spacing used = resolution.resolved.schedule.spacing;
+  resolution.recorded.schedule =
+      used == Spacing::Default ? std::nullopt : std::optional(name_of(used));
+  report_unused(asked, resolution, model, observer);
+  return resolution;
 }
 
 }  // namespace overpaint

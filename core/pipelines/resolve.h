@@ -1,30 +1,26 @@
 #pragma once
 
 #include "models/model.h"
-#include "sampling/schedule.h"
+#include "models/resolved_request.h"
 
 namespace overpaint {
 
-/// A request with every setting that matters filled in, and the steps that it comes to.
-struct Resolved {
-  Request request;
-  /// For img2img, only the steps that run.
-  Schedule schedule;
+struct Resolution {
+  ResolvedRequest resolved;
+  /// The same as settings, for the picture's metadata. Those that have no effect are unset.
+  Request recorded;
 };
 
-/// What both sides of a picture must be a multiple of.
-int side_multiple(const Architecture& architecture);
-
-/// The size that is asked for, else the input's, else the model's own, as near as it can be had.
-Size choose_size(std::optional<Size> asked, std::optional<Size> input,
-                 const Architecture& architecture, Observer& observer);
-
-/// Fills in the model's defaults and adjusts what cannot be had, telling the observer of each
+/// Fills in the model's defaults and adjusts what cannot be done, with a notice for each
 /// adjustment. `input` is the size of the picture to repaint, if there is one.
-Resolved resolve(Request request, const Model& model, std::optional<Size> input,
-                 Observer& observer);
+Resolution resolve(Request request, const Model& model, std::optional<Size> input,
+                   Observer& observer);
 
-/// So many of the request's steps, from the end.
-Schedule last_steps(const Diffusion& diffusion, const Request& resolved, int count);
+/// The nearest size that the model takes to the requested one, else to the input's, else its own.
+Size choose_size(std::optional<Size> asked, std::optional<Size> input,
+                 const Capabilities& capabilities, Observer& observer);
+
+/// The schedule without all but its last `count` steps.
+Schedule last_steps(const NoiseProcess& process, const ScheduleOptions& options, int count);
 
 }  // namespace overpaint

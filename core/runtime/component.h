@@ -5,7 +5,7 @@
 
 namespace overpaint {
 
-/// Where a component's weights are. One that runs on the CPU is never on the device.
+/// Where a component's weights are. A component that runs on the CPU is never at Device.
 enum class Place : uint8_t { Offline, Host, Device };
 
 std::string name_of(Place place);
@@ -15,12 +15,12 @@ class Component {
  public:
   Component(WeightSource source, const Target& target);
 
-  /// Other values from the same files, as a LoRA gives, are repacked in place at the next `bind`.
+  /// If only the values differ, as they do under a LoRA, the next `bind` repacks them in place.
   /// Any other change drops the weights.
   void configure(WeightSource source, const Target& target);
 
-  /// Reads or moves whatever weights the plan lacks. The result is for one stage's use. With an
-  /// allowance, the weights beyond that many bytes are streamed.
+  /// Reads or moves the weights that the plan needs. With an allowance, the weights beyond that
+  /// many bytes are streamed.
   std::shared_ptr<Network> bind(const std::shared_ptr<const Plan>& plan, const Backend& backend,
                                 Arena& arena, const std::stop_token& stop,
                                 std::optional<int64_t> allowance = {});

@@ -97,7 +97,8 @@ std::string SavedGraph::bytes() const {
 }
 
 std::string SavedGraph::file_name() const {
-  const std::string inputs = key.tokens > 0 ? str("-b", key.batch, "-t", key.tokens) : "";
+  const bool has_inputs = key.tokens > 0 || key.batch > 1;
+  const std::string inputs = has_inputs ? str("-b", key.batch, "-t", key.tokens) : "";
   return str(key.network, "-", key.size.text(), inputs, "-", dtype, "-",
              key.architecture.substr(0, 8), ".graph");
 }

@@ -12,15 +12,13 @@ namespace overpaint {
 constexpr int kGraphFileVersion = 2;
 constexpr int64_t kMaxGraphFileBytes = 16'000'000;
 
-/// What a graph computes, whatever it runs on.
+/// What a graph computes, whatever device it runs on.
 struct GraphKey {
-  /// unet, vae_encoder or vae_decoder.
+  /// The name and the fingerprint of its NetworkSpec.
   std::string network;
-  /// The fingerprint of the network's configuration.
   std::string architecture;
-  /// Of the picture.
+  /// These three are its GraphShape's.
   Size size;
-  /// A UNet's: a guided step has two entries for each picture.
   int batch = 1;
   int tokens = 0;
 
@@ -31,9 +29,9 @@ Json key_to_json(const GraphKey& key);
 
 struct SavedGraph {
   GraphKey key;
-  /// The family of the model that it was compiled for, to name it by.
+  /// The family of the model that the graph was compiled for. It is only shown to the user.
   std::string family;
-  /// What its kernels were chosen for.
+  /// The conditions that the kernels were chosen for.
   std::string dtype;
   std::string hardware;
   std::string libraries;
@@ -41,7 +39,7 @@ struct SavedGraph {
   Graph graph;
   std::vector<std::string> kernels;
 
-  /// Set for one that was read.
+  /// Set only for a graph that was read from a file.
   std::string origin = {};
   std::string checksum = {};
 
@@ -55,8 +53,8 @@ struct SavedGraph {
   std::string file_name() const;
 
   bool was_made_for(const Backend& backend) const;
-  /// Its ops as a plan. Kernels that were chosen for something else are chosen anew, and the
-  /// observer is told.
+  /// The graph as a plan. Kernels that were chosen for other conditions are chosen again, with a
+  /// notice.
   Plan restore(const Backend& backend, Observer& observer) const;
 };
 

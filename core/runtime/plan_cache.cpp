@@ -65,8 +65,8 @@ void PlanCache::choose_tuning(const Request& request) {
   untuned_ = request.untuned == true;
   tuning_file_ = request.tuning;
   if (!tuning_file_ || untuned_) return;
-  // What was wrong with it is said each time.
-  if (!tuning_) tuning_stamp_.clear();
+  // A file that could not be read is read again, so that each job reports the error.
+  if (!tuning_) tuning_stamp_ = {};
   read_tuning(*tuning_file_);
 }
 
@@ -82,7 +82,7 @@ std::shared_ptr<const Tuning> PlanCache::tuning(const Backend& backend, Observer
 }
 
 void PlanCache::read_tuning(const fs::path& path) {
-  const std::string stamp = str(path, file_stamp(path));
+  const std::pair stamp(path, file_stamp(path));
   if (std::exchange(tuning_stamp_, stamp) == stamp) return;
   tuning_.reset();
   tuning_ = std::make_shared<const Tuning>(Tuning::read(path));

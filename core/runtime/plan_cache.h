@@ -19,11 +19,11 @@ class PlanCache {
     std::string family;
     Target target;
     std::shared_ptr<const Plan> plan;
-    /// How long it took to compile or to load.
+    /// How long the plan took to compile or to load.
     double seconds = 0;
-    /// That of its file; empty if it was compiled.
+    /// The checksum of the plan's file; empty if the plan was compiled.
     std::string checksum;
-    /// The tuning that it was compiled with.
+    /// The tuning that the plan was compiled with.
     std::shared_ptr<const Tuning> tuning = {};
   };
 
@@ -35,27 +35,27 @@ class PlanCache {
 
   void set_capacity(int plans_for_each_network);
 
-  /// From now on the folder's graphs run in place of compiled ones; without a folder, none do.
+  /// Makes the folder's saved graphs run in place of compiled ones; without a folder, none do.
   /// Throws InputError if any of its files cannot be read.
   void offer(const std::optional<fs::path>& folder);
   std::vector<const SavedGraph*> offered() const;
 
-  /// From now on plans follow the request's tuning file, or none, or else the device's own. Throws
-  /// InputError if it names one that cannot be read.
+  /// Chooses the tuning file for later plans: the request's, none, or else the device's own. Throws
+  /// InputError if the request names a file that cannot be read.
   void choose_tuning(const Request& request);
-  /// Null if there is none. A device's own file that is damaged costs only a notice.
+  /// Null if there is no tuning. If the device's own file is damaged, there is only a notice.
   std::shared_ptr<const Tuning> tuning(const Backend& backend, Observer& observer);
 
-  /// Reuses, loads or compiles the plan, and notes which.
+  /// Reuses, loads or compiles the plan, and records which it did.
   std::shared_ptr<const Plan> get(const Wanted& wanted, const Backend& backend, Observer& observer);
 
   /// The plan that compiling would give, if it is cached. This does not count as a use.
   std::shared_ptr<const Plan> find(const GraphKey& key, const Backend& backend, Observer& observer);
 
-  /// The most recently used comes first.
+  /// The most recently used plan comes first.
   const std::list<Entry>& entries() const { return entries_; }
   Json status() const;
-  /// What `get` has done since the last call.
+  /// The plans that `get` has returned since the last call.
   Json take_uses();
 
  private:
@@ -74,10 +74,10 @@ class PlanCache {
   std::map<fs::path, Offer> offers_;
   std::optional<fs::path> tuning_file_;
   bool untuned_ = false;
-  /// The path and stamp of the file that was last read, and what it held.
-  std::string tuning_stamp_;
+  /// The path and stamp of the tuning file that was last read, and its content.
+  std::pair<fs::path, std::string> tuning_stamp_;
   std::shared_ptr<const Tuning> tuning_;
-  /// Each with "compiled", "loaded", "reused" or "eager".
+  /// Each plan with its origin: "compiled", "loaded", "reused" or "eager".
   std::vector<std::pair<Entry, const char*>> uses_;
 };
 

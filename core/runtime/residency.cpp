@@ -54,59 +54,65 @@ std::vector<std::string> Residency::names() const {
   return all;
 }
 
-bool Residency::fits(const std::string& name, const Plan& plan, Holding holding,
-                     const std::string& staying) {
+bool Residency::fits(const std::string& name, const Plan& plan, Offload offload,
+                     const std::string& keeping) {
   const Slot& slot = find(name);
-  int64_t wanted = needed_bytes(name, plan, holding) + resident_weights(&slot, true);
+  int64_t wanted = needed_bytes(name, plan, offload) + unevictable_weights(slot);
   for (const Slot& other : slots_) {
-    const Component& component = other.component;
-    if (other.name == staying && component.is_resident() && !component.pinned) {
-      wanted += component.bytes();
+    if (other.name == keeping && other.component.is_resident() && other.is_evictable()) {
+      wanted += other.component.bytes();
     }
   }
   return wanted <= room(slot.component.target().device, wanted);
 }
 
-int64_t Residency::needed_bytes(const std::string& name, const Plan& plan, Holding holding) {
+int64_t Residency::needed_bytes(const std::string& name, const Plan& plan, Offload offload) {
+  // Networks run one after another in the same working memory, so the largest decides its size.
+  int64_t working = plan.working_bytes;
+  for (const Slot& slot : slots_) {
+    if (const auto leased = slot.lease.lock()) working = std::max(working, *leased);
+  }
   // While one op runs on its streamed weights, the next one's are being copied.
-  if (holding != Holding::All) return plan.working_bytes + 2 * plan.op_weight_bytes;
-  return plan.working_bytes + std::max(component(name).bytes(), plan.weight_bytes);
+  if (offload != Offload::None) return working + 2 * plan.op_weight_bytes;
+  return working + std::max(component(name).bytes(), plan.weight_bytes);
 }
 
-std::shared_ptr<Network> Residency::bind(const std::string& name,
-                                         const std::shared_ptr<const Plan>& plan,
-                                         const std::stop_token& stop, Holding holding) {
+Lease Residency::bind(const std::string& name, const std::shared_ptr<const Plan>& plan,
+                      const std::stop_token& stop, Offload offload) {
   Slot& slot = find(name);
   Component& component = slot.component;
-  const int64_t needed = needed_bytes(name, *plan, holding);
-  const int64_t pinned = resident_weights(&slot, true);
-  if (limit_ && needed + pinned > *limit_) {
-    throw InputError("The ", slot.title, " needs ", bytes_text(needed),
-                     pinned > 0 ? " beside " + bytes_text(pinned) + " that are pinned" : "",
-                     ", over the memory limit of ", bytes_text(*limit_), ".");
+  const int64_t needed = needed_bytes(name, *plan, offload);
+  const int64_t staying = unevictable_weights(slot);
+  if (limit_ && needed + staying > *limit_) {
+    throw InputError(
+        "The ", slot.title, " needs ", bytes_text(needed),
+        staying > 0 ? " beside " + bytes_text(staying) + " that are pinned or in use" : "",
+        ", over the memory limit of ", bytes_text(*limit_), ".");
   }
 
   const int64_t spare_arena = std::max<int64_t>(0, arena_.bytes() - plan->arena_bytes);
   const int64_t wanted =
-      holding == Holding::All ? resident_weights(&slot) + needed + spare_arena : INT64_MAX;
+      offload == Offload::None ? resident_weights(&slot) + needed + spare_arena : INT64_MAX;
   const int64_t room_in_all = room(component.target().device, wanted);
   std::optional<int64_t> allowance;
-  if (holding != Holding::All) {
-    allowance =
-        holding == Holding::Nothing ? 0 : std::max<int64_t>(0, room_in_all - needed - pinned);
-  }
+  if (offload == Offload::Partial) allowance = std::max<int64_t>(0, room_in_all - needed - staying);
+  if (offload == Offload::Full) allowance = 0;
   const int64_t own = needed + allowance.value_or(0);
   if (resident_weights(&slot) + own + spare_arena > room_in_all) release_working_memory();
   evict_down_to(room_in_all - own, &slot, "Made room for the " + slot.title);
   try {
     const int64_t before = component.is_resident() ? component.bytes() : 0;
-    auto network = component.bind(plan, backend(component.target()), arena_, stop, allowance);
+    Lease lease;
+    lease.network_ = component.bind(plan, backend(component.target()), arena_, stop, allowance);
+    lease.working_bytes_ = slot.lease.expired() ? std::make_shared<int64_t>() : slot.lease.lock();
+    *lease.working_bytes_ = std::max(*lease.working_bytes_, plan->working_bytes);
+    slot.lease = lease.working_bytes_;
     if (component.bytes() == before) {
       changed_();
     } else {
       give_back_memory();
     }
-    return network;
+    return lease;
   } catch (...) {
     component.drop("Loading did not finish");
     give_back_memory();
@@ -129,14 +135,16 @@ void Residency::unload(const std::string& name, const std::string& reason) {
 }
 
 void Residency::unload_unused(double seconds, const std::string& reason) {
-  for (const auto& [name, title, component] : slots_) {
-    if (component.is_resident() && !component.pinned && component.since_use.seconds() >= seconds) {
-      unload(name, reason);
+  for (const Slot& slot : slots_) {
+    const Component& component = slot.component;
+    if (component.is_resident() && slot.is_evictable() &&
+        component.since_use.seconds() >= seconds) {
+      unload(slot.name, reason);
     }
   }
 }
 
-bool Residency::make_way_for(const std::string& name, const std::string& reason) {
+bool Residency::evict_others(const std::string& name, const std::string& reason) {
   const int64_t before = resident_weights();
   evict_down_to(0, &find(name), reason);
   release_working_memory();
@@ -160,7 +168,7 @@ void Residency::report_fallbacks(Observer& observer) {
 
 Json Residency::status() const {
   Json components = Json::array();
-  for (const auto& [name, title, component] : slots_) {
+  for (const auto& [name, title, component, lease] : slots_) {
     components.push_back({{"name", name},
                           {"title", title},
                           {"state", name_of(component.place())},
@@ -181,19 +189,25 @@ Residency::Slot& Residency::find(const std::string& name) {
   return *found;
 }
 
-int64_t Residency::resident_weights(const Slot* except, bool only_pinned) const {
+int64_t Residency::resident_weights(const Slot* except) const {
   int64_t total = 0;
   for (const Slot& slot : slots_) {
-    const Component& component = slot.component;
-    if (&slot != except && component.is_resident() && (component.pinned || !only_pinned)) {
-      total += component.bytes();
-    }
+    if (&slot != except && slot.component.is_resident()) total += slot.component.bytes();
   }
   return total;
 }
 
-/// The limit or, if that is less, what we hold and what is free. Emptying LibTorch's cache of GPU
-/// memory makes later allocations slow, so that is done only if there is less than is `wanted`.
+int64_t Residency::unevictable_weights(const Slot& except) const {
+  int64_t total = 0;
+  for (const Slot& slot : slots_) {
+    if (&slot != &except && slot.component.is_resident() && !slot.is_evictable())
+      total += slot.component.bytes();
+  }
+  return total;
+}
+
+/// The bytes that we may use: those that we hold plus those that are free, up to the limit.
+/// Emptying LibTorch's GPU cache slows later allocations, so it is done only to reach `wanted`.
 int64_t Residency::room(Device device, int64_t wanted) const {
   const int64_t held = resident_weights() + arena_.bytes() - kReserve;
   int64_t free = device == Device::Cuda ? gpu()->free_bytes() : host_space_().available;
@@ -209,7 +223,7 @@ void Residency::evict_down_to(int64_t bytes, const Slot* spared, const std::stri
     const Slot* oldest = nullptr;
     for (const Slot& slot : slots_) {
       const Component& component = slot.component;
-      if (&slot == spared || component.pinned || !component.is_resident()) continue;
+      if (&slot == spared || !slot.is_evictable() || !component.is_resident()) continue;
       if (!oldest || component.since_use.seconds() > oldest->component.since_use.seconds()) {
         oldest = &slot;
       }
@@ -225,7 +239,7 @@ void Residency::release_working_memory() {
   for (const auto& [target, backend] : backends_) backend->release_scratch();
 }
 
-/// Returns freed memory to the system and the driver, and says that something has changed.
+/// Returns freed memory to the system and the driver, and reports the change.
 void Residency::give_back_memory() {
   trim_heap();
   if (gpu()) gpu()->release_unused();

@@ -15,49 +15,65 @@ struct ComponentSpec {
   Target target;
 };
 
-/// How much of a component's weights stays on the GPU. The rest is streamed from the host.
-enum class Holding : uint8_t { All, WhatFits, Nothing };
+/// How much of a component's weights is streamed to the GPU from host memory, op by op.
+enum class Offload : uint8_t { None, Partial, Full };
 
-/// Decides which components are in memory. One budget counts the weights that are where they run,
-/// and the memory that the running network works in.
+/// A bound network, whose weights stay in memory as long as a copy of the lease lives. A step that
+/// runs several networks, such as a UNet and its ControlNets, holds a lease on each.
+class Lease {
+ public:
+  Network* operator->() const { return network_.get(); }
+  const std::shared_ptr<Network>& network() const { return network_; }
+
+ private:
+  friend class Residency;
+
+  std::shared_ptr<Network> network_;
+  /// The most working memory that the component's leased plans need. Residency watches this
+  /// pointer to see when the last lease has ended.
+  std::shared_ptr<int64_t> working_bytes_;
+};
+
+/// Decides which components are in memory. One budget counts the weights that are on the device
+/// that computes with them, and the working memory, which all networks share.
 class Residency {
  public:
-  /// `changed` is called after each move.
+  /// `changed` is called whenever a component has moved.
   explicit Residency(
       std::function<void()> changed = [] {},
       std::function<MemorySpace()> host_space = host_memory_space);
 
-  /// These are the components from now on. A name that stays keeps its pin, and its weights if
-  /// they are the same.
+  /// Replaces the list of components. One whose name stays keeps its pin, and its weights if they
+  /// are the same.
   void declare(std::vector<ComponentSpec> specs);
   void set_limit(std::optional<int64_t> bytes);
 
   const Backend& backend(const Target& target);
-  const std::string& title(const std::string& name) { return find(name).title; }
   Component& component(const std::string& name) { return find(name).component; }
   std::vector<std::string> names() const;
 
-  /// Whether the plan could run once every other component has left, but for those that are pinned
-  /// and the one named by `staying`.
-  bool fits(const std::string& name, const Plan& plan, Holding holding = Holding::All,
-            const std::string& staying = "");
-  int64_t needed_bytes(const std::string& name, const Plan& plan, Holding holding);
-  /// Makes room, least recently used first, and binds the plan. Throws InputError if the limit
-  /// cannot be kept.
-  std::shared_ptr<Network> bind(const std::string& name, const std::shared_ptr<const Plan>& plan,
-                                const std::stop_token& stop, Holding holding = Holding::All);
+  /// True if the plan could run after evicting all that is neither pinned nor leased.
+  /// `keeping` names one more component that must not be evicted.
+  bool fits(const std::string& name, const Plan& plan, Offload offload = Offload::None,
+            const std::string& keeping = "");
+  int64_t needed_bytes(const std::string& name, const Plan& plan, Offload offload);
+  /// Evicts other components as needed, least recently used first, and binds the plan. Throws
+  /// InputError if the limit cannot be kept.
+  Lease bind(const std::string& name, const std::shared_ptr<const Plan>& plan,
+             const std::stop_token& stop, Offload offload = Offload::None);
 
-  /// Moves it from the device to the host or, if under half of the host's memory is available or
-  /// it is there already, drops it.
+  /// Moves a component from the GPU to the host. Drops it if it is on the host already, or if
+  /// under half of the host's memory is available.
   void unload(const std::string& name, const std::string& reason);
-  /// Unloads each unpinned component that is where it runs, and has been unused for that long.
+  /// Unloads each evictable component that has been unused for that long.
   void unload_unused(double seconds, const std::string& reason);
-  /// Unloads every other unpinned component and frees the working memory. Says whether any left.
-  bool make_way_for(const std::string& name, const std::string& reason);
+  /// Unloads every other evictable component and frees the working memory. Returns false if there
+  /// was none to unload.
+  bool evict_others(const std::string& name, const std::string& reason);
 
   /// A sentence on each fast path that has failed and been replaced, on any back end.
   Texts fallbacks() const;
-  /// Shows the observer those that nobody has been shown yet.
+  /// Sends the observer the fallbacks that have not been reported before.
   void report_fallbacks(Observer& observer);
 
   Json status() const;
@@ -67,10 +83,14 @@ class Residency {
     std::string name;
     std::string title;
     Component component;
+    std::weak_ptr<int64_t> lease = {};
+
+    bool is_evictable() const { return !component.pinned && lease.expired(); }
   };
 
   Slot& find(const std::string& name);
-  int64_t resident_weights(const Slot* except = nullptr, bool only_pinned = false) const;
+  int64_t resident_weights(const Slot* except = nullptr) const;
+  int64_t unevictable_weights(const Slot& except) const;
   int64_t room(Device device, int64_t wanted) const;
   void evict_down_to(int64_t bytes, const Slot* spared, const std::string& reason);
   void release_working_memory();

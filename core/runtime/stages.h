@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
+#include "protocol/observer.h"
 
 namespace overpaint {
 
@@ -27,7 +28,15 @@ using Stages = std::map<std::string, StageUse>;
 
 Json stages_to_json(const Stages& stages);
 
-/// Charges the time and memory of its own lifetime to a stage.
+/// Where a job reports its progress, and where its time and memory are recorded.
+struct JobContext {
+  Observer& observer;
+  Stages& stages;
+
+  const std::stop_token& stop() const { return observer.stop(); }
+};
+
+/// Adds the time and memory of its own lifetime to a stage.
 class StageMeter {
  public:
   StageMeter(Stages& stages, const std::string& name);

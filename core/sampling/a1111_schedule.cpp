@@ -1,35 +1,37 @@
-#include "sampling/schedule.h"
 #include "sampling/sigma_table.h"
 
 namespace overpaint {
 namespace {
 
-std::string nearest_schedule(const std::string& name, const std::string& sampler) {
-  if (name == "leading") return "linspace";
-  if (name == "trailing") return "sgm_uniform";
-  if (!name.empty()) return name;
-  if (sampler == "dpmpp_2m" || sampler == "dpmpp_sde") return "karras";
-  return sampler.starts_with("dpmpp") ? "exponential" : "linspace";
+Spacing nearest_a1111_spacing(Spacing spacing, Sampler sampler) {
+  if (spacing == Spacing::Leading) return Spacing::Linspace;
+  if (spacing == Spacing::Trailing) return Spacing::SgmUniform;
+  if (spacing != Spacing::Default) return spacing;
+  if (sampler == Sampler::Dpmpp2m || sampler == Sampler::DpmppSde) return Spacing::Karras;
+  const bool is_multistep_sde = sampler == Sampler::Dpmpp2mSde || sampler == Sampler::Dpmpp3mSde;
+  return is_multistep_sde ? Spacing::Exponential : Spacing::Linspace;
 }
 
 }  // namespace
 
-Schedule make_a1111_schedule(const Diffusion& diffusion, const std::string& sampler,
-                             const std::string& name, int steps) {
-  if (sampler == "ddim" || sampler == "unipc" || sampler == "lcm") {
-    return make_schedule(diffusion, sampler, name == "sgm_uniform" ? "trailing" : name, steps);
+Schedule a1111_schedule(const DiscreteDiffusion& diffusion, Sampler sampler, Spacing spacing,
+                        int steps) {
+  if (sampler == Sampler::Ddim || sampler == Sampler::UniPc || sampler == Sampler::Lcm) {
+    if (spacing == Spacing::SgmUniform) spacing = Spacing::Trailing;
+    return diffusers_schedule(diffusion, sampler, spacing, steps);
   }
-  Schedule schedule{nearest_schedule(name, sampler), {}};
-  const std::string& kind = schedule.name;
+  Schedule schedule{nearest_a1111_spacing(spacing, sampler)};
+  const bool is_karras = schedule.spacing == Spacing::Karras;
 
-  // This sampler's schedule is made with one more point, and loses its lowest.
-  const int points = sampler == "dpmpp_3m_sde" ? steps + 1 : steps;
-  const double intervals = kind == "sgm_uniform" ? points : std::max(points - 1, 1);
+  // A1111 makes this sampler's schedule with one more point, and leaves out the lowest.
+  const int points = sampler == Sampler::Dpmpp3mSde ? steps + 1 : steps;
+  const double intervals =
+      schedule.spacing == Spacing::SgmUniform ? points : std::max(points - 1, 1);
   const SigmaTable table(diffusion);
   for (int index = 0; index < steps; ++index) {
     const double sigma =
-        kind == "karras" || kind == "exponential"
-            ? sigma_on_curve(kind == "karras", table.most(), table.least(), index, points)
+        is_karras || schedule.spacing == Spacing::Exponential
+            ? sigma_on_curve(is_karras, table.most(), table.least(), index, points)
             : table.geometric_at((diffusion.timesteps - 1) * (1 - index / intervals));
     if (index > 0) {
       Step& before = schedule.steps.back();

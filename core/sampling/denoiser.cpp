@@ -2,13 +2,10 @@
 
 namespace overpaint {
 
-Denoiser make_denoiser(Predictor predictor, Prediction prediction) {
-  return [predictor = std::move(predictor), prediction](const at::Tensor& x, const Step& step) {
-    const double deviation = std::hypot(step.sigma, 1);
-    const at::Tensor latents = x.div(deviation);
-    const at::Tensor output = predictor(latents, step.timestep);
-    return prediction == Prediction::Epsilon ? x.sub(output, step.sigma)
-                                             : latents.sub(output, step.sigma).div(deviation);
+Denoiser make_denoiser(Predictor predictor, const NoiseProcess& process) {
+  return [predictor = std::move(predictor), &process](const at::Tensor& x, const Step& step) {
+    const at::Tensor output = predictor(process.scale_input(x, step.sigma), step.timestep);
+    return process.clean_estimate(x, output, step.sigma);
   };
 }
 
@@ -19,16 +16,6 @@ Predictor guided(Predictor both, double guidance, double rescale) {
     if (rescale == 0) return result;
     const auto deviation = [](const at::Tensor& x) { return x.std({1, 2, 3}, true, true); };
     return result.lerp(result.mul(deviation(halves[1]).div(deviation(result))), rescale);
-  };
-}
-
-Denoiser within_hole(Denoiser denoiser, const at::Tensor& hole, const at::Tensor& picture,
-                     const at::Tensor& noise) {
-  return [=, denoiser = std::move(denoiser), is_first = true](const at::Tensor& x,
-                                                              const Step& step) mutable {
-    const at::Tensor shown =
-        std::exchange(is_first, false) ? x : picture.add(noise, step.sigma).lerp(x, hole);
-    return picture.lerp(denoiser(shown, step), hole);
   };
 }
 

@@ -4,25 +4,21 @@
 
 #include <functional>
 
-#include "sampling/schedule.h"
+#include "sampling/noise_process.h"
 
 namespace overpaint {
 
-/// Estimates the clean latents from `x`, which is them plus noise of deviation `step.sigma`.
+/// Estimates the clean latents from `x`, which has noise of the level `step.sigma`.
 using Denoiser = std::function<at::Tensor(const at::Tensor& x, const Step& step)>;
 
-/// A network's raw output for latents of unit variance.
+/// A network's raw output for its scaled input.
 using Predictor = std::function<at::Tensor(const at::Tensor& latents, double timestep)>;
 
-Denoiser make_denoiser(Predictor predictor, Prediction prediction);
+/// `process` must outlive the result.
+Denoiser make_denoiser(Predictor predictor, const NoiseProcess& process);
 
-/// Classifier-free guidance. `both` gives twice the batch, the negative prompt's predictions first.
+/// Classifier-free guidance. `both` returns twice the batch, the negative prompt's half first.
 /// `rescale` pulls the result's deviation back towards the prompt's (Lin et al., section 3.4).
 Predictor guided(Predictor both, double guidance, double rescale);
-
-/// Inpaints with an ordinary model. Where `hole` is 0, from its second call on, the model is shown
-/// `picture` with `noise` at the step's level.
-Denoiser within_hole(Denoiser denoiser, const at::Tensor& hole, const at::Tensor& picture,
-                     const at::Tensor& noise);
 
 }  // namespace overpaint

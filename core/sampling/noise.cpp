@@ -44,6 +44,12 @@ at::Tensor Noise::draw(std::optional<int64_t> channels) {
   return noise.permute({0, 2, 3, 1}).contiguous();
 }
 
+Noise Noise::clone() const {
+  Noise copy = *this;
+  for (at::Generator& generator : copy.generators_) generator = generator.clone();
+  return copy;
+}
+
 at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double share) {
   const auto unit = [](const at::Tensor& x) { return x.div(x.norm(2, {1}, true)); };
   // Equal or opposite columns have no plane to turn in, and are mixed along a line in effect.

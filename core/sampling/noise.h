@@ -15,8 +15,10 @@ class Noise {
   /// A `seed_step` of 0 gives every picture the same stream.
   Noise(uint64_t seed, Shape shape, Profile profile = Profile::Diffusers, uint64_t seed_step = 1);
   const Shape& shape() const { return shape_; }
-  /// With the shape's channels, unless others are asked for.
+  /// The next noise of the shape, optionally with another number of channels.
   at::Tensor draw(std::optional<int64_t> channels = {});
+  /// An independent stream that draws what this one would draw next.
+  Noise clone() const;
 
  private:
   uint64_t seed_;
@@ -27,7 +29,7 @@ class Noise {
   uint32_t draws_ = 0;
 };
 
-/// Turns `first` towards `second` by that share of the angle, column by column as A1111 does.
+/// Spherical interpolation from `first` to `second`, column by column as A1111 does.
 at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double share);
 
 }  // namespace overpaint

@@ -2,7 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 
-#include <map>
+#include <stdexcept>
 
 namespace overpaint {
 namespace {
@@ -68,6 +68,8 @@ Tensor ddim(Tensor x, const Sampling& run) {
     const Tensor estimate = run.denoise(x, step);
     const double fresh = run.eta * ancestral_noise(step);
     x = move_to(remainder_of(step.target, fresh), x, estimate, step);
+    // diffusers clips the estimate, but keeps the direction that the unclipped one gave.
+    if (run.clip_range > 0) x = x + (estimate.clamp(-run.clip_range, run.clip_range) - estimate);
     if (run.eta > 0) x = x + run.noise() * fresh;
     const double next = index + 1 < run.steps.size() ? run.steps[index + 1].sigma : 0;
     x = x * (std::hypot(next, 1) / std::hypot(step.target, 1));
@@ -150,7 +152,7 @@ Tensor dpmpp_3m_sde(Tensor x, const Sampling& run) {
   return x;
 }
 
-/// UniPC's better estimate for step `index`, once the network has been asked at its end.
+/// UniPC's better estimate for step `index`, once the network has run at the step's end.
 /// `history` holds the estimates at the starts of the step before, of this one and of the next.
 Tensor corrected(const std::array<Tensor, 3>& history, std::span<const Step> steps, size_t index) {
   const auto& [before, start, end] = history;
@@ -197,19 +199,20 @@ Tensor lcm(Tensor x, const Sampling& run) {
 
 }  // namespace
 
-Tensor sample(const std::string& sampler, const Tensor& x, const Sampling& sampling) {
-  static const std::map<std::string, Tensor (*)(Tensor, const Sampling&)> samplers = {
-      {"euler", euler},
-      {"euler_a", euler_ancestral},
-      {"heun", heun},
-      {"ddim", ddim},
-      {"dpmpp_2m", dpmpp_2m<false>},
-      {"dpmpp_2m_sde", dpmpp_2m<true>},
-      {"dpmpp_sde", dpmpp_sde},
-      {"dpmpp_3m_sde", dpmpp_3m_sde},
-      {"unipc", unipc},
-      {"lcm", lcm}};
-  return samplers.at(sampler)(x, sampling);
+Tensor sample(Sampler sampler, const Tensor& x, const Sampling& sampling) {
+  switch (sampler) {
+    case Sampler::Euler: return euler(x, sampling);
+    case Sampler::EulerAncestral: return euler_ancestral(x, sampling);
+    case Sampler::Ddim: return ddim(x, sampling);
+    case Sampler::Dpmpp2m: return dpmpp_2m<false>(x, sampling);
+    case Sampler::Dpmpp2mSde: return dpmpp_2m<true>(x, sampling);
+    case Sampler::Heun: return heun(x, sampling);
+    case Sampler::UniPc: return unipc(x, sampling);
+    case Sampler::Lcm: return lcm(x, sampling);
+    case Sampler::DpmppSde: return dpmpp_sde(x, sampling);
+    case Sampler::Dpmpp3mSde: return dpmpp_3m_sde(x, sampling);
+  }
+  throw std::logic_error("The setting sampler has a value that no sampler is named.");
 }
 
 }  // namespace overpaint

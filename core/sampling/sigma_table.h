@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sampling/diffusion.h"
+#include "sampling/discrete_diffusion.h"
 
 namespace overpaint {
 
-/// The noise levels that a model was trained on, and those between them.
+/// The noise levels that a model was trained on, with interpolation between them.
 class SigmaTable {
  public:
-  explicit SigmaTable(const Diffusion& diffusion) : sigmas_(diffusion.sigmas()) {}
+  explicit SigmaTable(const DiscreteDiffusion& diffusion) : sigmas_(diffusion.sigmas()) {}
 
   double least() const { return sigmas_.front(); }
   double most() const { return sigmas_.back(); }

@@ -10,7 +10,7 @@
 #include "batch/datasets.h"
 #include "media/framing.h"
 #include "settings/settings.h"
-#include "training/coder.h"
+#include "training/standalone_vae.h"
 #include "weights/safetensors.h"
 
 namespace overpaint {
@@ -35,8 +35,8 @@ class PairMaker {
     const double scale = request.scale.value_or(1);
     target_size_ = {static_cast<int>(std::lround(size_.width * scale)),
                     static_cast<int>(std::lround(size_.height * scale))};
-    for (const auto& [size, step] : {std::pair(size_, source_.config().reduction()),
-                                     {target_size_, target().config().reduction()}}) {
+    for (const auto& [size, step] : {std::pair(size_, source_.format().size_factor),
+                                     {target_size_, target().format().size_factor}}) {
       if (size.width % step != 0 || size.height % step != 0)
         throw InputError("The sides of ", size.text(), " must be multiples of ", step,
                          " for this VAE.");
@@ -52,11 +52,11 @@ class PairMaker {
   }
 
   Json shapes() {
-    const auto shape = [](const VaeConfig& vae, Size size) {
-      return Json{vae.latent_channels, size.height / vae.reduction(), size.width / vae.reduction()};
+    const auto shape = [](const LatentFormat& vae, Size size) {
+      return Json{vae.channels, size.height / vae.size_factor, size.width / vae.size_factor};
     };
-    return {{"source", shape(source_.config(), size_)},
-            {"target", shape(target().config(), target_size_)}};
+    return {{"source", shape(source_.format(), size_)},
+            {"target", shape(target().format(), target_size_)}};
   }
 
   Tensors encode(const Picture& picture) {
@@ -67,10 +67,10 @@ class PairMaker {
   }
 
  private:
-  Coder& target() { return other_ ? *other_ : source_; }
+  StandaloneVae& target() { return other_ ? *other_ : source_; }
 
-  Coder source_;
-  std::optional<Coder> other_;
+  StandaloneVae source_;
+  std::optional<StandaloneVae> other_;
   Size size_;
   Size target_size_;
 };

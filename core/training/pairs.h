@@ -1,6 +1,8 @@
 // A folder of paired latents: one file for each picture, and an index.
 #pragma once
 
+#include <span>
+
 #include "base/json.h"
 #include "models/adapter.h"
 #include "settings/job_requests.h"

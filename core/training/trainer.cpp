@@ -15,11 +15,11 @@
 #include "base/errors.h"
 #include "base/job_lock.h"
 #include "batch/training_run.h"
-#include "pipelines/recovery.h"
+#include "runtime/recovery.h"
 #include "settings/settings.h"
-#include "training/coder.h"
 #include "training/optimiser.h"
 #include "training/pairs.h"
+#include "training/standalone_vae.h"
 #include "weights/safetensors.h"
 
 namespace overpaint {
@@ -263,7 +263,7 @@ class Trainer {
   const Pairs& pairs_;
   Observer& observer_;
   c10::Device device_;
-  Coder decoder_;
+  StandaloneVae decoder_;
   /// The pair that the previews show.
   Pairs::Batch shown_;
   int64_t step_;

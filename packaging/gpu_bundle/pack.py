@@ -87,6 +87,7 @@ def add_tests(bundle: Path) -> None:
     shutil.copytree(ROOT / model / "tokenizer", bundle / model / "tokenizer")
     (bundle / "build/share/overpaint").mkdir(parents=True)
     (bundle / "build/share/overpaint/starter").symlink_to(f"../../../{model}")
+    shutil.copytree(ROOT / "resources/clip", bundle / "build/share/overpaint/clip")
 
 
 def main() -> None:

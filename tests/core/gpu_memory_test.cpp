@@ -3,6 +3,7 @@
 #include <ATen/ops/empty.h>
 
 #include "devices.h"
+#include "models/family.h"
 #include "pipelines/loaded_model.h"
 #include "sampling/samplers.h"
 #include "settings/settings.h"
@@ -16,17 +17,17 @@ struct Sdxl {
   explicit Sdxl(int64_t card_bytes) {
     qputenv("SIMULATED_OTHERS",
             QByteArray::number(qint64{simulated::kCardBytes - card_bytes + 500000000}));
-    runtime.residency.declare(model.components());
+    runtime.declare(model.networks());
   }
 
-  bool fits(const GraphKey& key, Holding holding = Holding::All) {
-    return model.fits(key, observer, holding);
+  bool fits(NetworkRole role, const GraphShape& shape, Offload offload = Offload::None) {
+    return model.network(role).fits(shape, observer, offload);
   }
 
   Observer observer;
   Runtime runtime{Residency()};
   LoadedModel model{
-      std::make_shared<const Model>(seeded_model(published_architecture("sdxl"))),
+      seeded_model("sdxl"),
       {gpu_target(Precision::Fp16), gpu_target(Precision::Fp16), gpu_target(Precision::Bf16)},
       runtime};
 };
@@ -40,15 +41,15 @@ class GpuMemoryPlans : public QObject {
 
   void sdxl_fits_8_gb_without_streaming() {
     Sdxl sdxl(8000000000);
-    QVERIFY(sdxl.fits(sdxl.model.unet_key(2, {1024, 1024}, 77)));
-    QVERIFY(sdxl.fits(sdxl.model.vae_key("vae_decoder", {1024, 1024})));
+    QVERIFY(sdxl.fits(NetworkRole::Denoiser, {{1024, 1024}, 2, 77}));
+    QVERIFY(sdxl.fits(NetworkRole::VaeDecoder, {{1024, 1024}}));
   }
 
   void sdxl_fits_4_gb_with_streaming() {
     Sdxl sdxl(4000000000);
-    QVERIFY(!sdxl.fits(sdxl.model.unet_key(1, {1024, 1024}, 77)));
-    QVERIFY(sdxl.fits(sdxl.model.unet_key(1, {1024, 1024}, 77), Holding::WhatFits));
-    QVERIFY(sdxl.fits(sdxl.model.vae_key("vae_decoder", {768, 768})));
+    QVERIFY(!sdxl.fits(NetworkRole::Denoiser, {{1024, 1024}, 1, 77}));
+    QVERIFY(sdxl.fits(NetworkRole::Denoiser, {{1024, 1024}, 1, 77}, Offload::Partial));
+    QVERIFY(sdxl.fits(NetworkRole::VaeDecoder, {{768, 768}}));
   }
 
   /// A tensor on the meta device has no values, so any attempt to read them on the host throws.
@@ -58,11 +59,13 @@ class GpuMemoryPlans : public QObject {
     const Predictor both = [&](const at::Tensor&, double) {
       return latents.new_empty({2, 2, 2, 4});
     };
-    const Denoiser denoiser = make_denoiser(guided(both, 5, 0), Prediction::Velocity);
+    DiscreteDiffusion diffusion;
+    diffusion.prediction = Prediction::Velocity;
+    const Denoiser denoiser = make_denoiser(guided(both, 5, 0), diffusion);
     for (const std::string_view name : find_setting("sampler").choices) {
       const Sampling run{steps, denoiser, [&] { return at::Tensor(latents); },
                          [](const at::Tensor&) {}, 1};
-      QVERIFY(sample(std::string(name), latents, run).is_meta());
+      QVERIFY(sample(sampler_named(std::string(name)), latents, run).is_meta());
     }
   }
 };

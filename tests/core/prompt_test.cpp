@@ -115,7 +115,8 @@ class Prompts : public QObject {
 
   void few_step_files_are_known_by_name() {
     const auto text = [](const std::optional<FewSteps>& few) {
-      return few ? str(few->steps, " ", few->sampler, few->keeps_guidance ? " guided" : "") : "";
+      return few ? str(few->steps, " ", name_of(few->sampler), few->keeps_guidance ? " guided" : "")
+                 : "";
     };
     const std::map<std::string, std::string> models{
         {"Hyper-SDXL-1step-Unet-Comfyui.fp16", "1 euler"},

@@ -29,9 +29,11 @@ class Three {
         {{"a", "a", weights, target}, {"b", "b", weights, target}, {"c", "c", weights, target}});
   }
 
+  Lease lease(const std::string& name) { return residency.bind(name, plan_, {}); }
+
   at::Tensor use(const std::string& name) {
     const at::Tensor x = seeded_weights({{"x", {1, 1, 1, 1000}}}, 0).tensors["x"].read();
-    return residency.bind(name, plan_, {})->run({{"x", x}}, {}).at("y");
+    return lease(name)->run({{"x", x}}, {}).at("y");
   }
 
   QString states() const {
@@ -104,6 +106,23 @@ class Residencies : public QObject {
     three.residency.component("a").pinned = false;
     three.residency.set_limit(kWeightBytes);
     QCOMPARE(three.states(), "host device host");
+  }
+
+  void leased_components_stay_until_their_leases_end() {
+    Three three;
+    three.residency.set_limit(2 * kWeightBytes + 100'000);
+    {
+      const Lease oldest = three.lease("a");
+      for (const char* name : {"b", "c"}) three.use(name);
+      QCOMPARE(three.states(), "device host device");
+
+      const Lease second = three.lease("c");
+      VERIFY_CONTAINS(refusal([&] { three.use("b"); }), "needs 4 MB beside 8 MB");
+      three.residency.unload_unused(0, "Idle");
+      QCOMPARE(three.states(), "device host device");
+    }
+    three.use("b");
+    QCOMPARE(three.states(), "host device device");
   }
 
   void a_card_that_others_fill_counts_as_a_limit() {

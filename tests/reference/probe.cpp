@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "families/stable_diffusion/checkpoint/inference.h"
+#include "families/stable_diffusion/diffusers_folder.h"
 #include "jobs/workshop.h"
-#include "models/checkpoint/inference.h"
-#include "models/diffusers_folder.h"
-#include "pipelines/painter.h"
+#include "pipelines/picture_generator.h"
 #include "pipelines/tiled_vae.h"
 #include "settings/settings.h"
 #include "weights/dialects.h"
@@ -19,6 +19,8 @@
 namespace overpaint {
 namespace {
 
+using namespace stable_diffusion;
+
 Json shapes(const std::vector<Weight>& weights) {
   Json object;
   for (const Weight& weight : weights) object[weight.name] = weight.shape;
@@ -26,7 +28,8 @@ Json shapes(const std::vector<Weight>& weights) {
 }
 
 Architecture architecture_of(const Config& call) {
-  if (call["architecture"].is_set()) return published_architecture(call["architecture"].text());
+  if (call["architecture"].is_set())
+    return published_architecture(call["architecture"].text()).value();
   if (call["file"].is_set())
     return infer_architecture(CheckpointParts::split(open_weights_file(call["file"].text())));
   FolderFiles files(call["folder"].text());
@@ -44,7 +47,7 @@ Json list_weights(const Config& call) {
     if (const auto* attention = node.as<op::Attention>())
       heads.push_back({node.block, attention->heads});
   }
-  return {{"family", name_of(architecture.family)},
+  return {{"family", name_of(architecture.variant)},
           {"text", text},
           {"unet", shapes(architecture.unet_weights())},
           {"heads", heads},
@@ -79,25 +82,25 @@ class Probe {
     }
 
     Request request = settings_from_config(call["settings"]);
-    const Ensemble ensemble = workshop_.take_up(request, observer_);
-    const Model& model = ensemble.base.model();
+    const Pipeline pipeline = workshop_.open_pipeline(request, observer_);
+    const Model& model = pipeline.base.model();
     if (action == "tokenize") return tokenize(model, call);
     if (action == "paint") {
       if (call["image"].is_set()) request.image = read_picture_file(call["image"].text());
       if (call["mask"].is_set()) request.mask = read_picture_file(call["mask"].text());
       save_safetensors(output,
-                       Tensors{{"latents", painter_.paint(ensemble, request, work_).latents}});
+                       Tensors{{"latents", generator_.generate(pipeline, request, job_).latents}});
     } else if (action == "condition") {
-      const Request resolved = resolve(request, model, {}, observer_).request;
-      save_safetensors(output,
-                       Conditioner().passes(ensemble.base, ensemble, resolved, work_).back());
+      const ResolvedRequest resolved = resolve(request, model, {}, observer_).resolved;
+      save_safetensors(
+          output, Conditioner().condition(pipeline.base, pipeline, resolved, job_).back().inputs);
     } else if (action == "tensors") {
-      auto tensors = model.networks().at(call["network"].text())->tensors;
+      auto tensors = model.weights.at(call["network"].text()).tensors;
       for (auto& [name, tensor] : tensors) tensor.type = "F32";
       save_safetensors(output, tensors);
     } else {
       const c10::InferenceMode inference;
-      save_safetensors(output, run_network(ensemble.base, call));
+      save_safetensors(output, run_network(pipeline.base, call));
     }
     // A fast path that has been replaced would pass the comparison without having run.
     const Texts fallbacks = workshop_.runtime().residency.fallbacks();
@@ -107,7 +110,7 @@ class Probe {
 
  private:
   static Json tokenize(const Model& model, const Config& call) {
-    const Tokenizer& tokenizer = model.tokenizers.at(call["encoder"].integer(0, 0));
+    const Tokenizer& tokenizer = model.clip_encoders.at(call["encoder"].integer(0, 0)).tokenizer;
     Json windows = Json::array();
     for (const Config& text : call["texts"].items()) {
       const std::vector<int> ids = tokenizer.encode_as_transformers(text.text());
@@ -125,26 +128,26 @@ class Probe {
     if (network == "text") {
       const int index = call["encoder"].integer(0, 0);
       inputs["vectors"] =
-          inputs["ids"].repeat({1, 1, 1, loaded.architecture().text_encoders[index].width});
-      return loaded.text_encoder(index, call["clip_skip"].integer(1), work_)->run(inputs, {});
-    }
-    const at::Tensor& x = inputs.at(network == "encoder" ? "pixels" : "latents");
-    const int scale = network == "encoder" ? 1 : loaded.architecture().vae.reduction();
-    const Size size{static_cast<int>(x.size(2)) * scale, static_cast<int>(x.size(1)) * scale};
-    if (network == "unet") {
-      return loaded.network(loaded.unet_key(static_cast<int>(x.size(0)), size, 77), work_)
+          inputs["ids"].repeat({1, 1, 1, loaded.model().clip_encoders[index].config.width});
+      return loaded.networks(NetworkRole::TextEncoder)[index]
+          .bind({.variant = call["clip_skip"].integer(1)}, job_)
           ->run(inputs, {});
     }
-    const auto tile = call["tile"].is_set() ? std::optional(call["tile"].integer()) : std::nullopt;
-    return {{network == "encoder" ? "moments" : "pixels",
-             run_vae(loaded, "vae_" + network, x, size, tile, work_)}};
+    const int tile = call["tile"].integer(0);
+    if (network == "encoder")
+      return {{"moments", vae_encode(loaded, inputs.at("pixels"), tile, job_)}};
+    const at::Tensor& x = inputs.at("latents");
+    if (network == "decoder") return {{"pixels", vae_decode(loaded, x, tile, job_)}};
+    const int scale = loaded.latent_format().size_factor;
+    const Size size{static_cast<int>(x.size(2)) * scale, static_cast<int>(x.size(1)) * scale};
+    return loaded.denoiser().bind({size, static_cast<int>(x.size(0)), 77}, job_)->run(inputs, {});
   }
 
   Observer observer_;
   Stages stages_;
-  Work work_{observer_, stages_};
+  JobContext job_{observer_, stages_};
   Workshop workshop_;
-  Painter painter_;
+  PictureGenerator generator_;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 namespace overpaint {
 
+class Family;
+
 enum class FileKind : uint8_t { Checkpoint, Lora, Embedding, Vae, Other };
 
 /// checkpoint, lora, embedding, vae or other.
@@ -14,20 +16,23 @@ std::string phrase_for(FileKind kind);
 /// What a file's header shows it to be.
 struct Identity {
   FileKind kind = FileKind::Other;
-  /// Empty if it does not show.
+  /// The family's name; empty if the header does not show it.
   std::string family = {};
   /// A LoRA or an embedding fits the models whose text states have this width; 0 if unknown.
   int64_t context_width = 0;
-  /// Why it cannot be used, if it cannot.
+  /// Why the file cannot be used; empty if it can.
   std::string problem = {};
   /// The name that a LoRA was trained under. A1111 writes it into prompts in place of the file's.
   std::string alias = {};
+  /// True for a model that paints from a prompt by itself, unlike a refiner or an upscaler.
+  bool can_be_default = false;
 };
 
-Identity identify(const WeightSource& file);
+/// `path` is a file of weights or a diffusers folder.
 Identity identify(const fs::path& path);
 
-/// Throws InputError, saying what the file is instead, unless it is of that kind and can be used.
-void require_kind(const WeightSource& file, FileKind kind);
+/// Returns the file's family. Throws InputError, saying what the file is instead, unless it is of
+/// that kind and can be used.
+const Family& require_kind(const WeightSource& file, FileKind kind);
 
 }  // namespace overpaint

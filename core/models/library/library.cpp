@@ -5,7 +5,6 @@
 
 #include "base/errors.h"
 #include "base/numbers.h"
-#include "models/diffusers_folder.h"
 #include "models/hub/cache.h"
 #include "models/library/folders.h"
 #include "models/library/identity.h"
@@ -19,7 +18,7 @@ constexpr int kIndexVersion = 1;
 
 fs::path index_file() { return cache_folder() / "library.json"; }
 
-/// By path: {"stamp", "entry"}.
+/// By path: {"stamp", "entry", "can_be_default"}.
 Json read_index() try {
   Json index = parse_json(read_file(index_file(), kGibibyte), "the index");
   const bool current = index.at("version") == kIndexVersion && index.at("by") == OVERPAINT_VERSION;
@@ -36,29 +35,23 @@ void write_index(const Json& files, Observer& observer) try {
   observer.notice(error.what());
 }
 
-fs::path beside(const fs::path& model, const char* ending) {
+fs::path sidecar(const fs::path& model, const char* ending) {
   return model.parent_path() / (library_name(model) + ending);
 }
 
 /// Changes when anything that an entry was made from does.
 std::string stamp_of(const fs::path& path) {
   const std::string own = file_stamp(path);
-  return (own.empty() ? file_stamp(path / "unet/config.json") : own) + " " +
-         file_stamp(beside(path, ".json")) + " " + file_stamp(beside(path, ".civitai.info"));
-}
-
-Identity identify_folder(const fs::path& folder) try {
-  FolderFiles files(folder);
-  const Architecture architecture = read_architecture(files);
-  architecture.validate();
-  return {FileKind::Checkpoint, name_of(architecture.family), architecture.unet.context_width};
-} catch (const Error& error) {
-  return {.problem = error.what()};
+  const std::string configs = file_stamp(path / "unet/config.json") +
+                              file_stamp(path / "config.json") +
+                              file_stamp(path / "model_index.json");
+  return (own.empty() ? configs : own) + " " + file_stamp(sidecar(path, ".json")) + " " +
+         file_stamp(sidecar(path, ".civitai.info"));
 }
 
 /// A1111's notes on a model, and those that Civitai's helpers save.
 void add_notes(const fs::path& path, Json& entry) try {
-  if (const fs::path info = beside(path, ".civitai.info"); !file_stamp(info).empty()) {
+  if (const fs::path info = sidecar(path, ".civitai.info"); !file_stamp(info).empty()) {
     const Config words = Config::read(info)["trainedWords"];
     std::vector<std::string> triggers;
     for (const Config& word : words.is_list() ? words.items() : std::vector<Config>()) {
@@ -66,7 +59,7 @@ void add_notes(const fs::path& path, Json& entry) try {
     }
     entry["triggers"] = join(triggers);
   }
-  if (const fs::path file = beside(path, ".json"); !file_stamp(file).empty()) {
+  if (const fs::path file = sidecar(path, ".json"); !file_stamp(file).empty()) {
     const Config notes = Config::read(file);
     if (const auto text = notes["activation text"].text(""); !text.empty())
       entry["triggers"] = text;
@@ -78,8 +71,8 @@ void add_notes(const fs::path& path, Json& entry) try {
   entry["description"] = error.what();
 }
 
-/// The hub's diffusers models by name, and its loose files of weights. A repository that has no
-/// Stable Diffusion in it gives entries of the kind "other", which are left out later.
+/// The hub's diffusers models by name, and its loose files of weights. The files of other
+/// repositories give entries of the kind "other", which are left out later.
 std::vector<std::pair<fs::path, std::string>> find_models_in_hub_cache() {
   std::vector<std::pair<fs::path, std::string>> found;
   const fs::path root = hub::Environment::read().cache;
@@ -92,25 +85,14 @@ std::vector<std::pair<fs::path, std::string>> find_models_in_hub_cache() {
       if (has_weights_extension(path))
         found.emplace_back(path, name + "/" + path.filename().string());
     }
-    const bool has_unet =
-        std::ranges::any_of(fs::directory_iterator(*snapshot / "unet", ignored),
-                            [](const fs::path& path) { return has_weights_extension(path); });
-    if (has_unet) found.emplace_back(snapshot->parent_path(), name);
+    if (const auto folder = find_cached_model(name)) found.emplace_back(*folder, name);
   }
   return found;
 }
 
-}  // namespace
-
-std::string library_name(const fs::path& path) {
-  return (has_weights_extension(path) ? path.stem() : path.filename()).string();
-}
-
-Json describe_library_entry(const fs::path& path) {
+Json entry_of(const fs::path& path, const Identity& identity) {
   std::error_code not_a_file;
   const uintmax_t bytes = fs::file_size(path, not_a_file);
-  const Identity identity =
-      fs::is_directory(path, not_a_file) ? identify_folder(path) : identify(path);
   Json entry = {{"name", library_name(path)},
                 {"alias", identity.alias},
                 {"source", path},
@@ -125,6 +107,28 @@ Json describe_library_entry(const fs::path& path) {
   add_notes(path, entry);
   return entry;
 }
+
+}  // namespace
+
+std::optional<fs::path> find_cached_model(const std::string& name) {
+  const auto index = hub::Cache(hub::Environment::read().cache, name).find("model_index.json");
+  if (!index) return std::nullopt;
+  // The denoiser's weights are fetched last, so a model that has them is whole.
+  for (const char* folder : {"unet", "transformer", "."}) {
+    std::error_code ignored;
+    for (const fs::path& path : fs::directory_iterator(index->parent_path() / folder, ignored)) {
+      if (has_weights_extension(path) && path.filename().string().starts_with("diffusion_"))
+        return index->parent_path();
+    }
+  }
+  return std::nullopt;
+}
+
+std::string library_name(const fs::path& path) {
+  return (has_weights_extension(path) ? path.stem() : path.filename()).string();
+}
+
+Json describe_library_entry(const fs::path& path) { return entry_of(path, identify(path)); }
 
 Json scan_library(Observer& observer) {
   const FoundModels own = find_models_in_folders(observer.stop());
@@ -141,13 +145,16 @@ Json scan_library(Observer& observer) {
   for (const auto& [path, hub_name] : all) {
     Json& record = known[path.string()];
     const std::string stamp = stamp_of(path);
-    // An entry without an alias is from a release that refused files which can now be read.
-    if (!record.is_object() || record["stamp"] != stamp || !record["entry"].contains("alias")) {
+    // A record without this key is from a release that knew fewer kinds of file.
+    if (!record.is_object() || record["stamp"] != stamp || !record.contains("can_be_default")) {
       if (observer.stop().stop_requested()) {
         write_index(known, observer);
         throw Cancelled();
       }
-      record = {{"stamp", stamp}, {"entry", describe_library_entry(path)}};
+      const Identity identity = identify(path);
+      record = {{"stamp", stamp},
+                {"entry", entry_of(path, identity)},
+                {"can_be_default", identity.can_be_default}};
       if (!hub_name.empty()) record["entry"].update({{"name", hub_name}, {"source", hub_name}});
       changed = true;
     }
@@ -190,11 +197,10 @@ std::optional<std::string> first_known_checkpoint() {
   for (auto [path, record] : index.items()) {
     if (!record.is_object() || !record["entry"].is_object()) continue;
     Json& entry = record["entry"];
-    if (entry["kind"] == "checkpoint" && entry["family"] != name_of(Family::SdxlRefiner) &&
-        entry["family"] != name_of(Family::Upscaler) && entry["source"].is_string() &&
-        record["stamp"] == stamp_of(path)) {
+    if (entry["kind"] != "checkpoint" || !entry["source"].is_string()) continue;
+    const bool is_current = record["stamp"] == stamp_of(path) && record.contains("can_be_default");
+    if (is_current ? record["can_be_default"] == true : identify(path).can_be_default)
       return entry["source"];
-    }
   }
   return std::nullopt;
 }
@@ -202,7 +208,7 @@ std::optional<std::string> first_known_checkpoint() {
 std::optional<fs::path> find_preview(const fs::path& model) {
   for (const char* infix : {".preview.", "."}) {
     for (const char* extension : {"png", "jpg", "jpeg", "webp", "gif"}) {
-      fs::path path = beside(model, str(infix, extension).c_str());
+      fs::path path = sidecar(model, str(infix, extension).c_str());
       if (!file_stamp(path).empty()) return path;
     }
   }

@@ -16,10 +16,13 @@ Json describe_library_entry(const fs::path& path);
 /// The LoRAs in the user's folders that were trained under that name, whatever they are called now.
 std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& observer);
 
-/// The first checkpoint that the last scan found and that is still there. It scans nothing.
+/// The folder of a hub model that has been downloaded whole.
+std::optional<fs::path> find_cached_model(const std::string& name);
+
+/// The first model of the last scan that can be the default and is still there. It scans nothing.
 std::optional<std::string> first_known_checkpoint();
 
-/// The picture that lies beside a model.
+/// The preview picture in a model's folder that has the model's name.
 std::optional<fs::path> find_preview(const fs::path& model);
 
 /// What a file is called in prompts and settings: its name without the extension.

@@ -1,0 +1,134 @@
+#include "families/stable_diffusion/checkpoint/inference.h"
+
+#include "base/errors.h"
+
+namespace overpaint::stable_diffusion {
+namespace {
+
+constexpr int kHeadWidth = 64;
+constexpr int kSizeWidth = 256;
+
+/// How many numbered entries there are under the prefix: at least one, and at most `most`.
+int count(const WeightSource& source, const std::string& prefix, int most) {
+  const int found = source.count_numbered(prefix);
+  if (found < 1 || found > most) {
+    throw InputError("The weights in ", source.origin, " have ", found, " of ", prefix,
+                     "N, and a model has 1 to ", most, ".");
+  }
+  return found;
+}
+
+const StoredTensor& first_ending_in(const WeightSource& unet, const std::string& ending) {
+  for (const auto& [name, tensor] : unet.tensors) {
+    if (name.ends_with(ending) && tensor.shape.size() >= 2) return tensor;
+  }
+  throw InputError("The UNet in ", unet.origin, " has no ", ending, ", so it takes no prompt.");
+}
+
+Variant infer_variant(const CheckpointParts& parts) {
+  const WeightSource& unet = parts.unet;
+  if (!unet.has("add_embedding.linear_1.weight")) {
+    return first_ending_in(unet, "proj_in.weight").shape.size() == 2 ? Variant::Sd2 : Variant::Sd1;
+  }
+  const bool projects =
+      !parts.text_encoders.empty() && parts.text_encoders.back().has("text_projection.weight");
+  const int pooled = projects ? parts.text_encoders.back().size("text_projection.weight", 0) : 1280;
+  const int sizes = unet.size("add_embedding.linear_1.weight", 1) - pooled;
+  if (sizes == 6 * kSizeWidth) return Variant::Sdxl;
+  if (sizes == 5 * kSizeWidth) return Variant::SdxlRefiner;
+  throw InputError("The file ", unet.origin,
+                   " is conditioned on pictures or classes, as unCLIP is, ",
+                   "which Overpaint does not run.");
+}
+
+UNetConfig::Block infer_block(const WeightSource& unet, const std::string& block, Variant variant) {
+  const int channels = unet.size(block + "resnets.0.conv1.weight", 0);
+  UNetConfig::Block layout{
+      channels, variant == Variant::Sd1 ? 8 : std::max(1, channels / kHeadWidth), {}};
+  for (int index = 0; index < count(unet, block + "resnets.", kMaxLayers); ++index) {
+    const std::string layers = str(block, "attentions.", index, ".transformer_blocks.");
+    layout.depths.push_back(unet.has_prefix(layers) ? count(unet, layers, kMaxLayers) : 0);
+  }
+  return layout;
+}
+
+UNetConfig infer_unet(const WeightSource& unet, Variant variant) {
+  UNetConfig config;
+  for (int level = 0; level < count(unet, "down_blocks.", kMaxLevels); ++level) {
+    config.down.push_back(infer_block(unet, str("down_blocks.", level, "."), variant));
+  }
+  for (auto mirror = config.down.rbegin(); mirror != config.down.rend(); ++mirror) {
+    config.up.push_back(infer_block(unet, str("up_blocks.", config.up.size(), "."), variant));
+    if (config.up.back().depths.size() != mirror->depths.size() + 1) {
+      throw InputError("The UNet in ", unet.origin, " has halves that do not fit each other.");
+    }
+  }
+  if (unet.has_prefix("mid_block.")) config.middle = infer_block(unet, "mid_block.", variant);
+  config.in_channels = unet.size("conv_in.weight", 1);
+  config.out_channels = unet.size("conv_out.weight", 0);
+  config.context_width = static_cast<int>(first_ending_in(unet, "attn2.to_k.weight").shape[1]);
+  config.linear_projection = first_ending_in(unet, "proj_in.weight").shape.size() == 2;
+  config.timestep.width = config.down.front().channels;
+  config.time_width = unet.size("time_embedding.linear_1.weight", 0);
+  if (unet.has("time_embedding.cond_proj.weight")) {
+    config.guidance_width = unet.size("time_embedding.cond_proj.weight", 1);
+  }
+  if (unet.has("add_embedding.linear_1.weight")) {
+    config.sample_size = 128;
+    config.size_width = kSizeWidth;
+    config.added_width = unet.size("add_embedding.linear_1.weight", 1);
+  }
+  return config;
+}
+
+ClipConfig infer_clip(const WeightSource& clip, bool is_open_clip, Variant variant) {
+  const int width = clip.size("embeddings.token_embedding.weight", 1);
+  const int layers = count(clip, "encoder.layers.", kMaxLayers);
+  return {.vocabulary = clip.size("embeddings.token_embedding.weight", 0),
+          .positions = std::max(3, clip.size("embeddings.position_embedding.weight", 0)),
+          .width = width,
+          .hidden_width = clip.size("encoder.layers.0.mlp.fc1.weight", 0),
+          // SD2 reads layer 23, whether or not its file has the 24th.
+          .layers = variant == Variant::Sd2 ? std::min(layers, 23) : layers,
+          .heads = std::max(1, width / kHeadWidth),
+          .activation = is_open_clip ? Activation::Gelu : Activation::QuickGelu,
+          .projection_width =
+              clip.has("text_projection.weight") ? clip.size("text_projection.weight", 0) : width};
+}
+
+}  // namespace
+
+Architecture infer_architecture(const CheckpointParts& parts, std::optional<Variant> chosen) {
+  Architecture architecture;
+  architecture.variant = infer_variant(parts);
+  // A choice of SDXL for another model, or the reverse, is refused later with both names.
+  if (chosen && (*chosen >= Variant::Sdxl) == architecture.is_xl()) architecture.variant = *chosen;
+  const Variant variant = architecture.variant;
+
+  architecture.unet = infer_unet(parts.unet, variant);
+  architecture.vae =
+      parts.vae.tensors.empty() ? published_architecture("sd15").value().vae : infer_vae(parts.vae);
+  if (architecture.is_xl()) architecture.vae.scaling_factor = 0.13025;
+  architecture.refuse_other_kinds();
+  for (const WeightSource& clip : parts.text_encoders) {
+    const bool is_open_clip = variant != Variant::Sd1 && &clip == &parts.text_encoders.back();
+    architecture.text_encoders.push_back(infer_clip(clip, is_open_clip, variant));
+  }
+  return architecture;
+}
+
+VaeConfig infer_vae(const WeightSource& vae) {
+  VaeConfig config;
+  for (int level = 0; level < count(vae, "encoder.down_blocks.", kMaxLevels); ++level) {
+    config.widths.push_back(
+        vae.size(str("encoder.down_blocks.", level, ".resnets.0.conv1.weight"), 0));
+  }
+  config.layers = count(vae, "encoder.down_blocks.0.resnets.", kMaxLayers);
+  config.latent_channels = vae.size("decoder.conv_in.weight", 1);
+  config.middle_attention = vae.has_prefix("decoder.mid_block.attentions.");
+  config.quant_conv = vae.has_prefix("quant_conv.");
+  config.post_quant_conv = vae.has_prefix("post_quant_conv.");
+  return config;
+}
+
+}  // namespace overpaint::stable_diffusion

@@ -1,0 +1,111 @@
+#include "families/stable_diffusion/folder_tokenizer.h"
+
+#include "base/errors.h"
+
+namespace overpaint::stable_diffusion {
+namespace {
+
+std::optional<Config> read_if_present(ModelFiles& files, const std::string& name) {
+  const auto path = files.find({name});
+  if (!path) return std::nullopt;
+  return Config::read(*path);
+}
+
+std::string read_pad_token(ModelFiles& files, const std::string& folder) {
+  // Where the two disagree, as SD2's do, the first wins.
+  for (const char* name : {"/special_tokens_map.json", "/tokenizer_config.json"}) {
+    const auto config = read_if_present(files, folder + name);
+    if (!config) continue;
+    const Config token = (*config)["pad_token"];
+    if (token.is_set()) return (token.is_object() ? token["content"] : token).text();
+  }
+  return "";
+}
+
+/// The ids of the added tokens. Releases of transformers have kept them in three different files.
+std::map<std::string, int> read_added_ids(ModelFiles& files, const std::string& folder,
+                                          const fs::path& vocabulary) {
+  std::map<std::string, int> ids;
+  if (const auto added = read_if_present(files, folder + "/added_tokens.json")) {
+    for (const std::string& token : added->keys()) ids[token] = (*added)[token].integer({}, 0);
+  }
+  const auto settings = read_if_present(files, folder + "/tokenizer_config.json");
+  if (settings && (*settings)["added_tokens_decoder"].is_object()) {
+    const Config tokens = (*settings)["added_tokens_decoder"];
+    for (const std::string& key : tokens.keys()) {
+      const double id = parse_number(key).value_or(-1);
+      if (id < 0 || id > 1 << 20) tokens[key].reject("its key must be a token's id");
+      ids[tokens[key]["content"].text()] = static_cast<int>(id);
+    }
+  }
+  if (vocabulary.filename() != "tokenizer.json") return ids;
+  if (const Config tokens = Config::read(vocabulary)["added_tokens"]; tokens.is_list()) {
+    for (const Config& token : tokens.items())
+      ids[token["content"].text()] = token["id"].integer({}, 0);
+  }
+  return ids;
+}
+
+/// As in diffusers, a token brings those that are named like it with "_1", "_2" and so on.
+std::vector<Trigger> triggers_of_added(const std::map<std::string, int>& ids) {
+  std::vector<Trigger> triggers;
+  for (const auto& [token, id] : ids) {
+    std::vector<int> series{id};
+    while (ids.contains(str(token, "_", series.size()))) {
+      series.push_back(ids.at(str(token, "_", series.size())));
+    }
+    triggers.push_back({token, series});
+  }
+  return triggers;
+}
+
+/// diffusers follows these two options, and no published model sets them.
+void remark_on_text_options(StableDiffusion& model, ModelFiles& files, const std::string& suffix,
+                            const ClipConfig& encoder) {
+  const auto settings = read_if_present(files, "tokenizer" + suffix + "/tokenizer_config.json");
+  const double length =
+      settings ? (*settings)["model_max_length"].number(encoder.positions) : encoder.positions;
+  if (length < encoder.positions) {
+    model.remarks.push_back(str("Ignored the model_max_length of ", length, " in tokenizer", suffix,
+                                ": its text encoder reads ", encoder.positions, " tokens."));
+  }
+  const Config config = Config::read(files.require({"text_encoder" + suffix + "/config.json"}));
+  if (config["use_attention_mask"].flag(false)) {
+    model.remarks.push_back(str("Ignored use_attention_mask in text_encoder", suffix, "."));
+  }
+}
+
+}  // namespace
+
+std::pair<Tokenizer, std::vector<Trigger>> read_tokenizer(StableDiffusion& model, ModelFiles& files,
+                                                          const std::string& suffix) {
+  const ClipConfig& encoder = model.architecture.text_encoders[model.clip_encoders.size()];
+  const std::string folder = "tokenizer" + suffix;
+  const fs::path path = files.require({folder + "/vocab.json", folder + "/tokenizer.json"});
+  const Tokenizer tokenizer(path.filename() == "vocab.json"
+                                ? Vocabulary::read(path, files.require({folder + "/merges.txt"}))
+                                : Vocabulary::read(path),
+                            read_pad_token(files, folder));
+  if (tokenizer.largest_id() >= encoder.vocabulary) {
+    throw InputError("The vocabulary in ", path, " is larger than its text encoder's ",
+                     encoder.vocabulary, " tokens.");
+  }
+  remark_on_text_options(model, files, suffix, encoder);
+
+  std::map<std::string, int> added = read_added_ids(files, folder, path);
+  // The start, end and pad tokens are listed as added too.
+  const int last_id = tokenizer.largest_id();
+  std::erase_if(added, [&](const auto& entry) { return entry.second <= last_id; });
+  for (auto entry = added.begin(); entry != added.end();) {
+    if (entry->second < encoder.vocabulary) {
+      ++entry;
+      continue;
+    }
+    model.remarks.push_back(str("The token ", entry->first, " of ", folder,
+                                " has no vector in its text encoder, so it is read as words."));
+    entry = added.erase(entry);
+  }
+  return {tokenizer, triggers_of_added(added)};
+}
+
+}  // namespace overpaint::stable_diffusion

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "settings/request.h"
+
+namespace overpaint {
+
+/// What only some models have. capabilities.cpp lists the settings that depend on each.
+enum class Feature : uint8_t {
+  Prompt,
+  ClipText,
+  Lora,
+  Vae,
+  /// Overrides of what is detected from a file.
+  Detection,
+  /// img2img, inpainting and refiners.
+  Repainting,
+  /// The denoiser takes a small, noised picture as extra channels, and enlarges it.
+  Upscaling
+};
+
+/// What a model can do. The pipeline, the command line and the studio read this, and know no
+/// family.
+struct Capabilities {
+  std::set<Feature> features = {};
+  /// The steps, guidance and other settings that the model's makers recommend.
+  Request defaults = {};
+  /// The side of the square pictures that the model was trained on.
+  int native_side = 0;
+  /// Both sides of a picture must be multiples of this.
+  int size_step = 8;
+
+  /// The length of one encoded chunk of a prompt, and the width of its states; 0 without a prompt.
+  int prompt_tokens = 0;
+  int64_t context_width = 0;
+  /// True when the guidance scale is an input of the denoiser, so that there is no negative pass.
+  bool embeds_guidance = false;
+  /// True for an inpainting model, whose denoiser takes a mask and masked latents as extra
+  /// channels.
+  bool takes_mask = false;
+  /// With Feature::Upscaling, the sigma of each value of the setting `noise-level`.
+  std::vector<float> noise_level_sigmas = {};
+
+  bool has(Feature feature) const { return features.contains(feature); }
+  /// False if the setting depends on a feature that the model lacks.
+  bool applies(std::string_view setting) const;
+  bool uses_negative_prompt(double guidance) const {
+    return has(Feature::Prompt) && guidance > 1 && !embeds_guidance;
+  }
+};
+
+}  // namespace overpaint

@@ -1,0 +1,20 @@
+// The files that every family's diffusers folders have.
+#pragma once
+
+#include "models/model.h"
+#include "models/model_files.h"
+
+namespace overpaint {
+
+/// The newest "version" of a folder's overpaint.json that can be read.
+constexpr int kModelCardVersion = 1;
+
+/// One network's weights, in whichever variant or shards they are. `folder` ends with a slash, or
+/// is empty.
+WeightSource read_weights(ModelFiles& files, const std::string& folder,
+                          bool is_text_encoder = false);
+
+/// Reads overpaint.json, in which a model may describe itself and recommend settings.
+void read_model_card(ModelFiles& files, Model& model);
+
+}  // namespace overpaint

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "settings/request.h"
+
+namespace at {
+class Tensor;
+}
+
+namespace overpaint {
+
+/// The space that a model denoises in. The default is the picture's own pixels, from -1 to 1.
+struct LatentFormat {
+  int channels = 3;
+  /// How many pixels lie along one latent's side.
+  int size_factor = 1;
+  double scaling_factor = 1;
+  /// False for pixels, which need no VAE.
+  bool needs_vae = false;
+
+  Shape shape(Size picture, int batch) const {
+    return {batch, picture.height / size_factor, picture.width / size_factor, channels};
+  }
+
+  /// From the VAE's latents to the denoiser's, and back.
+  at::Tensor normalise(const at::Tensor& latents) const;
+  at::Tensor denormalise(const at::Tensor& latents) const;
+
+  bool operator==(const LatentFormat&) const = default;
+};
+
+}  // namespace overpaint

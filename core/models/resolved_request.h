@@ -1,0 +1,56 @@
+#pragma once
+
+#include "sampling/schedule.h"
+
+namespace overpaint {
+
+enum class Mode : uint8_t { TextToImage, ImageToImage, Inpainting, Upscaling };
+enum class Fit : uint8_t { Crop, Pad, Stretch };
+enum class PromptSyntax : uint8_t { A1111, Plain };
+/// Original restores the mean of a prompt's states after its words have been weighted.
+enum class Emphasis : uint8_t { NoNorm, Original };
+
+struct PromptOptions {
+  PromptSyntax syntax = PromptSyntax::A1111;
+  Emphasis emphasis = Emphasis::NoNorm;
+  int clip_skip = 1;
+
+  bool operator==(const PromptOptions&) const = default;
+};
+
+/// What the engine runs for one batch of pictures. Every default is filled in, and a setting that
+/// is not in use has its neutral value.
+struct ResolvedRequest {
+  Mode mode = Mode::TextToImage;
+  Size size;
+  int batch = 1;
+  Profile profile = Profile::Diffusers;
+
+  PromptOptions prompt;
+  /// False when the user gave no negative prompt. SDXL treats that differently from an empty one.
+  bool has_negative_prompt = false;
+  double guidance = 1;
+  double guidance_rescale = 0;
+
+  uint64_t seed = 0;
+  uint64_t variation_seed = 0;
+  double variation_strength = 0;
+
+  ScheduleOptions schedule_options;
+  /// Only the steps that run: img2img skips the first ones.
+  Schedule schedule;
+  double eta = 0;
+
+  double strength = 1;
+  Fit fit = Fit::Crop;
+  /// True when the latent upscaler enlarges the input picture.
+  bool upscales_latents = false;
+  int noise_level = 0;
+  double refiner_start = 1;
+  /// The sides of the tiles in pixels. At 0 the denoiser takes the whole picture, and the VAE uses
+  /// tiles only when memory is short.
+  int tile = 0;
+  int vae_tile = 0;
+};
+
+}  // namespace overpaint

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "models/prompt_encoding.h"
+#include "pipelines/pipeline.h"
+
+namespace overpaint {
+
+/// The inputs of one run of the denoiser that stay the same at every step.
+struct Conditioning {
+  Tensors inputs;
+  int batch = 1;
+  int tokens = 0;
+};
+
+/// Turns a request's prompts into one model's conditioning, and caches the latest encodings.
+class Conditioner {
+ public:
+  /// One entry for each run of the denoiser in a step. With guidance the negative prompt comes
+  /// first: in the same batch if both prompts have one length, and otherwise in a run of its own.
+  std::vector<Conditioning> condition(const LoadedModel& model, const Pipeline& pipeline,
+                                      const ResolvedRequest& request, const JobContext& job);
+
+ private:
+  /// All that an encoding depends on.
+  struct Key {
+    std::vector<Phrase> phrases;
+    PromptOptions options;
+    bool is_missing = false;
+    std::string family;
+    std::vector<Target> targets = {};
+    /// The versions of the text encoders' weights, and then of the embeddings.
+    std::vector<size_t> versions = {};
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct Cached {
+    std::optional<Key> key;
+    EncodedPrompt encoded;
+  };
+
+  static const EncodedPrompt& encode(Cached& cached, const PromptInput& prompt,
+                                     const LoadedModel& model, const JobContext& job);
+
+  Cached prompt_;
+  Cached negative_;
+};
+
+}  // namespace overpaint

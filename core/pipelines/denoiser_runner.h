@@ -1,0 +1,44 @@
+#pragma once
+
+#include "pipelines/conditioner.h"
+
+namespace overpaint {
+
+/// Runs a denoiser with the fastest strategy that fits in memory, and switches to a smaller one if
+/// memory runs out after all. The arguments must outlive the runner.
+class DenoiserRunner {
+ public:
+  DenoiserRunner(const ManagedNetwork& network, Size size, const std::vector<Conditioning>& passes,
+                 const JobContext& job);
+
+  /// The predictions of all passes, joined along the batch, on the latents' device.
+  at::Tensor predict(const at::Tensor& latents, double timestep);
+
+ private:
+  struct Strategy {
+    /// True to run one prompt and one picture at a time.
+    bool splits_batch;
+    Offload offload;
+    /// Completes the notice "Memory is short, so the UNet ...".
+    const char* effect;
+  };
+
+  std::vector<Conditioning> passes_for(const Strategy& strategy) const;
+  GraphShape shape_of(const Conditioning& pass) const { return {size_, pass.batch, pass.tokens}; }
+  bool fits(const Strategy& strategy) const;
+  void switch_to(size_t strategy, const char* cause);
+  /// Binds the network for each pass and calls `use`, with a smaller strategy if memory runs out.
+  void with_leases(const std::function<void()>& use);
+
+  const ManagedNetwork& network_;
+  Size size_;
+  const std::vector<Conditioning>& whole_passes_;
+  const JobContext& job_;
+  std::vector<Strategy> strategies_;
+  size_t strategy_ = 0;
+  std::vector<Conditioning> passes_;
+  /// One for each pass.
+  std::vector<Lease> leases_;
+};
+
+}  // namespace overpaint

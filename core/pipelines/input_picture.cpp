@@ -1,0 +1,139 @@
+#include "pipelines/input_picture.h"
+
+#include <ATen/ops/tensor.h>
+
+#include "base/errors.h"
+#include "media/decoding.h"
+#include "media/mask_file.h"
+#include "pipelines/pixels.h"
+#include "pipelines/resolve.h"
+
+namespace overpaint {
+namespace {
+
+bool same_bytes(const Blob& first, const Blob& second) {
+  return first == second || (first && second && *first == *second);
+}
+
+/// A size with the model's native area and about that shape, at most twice as long as wide.
+Size native_size_like(Size shape, int side) {
+  constexpr double kStep = 32;
+  const double stretch = std::sqrt(std::clamp(1.0 * shape.width / shape.height, 0.5, 2.0));
+  const auto rounded = [](double length) {
+    return static_cast<int>(std::max(1.0, std::round(length / kStep)) * kStep);
+  };
+  return {rounded(side * stretch), rounded(side / stretch)};
+}
+
+/// The start of a span of `length` that is centred on another span, but stays within the picture.
+int centred_start(int start, int own_length, int length, int picture) {
+  return std::clamp(start - (length - own_length) / 2, 0, std::max(picture - length, 0));
+}
+
+}  // namespace
+
+Size InputPicture::load(Request& request, const Capabilities& capabilities, const JobContext& job) {
+  const StageMeter meter(job.stages, "encode");
+  read_picture(*request.image);
+  for (const std::string& notice : picture_notices_) job.observer.notice(notice);
+  if (!request.mask) return picture_.size;
+  request.mask_blur = request.mask_blur.value_or(kUsualMaskBlur);
+  read_mask(request);
+  for (const std::string& notice : mask_notices_) job.observer.notice(notice);
+  request.size = choose_region(request, capabilities, job.observer);
+  return *request.size;
+}
+
+void InputPicture::read_picture(const PictureFile& file) {
+  if (same_bytes(picture_file_, file.bytes)) return;
+  picture_ = decode_picture(file, picture_notices_);
+  picture_file_ = file.bytes;
+  ++picture_version_;
+  if (mask_depends_on_picture_) mask_file_.reset();
+}
+
+void InputPicture::read_mask(const Request& request) {
+  if (same_bytes(mask_file_, request.mask->bytes) && mask_blur_ == request.mask_blur &&
+      mask_.size == picture_.size)
+    return;
+  MaskReading reading = read_mask_file(*request.mask, picture_);
+  Mask mask = feathered(std::move(reading.mask), *request.mask_blur);
+  const std::optional<Region> marked = bounds_of(mask);
+  if (!marked) {
+    throw InputError("The mask ", fs::path(request.mask->name),
+                     " marks nothing: white is repainted, and black is kept.");
+  }
+  mask_ = std::move(mask);
+  marked_ = *marked;
+  mask_notices_ = std::move(reading.notices);
+  mask_depends_on_picture_ = reading.depends_on_picture;
+  mask_file_ = request.mask->bytes;
+  mask_blur_ = *request.mask_blur;
+  ++mask_version_;
+}
+
+Size InputPicture::choose_region(Request& request, const Capabilities& capabilities,
+                                 Observer& observer) {
+  const auto [width, height] = picture_.size;
+  if (!request.mask_area)
+    request.mask_area = is_too_large(picture_.size, capabilities.native_side) ? "masked" : "whole";
+  if (request.mask_area == "whole") {
+    request.mask_padding.reset();
+    // Padding to a size that the model takes is sharper than scaling there and back.
+    const int multiple = capabilities.size_step;
+    const Size padded{static_cast<int>(round_up(width, multiple)),
+                      static_cast<int>(round_up(height, multiple))};
+    const Size size = choose_size(request.size, request.size ? std::nullopt : std::optional(padded),
+                                  capabilities, observer);
+    region_ = {0, 0, size == padded ? padded : grown_to_shape(picture_.size, size)};
+    return size;
+  }
+  const int padding =
+      request.mask_padding.emplace(request.mask_padding.value_or(kUsualMaskPadding));
+  const Size padded{std::min(marked_.size.width + 2 * padding, width),
+                    std::min(marked_.size.height + 2 * padding, height)};
+  const Size size =
+      choose_size(request.size.value_or(native_size_like(padded, capabilities.native_side)), {},
+                  capabilities, observer);
+  // A small spot that is magnified more than twice shows the model too little around it.
+  const Size seen = grown_to_shape({std::max(padded.width, std::min(size.width / 2, width)),
+                                    std::max(padded.height, std::min(size.height / 2, height))},
+                                   size);
+  region_ = {centred_start(marked_.left, marked_.size.width, seen.width, width),
+             centred_start(marked_.top, marked_.size.height, seen.height, height), seen};
+  return size;
+}
+
+InputPicture::Key InputPicture::pixels_key(const ResolvedRequest& request) const {
+  Key key{.picture_version = picture_version_, .fit = request.fit};
+  if (request.mode == Mode::Inpainting)
+    key.region = {region_.left, region_.top, region_.size.width, region_.size.height};
+  return key;
+}
+
+InputPicture::Key InputPicture::mask_key(const ResolvedRequest& request) const {
+  Key key = pixels_key(request);
+  key.mask_version = mask_version_;
+  return key;
+}
+
+at::Tensor InputPicture::pixels(const ResolvedRequest& request, Size size) const {
+  if (request.mode == Mode::Inpainting) return to_tensor(cut(picture_, region_, size));
+  const std::array names{"crop", "pad", "stretch"};
+  return to_tensor(fit(picture_, size, names.at(static_cast<size_t>(request.fit))));
+}
+
+at::Tensor InputPicture::mask(Size size) const {
+  // Fainter marks than this are a JPEG's ringing, or the very end of the feather.
+  constexpr int kFaintest = 16;
+  const Mask seen = cut(mask_, region_, size);
+  const at::Tensor levels =
+      at::tensor(at::ArrayRef(seen.levels)).view({1, seen.size.height, seen.size.width, 1});
+  return levels.ge(std::clamp<int>(std::ranges::max(seen.levels), 1, kFaintest)).to(at::kFloat);
+}
+
+Picture InputPicture::composite(const Picture& painted) const {
+  return paste(picture_, painted, region_, mask_);
+}
+
+}  // namespace overpaint

@@ -1,0 +1,54 @@
+#include "pipelines/model_denoiser.h"
+
+#include <ATen/ops/cat.h>
+
+#include "pipelines/denoiser_runner.h"
+#include "runtime/tiling.h"
+
+namespace overpaint {
+namespace {
+
+/// Tiles are blended at every step, so they cannot drift apart (Bar-Tal et al., "MultiDiffusion").
+Predictor tiled(Predictor predictor, const Shape& whole, const Shape& tile) {
+  return [=, predictor = std::move(predictor)](const at::Tensor& latents, double timestep) {
+    return in_tiles(latents, {whole.height, tile.height}, {whole.width, tile.width}, 1, 1,
+                    [&](const at::Tensor& part) { return predictor(part, timestep); });
+  };
+}
+
+Predictor with_extra_channels(Predictor predictor, const at::Tensor& channels) {
+  return [=, predictor = std::move(predictor)](const at::Tensor& latents, double timestep) {
+    return predictor(at::cat({latents, channels}, -1), timestep);
+  };
+}
+
+}  // namespace
+
+Size denoiser_tile(Size size, int side, const Model& model) {
+  if (side == 0) return size;
+  // An upscaling model takes any whole number of latents.
+  const int step = model.capabilities.has(Feature::Upscaling) ? model.latent_format.size_factor
+                                                              : model.capabilities.size_step;
+  const int rounded = side / step * step;
+  return {std::min(size.width, rounded), std::min(size.height, rounded)};
+}
+
+Denoiser model_denoiser(const LoadedModel& model, const ResolvedRequest& request,
+                        const std::vector<Conditioning>& passes, const at::Tensor& extra_channels,
+                        const JobContext& job) {
+  const Capabilities& capabilities = model.capabilities();
+  const LatentFormat& format = model.latent_format();
+  const Size tile = denoiser_tile(request.size, request.tile, model.model());
+  Predictor predictor =
+      std::bind_front(&DenoiserRunner::predict,
+                      std::make_shared<DenoiserRunner>(model.denoiser(), tile, passes, job));
+  if (tile != request.size)
+    predictor = tiled(predictor, format.shape(request.size, 1), format.shape(tile, 1));
+  if (capabilities.takes_mask || capabilities.has(Feature::Upscaling))
+    predictor = with_extra_channels(predictor, extra_channels);
+  if (capabilities.uses_negative_prompt(request.guidance))
+    predictor = guided(predictor, request.guidance, request.guidance_rescale);
+  return make_denoiser(predictor, model.model().noise_process());
+}
+
+}  // namespace overpaint

@@ -1,0 +1,113 @@
+#include "pipelines/picture_generator.h"
+
+#include <c10/core/InferenceMode.h>
+
+#include "pipelines/model_denoiser.h"
+#include "pipelines/modes/refiner.h"
+#include "pipelines/pixels.h"
+#include "pipelines/tiled_vae.h"
+#include "runtime/recovery.h"
+#include "sampling/samplers.h"
+
+namespace overpaint {
+
+Resolution PictureGenerator::prepare(const Pipeline& pipeline, Request request,
+                                     const JobContext& job) {
+  const Model& model = pipeline.base.model();
+  model.require_vae();
+  if (request.mask && !request.image) throw InputError("A mask needs a picture to repaint.");
+  std::optional<Size> input_size;
+  if (request.image) input_size = input_.picture.load(request, model.capabilities, job);
+  return resolve(request, model, input_size, job.observer);
+}
+
+GeneratedPictures PictureGenerator::generate(const Pipeline& pipeline, const Request& request,
+                                             const JobContext& job) {
+  const c10::InferenceMode inference;
+  const LoadedModel& base = pipeline.base;
+  const Resolution resolution = prepare(pipeline, request, job);
+  const ResolvedRequest& resolved = resolution.resolved;
+
+  const std::vector<Conditioning> base_passes =
+      base_conditioner_.condition(base, pipeline, resolved, job);
+  std::vector<Conditioning> refiner_passes;
+  if (pipeline.refiner)
+    refiner_passes = refiner_conditioner_.condition(*pipeline.refiner, pipeline, resolved, job);
+
+  Noise noise = seeded_noise(resolved, base.latent_format());
+  const ModeContext context{pipeline, resolved, input_, noise, job};
+  const SamplingStart start = start_sampling(context);
+  // Stages that had nothing to do are reported too.
+  for (const char* stage : {"text", "encode"}) {
+    if (!job.stages.contains(stage)) const StageMeter idle(job.stages, stage);
+  }
+
+  const auto refiner_denoiser = [&] {
+    return model_denoiser(*pipeline.refiner, resolved, refiner_passes, start.extra_channels, job);
+  };
+  const auto first_denoiser = [&] {
+    Denoiser denoiser = model_denoiser(base, resolved, base_passes, start.extra_channels, job);
+    if (!pipeline.refiner || pipeline.interposer) return denoiser;
+    const double cutoff = base.model().noise_process().timestep_after(resolved.refiner_start);
+    return with_refiner(std::move(denoiser), cutoff, refiner_denoiser);
+  };
+  at::Tensor latents = denoise(pipeline.models(), resolved, start, noise, first_denoiser, job);
+  const LoadedModel& last = pipeline.interposer ? pipeline.refiner.value() : base;
+  if (pipeline.interposer) {
+    const RefiningPass pass(context, latents);
+    latents = denoise({&last}, pass.request, pass.start, pass.noise, refiner_denoiser, job);
+  }
+
+  GeneratedPictures result{{}, latents, last.latent_format(), resolution.recorded};
+  result.recorded.device = device_name(base.denoiser().target());
+  result.recorded.dtype = name_of(base.denoiser().target().precision);
+  for (const at::Tensor& one : latents.split(1)) {
+    Picture picture =
+        to_picture(vae_decode(last, last.latent_format().denormalise(one), resolved.vae_tile, job));
+    if (resolved.mode == Mode::Inpainting) picture = input_.picture.composite(picture);
+    result.pictures.push_back(std::move(picture));
+  }
+  return result;
+}
+
+at::Tensor PictureGenerator::denoise(const std::vector<const LoadedModel*>& models,
+                                     const ResolvedRequest& request, const SamplingStart& start,
+                                     const Noise& noise,
+                                     const std::function<Denoiser()>& make_denoiser,
+                                     const JobContext& job) {
+  if (job.observer.wants_previews()) previewer_.fit(*models.front(), job);
+  std::vector<ManagedNetwork> networks;
+  std::ranges::transform(models, std::back_inserter(networks), &LoadedModel::denoiser);
+  at::Tensor latents;
+  retry_wider(networks, job, [&] {
+    latents = run_sampler(request, start.x, start.wrap_denoiser(make_denoiser()),
+                          networks.front().spec().title, noise.clone(), job);
+  });
+  return start.finish(latents).cpu();
+}
+
+at::Tensor PictureGenerator::run_sampler(const ResolvedRequest& request, const at::Tensor& x,
+                                         const Denoiser& denoiser, const std::string& title,
+                                         Noise noise, const JobContext& job) const {
+  const StageMeter meter(job.stages, "denoise");
+  Progress progress{.stage = "denoise", .total = std::ssize(request.schedule.steps)};
+  job.observer.progress(progress);
+  const Stopwatch stopwatch;
+  const auto step_done = [&](const at::Tensor& estimate) {
+    require_finite(estimate, title);
+    if (job.observer.wants_previews())
+      job.observer.preview(previewer_(estimate.slice(0, 0, 1).cpu()));
+    const double seconds_each = stopwatch.seconds() / static_cast<double>(++progress.done);
+    progress.seconds_left = seconds_each * static_cast<double>(progress.total - progress.done);
+    job.observer.progress(progress);
+  };
+  return sample(request.schedule_options.sampler, x,
+                {.steps = request.schedule.steps,
+                 .denoise = denoiser,
+                 .noise = [&] { return noise.draw().to(x.device(), at::kFloat, true); },
+                 .step_done = step_done,
+                 .eta = request.eta,
+                 .clip_range = request.schedule.clip_range});
+}
+
+}  // namespace overpaint

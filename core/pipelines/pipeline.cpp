@@ -1,0 +1,158 @@
+#include "pipelines/pipeline.h"
+
+#include "base/errors.h"
+#include "models/embeddings.h"
+#include "models/family.h"
+#include "models/hub/cache.h"
+#include "models/lora.h"
+#include "settings/settings.h"
+
+namespace overpaint {
+namespace {
+
+Prompt read_prompt(const std::optional<std::string>& text, bool plain, Observer& observer) {
+  if (plain) return {{{text.value_or("")}}};
+  Prompt prompt = parse_prompt(text.value_or(""));
+  for (const std::string& warning : prompt.warnings) observer.notice(warning);
+  return prompt;
+}
+
+/// The words of both prompts that the text encoders will read, without comments, tags, weights or
+/// escapes.
+std::string words_of_prompts(const Prompt& prompt, const Prompt& negative) {
+  std::string words;
+  for (const Prompt* each : {&prompt, &negative}) {
+    for (const Phrase& phrase : each->phrases) words.append(phrase.text) += '\n';
+  }
+  return words;
+}
+
+/// Files that the model cannot use are refused, since leaving them out would change the picture.
+void refuse_inapplicable_files(const Request& request, const Model& model) {
+  for (const Scope scope : {Scope::Model, Scope::Addition}) {
+    const Json settings = settings_to_json(settings_of(scope, request));
+    for (const auto& [name, value] : settings.items()) {
+      if (model.capabilities.applies(name) || value.empty()) continue;
+      throw InputError("The setting ", name, " does not apply to this ", model.family, " model.");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<const LoadedModel*> Pipeline::models() const {
+  return refiner ? std::vector{&base, &*refiner} : std::vector{&base};
+}
+
+std::vector<ManagedNetwork> Pipeline::networks() const {
+  std::vector<ManagedNetwork> all = base.networks();
+  if (refiner) std::ranges::copy(refiner->networks(), std::back_inserter(all));
+  return all;
+}
+
+Pipeline PipelineLoader::open(Request request, Observer& observer) {
+  const Targets targets = choose_targets(request, observer);
+  if (refresh(base_, request, observer)) {
+    lora_keys_.clear();
+    patched_.reset();
+  }
+  const Model& model = *base_.model;
+  refuse_inapplicable_files(request, model);
+  fill_unset(request, model.capabilities.defaults);
+  // `resolve` tells the user that such a prompt is not used.
+  if (!model.capabilities.has(Feature::Prompt)) request.prompt = request.negative = std::nullopt;
+
+  const bool plain = request.prompt_syntax == "plain";
+  Prompt prompt = read_prompt(request.prompt, plain, observer);
+  Prompt negative = read_prompt(request.negative, plain, observer);
+  if (!negative.loras.empty()) observer.notice("A LoRA tag in the negative prompt has no effect.");
+  std::vector<LoraChoice> loras = prompt.loras;
+  for (const std::string& lora : request.loras.value_or(Texts())) {
+    loras.push_back(LoraChoice::parse(lora));
+  }
+
+  std::vector<Embedding> embeddings;
+  for (const std::string& name : request.embeddings.value_or(Texts())) {
+    embeddings.push_back(open_embedding(name, model, observer));
+  }
+  const size_t chosen = embeddings.size();
+  Pipeline pipeline{{with_loras(loras, embeddings, observer), targets, runtime_}};
+  const std::string words = words_of_prompts(prompt, negative);
+  if (!plain && model.capabilities.has(Feature::ClipText))
+    add_embeddings_named_in(words, model, embeddings, observer);
+  if (request.prompt) report_unused_embeddings(words, embeddings, chosen, observer);
+  pipeline.embeddings = std::move(embeddings);
+  pipeline.prompt = std::move(prompt);
+  pipeline.negative = std::move(negative);
+
+  if (request.refiner) open_refiner(pipeline, request, targets, observer);
+  if (request.upscaler)
+    pipeline.latent_upscaler = Adapter::open(*request.upscaler, Adapter::Kind::Upscaler, observer);
+  return pipeline;
+}
+
+void PipelineLoader::open_refiner(Pipeline& pipeline, const Request& request,
+                                  const Targets& targets, Observer& observer) {
+  Request own;
+  own.model = request.refiner;
+  refresh(refiner_, own, observer);
+  const Model& refiner = *refiner_.model;
+  if (refiner.capabilities.has(Feature::Upscaling))
+    throw InputError("An upscaling model cannot be a refiner.");
+  if (request.interposer) {
+    refiner.require_vae();
+    pipeline.interposer = Adapter::open(*request.interposer, Adapter::Kind::Interposer, observer);
+  } else if (refiner.latent_format != pipeline.base.latent_format()) {
+    throw InputError("The refiner is ", refiner.family, " and the model is ", base_.model->family,
+                     ", whose latents are of another kind",
+                     refiner.has_vae() && base_.model->has_vae() ? ": give an interposer." : ".");
+  }
+  using enum LoadedModel::Use;
+  pipeline.refiner.emplace(refiner_.model, targets, runtime_,
+                           request.interposer ? ForeignRefiner : Refiner);
+}
+
+bool PipelineLoader::refresh(CachedModel& cached, const Request& request, Observer& observer) {
+  // An update leaves a hub model's old files as they are, and changes only its commit.
+  const auto key = [&] {
+    return std::pair(settings_to_json(settings_of(Scope::Model, request)),
+                     hub::cached_commit(request.model.value_or("")));
+  };
+  if (key() == cached.key && cached.model->files_are_unchanged()) return false;
+  cached.model = open_model(request, observer);
+  cached.key = key();
+  if (!cached.model->description.empty()) observer.notice(cached.model->description);
+  for (const std::string& remark : cached.model->remarks) observer.notice(remark);
+  return true;
+}
+
+std::shared_ptr<const Model> PipelineLoader::with_loras(const std::vector<LoraChoice>& choices,
+                                                        std::vector<Embedding>& bundled,
+                                                        Observer& observer) {
+  if (choices.empty()) return base_.model;
+  const Model& base = *base_.model;
+  std::vector<LoraKey> keys;
+  std::vector<WeightSource> files;
+  for (const LoraChoice& choice : choices) {
+    const WeightSource& file = files.emplace_back(open_lora(choice.name, base, observer));
+    keys.emplace_back(choice.name, file.version(), choice.text_weight, choice.unet_weight,
+                      choice.rank_limit);
+    for (Embedding& embedding : Embedding::bundled_in(file)) {
+      if (const auto reason = base.why_unfit(embedding)) {
+        observer.notice(str(*reason, " It came with the LoRA ", file.origin, ", and is left out."));
+      } else {
+        bundled.push_back(std::move(embedding));
+      }
+    }
+  }
+  if (keys != lora_keys_) {
+    std::unique_ptr<Model> patched = base.clone();
+    for (size_t at = 0; at < files.size(); ++at)
+      apply_lora(*patched, files[at], choices[at], observer);
+    patched_ = std::move(patched);
+    lora_keys_ = std::move(keys);
+  }
+  return patched_;
+}
+
+}  // namespace overpaint
