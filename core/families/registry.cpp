@@ -4,6 +4,7 @@
 // Stable Diffusion stays last, because it also explains the files that no family runs.
 // clang-format off
 #define OVERPAINT_FAMILIES(FAMILY) \
+  FAMILY(ddpm) \
   FAMILY(stable_diffusion)
 // clang-format on
 
