@@ -1,8 +1,8 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "cli/commands.h"
+#include "protocol/reply_json.h"
 #include "training/pairs.h"
 #include "training/trainer.h"
 
@@ -22,10 +22,10 @@ void conclude(Json report, const std::string& text, const Arguments& arguments, 
 void prepare_pairs_command(const PairsRequest& request, const Arguments& arguments,
                            Console& console) {
   say_why_on_cpu(request, console);
-  const Json report = prepare_pairs(request, request.output.value(), console);
+  const reply::Training::Pairs report = prepare_pairs(request, request.output.value(), console);
   conclude(report,
-           str(counted(report["pairs"], "pair"), ": ", report["encoded"], " newly encoded, ",
-               report["held_out"], " held out."),
+           str(counted(report.pairs, "pair"), ": ", report.encoded, " newly encoded, ",
+               report.held_out, " held out."),
            arguments, console);
 }
 
@@ -34,10 +34,10 @@ void train_adapter_command(const TrainRequest& request, const Arguments& argumen
   say_why_on_cpu(request, console);
   // Ctrl-C waits for the checkpoint.
   const auto saving = console.hold_off_exit();
-  const Json report = train_adapter(request, console);
+  const reply::Training report = train_adapter(request, console);
   conclude(report,
-           str("Saved ", shown(report["checkpoint"]), ", with a held-out loss of ",
-               report["held_out_loss"].get<double>(), "."),
+           str("Saved ", printable(report.result.value().checkpoint), ", with a held-out loss of ",
+               report.result.value().held_out_loss, "."),
            arguments, console);
 }
 

@@ -12,10 +12,7 @@ void bench_command(const Request& request, const Arguments& arguments, Console& 
   say_why_on_cpu(request, console);
   const Json report = bench(request, arguments.bench, console);
   console.clear_progress();
-  if (arguments.json) {
-    std::cout << json_text(report) << '\n';
-    return;
-  }
+  if (arguments.json) return print_json(report);
   const auto text = [&](const char* key) { return report[key].get<std::string>(); };
   std::cout << str(text("model"), " at ", text("size"), ", ", text("device"), ", ", text("dtype"),
                    report["eager"] ? ", eager, " : ", compiled, ", report["threads"], " threads\n",

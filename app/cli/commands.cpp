@@ -9,6 +9,8 @@
 
 namespace overpaint {
 
+void print_json(const Json& json) { std::cout << json_text(json) << '\n'; }
+
 void say_why_on_cpu(const EngineSettings& settings, Console& console) {
   if (const std::string reason = settings.device ? "" : why_cpu(); !reason.empty())
     console.print(reason);

@@ -56,13 +56,15 @@ void compile_graphs_command(const CompileRequest& request, const Arguments& argu
 void list_graphs_command(const Arguments& arguments, Console& console);
 void inspect_graphs_command(const Arguments& arguments, Console& console);
 
+/// Prints one line of JSON on standard output.
+void print_json(const Json& json);
 void say_why_on_cpu(const EngineSettings& settings, Console& console);
 void print_submission(const Json& submission, const Arguments& arguments, Console& console);
 /// A sentence, after a space, on how to run those parts again; empty if there are none.
 std::string resubmission_advice(const Json& parts);
 
 /// "SDXL 1.0, 6.9 GB, CreativeML OpenRAIL++-M" for a catalogue's entry.
-std::string offer_text(const Json& model);
+std::string offer_text(const reply::Catalogue::Model& model);
 
 /// A value's bare text, with control characters made harmless to a terminal.
 std::string shown(const Json& text);

@@ -57,7 +57,7 @@ void doctor_command(const Request& request, const Arguments& arguments, Console&
   if (arguments.check_gpu) report["gpu_checks"] = checks;
   console.clear_progress();
   if (arguments.json) {
-    std::cout << json_text(report) << '\n';
+    print_json(report);
   } else {
     print_examination(report);
   }

@@ -1,5 +1,4 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "batch/slurm.h"
@@ -7,6 +6,7 @@
 #include "cli/workers.h"
 #include "embed/items.h"
 #include "jobs/embed_job.h"
+#include "protocol/reply_json.h"
 
 namespace overpaint {
 namespace {
@@ -18,8 +18,8 @@ EmbedRequest as_check(EmbedRequest request) {
 }
 
 /// Refuses a wrong job before any worker starts.
-void check_before_starting(Workshop& workshop, const EmbedRequest& request, Console& console) {
-  if (embed(workshop, as_check(request), console).contains("conflict"))
+void check_before_starting(EngineState& engine, const EmbedRequest& request, Console& console) {
+  if (embed(engine, as_check(request), console).conflict)
     throw InputError("No worker is started, for the reason above.");
 }
 
@@ -32,8 +32,8 @@ Texts embed_call(const EmbedRequest& request) {
 void submit_embedding(EmbedRequest request, const Arguments& arguments, Console& console) {
   if (request.shard || arguments.all_devices)
     throw InputError("Under Slurm each task is given its own shard and card, so set neither.");
-  Workshop workshop;
-  check_before_starting(workshop, request, console);
+  EngineState engine;
+  check_before_starting(engine, request, console);
   const fs::path folder = make_slurm_folder(request.output.value_or("."));
   request.input = freeze_items(request, folder);
   EmbedRequest check = as_check(request);
@@ -50,29 +50,32 @@ void embed_command(const EmbedRequest& given, const Arguments& arguments, Consol
   if (arguments.slurm_parts > 0) return submit_embedding(given, arguments, console);
   EmbedRequest request = given;
   take_launcher_variables(request.shard, request.device);
-  Workshop workshop;
+  EngineState engine;
   if (arguments.all_devices) {
     request.device.reset();
-    check_before_starting(workshop, request, console);
+    check_before_starting(engine, request, console);
     run_on_every_card("embed", request, console);
     request = as_check(request);
     request.parts = 1;
   }
   say_why_on_cpu(request, console);
-  Json report = embed(workshop, request, console);
-  report["components"] = workshop.status()["components"];
-  report["notices"] = console.notices();
-  if (report.contains("written"))
-    console.print(str("Wrote ", counted(report["written"], "file"), " in ",
-                      duration_text(report["seconds"]), "."));
-  if (report.contains("index")) console.print(str("The index is ", shown(report["index"]), "."));
-  if (arguments.json) std::cout << json_text(report) << '\n';
-  if (request.check == true && report["captions"]["pending"] > 0) {
-    throw Error("Not done yet: ", counted(report["captions"]["pending"], "caption"), ".",
-                request.parts > 1 ? resubmission_advice(report["unfinished_parts"]) : "");
+  const reply::Embedding report = embed(engine, request, console);
+  if (report.work) {
+    console.print(str("Wrote ", counted(report.work->written, "file"), " in ",
+                      duration_text(report.work->seconds), "."));
   }
-  if (report["problem_count"] > 0)
-    throw Error("", counted(report["problem_count"], "item"),
+  if (report.index) console.print(str("The index is ", *report.index, "."));
+  if (arguments.json) {
+    Json json = report;
+    json.update({{"components", engine.status().components}, {"notices", console.notices()}});
+    print_json(json);
+  }
+  if (request.check == true && report.captions.pending > 0) {
+    throw Error("Not done yet: ", counted(report.captions.pending, "caption"), ".",
+                request.parts > 1 ? resubmission_advice(report.unfinished_parts) : "");
+  }
+  if (report.problem_count > 0)
+    throw Error("", counted(report.problem_count, "item"),
                 " could not be done, as listed above; the rest are.");
 }
 

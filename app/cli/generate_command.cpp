@@ -1,5 +1,4 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "backend/target.h"
 #include "base/errors.h"
@@ -7,6 +6,7 @@
 #include "cli/commands.h"
 #include "jobs/library_jobs.h"
 #include "models/family.h"
+#include "protocol/reply_json.h"
 #include "settings/settings.h"
 #include "weights/weights_file.h"
 
@@ -41,19 +41,18 @@ bool takes_prompt(const Request& request, Console& console) {
 }
 
 void offer_published_models(Console& console) {
-  const Json catalogue = describe_catalogue();
-  if (catalogue["default"] != kStarterModel) return;
-  for (const Json& model : catalogue["models"]) {
-    if (model["installed"]) return;
-    console.print(str("For real work, try --model ", model["name"].get<std::string>(), " (",
-                      offer_text(model), ")."));
+  const reply::Catalogue catalogue = describe_catalogue();
+  if (catalogue.default_ != kStarterModel) return;
+  for (const reply::Catalogue::Model& model : catalogue.models) {
+    if (model.installed) return;
+    console.print(str("For real work, try --model ", model.name, " (", offer_text(model), ")."));
   }
 }
 
 void make_pictures(const Request& request, const Arguments& arguments, Console& console) {
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
-  Workshop workshop;
+  EngineState engine;
   Stages stages;
   Json report = {{"outputs", Json::array()}, {"graphs", Json::array()}};
   for (const Request& batch : split_into_batches(request)) {
@@ -61,7 +60,7 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
       console.set_heading(
           str("Picture ", report["outputs"].size() + 1, " of ", paths.size(), ": "));
     }
-    for (const Result& result : workshop.generate(batch, console, stages)) {
+    for (const EncodedPicture& result : engine.generate(batch, console, stages)) {
       const fs::path& path = paths[report["outputs"].size()];
       const auto writing = console.hold_off_exit();
       throw_if_cancelled(console.stop());
@@ -70,16 +69,16 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
       report["outputs"].push_back(path.string());
       report["settings"].push_back(settings_to_json(result.request));
     }
-    const Json latest = workshop.take_report();
-    report["reading"] = latest["reading"];
-    for (const Json& graph : latest["graphs"]) report["graphs"].push_back(graph);
+    const reply::Generation latest = engine.take_report();
+    report["reading"] = latest.reading;
+    for (const reply::Graph& graph : latest.graphs) report["graphs"].push_back(graph);
   }
   if (!request.model) offer_published_models(console);
   if (!arguments.json) return;
   report["notices"] = console.notices();
-  report["stages"] = stages_to_json(stages);
-  report["components"] = workshop.status()["components"];
-  std::cout << json_text(report) << '\n';
+  report["stages"] = stages;
+  report["components"] = engine.status().components;
+  print_json(report);
 }
 
 template <class Recipe>

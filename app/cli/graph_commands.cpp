@@ -1,9 +1,9 @@
 #include <iomanip>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "cli/commands.h"
+#include "protocol/reply_json.h"
 
 namespace overpaint {
 namespace {
@@ -30,7 +30,7 @@ std::string details(const Json& graph) {
 /// Prints all that can be read, and then fails if any cannot.
 void print_files(const Arguments& arguments, bool in_detail) {
   const Json graphs = describe_graph_files(arguments.name);
-  if (arguments.json) std::cout << json_text({{"graphs", graphs}}) << '\n';
+  if (arguments.json) print_json({{"graphs", graphs}});
   Texts errors;
   for (const Json& graph : graphs) {
     if (graph.contains("error")) {
@@ -46,16 +46,13 @@ void print_files(const Arguments& arguments, bool in_detail) {
 
 void compile_graphs_command(const CompileRequest& request, const Arguments& arguments,
                             Console& console) {
-  Workshop workshop;
+  EngineState engine;
   CompileOptions options = arguments.compile;
   options.folder = arguments.output;
   if (options.folder.empty()) throw InputError("The output must be a folder, and is empty text.");
-  const Json graphs = compile_graphs(workshop, request, options, console);
+  const Json graphs = compile_graphs(engine, request, options, console).graphs;
   console.clear_progress();
-  if (arguments.json) {
-    std::cout << json_text({{"graphs", graphs}, {"notices", console.notices()}}) << '\n';
-    return;
-  }
+  if (arguments.json) return print_json({{"graphs", graphs}, {"notices", console.notices()}});
   for (const Json& graph : graphs) {
     std::cout << str(summary(graph), ", ", shown(graph["origin"]), " in ", std::fixed,
                      std::setprecision(3), graph["seconds"].get<double>(), " s\n");

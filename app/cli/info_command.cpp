@@ -9,10 +9,7 @@ namespace overpaint {
 
 void info_command(const Arguments& arguments, Console&) {
   const Json info = describe_picture(read_picture_file(arguments.name));
-  if (arguments.json) {
-    std::cout << json_text(info) << '\n';
-    return;
-  }
+  if (arguments.json) return print_json(info);
   std::cout << shown(info["size"])
             << (info["tool"].is_null() ? ", with no settings" : ", made by " + shown(info["tool"]))
             << '\n';

@@ -1,6 +1,5 @@
 #include <iomanip>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "cli/commands.h"
@@ -9,87 +8,93 @@
 #include "models/hub/repository.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
+#include "models/locate.h"
+#include "pipelines/pipeline.h"
+#include "protocol/reply_json.h"
 
 namespace overpaint {
 namespace {
 
-Json scan(Console& console) {
-  Json library = scan_library(console);
+reply::Library scan(Console& console) {
+  reply::Library library = scan_library(console);
   console.clear_progress();
-  for (const Json& problem : library["problems"]) console.notice(problem);
+  for (const std::string& problem : library.problems) console.notice(problem);
   return library;
 }
 
-void print_entry(const Json& entry) {
-  const std::string family = shown(entry["family"]);
-  std::cout << shown(entry["name"]) << ": ";
-  if (entry["kind"] == "other") {
-    std::cout << shown(entry["problem"]) << '\n';
+void print_entry(const reply::LibraryEntry& entry) {
+  const std::string family = printable(entry.family);
+  std::cout << printable(entry.name) << ": ";
+  if (entry.kind == "other") {
+    std::cout << printable(entry.problem) << '\n';
     return;
   }
-  std::cout << shown(entry["kind"]) << (family.empty() ? "" : ", " + family)
-            << (entry["bytes"] > 0 ? ", " + bytes_text(entry["bytes"]) : "")
-            << (entry["source"] != entry["name"] ? ", " + shown(entry["source"]) : "") << '\n';
+  std::cout << printable(entry.kind) << (family.empty() ? "" : ", " + family)
+            << (entry.bytes > 0 ? ", " + bytes_text(entry.bytes) : "")
+            << (entry.source != entry.name ? ", " + printable(entry.source) : "") << '\n';
 }
 
-void print_model(const Json& model) {
-  std::cout << "family      " << shown(model["family"])
-            << (model["inpainting"] ? " inpainting" : "") << ", by " << shown(model["family_basis"])
-            << "\nprediction  " << shown(model["prediction"]) << ", by "
-            << shown(model["prediction_basis"]) << "\nnative side " << model["native_side"]
-            << "\ndefaults    " << model["defaults"] << '\n';
-  for (const auto& [name, network] : model["networks"].items()) {
-    std::cout << std::left << std::setw(16) << name << network["tensors"] << " tensors, "
-              << network["parameters"] << " parameters " << join(network["types"].get<Texts>())
-              << '\n';
+void print_model(const reply::Description& model) {
+  std::cout << "family      " << printable(model.family) << (model.inpainting ? " inpainting" : "")
+            << ", by " << printable(model.family_basis) << "\nprediction  "
+            << printable(model.prediction) << ", by " << printable(model.prediction_basis)
+            << "\nnative side " << model.native_side << "\ndefaults    "
+            << settings_to_json(model.defaults) << '\n';
+  for (const auto& [name, network] : model.networks) {
+    std::cout << std::left << std::setw(16) << name << network.tensors << " tensors, "
+              << network.parameters << " parameters " << join(network.types) << '\n';
   }
 }
 
 }  // namespace
 
-std::string offer_text(const Json& model) {
-  return str(shown(model["title"]), ", ", bytes_text(model["bytes"]), ", ",
-             shown(model["licence"]));
+std::string offer_text(const reply::Catalogue::Model& model) {
+  return str(printable(model.title), ", ", bytes_text(model.bytes), ", ", printable(model.licence));
 }
 
 void list_models_command(const Arguments& arguments, Console& console) {
-  Json all = scan(console);
-  all.update(describe_catalogue());
+  const reply::Library library = scan(console);
+  const reply::Catalogue catalogue = describe_catalogue();
   if (arguments.json) {
-    std::cout << json_text(all) << '\n';
+    Json all = library;
+    all.update(catalogue);
+    print_json(all);
     return;
   }
-  for (const Json& model : all["models"]) {
-    std::cout << shown(model["name"]) << ": " << offer_text(model)
-              << (model["installed"] ? ", installed" : ", not downloaded")
-              << (model["name"] == all["default"] ? ", the default\n" : "\n");
+  for (const reply::Catalogue::Model& model : catalogue.models) {
+    std::cout << printable(model.name) << ": " << offer_text(model)
+              << (model.installed ? ", installed" : ", not downloaded")
+              << (model.name == catalogue.default_ ? ", the default\n" : "\n");
   }
-  for (const Json& entry : all["files"]) print_entry(entry);
+  for (const reply::LibraryEntry& entry : library.files) print_entry(entry);
 }
 
 void inspect_model_command(const Request& request, const Arguments& arguments, Console& console) {
-  Workshop workshop;
-  const Json found = inspect(workshop, request, console);
-  console.clear_progress();
-  if (arguments.json) {
-    std::cout << json_text(found) << '\n';
-  } else if (found["kind"] == "checkpoint") {
-    print_model(found);
-  } else {
-    print_entry(found);
-    if (found["triggers"] != Json(""))
-      std::cout << "triggers: " << shown(found["triggers"]) << '\n';
+  const Location location = locate(request.model.value(), FileKind::Checkpoint, console);
+  const auto entry =
+      location.folder ? std::nullopt : std::optional(describe_library_entry(location.file));
+  if (entry && entry->kind == "other") throw InputError("", entry->problem);
+  if (entry && entry->kind != "checkpoint") {
+    console.clear_progress();
+    if (arguments.json) return print_json(*entry);
+    print_entry(*entry);
+    if (!entry->triggers.empty()) std::cout << "triggers: " << printable(entry->triggers) << '\n';
+    return;
   }
+  EngineState engine;
+  const reply::Description model = describe_model(engine, request, console);
+  console.clear_progress();
+  if (arguments.json) return print_json(model);
+  print_model(model);
 }
 
 void pull_command(const Arguments& arguments, Console& console) {
   if (arguments.files.empty()) {
-    const Json found = (arguments.update ? pull_update : pull)(arguments.name, console);
-    if (found["kind"] == "other") throw InputError("", shown(found["problem"]));
-    const std::string family = shown(found["family"]);
+    const reply::Pull found = (arguments.update ? pull_update : pull)(arguments.name, console);
+    if (found.kind == "other") throw InputError("", printable(found.entry.value().problem));
     const char* outcome = " is ready.";
-    if (arguments.update) outcome = found["updated"] ? " is updated." : " is up to date.";
-    console.print(str("The ", family.empty() ? shown(found["kind"]) : family, " model ",
+    if (found.updated) outcome = *found.updated ? " is updated." : " is up to date.";
+    console.print(str("The ", found.family.empty() ? found.kind : found.family, " model ",
                       arguments.name, outcome));
     return;
   }
@@ -109,21 +114,24 @@ void pull_command(const Arguments& arguments, Console& console) {
 void add_folder_command(const Arguments& arguments, Console& console) {
   add_library_folder(arguments.name);
   console.print(
-      str("The model folders now hold ", counted(scan(console)["files"].size(), "file"), "."));
+      str("The model folders now hold ", counted(scan(console).files.size(), "file"), "."));
 }
 
 void remove_folder_command(const Arguments& arguments, Console& console) {
   remove_library_folder(arguments.name);
   console.print(
-      str("The model folders now hold ", counted(scan(console)["files"].size(), "file"), "."));
+      str("The model folders now hold ", counted(scan(console).files.size(), "file"), "."));
 }
 
-void export_command(const Request& request, const Arguments& arguments, Console& console) {
-  Workshop workshop;
+void export_command(const Request& given, const Arguments& arguments, Console& console) {
+  EngineState engine;
   {
     // Ctrl-C is heeded between tensors, and the draft is then removed.
     const auto writing = console.hold_off_exit();
-    export_pipeline(workshop, request, arguments.output, console);
+    Request request = given;
+    engine.open_pipeline(request, console)
+        .base.model()
+        .export_to(arguments.output, request, console);
   }
   console.print(str("Saved ", fs::path(arguments.output), "."));
 }

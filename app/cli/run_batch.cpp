@@ -41,12 +41,12 @@ void submit_batch(const Batch& batch, const Arguments& arguments, Console& conso
 /// Makes or checks one shard of a batch in this process.
 class BatchRun {
  public:
-  BatchRun(const Batch& batch, Shard shard, Workshop& workshop, Console& console)
+  BatchRun(const Batch& batch, Shard shard, EngineState& engine, Console& console)
       : batch_(batch),
         shard_(shard),
-        workshop_(workshop),
+        engine_(engine),
         console_(console),
-        weights_(workshop, console) {}
+        weights_(engine, console) {}
 
   /// Throws before anything is painted if outputs of the batch were made with other weights.
   void check_earlier_weights() {
@@ -160,7 +160,7 @@ class BatchRun {
     item.weights = weights_.hash(item.request);
     check_way_is_clear(item);
     Stages stages;
-    const Result result = workshop_.generate(request, console_, stages).front();
+    const EncodedPicture result = engine_.generate(request, console_, stages).front();
     weights_.check_unchanged(item.request);
     const auto writing = console_.hold_off_exit();
     save_outputs(item, result.png, result.latents, result.request);
@@ -187,7 +187,7 @@ class BatchRun {
 
   const Batch& batch_;
   Shard shard_;
-  Workshop& workshop_;
+  EngineState& engine_;
   Console& console_;
   BatchWeights weights_;
   Failures failures_;
@@ -205,15 +205,15 @@ void run_batch(const Batch& batch, BatchRequest job, const Arguments& arguments,
     return submit_batch(batch, arguments, console);
   take_launcher_variables(job.shard, job.device);
   const Shard shard = Shard::parse(job.shard);
-  Workshop workshop(settings_of(Scope::Engine, job));
+  EngineState engine(settings_of(Scope::Engine, job));
   if (arguments.dry_run)
-    return print_dry_run(dry_run(workshop, batch, shard, console), arguments, console);
+    return print_dry_run(dry_run(engine, batch, shard, console), arguments, console);
   say_why_on_cpu(job, console);
 
   const bool only_checks = job.check == true;
-  BatchRun run(batch, shard, workshop, console);
+  BatchRun run(batch, shard, engine, console);
   const auto print_report = [&] {
-    if (arguments.json) std::cout << json_text(run.report()) << '\n';
+    if (arguments.json) print_json(run.report());
   };
   try {
     run.check_earlier_weights();

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/run_batch.h"
 #include "jobs/embed_job.h"
+#include "protocol/reply_json.h"
 #include "training/trainer.h"
 
 namespace overpaint {
@@ -15,9 +16,9 @@ void run_embedding(const Preset& preset, const Arguments& arguments, Console& co
   if (!arguments.dry_run) return embed_command(request, arguments, console);
   request.check = true;
   request.parts.reset();
-  Workshop workshop;
-  const Json report = embed(workshop, request, console);
-  if (arguments.json) std::cout << json_text(report) << '\n';
+  EngineState engine;
+  const reply::Embedding report = embed(engine, request, console);
+  if (arguments.json) print_json(report);
 }
 
 /// The only axis that these presets may have is the size.
@@ -36,10 +37,10 @@ void run_compilation(const Preset& preset, Arguments arguments, Console& console
   arguments.output = request.output.value_or(preset.name);
   if (!arguments.dry_run) return compile_graphs_command(request, arguments, console);
   arguments.compile.folder.clear();
-  Workshop workshop;
-  const Json graphs = compile_graphs(workshop, request, arguments.compile, console);
-  std::cout << (arguments.json ? json_text({{"graphs", graphs}})
-                               : counted(graphs.size(), "graph") + " would be saved.")
+  EngineState engine;
+  const reply::Graphs compiled = compile_graphs(engine, request, arguments.compile, console);
+  std::cout << (arguments.json ? json_text(compiled)
+                               : counted(compiled.graphs.size(), "graph") + " would be saved.")
             << '\n';
 }
 

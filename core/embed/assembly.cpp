@@ -79,7 +79,7 @@ class Assembly {
         read_(encoder_.batch() / kHandful + 4),
         encoded_(encoder_.batch() / kHandful + 4) {}
 
-  Json run() {
+  reply::Embedding::Work run() {
     auto reader = std::async(std::launch::async, [this] { closing({&read_}, [this] { read(); }); });
     auto writer =
         std::async(std::launch::async, [this] { closing({&encoded_}, [this] { write(); }); });
@@ -87,8 +87,7 @@ class Assembly {
     writer.get();
     reader.get();
     require_every_file();
-    return {
-        {"written", written_}, {"encoded", encoder_.encoded}, {"seconds", stopwatch_.seconds()}};
+    return {written_, encoder_.encoded, stopwatch_.seconds()};
   }
 
  private:
@@ -265,8 +264,9 @@ class Assembly {
 
 }  // namespace
 
-Json assemble_files(const EmbeddingPlan& plan, const Survey& survey, const LoadedModel& model,
-                    const JobLock& lock, Problems& problems, const JobContext& job) {
+reply::Embedding::Work assemble_files(const EmbeddingPlan& plan, const Survey& survey,
+                                      const LoadedModel& model, const JobLock& lock,
+                                      Problems& problems, const JobContext& job) {
   return Assembly(plan, survey, model, lock, problems, job).run();
 }
 

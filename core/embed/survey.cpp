@@ -185,7 +185,7 @@ void Survey::tally_captions(const EmbeddingPlan& plan, const Finding& finding) {
     if (item.has_more_lines && ++multi_line == 1) first_multi_line = item.caption_file;
     hashes_.push_back(hash_of(item.caption));
     if (preview.size() < kPreviewed)
-      preview.push_back({{"key", item.key}, {"caption", item.caption}, {"tokens", tokens}});
+      preview.push_back({item.key, item.caption, static_cast<int64_t>(tokens)});
   }
 }
 
@@ -217,23 +217,12 @@ bool Survey::is_repeated(const std::string& caption) const {
   return std::ranges::binary_search(hashes_, hash_of(caption));
 }
 
-Json Survey::to_json() const {
-  return {{"captions",
-           {{"found", found},
-            {"missing", missing},
-            {"empty", empty},
-            {"too_long", too_long},
-            {"duplicate", duplicate},
-            {"pending", pending_captions}}},
-          {"files",
-           {{"missing", files[0]},
-            {"damaged", files[1]},
-            {"stale", files[2]},
-            {"current", files[3]},
-            {"foreign", files[4]}}},
-          {"bytes_needed", bytes_needed},
-          {"bytes_free", bytes_free ? Json(*bytes_free) : Json()},
-          {"unfinished_parts", unfinished_parts}};
+reply::Embedding Survey::report() const {
+  return {.captions = {found, missing, empty, too_long, duplicate, pending_captions},
+          .files = {files[0], files[1], files[2], files[3], files[4]},
+          .bytes_needed = bytes_needed,
+          .bytes_free = bytes_free,
+          .unfinished_parts = unfinished_parts};
 }
 
 }  // namespace overpaint

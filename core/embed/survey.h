@@ -1,11 +1,11 @@
 #pragma once
 
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "embed/earlier_work.h"
 #include "embed/stamp.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
@@ -37,7 +37,7 @@ struct Survey {
 
   bool is_repeated(const std::string& caption) const;
   FileTask task_of(const CacheFile& file) const;
-  Json to_json() const;
+  reply::Embedding report() const;
 
   int64_t found = 0;
   int64_t missing = 0;
@@ -58,7 +58,7 @@ struct Survey {
   std::optional<int64_t> bytes_free;
   /// Which of the request's `parts` still have work to do.
   std::set<int64_t> unfinished_parts;
-  Json preview = Json::array();
+  std::vector<reply::Embedding::Caption> preview;
 
   EarlierWork earlier;
   /// Why the job would destroy finished work; empty if it would not, or if `overwrite` is set.

@@ -78,7 +78,7 @@ void BatchWeights::add_if_saved(BatchItem& item) try {
 
 std::string BatchWeights::hash_afresh(const Request& request) {
   Request filled = request;
-  const Pipeline pipeline = workshop_.open_pipeline(filled, observer_);
+  const Pipeline pipeline = engine_.open_pipeline(filled, observer_);
   const std::string model = scope_text(Scope::Model, request);
   const auto hash_model = [this](const LoadedModel& loaded) {
     std::string text;

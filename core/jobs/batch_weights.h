@@ -4,7 +4,7 @@
 
 #include "base/errors.h"
 #include "batch/batch.h"
-#include "jobs/workshop.h"
+#include "jobs/engine_state.h"
 
 namespace overpaint {
 
@@ -19,7 +19,7 @@ class WeightsChanged : public Error {
 /// WeightsChanged. The hash is stored with each picture, so what goes into it must not change.
 class BatchWeights {
  public:
-  BatchWeights(Workshop& workshop, Observer& observer) : workshop_(workshop), observer_(observer) {}
+  BatchWeights(EngineState& engine, Observer& observer) : engine_(engine), observer_(observer) {}
 
   /// Opens the request's files the first time that it is asked, and throws as `generate` would.
   std::string hash(const Request& request);
@@ -36,7 +36,7 @@ class BatchWeights {
   /// content.
   std::string pin(const std::string& subject, const std::string& context, std::string hash);
 
-  Workshop& workshop_;
+  EngineState& engine_;
   Observer& observer_;
   /// By the settings that choose weights; empty where they could not be opened.
   std::unordered_map<std::string, std::string> hashes_;

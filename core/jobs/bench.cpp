@@ -12,6 +12,7 @@
 #include "models/family.h"
 #include "pipelines/loaded_model.h"
 #include "pipelines/resolve.h"
+#include "protocol/reply_json.h"
 #include "sampling/noise.h"
 #include "settings/settings.h"
 #include "weights/safetensors.h"
@@ -89,23 +90,23 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
         time_runs(decoder.bind({size}, job), "decode", options.repeats, record, target, job.stop());
   runtime.residency.report_fallbacks(observer);
   if (!options.tensors.empty()) save_safetensors(options.tensors, record);
-  return {
-      {"model", name},
-      {"size", size.text()},
-      {"device", device_name(target)},
-      {"dtype", name_of(target.precision)},
-      {"vae_dtype", name_of(targets.vae.precision)},
-      {"hardware", runtime.residency.backend(target).hardware()},
-      {"eager", target.eager},
-      {"instruction_set", cpu::best_instruction_set().name},
-      {"threads", omp_get_max_threads()},
-      {"load_seconds", stages["load"].seconds},
-      {"graphs", runtime.plans.take_uses()},
-      {"fallbacks", runtime.residency.fallbacks()},
-      {"step", step},
-      {"decode", decode},
-      {"peak_gpu_memory", gpu() ? std::max(stages["load"].gpu.peak, gpu()->take_memory().peak) : 0},
-      {"peak_host_memory", peak_resident_bytes()}};
+  return {{"model", name},
+          {"size", size.text()},
+          {"device", device_name(target)},
+          {"dtype", name_of(target.precision)},
+          {"vae_dtype", name_of(targets.vae.precision)},
+          {"hardware", runtime.residency.backend(target).hardware()},
+          {"eager", target.eager},
+          {"instruction_set", cpu::best_instruction_set().name},
+          {"threads", omp_get_max_threads()},
+          {"load_seconds", stages["load"].seconds},
+          {"graphs", runtime.plans.take_uses()},
+          {"fallbacks", runtime.residency.fallbacks()},
+          {"step", step},
+          {"decode", decode},
+          {"peak_gpu_memory",
+           gpu() ? std::max(stages["load"].gpu_memory.peak, gpu()->take_memory().peak) : 0},
+          {"peak_host_memory", peak_resident_bytes()}};
 }
 
 }  // namespace overpaint

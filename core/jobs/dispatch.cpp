@@ -10,83 +10,140 @@
 #include "jobs/tune_job.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
-#include "settings/settings.h"
+#include "protocol/job_kinds.h"
+#include "runtime/managed_network.h"
 #include "training/trainer.h"
 
 namespace overpaint {
 namespace {
 
-Message generate(const Message& job, Workshop& workshop, Observer& observer) {
+struct JobCall {
+  const Message& message;
+  EngineState& engine;
+  Observer& observer;
+
+  template <RequestType T = Request>
+  T request() const {
+    return read_request<T>(message);
+  }
+  Config field(const std::string& key) const {
+    return Config::parse(json_text(message.body), "the request")[key];
+  }
+};
+
+struct Handler {
+  /// `run` must return the kind's own type of reply.
+  template <class Body, class Reply>
+  Handler(JobKind<Body, Reply> kind, JobThread on,
+          std::type_identity_t<Reply (*)(const JobCall&)> run)
+      : name(kind.name),
+        thread(on),
+        answer([run](const JobCall& job) { return done_message(job.message.job, run(job)); }) {}
+
+  std::string_view name;
+  JobThread thread;
+  std::function<Message(const JobCall&)> answer;
+};
+
+reply::Generation run_generate(const JobCall& job) {
   Stages stages;
-  std::vector<Result> results = workshop.generate(read_request(job), observer, stages);
-  Message done{"done", job.job, workshop.take_report()};
-  done.body["settings"] = settings_to_json(results.front().request);
-  done.body["stages"] = stages_to_json(stages);
-  for (Result& result : results) done.attachments.push_back(make_blob(std::move(result.png)));
-  for (Result& result : results) {
-    if (!result.latents.empty()) done.attachments.push_back(make_blob(std::move(result.latents)));
+  std::vector<EncodedPicture> pictures = job.engine.generate(job.request(), job.observer, stages);
+  reply::Generation done = job.engine.take_report();
+  done.settings = pictures.front().request;
+  done.stages = stages;
+  for (EncodedPicture& each : pictures) done.attachments.push_back(make_blob(std::move(each.png)));
+  for (EncodedPicture& each : pictures) {
+    if (!each.latents.empty()) done.attachments.push_back(make_blob(std::move(each.latents)));
   }
   return done;
 }
 
-Json library(const Config& body, Observer& observer) {
-  if (body["add"].is_set()) add_library_folder(body["add"].text());
-  if (body["remove"].is_set()) remove_library_folder(body["remove"].text());
-  return scan_library(observer);
+reply::Training run_train(const JobCall& job) {
+  job.engine.runtime().residency.unload_unused(0, "Training needed the room");
+  return train_adapter(job.request<TrainRequest>(), job.observer);
 }
 
-Json answer(const Message& job, const Config& body, Workshop& workshop, Observer& observer) {
-  if (job.type == "catalogue") return describe_catalogue();
-  if (job.type == "read_prompts") return read_prompts(read_request(job));
-  if (job.type == "library") return library(body, observer);
-  if (job.type == "pull" && body["update"].flag(false))
-    return pull_update(body["name"].text(), observer);
-  if (job.type == "pull") return pull(body["name"].text(), observer);
-  if (job.type == "describe") return describe_model(workshop, read_request(job), observer);
-  if (job.type == "weights")
-    return {{"weights", BatchWeights(workshop, observer).hash(read_request(job))}};
-  if (job.type == "embed") return embed(workshop, read_request<EmbedRequest>(job), observer);
-  if (job.type == "tune") return tune(workshop, read_request<TuneRequest>(job), observer);
-  if (job.type == "train") {
-    workshop.runtime().residency.unload_unused(0, "Training needed the room");
-    return train_adapter(read_request<TrainRequest>(job), observer);
-  }
-  if (job.type == "memory") {
-    manage_memory(workshop, read_request(job), body["action"].text(), body["component"].text(""),
-                  observer);
-    return Json::object();
-  }
-  if (job.type == "compile_graphs") {
-    const auto request = read_request<CompileRequest>(job);
-    CompileOptions options = CompileOptions::of(request);
-    if (body["tokens"].is_set()) options.tokens = body["tokens"].integer();
-    options.with_vae = body["vae"].flag(options.with_vae);
-    return {{"graphs", compile_graphs(workshop, request, options, observer)}};
-  }
-  if (job.type == "save_graphs") return {{"graphs", save_graphs(workshop, body["folder"].text())}};
-  if (job.type == "load_graphs")
-    return {{"graphs", load_graphs(workshop, read_request(job), observer)}};
-  throw InputError("There is no kind of job named ", job.type, ".");
+reply::Graphs run_compile_graphs(const JobCall& job) {
+  const auto request = job.request<CompileRequest>();
+  CompileOptions options = CompileOptions::of(request);
+  if (job.field("tokens").is_set()) options.tokens = job.field("tokens").integer();
+  options.with_vae = job.field("vae").flag(options.with_vae);
+  return compile_graphs(job.engine, request, options, job.observer);
+}
+
+reply::Empty run_memory(const JobCall& job) {
+  manage_memory(job.engine, job.request(), job.field("action").text(),
+                job.field("component").text(""), job.observer);
+  return {};
+}
+
+reply::Library run_library(const JobCall& job) {
+  if (job.field("add").is_set()) add_library_folder(job.field("add").text());
+  if (job.field("remove").is_set()) remove_library_folder(job.field("remove").text());
+  return scan_library(job.observer);
+}
+
+reply::Pull run_pull(const JobCall& job) {
+  const std::string name = job.field("name").text();
+  if (job.field("update").flag(false)) return pull_update(name, job.observer);
+  return pull(name, job.observer);
+}
+
+const Handler* find_handler(const Message& message) {
+  using namespace jobs;
+  static const std::vector<Handler> handlers{
+      {kGenerate, JobThread::Model, run_generate},
+      {kDescribe, JobThread::Model,
+       [](const JobCall& job) { return describe_model(job.engine, job.request(), job.observer); }},
+      {kWeights, JobThread::Model,
+       [](const JobCall& job) {
+         return reply::Weights{BatchWeights(job.engine, job.observer).hash(job.request())};
+       }},
+      {kEmbed, JobThread::Model,
+       [](const JobCall& job) {
+         return embed(job.engine, job.request<EmbedRequest>(), job.observer);
+       }},
+      {kTrain, JobThread::Model, run_train},
+      {kTune, JobThread::Model,
+       [](const JobCall& job) {
+         return tune(job.engine, job.request<TuneRequest>(), job.observer);
+       }},
+      {kCompileGraphs, JobThread::Model, run_compile_graphs},
+      {kSaveGraphs, JobThread::Model,
+       [](const JobCall& job) { return save_graphs(job.engine, job.field("folder").text()); }},
+      {kLoadGraphs, JobThread::Model,
+       [](const JobCall& job) { return load_graphs(job.engine, job.request(), job.observer); }},
+      {kMemory, JobThread::Model, run_memory},
+      {kCatalogue, JobThread::Model, [](const JobCall&) { return describe_catalogue(); }},
+      {kLibrary, JobThread::Library, run_library},
+      {kPull, JobThread::Library, run_pull},
+      {kThumbnail, JobThread::Library,
+       [](const JobCall& job) {
+         return reply::Thumbnail{{make_blob(thumbnail(job.field("source").text()))}};
+       }},
+      {kReadPrompts, JobThread::Main,
+       [](const JobCall& job) { return read_prompts(job.request()); }}};
+  const auto found = std::ranges::find(handlers, message.type, &Handler::name);
+  return found == handlers.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-bool is_library_job(const Message& job) {
-  return job.type == "library" || job.type == "pull" || job.type == "thumbnail";
+JobThread thread_of(const Message& job) {
+  const Handler* handler = find_handler(job);
+  return handler ? handler->thread : JobThread::Model;
 }
 
-Message perform(const Message& job, Workshop& workshop, Observer& observer) try {
+Message perform(const Message& job, EngineState& engine, Observer& observer) try {
   throw_if_cancelled(observer.stop());
-  if (job.type == "generate") return generate(job, workshop, observer);
-  const Config body = Config::parse(json_text(job.body), "the request");
-  if (job.type == "thumbnail")
-    return {"done", job.job, Json::object(), {make_blob(thumbnail(body["source"].text()))}};
-  return {"done", job.job, answer(job, body, workshop, observer)};
+  const Handler* handler = find_handler(job);
+  if (!handler) throw InputError("There is no kind of job named ", job.type, ".");
+  return handler->answer({job, engine, observer});
 } catch (const Cancelled&) {
   return {"cancelled", job.job};
 } catch (const std::exception& error) {
   const bool wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;
-  return {"failed", job.job, {{"error", explain(error)}, {"wrong_input", wrong_input}}};
+  return {"failed", job.job, reply::Failed{explain(error), wrong_input}};
 }
 
 }  // namespace overpaint

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "jobs/workshop.h"
+#include "jobs/engine_state.h"
 #include "protocol/message.h"
 
 namespace overpaint {
 
-/// Whether the job leaves the workshop alone, and so may run beside one that uses it.
-bool is_library_job(const Message& job);
+/// Which of the engine's threads runs a job. Only Model jobs may use the EngineState.
+enum class JobThread : uint8_t { Model, Library, Main };
 
-/// Does the job that a message asks for, and gives the message that ends it.
-Message perform(const Message& job, Workshop& workshop, Observer& observer);
+JobThread thread_of(const Message& job);
+
+/// Runs the job that a message asks for, and returns the message that ends it.
+Message perform(const Message& job, EngineState& engine, Observer& observer);
 
 }  // namespace overpaint

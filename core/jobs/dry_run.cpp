@@ -13,12 +13,12 @@ struct Pace {
   double decode = 0;
 };
 
-Pace measure_pace(Workshop& workshop, Request resolved, const Observer& observer) {
+Pace measure_pace(EngineState& engine, Request resolved, const Observer& observer) {
   resolved.steps = 2;
   if (resolved.strength) resolved.strength = 1;
   Observer silent(observer.stop());
   Stages stages;
-  workshop.generate(resolved, silent, stages);
+  engine.generate(resolved, silent, stages);
   const auto pixels = static_cast<double>(resolved.size->area());
   return {stages["denoise"].seconds / unet_passes(resolved) / pixels,
           stages["decode"].seconds / pixels};
@@ -26,7 +26,7 @@ Pace measure_pace(Workshop& workshop, Request resolved, const Observer& observer
 
 }  // namespace
 
-Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& observer) {
+Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& observer) {
   // What Stable Diffusion's pictures come to as PNGs.
   constexpr double kBytesPerPixel = 1.6;
   using Name = std::optional<std::string>;
@@ -37,7 +37,7 @@ Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& obse
   double seconds = 0;
   double bytes = 0;
   Texts problems;
-  BatchWeights weights(workshop, observer);
+  BatchWeights weights(engine, observer);
   for (int64_t turn = shard.index; turn < batch.size(); turn += shard.count, ++pictures) {
     throw_if_cancelled(observer.stop());
     BatchItem item = batch.item(batch.index_in_turn(turn));
@@ -49,10 +49,10 @@ Json dry_run(Workshop& workshop, const Batch& batch, Shard shard, Observer& obse
     if (!item.notice.empty()) observer.notice(item.notice);
     try {
       check_way_is_clear(item);
-      const Request resolved = workshop.rehearse(item.load(), observer);
+      const Request resolved = engine.validate(item.load(), observer);
       const std::tuple model(resolved.model, resolved.dtype, resolved.eager == true,
                              resolved.device);
-      if (!paces.contains(model)) paces[model] = measure_pace(workshop, resolved, observer);
+      if (!paces.contains(model)) paces[model] = measure_pace(engine, resolved, observer);
       const auto pixels = static_cast<double>(resolved.size->area());
       seconds += pixels * (paces[model].pass * unet_passes(resolved) + paces[model].decode);
       bytes += std::max(pixels * kBytesPerPixel,

@@ -72,12 +72,12 @@ std::unique_ptr<JobLock> lock_output(const Survey& survey) {
 
 }  // namespace
 
-Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
+reply::Embedding embed(EngineState& engine, EmbedRequest request, Observer& observer) {
   Stages stages;
   std::optional<StageMeter> stage(std::in_place, stages, "survey");
   auto opened = convert_request<Request>(request);
   opened.prompt_syntax = "plain";
-  const Pipeline pipeline = workshop.open_pipeline(opened, observer);
+  const Pipeline pipeline = engine.open_pipeline(opened, observer);
   fill_unset(request, opened);
   const Model& model = pipeline.base.model();
   if (model.clip_encoders.empty())
@@ -104,18 +104,18 @@ Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
   report_earlier_work(survey, observer);
   stage.reset();
 
-  Json report = survey.to_json();
+  reply::Embedding report = survey.report();
   std::unique_ptr<JobLock> lock;
   if (is_check) {
-    report["preview"] = survey.preview;
-    if (!survey.conflict.empty()) report["conflict"] = survey.conflict;
+    report.preview = survey.preview;
+    if (!survey.conflict.empty()) report.conflict = survey.conflict;
   } else {
     stage.emplace(stages, "embed");
-    report.update({{"written", 0}, {"encoded", 0}, {"seconds", 0}});
+    report.work = reply::Embedding::Work();
     if (survey.pending_captions > 0) {
       lock = lock_output(survey);
-      report.update(
-          assemble_files(plan, survey, pipeline.base, *lock, problems, {observer, stages}));
+      report.work =
+          assemble_files(plan, survey, pipeline.base, *lock, problems, {observer, stages});
     }
     stage.reset();
   }
@@ -125,10 +125,10 @@ Json embed(Workshop& workshop, EmbedRequest request, Observer& observer) {
   const bool keeps_index =
       survey.found == 0 || (survey.is_within_larger_cache && survey.pending_captions == 0);
   if (has_index && plan.shard.is_whole() && is_complete && !keeps_index)
-    report["index"] = write_shard_index(plan, survey).string();
-  report["problem_count"] = problems.count;
-  report["problems"] = problems.first;
-  report["stages"] = stages_to_json(stages);
+    report.index = write_shard_index(plan, survey).string();
+  report.problem_count = problems.count;
+  report.problems = problems.first;
+  report.stages = stages;
   return report;
 }
 

@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "jobs/dispatch.h"
 #include "jobs/model_jobs.h"
+#include "protocol/reply_json.h"
 
 namespace overpaint {
 namespace {
@@ -41,7 +42,7 @@ class JobObserver : public Observer {
     outbox_.send(progress_message(job_, progress));
   }
   void notice(const std::string& text) override {
-    outbox_.send({"notice", job_, {{"text", text}}});
+    outbox_.send({"notice", job_, reply::Notice{text}});
   }
   bool wants_previews() const override { return wants_previews_; }
   /// Encoding takes as long as a GPU's step, so another thread does it while the next step runs.
@@ -63,11 +64,11 @@ class JobObserver : public Observer {
 /// The jobs that have not ended, of which the first is running.
 class JobQueue {
  public:
-  /// `tidy` is called after each job, before its end is told, and each second while there is none.
-  JobQueue(Outbox& outbox, Workshop& workshop, std::function<void()> tidy)
+  /// `after_job` is called before a job's last message is sent, and each second while idle.
+  JobQueue(Outbox& outbox, EngineState& engine, std::function<void()> after_job)
       : outbox_(outbox),
-        workshop_(workshop),
-        tidy_(std::move(tidy)),
+        engine_(engine),
+        after_job_(std::move(after_job)),
         worker_([this](const std::stop_token& closing) { work(closing); }) {}
 
   void add(Message message) {
@@ -106,7 +107,7 @@ class JobQueue {
     for (Job* job = nullptr; (job = wait_for_job(closing)) || !closing.stop_requested();) {
       const std::optional<Message> outcome = job ? std::optional(run(*job, closing)) : std::nullopt;
       if (outcome) exit_if_gpu_is_lost(job->message, *outcome);
-      tidy_();
+      after_job_();
       if (!outcome) continue;
       outbox_.send(*outcome);
       const std::scoped_lock lock(mutex_);
@@ -116,7 +117,9 @@ class JobQueue {
 
   /// After a fault in a kernel CUDA refuses everything, until the studio starts a new engine.
   void exit_if_gpu_is_lost(const Message& job, const Message& outcome) {
-    if (outcome.type != "failed" || is_library_job(job) || !gpu() || gpu()->finish_work()) return;
+    if (outcome.type != "failed" || thread_of(job) != JobThread::Model || !gpu() ||
+        gpu()->finish_work())
+      return;
     outbox_.send(outcome);
     std::_Exit(1);
   }
@@ -124,12 +127,12 @@ class JobQueue {
   Message run(Job& job, const std::stop_token& closing) {
     const std::stop_callback cancel_at_close(closing, [&] { job.stop.request_stop(); });
     JobObserver observer(outbox_, job.message, job.stop.get_token());
-    return perform(job.message, workshop_, observer);
+    return perform(job.message, engine_, observer);
   }
 
   Outbox& outbox_;
-  Workshop& workshop_;
-  std::function<void()> tidy_;
+  EngineState& engine_;
+  std::function<void()> after_job_;
   std::mutex mutex_;
   std::condition_variable_any added_;
   std::deque<Job> jobs_;
@@ -140,11 +143,11 @@ class JobQueue {
 
 void serve_engine(const Request& defaults) {
   Outbox outbox;
-  outbox.send({"hello", 0, {{"protocol", kProtocolVersion}, {"version", OVERPAINT_VERSION}}});
+  outbox.send({"hello", 0, reply::Hello{kProtocolVersion, OVERPAINT_VERSION}});
   best_device();
-  Workshop workshop(defaults);
-  JobQueue jobs(outbox, workshop, [&] { workshop.tidy(); });
-  JobQueue library_jobs(outbox, workshop, [] {});
+  EngineState engine(defaults);
+  JobQueue jobs(outbox, engine, [&] { engine.unload_idle(); });
+  JobQueue library_jobs(outbox, engine, [] {});
   MessageReader reader;
   Stopwatch since_heartbeat;
   while (const auto bytes = PrivateStreams::read(kHeartbeat)) {
@@ -153,15 +156,17 @@ void serve_engine(const Request& defaults) {
       if (message->type == "cancel") {
         jobs.cancel(message->job);
         library_jobs.cancel(message->job);
-      } else if (message->type == "read_prompts") {
+      } else if (thread_of(*message) == JobThread::Main) {
         Observer nobody;
-        outbox.send(perform(*message, workshop, nobody));
+        outbox.send(perform(*message, engine, nobody));
       } else if (message->type == "status") {
-        Json status = memory_status(workshop);
-        status["jobs"] = jobs.ids();
+        reply::Status status = memory_status(engine);
+        status.jobs = jobs.ids();
         outbox.send({"status", 0, status});
+      } else if (thread_of(*message) == JobThread::Library) {
+        library_jobs.add(std::move(*message));
       } else {
-        (is_library_job(*message) ? library_jobs : jobs).add(std::move(*message));
+        jobs.add(std::move(*message));
       }
     }
     if (std::chrono::duration<double>(since_heartbeat.seconds()) >= kHeartbeat) {

@@ -47,10 +47,10 @@ CompileOptions CompileOptions::of(const CompileRequest& request) {
           request.with_vae == true, request.output.value_or("")};
 }
 
-Pipeline open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer) {
+Pipeline open_for_compiling(EngineState& engine, CompileRequest& request, Observer& observer) {
   auto opened = convert_request<Request>(request);
   opened.eager = opened.eager_unet = opened.eager_vae = false;
-  Pipeline pipeline = workshop.open_pipeline(opened, observer);
+  Pipeline pipeline = engine.open_pipeline(opened, observer);
   fill_unset(request, opened);
   return pipeline;
 }
@@ -87,52 +87,51 @@ std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel&
   return graphs;
 }
 
-Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOptions& options,
-                    Observer& observer) {
-  const Pipeline pipeline = open_for_compiling(workshop, request, observer);
+reply::Graphs compile_graphs(EngineState& engine, CompileRequest request,
+                             const CompileOptions& options, Observer& observer) {
+  const Pipeline pipeline = open_for_compiling(engine, request, observer);
   const Capabilities& capabilities = pipeline.base.capabilities();
   const Size native{capabilities.native_side, capabilities.native_side};
-  Runtime& runtime = workshop.runtime();
-  Json graphs = Json::array();
+  Runtime& runtime = engine.runtime();
+  std::vector<reply::Graph> graphs;
   for (const Size asked : options.sizes.empty() ? std::vector{native} : options.sizes) {
     const Size size = choose_size(asked, std::nullopt, capabilities, observer);
     for (const LoadedModel* model : pipeline.models()) {
       for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
         throw_if_cancelled(observer.stop());
         const auto plan = network.plan(shape, observer);
-        Json& use = graphs.emplace_back(runtime.plans.take_uses().front());
+        reply::Graph& use = graphs.emplace_back(runtime.plans.take_uses().front());
         if (options.folder.empty()) continue;
         const Backend& backend = runtime.residency.backend(network.target());
-        use["file"] =
-            save(SavedGraph::of(network.key(shape), use["family"], *plan, backend), options.folder);
+        use.file =
+            save(SavedGraph::of(network.key(shape), use.family, *plan, backend), options.folder);
       }
     }
   }
-  return graphs;
+  return {graphs};
 }
 
-Json save_graphs(Workshop& workshop, const fs::path& folder) {
-  const PlanCache& plans = workshop.runtime().plans;
+reply::Graphs save_graphs(EngineState& engine, const fs::path& folder) {
+  const PlanCache& plans = engine.runtime().plans;
   if (plans.entries().empty()) throw InputError("No graph has been compiled yet.");
-  Json graphs = plans.status();
+  std::vector<reply::Graph> graphs = plans.status();
   for (size_t at = 0; const PlanCache::Entry& entry : plans.entries()) {
-    const Backend& backend = workshop.runtime().residency.backend(entry.target);
-    graphs[at++]["file"] =
-        save(SavedGraph::of(entry.key, entry.family, *entry.plan, backend), folder);
+    const Backend& backend = engine.runtime().residency.backend(entry.target);
+    graphs[at++].file = save(SavedGraph::of(entry.key, entry.family, *entry.plan, backend), folder);
   }
-  return graphs;
+  return {graphs};
 }
 
-Json load_graphs(Workshop& workshop, Request request, Observer& observer) {
-  const Pipeline pipeline = workshop.open_pipeline(request, observer);
-  PlanCache& plans = workshop.runtime().plans;
+reply::Graphs load_graphs(EngineState& engine, Request request, Observer& observer) {
+  const Pipeline pipeline = engine.open_pipeline(request, observer);
+  PlanCache& plans = engine.runtime().plans;
   for (const SavedGraph* graph : plans.offered()) {
     const GraphKey& key = graph->key;
     for (const ManagedNetwork& network : pipeline.networks()) {
       if (network.runs(key)) network.plan({key.size, key.batch, key.tokens}, observer);
     }
   }
-  return plans.take_uses();
+  return {plans.take_uses()};
 }
 
 Json describe_graph_files(const fs::path& path) {

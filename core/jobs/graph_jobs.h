@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/files.h"
-#include "jobs/workshop.h"
+#include "base/json.h"
+#include "jobs/engine_state.h"
 #include "runtime/network_spec.h"
 #include "settings/job_requests.h"
 
@@ -12,20 +13,20 @@ class LoadedModel;
 class ManagedNetwork;
 
 struct CompileOptions {
-  /// Without any, the model's own size.
+  /// Empty means the model's native size.
   std::vector<Size> sizes;
-  /// The length of the prompts' encodings; without it, one window.
+  /// The length of the prompts' encodings; unset means one chunk.
   std::optional<int> tokens;
   bool with_vae = false;
-  /// Where each is saved too, if anywhere.
+  /// The graphs are saved here, unless it is empty.
   fs::path folder;
 
-  /// From its size, tokens, with-vae and output.
+  /// Reads the settings size, tokens, with-vae and output.
   static CompileOptions of(const CompileRequest& request);
 };
 
-/// Opens the request's model with no network eager, and fills in the engine's own settings.
-Pipeline open_for_compiling(Workshop& workshop, CompileRequest& request, Observer& observer);
+/// Opens the request's model with `eager` off, and fills in the engine's defaults.
+Pipeline open_for_compiling(EngineState& engine, CompileRequest& request, Observer& observer);
 
 struct NeededGraph {
   const ManagedNetwork& network;
@@ -36,14 +37,13 @@ struct NeededGraph {
 std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel& model, Size size,
                                     const CompileRequest& request, const CompileOptions& options);
 
-/// Compiles the UNet's graphs for the request's batch and guidance into the cache. Each of these
-/// gives a list of the graphs concerned.
-Json compile_graphs(Workshop& workshop, CompileRequest request, const CompileOptions& options,
-                    Observer& observer);
+/// Compiles the graphs for the request's batch and guidance into the plan cache.
+reply::Graphs compile_graphs(EngineState& engine, CompileRequest request,
+                             const CompileOptions& options, Observer& observer);
 /// Saves every graph of the cache.
-Json save_graphs(Workshop& workshop, const fs::path& folder);
-/// Loads into the cache those of the request's folder of graphs that are for its model.
-Json load_graphs(Workshop& workshop, Request request, Observer& observer);
+reply::Graphs save_graphs(EngineState& engine, const fs::path& folder);
+/// Loads the saved graphs that fit the request's model into the plan cache.
+reply::Graphs load_graphs(EngineState& engine, Request request, Observer& observer);
 
 /// What a .graph file holds, or each one of a folder. A file that cannot be read gives an "error".
 Json describe_graph_files(const fs::path& path);

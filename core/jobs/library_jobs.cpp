@@ -1,7 +1,5 @@
 #include "jobs/library_jobs.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/errors.h"
 #include "jobs/doctor.h"
 #include "media/framing.h"
@@ -21,32 +19,27 @@ std::optional<fs::path> find_lone_weights(ModelFiles& files) {
 
 }  // namespace
 
-Json describe_catalogue() {
+reply::Catalogue describe_catalogue() {
   const Device device = best_device();
-  Json models = Json::array();
-  for (const PublishedModel& entry : catalogue(device)) {
-    models.push_back({{"name", entry.name},
-                      {"title", entry.title},
-                      {"licence", entry.licence},
-                      {"bytes", entry.bytes},
-                      {"installed", entry.installed}});
-  }
-  return {{"device", name_of(device)},
-          {"default", default_model(device)},
-          {"models", models},
-          {"why_cpu", why_cpu()}};
+  reply::Catalogue described{name_of(device), default_model(device), {}, why_cpu()};
+  for (const PublishedModel& model : catalogue(device))
+    described.models.push_back(
+        {model.name, model.title, model.licence, model.bytes, model.installed});
+  return described;
 }
 
-Json pull(const std::string& name, Observer& observer) {
+reply::Pull pull(const std::string& name, Observer& observer) {
   const Location location = locate(name, FileKind::Checkpoint, observer);
-  if (!location.folder) return describe_library_entry(location.file);
-  if (const auto lone = find_lone_weights(*location.folder)) return describe_library_entry(*lone);
+  if (const auto file = location.folder ? find_lone_weights(*location.folder) : location.file) {
+    const reply::LibraryEntry entry = describe_library_entry(*file);
+    return {entry.kind, entry.family, entry};
+  }
   Request request;
   request.model = name;
-  return {{"kind", "checkpoint"}, {"family", open_model(request, observer)->family}};
+  return {"checkpoint", open_model(request, observer)->family};
 }
 
-Json pull_update(const std::string& name, Observer& observer) {
+reply::Pull pull_update(const std::string& name, Observer& observer) {
   const size_t second_slash = name.find('/', name.find('/') + 1);
   hub::Repository repository(name.substr(0, second_slash), hub::Environment::read(), observer);
   const bool updated = repository.update([&] {
@@ -58,8 +51,8 @@ Json pull_update(const std::string& name, Observer& observer) {
       family_of_folder(repository).open_folder(repository, request, observer);
     }
   });
-  Json found = pull(name, observer);
-  found["updated"] = updated;
+  reply::Pull found = pull(name, observer);
+  found.updated = updated;
   return found;
 }
 

@@ -1,17 +1,15 @@
 #pragma once
 
-#include "base/json.h"
-#include "settings/request.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
 struct Prompt;
 
-/// A list of {"text", "weight"} and "BREAK".
-Json phrases_to_json(const Prompt& prompt);
+std::vector<reply::Phrase> phrases_of(const Prompt& prompt);
 
-/// How the request's "prompt" and "negative" are read: for each its "phrases", "loras", "warnings",
-/// "tokens" and "chunks". It opens no model, so an embedding's name counts as words.
-Json read_prompts(const Request& request);
+/// Parses the request's prompts and counts their tokens. It opens no model, so an embedding's name
+/// counts as words.
+reply::ParsedPrompts read_prompts(const Request& request);
 
 }  // namespace overpaint

@@ -21,12 +21,12 @@ struct Dispatch {
   const Backend* backend;
   std::string name;
   std::string network;
-  /// How many ops it stands for.
+  /// How many ops of the graphs have this shape.
   int count = 0;
 
   const Node& node() const { return graph.nodes.back(); }
 
-  /// Roughly its multiplications.
+  /// An estimate of the multiplications, so that the heaviest dispatch is tuned first.
   int64_t weight() const {
     const int64_t outputs = count * node().shape.elements();
     if (const auto* conv = node().as<op::Conv>())
@@ -93,16 +93,15 @@ void dump(const std::vector<Dispatch>& dispatches, const fs::path& folder) {
   }
 }
 
-Json describe(const Dispatch& dispatch, const Tuning::Record& record, bool searched) {
+reply::Tuning::Dispatch describe(const Dispatch& dispatch, const Tuning::Record& record,
+                                 bool searched) {
   const std::string usual = dispatch.backend->choose(dispatch.node());
   // A kernel that failed its check has no time, and so shows as no gain.
   const auto seconds = [&](const std::string& kernel) {
     return record.seconds.at(record.seconds.contains(kernel) ? kernel : record.kernel);
   };
-  return {{"name", dispatch.name},   {"network", dispatch.network},
-          {"count", dispatch.count}, {"usual", usual},
-          {"kernel", record.kernel}, {"seconds_before", seconds(usual)},
-          {"searched", searched},    {"seconds_after", seconds(record.kernel)}};
+  return {dispatch.name, dispatch.network, dispatch.count,         usual,
+          record.kernel, seconds(usual),   seconds(record.kernel), searched};
 }
 
 Tuning earlier_results(const fs::path& file) try {
@@ -113,12 +112,12 @@ Tuning earlier_results(const fs::path& file) try {
 
 }  // namespace
 
-Json tune(Workshop& workshop, TuneRequest request, Observer& observer) {
+reply::Tuning tune(EngineState& engine, TuneRequest request, Observer& observer) {
   const c10::InferenceMode inference;
-  const Pipeline pipeline = open_for_compiling(workshop, request, observer);
+  const Pipeline pipeline = open_for_compiling(engine, request, observer);
   const std::vector<Dispatch> dispatches = dispatches_of(pipeline, request, observer);
   const fs::path file = request.output.value_or(request.tuning.value_or(
-      Tuning::usual_file(workshop.runtime().residency.backend(pipeline.base.denoiser().target()))));
+      Tuning::usual_file(engine.runtime().residency.backend(pipeline.base.denoiser().target()))));
   const Tuning known = earlier_results(file);
   const bool searches = request.check != true;
   if (searches) {
@@ -127,7 +126,7 @@ Json tune(Workshop& workshop, TuneRequest request, Observer& observer) {
     if (request.dump) dump(dispatches, *request.dump);
   }
 
-  Json found = Json::array();
+  std::vector<reply::Tuning::Dispatch> found;
   const Stopwatch stopwatch;
   for (int64_t turn = 0; const Dispatch& dispatch : dispatches) {
     const Tuning::Record* record = known.find(dispatch.graph, dispatch.node(), *dispatch.backend);
@@ -143,7 +142,7 @@ Json tune(Workshop& workshop, TuneRequest request, Observer& observer) {
       found.push_back(describe(dispatch, fresh, true));
     }
   }
-  return {{"file", file}, {"dispatches", found}, {"left", dispatches.size() - found.size()}};
+  return {file, found, std::ssize(dispatches) - std::ssize(found)};
 }
 
 }  // namespace overpaint

@@ -1,7 +1,6 @@
 #include "models/locate.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "models/catalogue.h"
@@ -45,10 +44,9 @@ std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
   int best_fit = -1;
   const auto consider = [&](const std::vector<fs::path>& paths) {
     for (const fs::path& path : paths) {
-      const Json entry = describe_library_entry(path);
-      const int fit = (entry["kind"] == name_of(kind) ? kRightKind : 0) +
-                      (entry["context_width"] == context_width ? 2 : 0) +
-                      (entry["name"] == name ? 1 : 0);
+      const reply::LibraryEntry entry = describe_library_entry(path);
+      const int fit = (entry.kind == name_of(kind) ? kRightKind : 0) +
+                      (entry.context_width == context_width ? 2 : 0) + (entry.name == name ? 1 : 0);
       if (fit > best_fit) std::tie(best, best_fit) = std::pair(path, fit);
     }
   };

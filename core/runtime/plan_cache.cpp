@@ -1,7 +1,5 @@
 #include "runtime/plan_cache.h"
 
-#include <nlohmann/json.hpp>
-
 #include "backend/backend.h"
 #include "base/errors.h"
 #include "base/numbers.h"
@@ -23,15 +21,20 @@ std::multimap<std::string, std::tuple<Shape, bool, bool>> ends_of(const Graph& g
   return ends;
 }
 
-Json describe(const PlanCache::Entry& entry, const char* origin) {
-  Json json = key_to_json(entry.key);
-  json.update({{"family", entry.family},
-               {"dtype", name_of(entry.target.precision)},
-               {"origin", origin},
-               {"seconds", entry.seconds},
-               {"ops", entry.plan->graph.nodes.size()},
-               {"working_bytes", entry.plan->working_bytes}});
-  return json;
+reply::Graph describe(const PlanCache::Entry& entry, const char* origin) {
+  const GraphKey& key = entry.key;
+  return {.network = key.network,
+          .architecture = key.architecture,
+          .width = key.size.width,
+          .height = key.size.height,
+          .batch = key.batch,
+          .tokens = key.tokens,
+          .family = entry.family,
+          .dtype = name_of(entry.target.precision),
+          .origin = origin,
+          .seconds = entry.seconds,
+          .ops = std::ssize(entry.plan->graph.nodes),
+          .working_bytes = entry.plan->working_bytes};
 }
 
 }  // namespace
@@ -138,16 +141,16 @@ std::shared_ptr<const Plan> PlanCache::find(const GraphKey& key, const Backend& 
   return cached == entries_.end() ? nullptr : cached->plan;
 }
 
-Json PlanCache::status() const {
-  Json list = Json::array();
+std::vector<reply::Graph> PlanCache::status() const {
+  std::vector<reply::Graph> list;
   for (const Entry& entry : entries_) {
     list.push_back(describe(entry, entry.checksum.empty() ? "compiled" : "loaded"));
   }
   return list;
 }
 
-Json PlanCache::take_uses() {
-  Json list = Json::array();
+std::vector<reply::Graph> PlanCache::take_uses() {
+  std::vector<reply::Graph> list;
   for (const auto& [entry, origin] : std::exchange(uses_, {}))
     list.push_back(describe(entry, origin));
   return list;

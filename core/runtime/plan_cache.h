@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 
+#include "protocol/replies.h"
 #include "runtime/graph_file.h"
 #include "runtime/tuning.h"
 #include "settings/request.h"
@@ -54,9 +55,9 @@ class PlanCache {
 
   /// The most recently used plan comes first.
   const std::list<Entry>& entries() const { return entries_; }
-  Json status() const;
+  std::vector<reply::Graph> status() const;
   /// The plans that `get` has returned since the last call.
-  Json take_uses();
+  std::vector<reply::Graph> take_uses();
 
  private:
   struct Offer {

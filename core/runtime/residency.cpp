@@ -1,7 +1,5 @@
 #include "runtime/residency.h"
 
-#include <nlohmann/json.hpp>
-
 #include "backend/gpu.h"
 #include "base/errors.h"
 
@@ -166,19 +164,14 @@ void Residency::report_fallbacks(Observer& observer) {
   }
 }
 
-Json Residency::status() const {
-  Json components = Json::array();
+reply::Status Residency::status() const {
+  reply::Status status{.arena = arena_.bytes()};
   for (const auto& [name, title, component, lease] : slots_) {
-    components.push_back({{"name", name},
-                          {"title", title},
-                          {"state", name_of(component.place())},
-                          {"resident", component.is_resident()},
-                          {"dtype", name_of(component.target().precision)},
-                          {"bytes", component.bytes()},
-                          {"pinned", component.pinned},
-                          {"reason", component.reason()}});
+    status.components.push_back({name, title, name_of(component.place()), component.is_resident(),
+                                 name_of(component.target().precision), component.bytes(),
+                                 component.pinned, component.reason()});
   }
-  return {{"components", components}, {"arena", arena_.bytes()}};
+  return status;
 }
 
 Residency::Slot& Residency::find(const std::string& name) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
 #include "base/system.h"
+#include "protocol/replies.h"
 #include "runtime/component.h"
 
 namespace overpaint {
@@ -76,7 +76,8 @@ class Residency {
   /// Sends the observer the fallbacks that have not been reported before.
   void report_fallbacks(Observer& observer);
 
-  Json status() const;
+  /// Fills in only the components and the arena.
+  reply::Status status() const;
 
  private:
   struct Slot {

@@ -1,25 +1,11 @@
 #include "runtime/stages.h"
 
 #include <condition_variable>
-#include <nlohmann/json.hpp>
 
 #include "backend/gpu.h"
 #include "base/system.h"
 
 namespace overpaint {
-
-Json stages_to_json(const Stages& stages) {
-  const auto memory = [](const MemoryUse& use) {
-    return Json{{"before", use.before}, {"after", use.after}, {"peak", use.peak}};
-  };
-  Json object = Json::object();
-  for (const auto& [name, use] : stages) {
-    object[name] = {{"seconds", use.seconds},
-                    {"host_memory", memory(use.host)},
-                    {"gpu_memory", memory(use.gpu)}};
-  }
-  return object;
-}
 
 StageMeter::StageMeter(Stages& stages, const std::string& name)
     : first_entry_(!stages.contains(name)),
@@ -28,8 +14,8 @@ StageMeter::StageMeter(Stages& stages, const std::string& name)
       sampled_peak_(resident_bytes()) {
   const GpuMemory card = gpu() ? gpu()->take_memory() : GpuMemory();
   if (first_entry_) {
-    use_.host.before = sampled_peak_;
-    use_.gpu.before = card.now;
+    use_.host_memory.before = sampled_peak_;
+    use_.gpu_memory.before = card.now;
   }
   // The system keeps only the whole process's peak, so a lower one has to be watched for.
   sampler_ = std::jthread([this](const std::stop_token& stop) {
@@ -47,12 +33,13 @@ StageMeter::~StageMeter() {
   use_.seconds += stopwatch_.seconds();
   sampler_ = {};
   const int64_t process_peak = peak_resident_bytes();
-  use_.host.after = resident_bytes();
-  use_.host.peak = std::max({use_.host.peak, use_.host.after, sampled_peak_.load(),
-                             process_peak > process_peak_before_ ? process_peak : 0});
+  use_.host_memory.after = resident_bytes();
+  use_.host_memory.peak =
+      std::max({use_.host_memory.peak, use_.host_memory.after, sampled_peak_.load(),
+                process_peak > process_peak_before_ ? process_peak : 0});
   const GpuMemory card = gpu() ? gpu()->take_memory() : GpuMemory();
-  use_.gpu.after = card.now;
-  use_.gpu.peak = std::max(use_.gpu.peak, card.peak);
+  use_.gpu_memory.after = card.now;
+  use_.gpu_memory.peak = std::max(use_.gpu_memory.peak, card.peak);
 }
 
 }  // namespace overpaint

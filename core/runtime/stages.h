@@ -5,28 +5,13 @@
 #include <string>
 #include <thread>
 
-#include "base/json.h"
 #include "base/numbers.h"
 #include "protocol/observer.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
-struct MemoryUse {
-  int64_t before = 0;
-  int64_t after = 0;
-  int64_t peak = 0;
-};
-
-/// A stage that is entered several times sums its seconds, and spans them all with its memory.
-struct StageUse {
-  double seconds = 0;
-  MemoryUse host;
-  MemoryUse gpu;
-};
-
-using Stages = std::map<std::string, StageUse>;
-
-Json stages_to_json(const Stages& stages);
+using reply::Stages;
 
 /// Where a job reports its progress, and where its time and memory are recorded.
 struct JobContext {
@@ -44,7 +29,7 @@ class StageMeter {
 
  private:
   bool first_entry_;
-  StageUse& use_;
+  reply::Stage& use_;
   Stopwatch stopwatch_;
   int64_t process_peak_before_;
   std::atomic<int64_t> sampled_peak_;

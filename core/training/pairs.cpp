@@ -137,13 +137,14 @@ bool is_built_in_vae(const std::string& name) {
   return name == kStarterModel || name == "v1" || name == "xl";
 }
 
-Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer& observer) {
+reply::Training::Pairs prepare_pairs(const PairsRequest& request, const fs::path& folder,
+                                     Observer& observer) {
   if (!request.input || !request.vae || request.to_vae.has_value() == request.scale.has_value())
     throw InputError("Pairs need a folder of pictures, a VAE, and either a second VAE or a scale.");
   const std::vector<fs::path> pictures =
       pictures_in(*request.input, request.output.value_or(folder), observer);
   PairMaker maker(request, observer);
-  if (request.check == true) return Json::object();
+  if (request.check == true) return {};
   const std::string recipe = maker.recipe();
   const auto lock = JobLock::try_lock(folder / ".pairs.json.lock");
   if (!lock) throw InputError("Another job is preparing pairs in ", folder, ": let it finish.");
@@ -198,11 +199,7 @@ Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer
                              {"training", Texts(names.begin() + held, names.end())}}));
   const size_t problem_count = problems.size();
   problems.resize(std::min(problem_count, kMaxListedProblems));
-  return {{"pairs", names.size()},
-          {"held_out", held},
-          {"encoded", encoded},
-          {"problems", problems},
-          {"problem_count", problem_count}};
+  return {std::ssize(names), held, encoded, static_cast<int64_t>(problem_count), problems};
 }
 
 Pairs::Pairs(const fs::path& folder) : folder_(folder) {

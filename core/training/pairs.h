@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "base/json.h"
 #include "models/adapter.h"
+#include "protocol/replies.h"
 #include "settings/job_requests.h"
 
 namespace overpaint {
@@ -12,7 +12,8 @@ namespace overpaint {
 /// Encodes the input's pictures that `folder` has no pair for, and then writes the index. Throws
 /// InputError if the folder holds another data set, unless the request sets `overwrite`. With
 /// `check` set, it only lists the pictures and opens the VAEs.
-Json prepare_pairs(const PairsRequest& request, const fs::path& folder, Observer& observer);
+reply::Training::Pairs prepare_pairs(const PairsRequest& request, const fs::path& folder,
+                                     Observer& observer);
 
 /// Returns the picture size from which the source latents are encoded.
 Size source_size_of(const PairSettings& request);

@@ -75,8 +75,8 @@ void refuse_other_pairs(const TrainRequest& request, const TrainRequest& earlier
   refuse_if(source_size_of(request) != source_size_of(earlier), "another size");
 }
 
-void tell_of_changed_settings(const TrainRequest& settings, const TrainingRun& run,
-                              Observer& observer) {
+void report_changed_settings(const TrainRequest& settings, const TrainingRun& run,
+                             Observer& observer) {
   const Json earlier = settings_to_json(run.settings());
   const Json now = settings_to_json(settings);
   Texts changes;
@@ -135,7 +135,7 @@ class Trainer {
     }
   }
 
-  Json train(const JobLock& lock) {
+  reply::Training::Result train(const JobLock& lock) {
     run_.cut_log(step_);
     write_file(run_.target(), encode_png(decoder_.decode(shown_.target.permute({0, 2, 3, 1}))));
     const int64_t steps = settings_.train_steps.value();
@@ -159,11 +159,8 @@ class Trainer {
       if (!fs::exists(file))
         throw Error("The file ", file, " was removed while the run was training.");
     }
-    return {{"checkpoint", run_.checkpoint(step_)},
-            {"log", run_.log()},
-            {"step", step_},
-            {"held_out_loss", loss},
-            {"seconds_per_step", step_ > first ? seconds / static_cast<double>(step_ - first) : 0}};
+    return {run_.checkpoint(step_), run_.log(), step_, loss,
+            step_ > first ? seconds / static_cast<double>(step_ - first) : 0};
   }
 
  private:
@@ -287,7 +284,7 @@ void write_record(const TrainingRun& run, const TrainRequest& settings, const Pa
 
 }  // namespace
 
-Json train_adapter(const TrainRequest& request, Observer& observer) {
+reply::Training train_adapter(const TrainRequest& request, Observer& observer) {
   const TrainingRun run(request);
   if (!request.input) throw InputError("Training needs an input: pairs, or pictures and a VAE.");
   const auto lock = request.check == true ? nullptr : JobLock::try_lock(run.lock());
@@ -304,8 +301,9 @@ Json train_adapter(const TrainRequest& request, Observer& observer) {
   // The run's own pairs may be replaced until it has a checkpoint.
   auto preparation = convert_request<PairsRequest>(request);
   preparation.overwrite = true;
-  Json report = prepares ? prepare_pairs(preparation, folder, observer) : Json::object();
-  Json forecast = {{"steps", steps}, {"done", done}};
+  reply::Training report;
+  if (prepares) report.pairs = prepare_pairs(preparation, folder, observer);
+  reply::Training forecast{.forecast = reply::Training::Forecast{steps, done}};
   if (prepares && request.check == true) return forecast;
   const Pairs pairs(folder);
   if (done > 0 && Config::read(run.record())["pairs"].text() != pairs.fingerprint)
@@ -321,7 +319,7 @@ Json train_adapter(const TrainRequest& request, Observer& observer) {
   } else if (done > 0) {
     if (request.vae && !prepares)
       observer.notice("The run goes on with the pairs that it was begun on.");
-    tell_of_changed_settings(settings, run, observer);
+    report_changed_settings(settings, run, observer);
   }
   // cuDNN's fastest gradients add in any order.
   at::globalContext().setDeterministicCuDNN(true);
@@ -329,7 +327,7 @@ Json train_adapter(const TrainRequest& request, Observer& observer) {
       c10::make_scope_exit([] { at::globalContext().setDeterministicCuDNN(false); });
   Trainer trainer(settings, run, pairs, observer);
   if (done < steps) write_record(run, settings, pairs);
-  report.update(trainer.train(*lock));
+  report.result = trainer.train(*lock);
   return report;
 }
 

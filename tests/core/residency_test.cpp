@@ -1,7 +1,5 @@
 #include "runtime/residency.h"
 
-#include <nlohmann/json.hpp>
-
 #include "devices.h"
 #include "graph/builder.h"
 #include "simulated/card.h"
@@ -38,9 +36,8 @@ class Three {
 
   QString states() const {
     QStringList all;
-    const Json status = residency.status();
-    for (const Json& component : status["components"])
-      all.append(QString::fromStdString(component["state"]));
+    for (const auto& component : residency.status().components)
+      all.append(QString::fromStdString(component.state));
     return all.join(' ');
   }
 

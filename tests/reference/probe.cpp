@@ -8,7 +8,7 @@
 #include "base/errors.h"
 #include "families/stable_diffusion/checkpoint/inference.h"
 #include "families/stable_diffusion/diffusers_folder.h"
-#include "jobs/workshop.h"
+#include "jobs/engine_state.h"
 #include "pipelines/picture_generator.h"
 #include "pipelines/tiled_vae.h"
 #include "settings/settings.h"
@@ -82,7 +82,7 @@ class Probe {
     }
 
     Request request = settings_from_config(call["settings"]);
-    const Pipeline pipeline = workshop_.open_pipeline(request, observer_);
+    const Pipeline pipeline = engine_.open_pipeline(request, observer_);
     const Model& model = pipeline.base.model();
     if (action == "tokenize") return tokenize(model, call);
     if (action == "paint") {
@@ -103,7 +103,7 @@ class Probe {
       save_safetensors(output, run_network(pipeline.base, call));
     }
     // A fast path that has been replaced would pass the comparison without having run.
-    const Texts fallbacks = workshop_.runtime().residency.fallbacks();
+    const Texts fallbacks = engine_.runtime().residency.fallbacks();
     if (!fallbacks.empty()) throw std::runtime_error(fallbacks.front());
     return {};
   }
@@ -146,7 +146,7 @@ class Probe {
   Observer observer_;
   Stages stages_;
   JobContext job_{observer_, stages_};
-  Workshop workshop_;
+  EngineState engine_;
   PictureGenerator generator_;
 };
 

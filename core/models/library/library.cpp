@@ -1,13 +1,13 @@
 #include "models/library/library.h"
 
 #include <mutex>
-#include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "models/hub/cache.h"
 #include "models/library/folders.h"
 #include "models/library/identity.h"
+#include "protocol/reply_json.h"
 #include "weights/weights_file.h"
 
 namespace overpaint {
@@ -50,25 +50,24 @@ std::string stamp_of(const fs::path& path) {
 }
 
 /// A1111's notes on a model, and those that Civitai's helpers save.
-void add_notes(const fs::path& path, Json& entry) try {
+void add_notes(const fs::path& path, reply::LibraryEntry& entry) try {
   if (const fs::path info = sidecar(path, ".civitai.info"); !file_stamp(info).empty()) {
     const Config words = Config::read(info)["trainedWords"];
     std::vector<std::string> triggers;
     for (const Config& word : words.is_list() ? words.items() : std::vector<Config>()) {
       triggers.push_back(word.text());
     }
-    entry["triggers"] = join(triggers);
+    entry.triggers = join(triggers);
   }
   if (const fs::path file = sidecar(path, ".json"); !file_stamp(file).empty()) {
     const Config notes = Config::read(file);
-    if (const auto text = notes["activation text"].text(""); !text.empty())
-      entry["triggers"] = text;
-    entry["description"] = notes["description"].text("").substr(0, 2000);
+    if (const auto text = notes["activation text"].text(""); !text.empty()) entry.triggers = text;
+    entry.description = notes["description"].text("").substr(0, 2000);
     const double weight = parse_number(notes["preferred weight"].spelling()).value_or(0);
-    if (weight != 0) entry["weight"] = weight;
+    if (weight != 0) entry.weight = weight;
   }
 } catch (const Error& error) {
-  entry["description"] = error.what();
+  entry.description = error.what();
 }
 
 /// The hub's diffusers models by name, and its loose files of weights. The files of other
@@ -90,22 +89,29 @@ std::vector<std::pair<fs::path, std::string>> find_models_in_hub_cache() {
   return found;
 }
 
-Json entry_of(const fs::path& path, const Identity& identity) {
+reply::LibraryEntry entry_of(const fs::path& path, const Identity& identity) {
   std::error_code not_a_file;
-  const uintmax_t bytes = fs::file_size(path, not_a_file);
-  Json entry = {{"name", library_name(path)},
-                {"alias", identity.alias},
-                {"source", path},
-                {"kind", name_of(identity.kind)},
-                {"family", identity.family},
-                {"context_width", identity.context_width},
-                {"problem", identity.problem},
-                {"bytes", file_stamp(path).empty() ? 0 : bytes},
-                {"triggers", ""},
-                {"description", ""},
-                {"weight", 1.0}};
+  const auto bytes = static_cast<int64_t>(fs::file_size(path, not_a_file));
+  reply::LibraryEntry entry{.name = library_name(path),
+                            .alias = identity.alias,
+                            .source = path,
+                            .kind = name_of(identity.kind),
+                            .family = identity.family,
+                            .context_width = identity.context_width,
+                            .problem = identity.problem,
+                            .bytes = file_stamp(path).empty() ? 0 : bytes};
   add_notes(path, entry);
   return entry;
+}
+
+/// Returns nothing if the index's record is damaged, or its file has changed. A record without
+/// "can_be_default" or an alias is from a release that knew fewer kinds of file.
+std::optional<reply::LibraryEntry> current_entry(const Json& record, const std::string& stamp) try {
+  if (record.at("stamp") != stamp || !record.contains("can_be_default")) return std::nullopt;
+  auto entry = record.at("entry").get<reply::LibraryEntry>();
+  return entry.alias ? std::optional(entry) : std::nullopt;
+} catch (const std::exception&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -128,9 +134,11 @@ std::string library_name(const fs::path& path) {
   return (has_weights_extension(path) ? path.stem() : path.filename()).string();
 }
 
-Json describe_library_entry(const fs::path& path) { return entry_of(path, identify(path)); }
+reply::LibraryEntry describe_library_entry(const fs::path& path) {
+  return entry_of(path, identify(path));
+}
 
-Json scan_library(Observer& observer) {
+reply::Library scan_library(Observer& observer) {
   const FoundModels own = find_models_in_folders(observer.stop());
   std::vector<std::pair<fs::path, std::string>> all;
   all.reserve(own.paths.size());
@@ -139,26 +147,25 @@ Json scan_library(Observer& observer) {
 
   Json known = read_index();
   Json index = Json::object();
-  Json files = Json::array();
+  reply::Library library{.folders = library_folders(), .problems = own.problems};
   bool changed = known.size() != all.size();
   Stopwatch since_report;
   for (const auto& [path, hub_name] : all) {
     Json& record = known[path.string()];
     const std::string stamp = stamp_of(path);
-    // A record without this key is from a release that knew fewer kinds of file.
-    if (!record.is_object() || record["stamp"] != stamp || !record.contains("can_be_default")) {
+    std::optional<reply::LibraryEntry> entry = current_entry(record, stamp);
+    if (!entry) {
       if (observer.stop().stop_requested()) {
         write_index(known, observer);
         throw Cancelled();
       }
       const Identity identity = identify(path);
-      record = {{"stamp", stamp},
-                {"entry", entry_of(path, identity)},
-                {"can_be_default", identity.can_be_default}};
-      if (!hub_name.empty()) record["entry"].update({{"name", hub_name}, {"source", hub_name}});
+      entry = entry_of(path, identity);
+      if (!hub_name.empty()) entry->name = entry->source = hub_name;
+      record = {{"stamp", stamp}, {"entry", *entry}, {"can_be_default", identity.can_be_default}};
       changed = true;
     }
-    if (hub_name.empty() || record["entry"]["kind"] != "other") files.push_back(record["entry"]);
+    if (hub_name.empty() || entry->kind != "other") library.files.push_back(std::move(*entry));
     index[path.string()] = record;
     if (since_report.seconds() > 0.25) {
       observer.progress({"scan", "", static_cast<int64_t>(index.size()), std::ssize(all)});
@@ -166,7 +173,7 @@ Json scan_library(Observer& observer) {
     }
   }
   if (changed) write_index(index, observer);
-  return {{"folders", library_folders()}, {"files", std::move(files)}, {"problems", own.problems}};
+  return library;
 }
 
 std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& observer) {
@@ -179,13 +186,12 @@ std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& ob
   if (found->paths.empty()) return {};
   const std::string key = lower_case(alias);
   if (found != scanned || !by_alias.contains(key)) {
-    const Json library = scan_library(observer);
+    const reply::Library library = scan_library(observer);
     by_alias.clear();
-    for (const Json& entry : library.at("files")) {
-      const std::string source = bare_text(entry.value("source", Json()));
-      const std::string name = lower_case(bare_text(entry.at("alias")));
+    for (const reply::LibraryEntry& entry : library.files) {
+      const std::string name = lower_case(entry.alias.value_or(""));
       // The hub's files are listed by name, and are not in the user's folders.
-      if (!name.empty() && source.starts_with('/')) by_alias[name].emplace_back(source);
+      if (!name.empty() && entry.source.starts_with('/')) by_alias[name].emplace_back(entry.source);
     }
     scanned = found;
   }

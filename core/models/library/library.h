@@ -1,17 +1,17 @@
 #pragma once
 
 #include "base/files.h"
-#include "base/json.h"
 #include "protocol/observer.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
-/// {"folders", "files", "problems"}: every model in the user's folders and the hub's cache. Only
+/// Every model in the user's folders and the hub's cache. Only
 /// headers are read, and only those of files that have changed since the last time.
-Json scan_library(Observer& observer);
+reply::Library scan_library(Observer& observer);
 
-/// One entry of "files". `path` is a file of weights or a diffusers folder.
-Json describe_library_entry(const fs::path& path);
+/// `path` is a file of weights or a diffusers folder.
+reply::LibraryEntry describe_library_entry(const fs::path& path);
 
 /// The LoRAs in the user's folders that were trained under that name, whatever they are called now.
 std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& observer);

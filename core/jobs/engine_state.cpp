@@ -1,6 +1,6 @@
-#include "jobs/workshop.h"
+#include "jobs/engine_state.h"
 
-#include <nlohmann/json.hpp>
+#include <mutex>
 
 #include "base/errors.h"
 #include "jobs/prompt_reading.h"
@@ -53,26 +53,26 @@ std::string latent_file(const at::Tensor& unscaled) {
 
 }  // namespace
 
-struct Workshop::State {
+struct EngineState::State {
   Request defaults;
   Runtime runtime;
   PipelineLoader loader{runtime};
   PictureGenerator generator = {};
   std::optional<int> idle_seconds = {};
-  Json reading = {};
+  reply::Generation::Reading reading = {};
 
   std::mutex status_mutex = {};
-  Json status = {};
+  reply::Status status = {};
 };
 
-Workshop::Workshop(Request defaults)
-    : state_(new State{std::move(defaults), {Residency([this] { publish(); })}}) {
-  publish();
+EngineState::EngineState(Request defaults)
+    : state_(new State{std::move(defaults), {Residency([this] { refresh_status(); })}}) {
+  refresh_status();
 }
 
-Workshop::~Workshop() = default;
+EngineState::~EngineState() = default;
 
-Pipeline Workshop::open_pipeline(Request& request, Observer& observer) {
+Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
   fill_unset(request, state_->defaults);
   if (!request.model)
     request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
@@ -96,18 +96,18 @@ Pipeline Workshop::open_pipeline(Request& request, Observer& observer) {
   return pipeline;
 }
 
-std::vector<Result> Workshop::generate(Request request, Observer& observer, Stages& stages) {
+std::vector<EncodedPicture> EngineState::generate(Request request, Observer& observer,
+                                                  Stages& stages) {
   std::optional<StageMeter> opening(std::in_place, stages, "load");
   const Pipeline pipeline = open_pipeline(request, observer);
   opening.reset();
-  state_->reading = {{"prompt", phrases_to_json(pipeline.prompt)},
-                     {"negative", phrases_to_json(pipeline.negative)}};
+  state_->reading = {phrases_of(pipeline.prompt), phrases_of(pipeline.negative)};
 
   const GeneratedPictures generated =
       state_->generator.generate(pipeline, request, {observer, stages});
   const ResourceHashes hashes =
       resource_hashes(pipeline.base.model(), generated.recorded, pipeline.prompt.loras, observer);
-  std::vector<Result> results;
+  std::vector<EncodedPicture> results;
   for (const Picture& picture : generated.pictures) {
     const Request single = nth_picture(generated.recorded, results.size());
     results.push_back({encode_png(picture, parameters_text(single, hashes)), single});
@@ -118,33 +118,33 @@ std::vector<Result> Workshop::generate(Request request, Observer& observer, Stag
   return results;
 }
 
-Request Workshop::rehearse(Request request, Observer& observer) {
+Request EngineState::validate(Request request, Observer& observer) {
   Stages stages;
   const Pipeline pipeline = open_pipeline(request, observer);
   return state_->generator.prepare(pipeline, request, {observer, stages}).recorded;
 }
 
-Json Workshop::take_report() {
-  return {{"graphs", runtime().plans.take_uses()}, {"reading", state_->reading}};
+reply::Generation EngineState::take_report() {
+  return {.graphs = runtime().plans.take_uses(), .reading = state_->reading};
 }
 
-Runtime& Workshop::runtime() { return state_->runtime; }
+Runtime& EngineState::runtime() { return state_->runtime; }
 
-void Workshop::tidy() {
+void EngineState::unload_idle() {
   if (const std::optional<int> seconds = state_->idle_seconds) {
     runtime().residency.unload_unused(*seconds, "Unused for " + duration_text(*seconds));
   }
-  publish();
+  refresh_status();
 }
 
-Json Workshop::status() const {
+reply::Status EngineState::status() const {
   const std::scoped_lock lock(state_->status_mutex);
   return state_->status;
 }
 
-void Workshop::publish() {
-  Json status = runtime().residency.status();
-  status["graphs"] = runtime().plans.status();
+void EngineState::refresh_status() {
+  reply::Status status = runtime().residency.status();
+  status.graphs = runtime().plans.status();
   const std::scoped_lock lock(state_->status_mutex);
   state_->status = std::move(status);
 }

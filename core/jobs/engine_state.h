@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "protocol/observer.h"
+#include "runtime/stages.h"
+
+namespace overpaint {
+
+struct Pipeline;
+struct Runtime;
+
+struct EncodedPicture {
+  /// A PNG that carries its settings.
+  std::string png;
+  /// The settings of this one picture, with every default filled in.
+  Request request;
+  /// A .latent file in ComfyUI's format, if the request saves latents.
+  std::string latents = {};
+};
+
+/// What the engine keeps between jobs: the components in memory, the plans, and the last model.
+/// Not thread-safe, except for status().
+class EngineState {
+ public:
+  /// `defaults` fill in the engine's settings that a request leaves unset.
+  explicit EngineState(Request defaults = {});
+  ~EngineState();
+
+  /// Opens and checks every file that the request names, downloading what it must. Only then does
+  /// the model become the current one, under the request's limits. No weights are read.
+  Pipeline open_pipeline(Request& request, Observer& observer);
+
+  /// Makes one batch of pictures, and adds its time and memory to `stages`.
+  std::vector<EncodedPicture> generate(Request request, Observer& observer, Stages& stages);
+  /// Does the checks of `generate` that need no weights, and returns the filled-in request.
+  Request validate(Request request, Observer& observer);
+  /// The graphs that were used since the last call, and how the last prompts were parsed.
+  reply::Generation take_report();
+
+  Runtime& runtime();
+  /// Unloads the components that have been idle for too long, and refreshes `status`.
+  void unload_idle();
+  /// The components and the cached graphs, as of their last change.
+  reply::Status status() const;
+
+ private:
+  struct State;
+
+  void refresh_status();
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace overpaint
