@@ -14,7 +14,11 @@ void print_checks(const Json& device) {
     Texts passed;
     Texts failed;
     for (const auto& [kernel, verdict] : checks.items()) {
-      (verdict == "passed" ? passed : failed).push_back(kernel);
+      if (verdict == "passed") {
+        passed.push_back(kernel);
+      } else {
+        failed.push_back(kernel);
+      }
     }
     std::cout << "  " << precision << " kernels passed: " << join(passed)
               << (failed.empty() ? "" : "; failed: " + join(failed)) << '\n';

@@ -15,27 +15,26 @@
 namespace overpaint {
 namespace {
 
-/// A caption on its way through the three threads.
-struct Parcel {
+/// A caption that passes from the reading thread to the encoding one, and then to the writing one.
+struct CaptionTask {
   std::shared_ptr<const CacheFile> file;
   size_t index = 0;
-  /// None if the file's earlier version has its row.
+  /// Empty if `row` was copied from the file's earlier version.
   std::vector<CaptionChunk> chunks = {};
-  std::vector<ChunkEncoder::Promise> promises = {};
+  std::vector<ChunkEncoder::Result> results = {};
   CacheRow row = {};
 
   bool is_ready() const {
-    return std::ranges::none_of(promises,
-                                [](const auto& promise) { return promise->states.empty(); });
+    return std::ranges::none_of(results, [](const auto& result) { return result->states.empty(); });
   }
 };
 
-/// Threads wake each other once for a handful, since a small model encodes a caption in less time.
-using Parcels = std::vector<Parcel>;
-constexpr size_t kHandful = 16;
+/// Captions move in groups, since waking a thread takes longer than a small model needs for one.
+using TaskGroup = std::vector<CaptionTask>;
+constexpr size_t kGroupSize = 16;
 
-/// The first chunk's start token, each one's text, and the last one's closing token.
-at::Tensor joined_chunks(const std::vector<ChunkEncoder::Promise>& chunks, size_t encoder) {
+/// Joins the first chunk's start token, every chunk's text, and the last chunk's end token.
+at::Tensor joined_chunks(const std::vector<ChunkEncoder::Result>& chunks, size_t encoder) {
   std::vector<at::Tensor> pieces;
   for (size_t at = 0; at < chunks.size(); ++at) {
     const at::Tensor& states = chunks[at]->states[encoder];
@@ -45,7 +44,7 @@ at::Tensor joined_chunks(const std::vector<ChunkEncoder::Promise>& chunks, size_
   return pieces.size() == 1 ? pieces.front() : at::cat(pieces);
 }
 
-CacheRow row_of(const std::vector<ChunkEncoder::Promise>& chunks, const EmbeddingPlan& plan) {
+CacheRow row_of(const std::vector<ChunkEncoder::Result>& chunks, const EmbeddingPlan& plan) {
   std::vector<at::Tensor> arrays(chunks.front()->states.size());
   for (size_t encoder = 0; at::Tensor & array : arrays) array = joined_chunks(chunks, encoder++);
   if (plan.format != CacheFormat::Kohya && arrays.size() > 1) arrays = {at::cat(arrays, 1)};
@@ -76,14 +75,15 @@ class Assembly {
         problems_(problems),
         job_(job),
         encoder_(model, plan.request, job),
-        read_(encoder_.batch() / kHandful + 4),
-        encoded_(encoder_.batch() / kHandful + 4) {}
+        to_encode_(encoder_.batch() / kGroupSize + 4),
+        to_write_(encoder_.batch() / kGroupSize + 4) {}
 
   reply::Embedding::Work run() {
-    auto reader = std::async(std::launch::async, [this] { closing({&read_}, [this] { read(); }); });
+    auto reader =
+        std::async(std::launch::async, [this] { run_stage({&to_encode_}, [this] { read(); }); });
     auto writer =
-        std::async(std::launch::async, [this] { closing({&encoded_}, [this] { write(); }); });
-    closing({&read_, &encoded_}, [this] { encode(); });
+        std::async(std::launch::async, [this] { run_stage({&to_write_}, [this] { write(); }); });
+    run_stage({&to_encode_, &to_write_}, [this] { encode(); });
     writer.get();
     reader.get();
     require_every_file();
@@ -94,29 +94,29 @@ class Assembly {
   /// Files may have been removed since they were written, and the input may have been edited.
   void require_every_file() const {
     lock_.require_held();
-    int64_t lacking = 0;
+    int64_t missing = 0;
     fs::path example;
     plan_.each_file([&](const CacheFile& file) {
       throw_if_cancelled(job_.stop());
       std::error_code ignored;
       if (survey_.task_of(file) == FileTask::Skip || fs::exists(file.path, ignored)) return;
-      ++lacking;
+      ++missing;
       example = file.path;
     });
     const int64_t listed = problems_.count - earlier_problems_;
-    if (lacking > listed) {
-      throw Error("The output lacks ", counted(lacking, "file"), ", such as ", example,
+    if (missing > listed) {
+      throw Error("The output lacks ", counted(missing, "file"), ", such as ", example,
                   ", since it or the input changed while the job ran: run the job again.");
     }
     if (listed == 0 && done_ != survey_.pending_captions)
       throw Error("The input changed while the job ran: run the job again.");
   }
 
-  /// However a stage ends, its neighbours must not wait for it.
-  static void closing(std::initializer_list<Channel<Parcels>*> channels,
-                      const std::function<void()>& stage) {
+  /// Closes the channels when the stage ends, even by an exception, so that no thread waits for it.
+  static void run_stage(std::initializer_list<Channel<TaskGroup>*> channels,
+                        const std::function<void()>& stage) {
     const auto close = [&](const void*) {
-      std::ranges::for_each(channels, &Channel<Parcels>::close);
+      std::ranges::for_each(channels, &Channel<TaskGroup>::close);
     };
     const std::unique_ptr<const void, decltype(close)> guard(&stage, close);
     const c10::InferenceMode inference;
@@ -124,30 +124,30 @@ class Assembly {
   }
 
   void read() {
-    Parcels handful;
+    TaskGroup group;
     plan_.each_file([&](CacheFile listed) {
       throw_if_cancelled(job_.stop());
       const FileTask task = survey_.task_of(listed);
       if (task != FileTask::Create && task != FileTask::Replace) return;
       const size_t expected = listed.items.size();
-      const std::vector<CaptionItem> lacking = listed.read_captions();
-      if (expected == 1 && !lacking.empty()) problems_.add(lacking.front().problem);
+      const std::vector<CaptionItem> missing = listed.read_captions();
+      if (expected == 1 && !missing.empty()) problems_.add(missing.front().problem);
       const auto file = std::make_shared<const CacheFile>(std::move(listed));
       const std::map<std::string, CacheRow> earlier = reusable_rows(*file);
       for (size_t index = 0; const CaptionItem& item : file->items) {
-        Parcel& parcel = handful.emplace_back(Parcel{file, index++});
+        CaptionTask& pending = group.emplace_back(CaptionTask{file, index++});
         if (earlier.contains(item.caption)) {
-          parcel.row = earlier.at(item.caption);
+          pending.row = earlier.at(item.caption);
         } else {
-          parcel.chunks = chunks_of(item.caption, plan_);
+          pending.chunks = chunks_of(item.caption, plan_);
         }
-        for (CaptionChunk& chunk : parcel.chunks)
+        for (CaptionChunk& chunk : pending.chunks)
           chunk.is_common |= survey_.is_repeated(item.caption);
-        if (handful.size() == kHandful && !read_.push(std::exchange(handful, {})))
+        if (group.size() == kGroupSize && !to_encode_.push(std::exchange(group, {})))
           throw Cancelled();
       }
     });
-    read_.push(std::move(handful));
+    to_encode_.push(std::move(group));
   }
 
   std::map<std::string, CacheRow> reusable_rows(const CacheFile& file) const {
@@ -157,33 +157,33 @@ class Assembly {
   }
 
   void encode() {
-    Parcels waiting;
+    TaskGroup waiting;
     for (bool is_last = false; !is_last;) {
-      std::optional<Parcels> handful = read_.pop();
+      std::optional<TaskGroup> group = to_encode_.pop();
       throw_if_cancelled(job_.stop());
-      is_last = !handful;
-      for (Parcel& parcel : handful ? *handful : handful.emplace()) {
-        for (const CaptionChunk& chunk : parcel.chunks)
-          parcel.promises.push_back(encoder_.ask(chunk));
-        waiting.push_back(std::move(parcel));
+      is_last = !group;
+      for (CaptionTask& pending : std::move(group).value_or(TaskGroup())) {
+        for (const CaptionChunk& chunk : pending.chunks)
+          pending.results.push_back(encoder_.enqueue(chunk));
+        waiting.push_back(std::move(pending));
       }
       // Repeated captions must not pile up behind one that waits for a full batch.
-      if (is_last || waiting.size() > 4 * kHandful + 2 * static_cast<size_t>(encoder_.batch()))
+      if (is_last || waiting.size() > 4 * kGroupSize + 2 * static_cast<size_t>(encoder_.batch()))
         encoder_.flush();
-      const auto unready = std::ranges::find_if_not(waiting, &Parcel::is_ready);
+      const auto unready = std::ranges::find_if_not(waiting, &CaptionTask::is_ready);
       if (unready == waiting.begin()) continue;
-      tell_progress(unready - waiting.begin());
-      if (!encoded_.push(
+      report_progress(unready - waiting.begin());
+      if (!to_write_.push(
               {std::make_move_iterator(waiting.begin()), std::make_move_iterator(unready)}))
         return;
       waiting.erase(waiting.begin(), unready);
     }
   }
 
-  void tell_progress(int64_t more) {
+  void report_progress(int64_t more) {
     done_ += more;
-    if (done_ > more && since_told_.seconds() < 0.2 && done_ < survey_.pending_captions) return;
-    since_told_ = {};
+    if (done_ > more && since_report_.seconds() < 0.2 && done_ < survey_.pending_captions) return;
+    since_report_ = {};
     const double seconds_each =
         (stopwatch_.seconds() - job_.stages["load"].seconds + earlier_load_) /
         static_cast<double>(done_);
@@ -192,23 +192,24 @@ class Assembly {
   }
 
   void write() {
-    // Workers of its own would only compete with the encoders'.
+    // OpenMP workers on this thread would only compete with the text encoders'.
     at::internal::lazy_init_num_threads();
     omp_set_num_threads(1);
     std::optional<ShardBytes> shard;
-    while (const std::optional<Parcels> handful = encoded_.pop()) {
-      for (const Parcel& parcel : *handful) {
-        const CacheFile& file = *parcel.file;
-        const CacheRow row = parcel.promises.empty() ? parcel.row : row_of(parcel.promises, plan_);
+    while (const std::optional<TaskGroup> group = to_write_.pop()) {
+      for (const CaptionTask& pending : *group) {
+        const CacheFile& file = *pending.file;
+        const CacheRow row = pending.results.empty() ? pending.row : row_of(pending.results, plan_);
         if (plan_.format != CacheFormat::Safetensors) {
-          save(file, (plan_.format == CacheFormat::Npy ? npy_bytes : npz_bytes)(plan_.layout, row));
+          const auto serialise = plan_.format == CacheFormat::Npy ? npy_bytes : npz_bytes;
+          save(file, serialise(plan_.layout, row));
           continue;
         }
-        if (parcel.index == 0)
+        if (pending.index == 0)
           shard.emplace(plan_.layout, column_of(file, &CaptionItem::key),
                         column_of(file, &CaptionItem::caption));
-        shard->set_row(parcel.index, row);
-        if (parcel.index + 1 == file.items.size()) save(file, std::move(shard->bytes));
+        shard->set_row(pending.index, row);
+        if (pending.index + 1 == file.items.size()) save(file, std::move(shard->bytes));
       }
     }
   }
@@ -253,10 +254,10 @@ class Assembly {
   int64_t earlier_problems_ = problems_.count;
   const JobContext& job_;
   ChunkEncoder encoder_;
-  Channel<Parcels> read_;
-  Channel<Parcels> encoded_;
+  Channel<TaskGroup> to_encode_;
+  Channel<TaskGroup> to_write_;
   Stopwatch stopwatch_;
-  Stopwatch since_told_;
+  Stopwatch since_report_;
   double earlier_load_ = job_.stages["load"].seconds;
   int64_t done_ = 0;
   int64_t written_ = 0;

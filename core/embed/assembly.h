@@ -6,8 +6,8 @@
 
 namespace overpaint {
 
-/// Makes the files that the survey found pending. One thread reads captions, this one encodes them
-/// and a third writes. Throws Error unless every file is then in place, or listed as a problem.
+/// Writes the files that the survey found pending. One thread reads captions, the caller's encodes
+/// them and a third writes. Throws Error unless every file then exists or is listed as a problem.
 reply::Embedding::Work assemble_files(const EmbeddingPlan& plan, const Survey& survey,
                                       const LoadedModel& model, const JobLock& lock,
                                       Problems& problems, const JobContext& job);

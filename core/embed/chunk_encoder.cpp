@@ -7,7 +7,7 @@
 namespace overpaint {
 
 std::vector<CaptionChunk> chunks_of(const std::string& caption, const EmbeddingPlan& plan) {
-  const size_t text_length = plan.most_tokens() / plan.chunks;
+  const size_t text_length = plan.max_tokens() / plan.chunks;
   std::vector<CaptionChunk> chunks(plan.chunks);
   for (size_t encoder = 0; encoder < plan.tokenizers.size(); ++encoder) {
     const std::vector<int> ids = plan.tokens_of(caption, encoder);
@@ -34,22 +34,22 @@ ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbedRequest& request
   capacity_ = std::clamp<size_t>(512 * kMebibyte / chunk_bytes, 1, 8192);
 }
 
-ChunkEncoder::Promise ChunkEncoder::ask(const CaptionChunk& chunk) {
+ChunkEncoder::Result ChunkEncoder::enqueue(const CaptionChunk& chunk) {
   std::vector<int> ids;
   for (const TokenWindow& window : chunk.windows)
     ids.insert(ids.end(), window.ids.begin(), window.ids.end());
-  if (const auto found = kept_.find(ids); found != kept_.end()) {
-    recent_.splice(recent_.begin(), recent_, found->second);
-    return recent_.front().second;
+  if (const auto found = cache_.find(ids); found != cache_.end()) {
+    lru_.splice(lru_.begin(), lru_, found->second);
+    return lru_.front().second;
   }
-  Promise promise = waiting_.emplace_back(chunk, std::make_shared<ChunkStates>()).second;
-  if (chunk.is_common) kept_[ids] = recent_.emplace(recent_.begin(), ids, promise);
-  if (kept_.size() > capacity_) {
-    kept_.erase(recent_.back().first);
-    recent_.pop_back();
+  Result result = waiting_.emplace_back(chunk, std::make_shared<ChunkStates>()).second;
+  if (chunk.is_common) cache_[ids] = lru_.emplace(lru_.begin(), ids, result);
+  if (cache_.size() > capacity_) {
+    cache_.erase(lru_.back().first);
+    lru_.pop_back();
   }
   if (std::ssize(waiting_) >= batch_) flush();
-  return promise;
+  return result;
 }
 
 void ChunkEncoder::flush() {
@@ -72,7 +72,7 @@ void ChunkEncoder::flush() {
   waiting_.clear();
 }
 
-void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting) {
+void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Result>> waiting) {
   const int64_t rows = std::ssize(waiting);
   if (std::exchange(bound_rows_, rows) != rows) networks_ = {};
   std::vector<Tensors> outputs;
@@ -84,7 +84,7 @@ void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting
     }
     std::vector<int> ids;
     std::vector<int> ends;
-    for (const auto& [chunk, promise] : waiting) {
+    for (const auto& [chunk, result] : waiting) {
       ids.insert(ids.end(), chunk.windows[encoder].ids.begin(), chunk.windows[encoder].ids.end());
       ends.push_back(chunk.windows[encoder].end_position);
     }
@@ -96,12 +96,12 @@ void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Promise>> waiting
         job_.stop()));
     for (const auto& [name, output] : outputs.back()) require_finite(output, "text encoder");
   }
-  for (int64_t row = 0; const auto& [chunk, promise] : waiting) {
-    // Copies, so that one which is kept does not keep its whole batch.
+  for (int64_t row = 0; const auto& [chunk, result] : waiting) {
+    // Clone the rows, so that a cached result does not hold its whole batch in memory.
     for (const Tensors& output : outputs)
-      promise->states.push_back(output.at("states")[row][0].clone());
+      result->states.push_back(output.at("states")[row][0].clone());
     if (outputs.back().contains("pooled"))
-      promise->pooled = outputs.back().at("pooled")[row].flatten().clone();
+      result->pooled = outputs.back().at("pooled")[row].flatten().clone();
     ++row;
   }
   encoded += rows;

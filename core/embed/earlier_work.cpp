@@ -40,7 +40,7 @@ EarlierWork EarlierWork::in(const EmbeddingPlan& plan, const CacheFile& file,
       --work.added;
     }
     if (captions.contains(shard.captions[row])) {
-      ++work.kept;
+      ++work.shared_captions;
     } else if (has_other_input || !origin) {
       ++work.lost_from_other_input;
     }
@@ -51,7 +51,7 @@ EarlierWork EarlierWork::in(const EmbeddingPlan& plan, const CacheFile& file,
 
 void EarlierWork::add(const EarlierWork& other) {
   files_of_other_recipe += other.files_of_other_recipe;
-  kept += other.kept;
+  shared_captions += other.shared_captions;
   lost_from_other_input += other.lost_from_other_input;
   dropped += other.dropped;
   dropped_from_other_input += other.dropped_from_other_input;
@@ -81,7 +81,7 @@ std::string EarlierWork::conflict(const EmbeddingPlan& plan, bool is_trial) cons
   }
   // The same input, moved and then edited a little, still has most of its captions: allow that.
   if (dropped_from_other_input > 0 ||
-      (lost_from_other_input > 0 && lost_from_other_input >= kept)) {
+      (lost_from_other_input > 0 && lost_from_other_input >= shared_captions)) {
     return str("The embeddings ", place, " were made from another input, and ",
                counted(std::max(lost_from_other_input, dropped_from_other_input), "caption"),
                " of it would be lost.", advice);

@@ -20,7 +20,7 @@ struct EarlierWork {
   /// Files that were made with another model or other settings.
   int64_t files_of_other_recipe = 0;
   /// Existing captions that this job has too.
-  int64_t kept = 0;
+  int64_t shared_captions = 0;
   /// Existing captions that came from another input, and that this job does not have.
   int64_t lost_from_other_input = 0;
   /// Shard rows that this job would remove, and how many of those came from another input.

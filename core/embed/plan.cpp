@@ -29,14 +29,13 @@ std::vector<ArraySpec> arrays_of(CacheFormat format, const std::vector<ClipEncod
   return arrays;
 }
 
-/// Hashes the weights' values, so that a model which is moved, copied or saved another way is still
-/// the same.
+/// Hashes the weights' values, so that moving, copying or converting a model keeps its digest.
 std::string digest_of_encoder(const NetworkSpec& encoder, const Tokenizer& tokenizer,
                               int clip_skip) {
-  static std::map<std::pair<std::string, size_t>, std::string> known;
+  static std::map<std::pair<std::string, size_t>, std::string> digests;
   const Graph graph = encoder.build({.variant = clip_skip});
   const std::string shape = str(fingerprint(graph), " ", tokenizer.pad_token());
-  std::string& digest = known[{shape, encoder.weights.version()}];
+  std::string& digest = digests[{shape, encoder.weights.version()}];
   if (digest.empty()) digest = sha256_text(shape + encoder.weights.checksums(graph.weights()));
   return digest;
 }
@@ -45,10 +44,10 @@ std::string digest_of_encoder(const NetworkSpec& encoder, const Tokenizer& token
 
 std::vector<CaptionItem> CacheFile::read_captions() {
   for (CaptionItem& item : items) item.read_caption();
-  const auto lacking =
+  const auto unread =
       std::ranges::stable_partition(items, &std::string::empty, &CaptionItem::problem);
-  std::vector<CaptionItem> dropped(lacking.begin(), lacking.end());
-  items.erase(lacking.begin(), lacking.end());
+  std::vector<CaptionItem> dropped(unread.begin(), unread.end());
+  items.erase(unread.begin(), unread.end());
   return dropped;
 }
 
@@ -74,8 +73,7 @@ EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
     tokenizers.back() = tokenizers.back().padded_with("!");
   layout = {arrays_of(format, model.clip_encoders, chunks), request.store_dtype.value_or("fp32"),
             ""};
-  // A precision that was left to the engine does not count, since a cluster's nodes may differ in
-  // it.
+  // A precision that the engine chose is not hashed, since it may differ among a cluster's nodes.
   std::string recipe = str(static_cast<int>(format), " ", chunks, " ", layout.type, " ",
                            request.text_dtype.value_or(request.dtype.value_or("")));
   for (size_t index = 0; const NetworkSpec& spec : model.networks()) {
@@ -121,7 +119,7 @@ std::string EmbeddingPlan::fingerprint_of(const CacheFile& file) const {
   for (const CaptionItem& item : file.items) {
     content += '\0' + item.caption;
     if (format == CacheFormat::Safetensors) content += '\0' + item.key;
-    // Files that were made of such a caption with transformers' tokens are stale.
+    // For such a caption kohya's tokens differ from transformers', so older files must be stale.
     if (format == CacheFormat::Kohya &&
         (contains(item.caption, "!") || cleaned_as_kohya(item.caption) != item.caption))
       content += str('\0', "kohya's tokens");

@@ -15,23 +15,23 @@ struct CacheFile {
   fs::path path;
   std::vector<CaptionItem> items;
 
-  /// Reads the captions, and gives the items that have none in exchange.
+  /// Reads the captions. Items whose caption cannot be read are removed and returned.
   std::vector<CaptionItem> read_captions();
 };
 
-/// What an embedding job writes, and where. Making one throws InputError.
+/// What an embedding job writes, and where. The constructor throws InputError for a bad request.
 struct EmbeddingPlan {
   EmbeddingPlan(const EmbedRequest& settings, const Model& model);
 
-  /// In the input's order, whichever shard they belong to. Their captions are not read yet.
+  /// Visits the files of every shard in the input's order. Their captions are not read yet.
   void each_file(
       const std::function<void(CacheFile)>& visit,
       const Notify& notify = [](const std::string&) {}) const;
   /// The caption's tokens for one text encoder, as the format's readers would make them.
   std::vector<int> tokens_of(const std::string& caption, size_t encoder) const;
   fs::path shard_path(int64_t number) const;
-  size_t most_tokens() const { return layout.arrays.front().shape.front() - 2; }
-  /// Stands for all that the file's content depends on.
+  size_t max_tokens() const { return layout.arrays.front().shape.front() - 2; }
+  /// A hash of everything that the file's content depends on.
   std::string fingerprint_of(const CacheFile& file) const;
 
   EmbedRequest request;

@@ -15,11 +15,11 @@ constexpr size_t kPreviewed = 200;
 /// Sorts the hashes, and removes the first of each value, so that only the repeats remain.
 void keep_repetitions(std::vector<size_t>& hashes) {
   std::ranges::sort(hashes);
-  size_t kept = 0;
+  size_t repeats = 0;
   for (size_t at = 1; at < hashes.size(); ++at) {
-    if (hashes[at] == hashes[at - 1]) hashes[kept++] = hashes[at];
+    if (hashes[at] == hashes[at - 1]) hashes[repeats++] = hashes[at];
   }
-  hashes.resize(kept);
+  hashes.resize(repeats);
   hashes.shrink_to_fit();
 }
 
@@ -99,7 +99,7 @@ Survey::Survey(const EmbeddingPlan& plan, Problems& problems, Observer& observer
   std::vector<Finding> group;
   const auto examine_group = [&] {
     // A token takes at least one byte, so after the preview short captions need no tokenizing.
-    const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.most_tokens();
+    const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.max_tokens();
     // Small files mostly wait for the disk, so use many threads. Shards are large, so use one.
     const int readers = plan.format == CacheFormat::Safetensors ? 1 : 8;
     std::atomic<size_t> next = 0;
@@ -156,7 +156,7 @@ void Survey::tally(const EmbeddingPlan& plan, const Finding& finding, Problems& 
     first_writable = file.path;
   if (condition == Condition::Current) {
     tasks[file.number] = FileTask::Keep;
-    earlier.kept += std::ssize(file.items);
+    earlier.shared_captions += std::ssize(file.items);
     is_within_larger_cache |= finding.earlier.dropped > 0;
     return;
   }
@@ -181,7 +181,7 @@ void Survey::tally_captions(const EmbeddingPlan& plan, const Finding& finding) {
     const CaptionItem& item = finding.file.items[at++];
     ++found;
     empty += item.caption.empty() ? 1 : 0;
-    if (tokens > plan.most_tokens() && ++too_long == 1) first_too_long = item.key;
+    if (tokens > plan.max_tokens() && ++too_long == 1) first_too_long = item.key;
     if (item.has_more_lines && ++multi_line == 1) first_multi_line = item.caption_file;
     hashes_.push_back(hash_of(item.caption));
     if (preview.size() < kPreviewed)

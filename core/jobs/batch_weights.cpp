@@ -16,7 +16,7 @@ std::string scope_text(Scope scope, const Request& request) {
 }
 
 /// The prompts count, because they can name LoRAs and embeddings.
-std::string choice_of_weights(const Request& request) {
+std::string weights_key(const Request& request) {
   return sha256_text(
       json_text({scope_text(Scope::Model, request), scope_text(Scope::Addition, request),
                  request.prompt.value_or(""), request.negative.value_or(""),
@@ -24,7 +24,7 @@ std::string choice_of_weights(const Request& request) {
 }
 
 /// The files that the weights are read from and, in a diffusers folder, those that configure them.
-std::vector<fs::path> files_behind(const WeightSource& weights) {
+std::vector<fs::path> source_files(const WeightSource& weights) {
   std::vector<fs::path> files;
   for (const auto& [file, stamp] : weights.files) {
     // A .json among them is an index of shards, or a user's notes on the model.
@@ -54,20 +54,20 @@ std::string checksums_of(const Embedding& embedding) {
 }  // namespace
 
 std::string BatchWeights::hash(const Request& request) {
-  std::string& known = hashes_[choice_of_weights(request)];
-  if (known.empty()) known = hash_afresh(request);
+  std::string& known = hashes_[weights_key(request)];
+  if (known.empty()) known = compute_hash(request);
   return known;
 }
 
 void BatchWeights::check_unchanged(const Request& request) {
-  if (hash(request) == hash_afresh(request)) return;
+  if (hash(request) == compute_hash(request)) return;
   throw WeightsChanged(
       "The weights were changed while the batch ran, so it stops rather than mix them.");
 }
 
 void BatchWeights::add_if_saved(BatchItem& item) try {
   if (file_stamp(files_of(item).back()).empty()) return;
-  const auto known = hashes_.find(choice_of_weights(item.request));
+  const auto known = hashes_.find(weights_key(item.request));
   item.weights = known == hashes_.end() ? hash(item.request) : known->second;
 } catch (const WeightsChanged&) {
   throw;
@@ -76,20 +76,20 @@ void BatchWeights::add_if_saved(BatchItem& item) try {
       str(error.what(), " So finished pictures are known by the names of their weights."));
 }
 
-std::string BatchWeights::hash_afresh(const Request& request) {
+std::string BatchWeights::compute_hash(const Request& request) {
   Request filled = request;
   const Pipeline pipeline = engine_.open_pipeline(filled, observer_);
   const std::string model = scope_text(Scope::Model, request);
   const auto hash_model = [this](const LoadedModel& loaded) {
     std::string text;
     for (const auto& [name, weights] : loaded.model().weights)
-      text += str(name, " ", hash_files(files_behind(weights)), "\n");
+      text += str(name, " ", hash_files(source_files(weights)), "\n");
     return text;
   };
-  std::string text = pin("The model", model, hash_model(pipeline.base));
+  std::string text = verify("The model", model, hash_model(pipeline.base));
   if (pipeline.refiner)
     text += "refiner " +
-            pin("The refiner", request.refiner.value_or(""), hash_model(*pipeline.refiner));
+            verify("The refiner", request.refiner.value_or(""), hash_model(*pipeline.refiner));
 
   std::vector<LoraChoice> loras = pipeline.prompt.loras;
   for (const std::string& lora : filled.loras.value_or(Texts()))
@@ -97,8 +97,8 @@ std::string BatchWeights::hash_afresh(const Request& request) {
   std::string lora_names;
   for (const LoraChoice& lora : loras) {
     const WeightSource file = open_lora(lora.name, pipeline.base.model(), observer_);
-    text += str("lora ", pin("The LoRA " + lora.name, model, hash_files(files_behind(file))), " ",
-                exact_text(lora.text_weight), " ", exact_text(lora.unet_weight), "\n");
+    text += str("lora ", verify("The LoRA " + lora.name, model, hash_files(source_files(file))),
+                " ", exact_text(lora.text_weight), " ", exact_text(lora.unet_weight), "\n");
     lora_names += lora.name + "\n";
   }
 
@@ -109,7 +109,7 @@ std::string BatchWeights::hash_afresh(const Request& request) {
   for (const Embedding& embedding : pipeline.embeddings) {
     const std::string& name = embedding.triggers.front();
     embeddings.insert(
-        pin("The embedding " + name, str(context, ++uses[name]), checksums_of(embedding)));
+        verify("The embedding " + name, str(context, ++uses[name]), checksums_of(embedding)));
   }
   for (const std::string& checksums : embeddings) text += str("embedding ", checksums, "\n");
 
@@ -118,7 +118,7 @@ std::string BatchWeights::hash_afresh(const Request& request) {
         {"upscaler", request.upscaler}}) {
     if (!name) continue;
     const fs::path file = locate(*name, FileKind::Other, observer_).file;
-    text += str(role, " ", pin(str("The ", role), *name, hash_files({file})), "\n");
+    text += str(role, " ", verify(str("The ", role), *name, hash_files({file})), "\n");
   }
   return sha256_text(text).substr(0, 24);
 }
@@ -128,14 +128,14 @@ std::string BatchWeights::hash_files(const std::vector<fs::path>& files) {
   std::set<std::string> hashes;
   for (const fs::path& file : files) {
     if (file_stamp(file).empty()) continue;
-    hashes.insert(pin(str("The file ", file), "", content_hash(file, observer_.stop())));
+    hashes.insert(verify(str("The file ", file), "", content_hash(file, observer_.stop())));
   }
   return join(hashes, " ");
 }
 
-std::string BatchWeights::pin(const std::string& subject, const std::string& context,
-                              std::string hash) {
-  if (pinned_.try_emplace(subject + context, hash).first->second == hash) return hash;
+std::string BatchWeights::verify(const std::string& subject, const std::string& context,
+                                 std::string hash) {
+  if (first_hashes_.try_emplace(subject + context, hash).first->second == hash) return hash;
   throw WeightsChanged(
       "", subject,
       " was changed while the batch ran, so the batch stops rather than mix two sets of weights.");

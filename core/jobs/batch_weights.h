@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Other weights have taken a name that the running batch uses.
+/// Thrown when a name that the running batch uses now refers to other weights.
 class WeightsChanged : public Error {
  public:
   using Error::Error;
@@ -21,27 +21,27 @@ class BatchWeights {
  public:
   BatchWeights(EngineState& engine, Observer& observer) : engine_(engine), observer_(observer) {}
 
-  /// Opens the request's files the first time that it is asked, and throws as `generate` would.
+  /// Opens the request's files on the first call for these weights, and throws as `generate` would.
   std::string hash(const Request& request);
-  /// Opens the files again.
+  /// Hashes the request's files again, and throws WeightsChanged if the result differs.
   void check_unchanged(const Request& request);
   /// Sets the item's hash if it has a file to compare with. If its weights cannot be opened, the
   /// hash stays empty, so that finished pictures outlive their model.
   void add_if_saved(BatchItem& item);
 
  private:
-  std::string hash_afresh(const Request& request);
+  std::string compute_hash(const Request& request);
   std::string hash_files(const std::vector<fs::path>& files);
-  /// Gives `hash`. `subject` is for the message, and `context` is whatever else decides the
-  /// content.
-  std::string pin(const std::string& subject, const std::string& context, std::string hash);
+  /// Returns `hash`, or throws WeightsChanged if the same `subject` and `context` had another
+  /// before. `subject` is shown in the message.
+  std::string verify(const std::string& subject, const std::string& context, std::string hash);
 
   EngineState& engine_;
   Observer& observer_;
-  /// By the settings that choose weights; empty where they could not be opened.
+  /// The hashes, keyed by the settings that choose weights; empty if the files could not be opened.
   std::unordered_map<std::string, std::string> hashes_;
   /// The hash that each name and each file had when it was first seen.
-  std::unordered_map<std::string, std::string> pinned_;
+  std::unordered_map<std::string, std::string> first_hashes_;
 };
 
 }  // namespace overpaint

@@ -20,7 +20,7 @@
 namespace overpaint {
 namespace {
 
-/// Keeps the network's inputs and outputs in `record`, under `name`.
+/// Times the network, and stores its inputs and outputs in `record`, under `name`.
 Json time_runs(const Lease& network, const std::string& name, int repeats, Tensors& record,
                const Target& target, const std::stop_token& stop) {
   Tensors tensors = seeded_inputs(network->plan().graph, 0);
@@ -31,7 +31,7 @@ Json time_runs(const Lease& network, const std::string& name, int repeats, Tenso
     network->queue(tensors, stop);
     if (target.device == Device::Cuda && !gpu()->finish_work()) throw Error("The GPU has failed.");
   };
-  // On a GPU the inputs are now other tensors, from which the hoisted values are made again.
+  // Moving the inputs to the GPU invalidates the values cached from them, so warm up again.
   if (target.device == Device::Cuda) run_once();
 
   std::vector<double> runs;

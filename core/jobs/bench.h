@@ -12,7 +12,7 @@ struct BenchOptions {
   /// A published architecture with seeded weights, in place of a model.
   std::string architecture;
   int repeats = 3;
-  /// A safetensors file for the inputs and outputs, in NHWC, for a peer to be compared with.
+  /// A safetensors file to save the NHWC inputs and outputs in, to compare with another runtime.
   fs::path tensors;
 };
 
@@ -20,7 +20,7 @@ struct BenchOptions {
 Tensors seeded_inputs(const Graph& graph, uint64_t seed);
 
 /// Times a guided step (the UNet on a batch of two) and a VAE decode, each after one untimed run.
-/// Of the request, the model, size, device, dtype, eager, tuning and threads count.
+/// Uses the request's model, size, device, dtype, eager, tuning and threads.
 Json bench(const Request& request, const BenchOptions& options, Observer& observer);
 
 }  // namespace overpaint

@@ -134,7 +134,7 @@ JobThread thread_of(const Message& job) {
   return handler ? handler->thread : JobThread::Model;
 }
 
-Message perform(const Message& job, EngineState& engine, Observer& observer) try {
+Message run_job(const Message& job, EngineState& engine, Observer& observer) try {
   throw_if_cancelled(observer.stop());
   const Handler* handler = find_handler(job);
   if (!handler) throw InputError("There is no kind of job named ", job.type, ".");

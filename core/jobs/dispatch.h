@@ -11,6 +11,6 @@ enum class JobThread : uint8_t { Model, Library, Main };
 JobThread thread_of(const Message& job);
 
 /// Runs the job that a message asks for, and returns the message that ends it.
-Message perform(const Message& job, EngineState& engine, Observer& observer);
+Message run_job(const Message& job, EngineState& engine, Observer& observer);
 
 }  // namespace overpaint

@@ -13,12 +13,12 @@
 namespace overpaint {
 namespace {
 
-Json lack(const std::string& cause, const std::string& remedy) {
-  return {{"cause", cause}, {"remedy", remedy}};
+void add_problem(Json& problems, const std::string& cause, const std::string& remedy) {
+  problems.push_back({{"cause", cause}, {"remedy", remedy}});
 }
 
-/// By precision and kernel, "passed" or the fault.
-Json check_kernels(Target target, const std::vector<Precision>& precisions, Json& lacks) {
+/// Returns "passed" or the fault, for each precision and kernel.
+Json check_kernels(Target target, const std::vector<Precision>& precisions, Json& problems) {
   Json checks = Json::object();
   for (const Precision precision : precisions) {
     target.precision = precision;
@@ -26,22 +26,23 @@ Json check_kernels(Target target, const std::vector<Precision>& precisions, Json
     for (const auto& [kernel, fault] : backend->faults()) {
       checks[name_of(precision)][kernel] = fault.empty() ? "passed" : fault;
       if (fault.empty()) continue;
-      lacks.push_back(lack(str("the kernel ", kernel, " fails in ", name_of(precision), " on ",
-                               backend->hardware(), " (", fault, ")"),
-                           "LibTorch's slower one takes its place; please report this."));
+      add_problem(problems,
+                  str("the kernel ", kernel, " fails in ", name_of(precision), " on ",
+                      backend->hardware(), " (", fault, ")"),
+                  "LibTorch's slower one takes its place; please report this.");
     }
   }
   return checks;
 }
 
-Json check_card(int index, Json& lacks) try {
+Json check_card(int index, Json& problems) try {
   gpu()->select(index);
   std::vector precisions{Precision::Fp16, Precision::Fp32};
   if (gpu()->card().has_bf16()) precisions.push_back(Precision::Bf16);
-  return check_kernels({.device = Device::Cuda, .card = index}, precisions, lacks);
+  return check_kernels({.device = Device::Cuda, .card = index}, precisions, problems);
 } catch (const std::exception& error) {
-  lacks.push_back(lack(str("cuda:", index, " does not work (", explain(error), ")"),
-                       "Close the programs that nvidia-smi lists on it, or use --device cpu."));
+  add_problem(problems, str("cuda:", index, " does not work (", explain(error), ")"),
+              "Close the programs that nvidia-smi lists on it, or use --device cpu.");
   return Json::object();
 }
 
@@ -53,10 +54,10 @@ Json describe_card(const Card& card) {
           {"kernels", Json::object()}};
 }
 
-Json examine_cards(const std::optional<Driver>& driver, Json& lacks) {
+Json examine_cards(const std::optional<Driver>& driver, Json& problems) {
   Json cards = Json::array();
   if (const auto obstacle = cuda_obstacle()) {
-    lacks.push_back(lack(obstacle->cause, obstacle->remedy));
+    add_problem(problems, obstacle->cause, obstacle->remedy);
     for (const Card& card : driver.value_or(Driver()).cards) cards.push_back(describe_card(card));
     return cards;
   }
@@ -65,9 +66,9 @@ Json examine_cards(const std::optional<Driver>& driver, Json& lacks) {
     Json& entry = cards.emplace_back(describe_card(facts.cards[index]));
     entry["device"] = str("cuda:", index);
     if (const auto obstacle = facts.obstacle_to(facts.cards[index])) {
-      lacks.push_back(lack(obstacle->cause, obstacle->remedy));
+      add_problem(problems, obstacle->cause, obstacle->remedy);
     } else {
-      entry["kernels"] = check_card(index, lacks);
+      entry["kernels"] = check_card(index, problems);
     }
   }
   return cards;
@@ -77,19 +78,19 @@ Json examine_cards(const std::optional<Driver>& driver, Json& lacks) {
 
 Json examine_machine() {
   const std::optional<Driver> driver = read_driver();
-  Json lacks = Json::array();
-  const Json cards = examine_cards(driver, lacks);
-  const Json cpu{
-      {"name", cpu::best_instruction_set().name},
-      {"bytes", host_memory_space().total},
-      {"kernels", check_kernels({}, {Precision::Fp32, Precision::Bf16, Precision::Int16}, lacks)}};
+  Json problems = Json::array();
+  const Json cards = examine_cards(driver, problems);
+  const Json cpu{{"name", cpu::best_instruction_set().name},
+                 {"bytes", host_memory_space().total},
+                 {"kernels", check_kernels({}, {Precision::Fp32, Precision::Bf16, Precision::Int16},
+                                           problems)}};
   return {{"version", OVERPAINT_VERSION},
           {"libtorch", TORCH_VERSION},
           {"cuda", cuda_facts() ? Json(cuda_facts()->libraries) : Json()},
           {"driver", driver ? Json(driver->version) : Json()},
           {"cpu", cpu},
           {"cards", cards},
-          {"lacks", lacks}};
+          {"lacks", problems}};
 }
 
 std::string why_cpu() {

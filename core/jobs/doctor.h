@@ -5,14 +5,14 @@
 
 namespace overpaint {
 
-/// This machine's devices, driver and libraries, how each kernel's check went, and each lack with
-/// its remedy.
+/// Reports this machine's devices, driver and libraries, the result of each kernel's check, and
+/// each problem with its remedy.
 Json examine_machine();
 
-/// Two sentences, on the cause and the remedy; empty if a GPU can be used.
+/// Says why no GPU can be used, and what to do about it; empty if a GPU can be used.
 std::string why_cpu();
 
-/// Such as "cuda:0".
+/// The device names of the GPUs that can be used, such as "cuda:0".
 Texts usable_cards();
 
 }  // namespace overpaint

@@ -7,13 +7,13 @@
 namespace overpaint {
 namespace {
 
-/// Seconds for each pixel.
-struct Pace {
+/// The seconds per pixel of one denoiser pass and of one VAE decode.
+struct PixelCost {
   double pass = 0;
   double decode = 0;
 };
 
-Pace measure_pace(EngineState& engine, Request resolved, const Observer& observer) {
+PixelCost measure_cost(EngineState& engine, Request resolved, const Observer& observer) {
   resolved.steps = 2;
   if (resolved.strength) resolved.strength = 1;
   Observer silent(observer.stop());
@@ -27,11 +27,11 @@ Pace measure_pace(EngineState& engine, Request resolved, const Observer& observe
 }  // namespace
 
 Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& observer) {
-  // What Stable Diffusion's pictures come to as PNGs.
+  // The typical size of Stable Diffusion's pictures as PNGs.
   constexpr double kBytesPerPixel = 1.6;
   using Name = std::optional<std::string>;
-  // By the model, the precision, whether it is eager, and the device.
-  std::map<std::tuple<Name, Name, bool, Name>, Pace> paces;
+  // The key is the model, the precision, the eager setting and the device.
+  std::map<std::tuple<Name, Name, bool, Name>, PixelCost> costs;
   int64_t pictures = 0;
   int64_t done = 0;
   double seconds = 0;
@@ -52,9 +52,9 @@ Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& obs
       const Request resolved = engine.validate(item.load(), observer);
       const std::tuple model(resolved.model, resolved.dtype, resolved.eager == true,
                              resolved.device);
-      if (!paces.contains(model)) paces[model] = measure_pace(engine, resolved, observer);
+      if (!costs.contains(model)) costs[model] = measure_cost(engine, resolved, observer);
       const auto pixels = static_cast<double>(resolved.size->area());
-      seconds += pixels * (paces[model].pass * unet_passes(resolved) + paces[model].decode);
+      seconds += pixels * (costs[model].pass * unet_passes(resolved) + costs[model].decode);
       bytes += std::max(pixels * kBytesPerPixel,
                         resolved.mask ? static_cast<double>(resolved.image->bytes->size()) : 0);
     } catch (const InputError& error) {

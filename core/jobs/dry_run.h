@@ -7,9 +7,8 @@
 
 namespace overpaint {
 
-/// Checks each picture of the shard that is not done against its model and its files, and writes
-/// nothing. The time is scaled from two steps of each model. Gives {"pictures", "done", "seconds",
-/// "bytes", "problems"}.
+/// Validates each unfinished picture of the shard, and writes nothing. The time is extrapolated
+/// from two steps of each model. Returns {"pictures", "done", "seconds", "bytes", "problems"}.
 Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& observer);
 
 }  // namespace overpaint

@@ -27,7 +27,7 @@ void report_counts(const Survey& survey, const EmbeddingPlan& plan, Observer& ob
 
 void report_text_left_out(const Survey& survey, const EmbeddingPlan& plan, Observer& observer) {
   if (survey.too_long > 0) {
-    observer.notice(str("Text after token ", plan.most_tokens(), " is left out of ",
+    observer.notice(str("Text after token ", plan.max_tokens(), " is left out of ",
                         counted(survey.too_long, "caption"), ", such as that of ",
                         fs::path(survey.first_too_long), "."));
   }
@@ -58,7 +58,7 @@ void report_earlier_work(const Survey& survey, Observer& observer) {
   }
 }
 
-/// Two jobs that begin with the same file have the same lock. The workers of one job do not.
+/// The lock is named after the first output file, so the workers of one job have different locks.
 std::unique_ptr<JobLock> lock_output(const Survey& survey) {
   const fs::path& first = survey.first_writable;
   const std::string name = sha256_text(first.filename().string()).substr(0, 8);
@@ -121,7 +121,7 @@ reply::Embedding embed(EngineState& engine, EmbedRequest request, Observer& obse
   }
   // A check writes nothing, unless it is the one that ends a job of several parts.
   const bool is_complete = !is_check || (request.parts && survey.pending_captions == 0);
-  // Neither a trial nor an input without captions may cut the index of a finished cache.
+  // Neither a job with a limit nor an input without captions may shorten a finished cache's index.
   const bool keeps_index =
       survey.found == 0 || (survey.is_within_larger_cache && survey.pending_captions == 0);
   if (has_index && plan.shard.is_whole() && is_complete && !keeps_index)

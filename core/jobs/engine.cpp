@@ -57,11 +57,11 @@ class JobObserver : public Observer {
   Outbox& outbox_;
   int64_t job_;
   bool wants_previews_;
-  /// Its destructor waits, so no preview is sent after the job's end.
+  /// The future's destructor waits, so no preview is sent after the job's end.
   std::future<void> last_preview_;
 };
 
-/// The jobs that have not ended, of which the first is running.
+/// Runs jobs in order on a thread of its own. A job stays at the front until it ends.
 class JobQueue {
  public:
   /// `after_job` is called before a job's last message is sent, and each second while idle.
@@ -127,7 +127,7 @@ class JobQueue {
   Message run(Job& job, const std::stop_token& closing) {
     const std::stop_callback cancel_at_close(closing, [&] { job.stop.request_stop(); });
     JobObserver observer(outbox_, job.message, job.stop.get_token());
-    return perform(job.message, engine_, observer);
+    return run_job(job.message, engine_, observer);
   }
 
   Outbox& outbox_;
@@ -157,8 +157,8 @@ void serve_engine(const Request& defaults) {
         jobs.cancel(message->job);
         library_jobs.cancel(message->job);
       } else if (thread_of(*message) == JobThread::Main) {
-        Observer nobody;
-        outbox.send(perform(*message, engine, nobody));
+        Observer silent;
+        outbox.send(run_job(*message, engine, silent));
       } else if (message->type == "status") {
         reply::Status status = memory_status(engine);
         status.jobs = jobs.ids();

@@ -14,8 +14,8 @@
 namespace overpaint {
 namespace {
 
-/// A folder may hold graphs for several models, but must have some for each network that it has
-/// graphs of.
+/// A folder of saved graphs may serve several models. Throws InputError if it has graphs for a
+/// network, such as the UNet, but none of them fits this model.
 void check_offered_graphs(const Runtime& runtime, const Pipeline& pipeline, Observer& observer) {
   const std::vector<ManagedNetwork> networks = pipeline.networks();
   const auto network_of = [&](const SavedGraph* graph) {

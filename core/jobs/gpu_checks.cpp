@@ -52,7 +52,7 @@ class Comparison {
     expected_ = results_on(trusted, {});
   }
 
-  /// Says how far the target's results are from those. Throws Error if that is too far.
+  /// Describes the target's error against the trusted results. Throws Error if it is too large.
   std::string check(const Target& target, std::optional<int64_t> allowance = {}) const {
     const double error = relative_error(results_on(target, allowance), expected_);
     const std::string detail = str("off by ", std::setprecision(2), error);
@@ -147,7 +147,7 @@ Json check_gpu(Request request, Observer& observer) {
   if (request.device == "cpu")
     throw InputError("The checks of --gpu need a device such as cuda:0.");
   request.device = request.device.value_or("cuda");
-  const Targets usual = choose_targets(request, observer);
+  const Targets chosen = choose_targets(request, observer);
   const c10::InferenceMode inference;
   const Size size = request.size.value_or(Size{2048, 2048});
   const int small_side = std::clamp(size.width, 32, 256);
@@ -161,28 +161,28 @@ Json check_gpu(Request request, Observer& observer) {
   for (const Precision precision : {Precision::Fp16, Precision::Bf16, Precision::Fp32}) {
     if (precision == Precision::Bf16 && !gpu()->card().has_bf16()) continue;
     if (precision == Precision::Fp16 && !gpu()->card().has_sound_fp16()) continue;
-    Target target = usual.unet;
+    Target target = chosen.unet;
     target.precision = precision;
     add("a captured UNet step in " + name_of(precision), [&] { return step.check(target); });
   }
-  add("a step with streamed weights", [&] { return step.check(usual.unet, 0); });
+  add("a step with streamed weights", [&] { return step.check(chosen.unet, 0); });
   add("a step after memory has run out", [&] {
     run_out_of_memory();
-    return step.check(usual.unet);
+    return step.check(chosen.unet);
   });
   add("a step after a failed capture", [&] {
     break_a_capture();
-    return step.check(usual.unet);
+    return step.check(chosen.unet);
   });
   add("an op that is compiled at run time", check_run_time_compiler);
-  add("a VAE decode in " + name_of(usual.vae.precision), [&] { return decode.check(usual.vae); });
+  add("a VAE decode in " + name_of(chosen.vae.precision), [&] { return decode.check(chosen.vae); });
 
   // A CPU would take minutes at this size, so LibTorch's own kernels on the card stand in for it.
-  Target eager = usual.vae;
+  Target eager = chosen.vae;
   eager.eager = true;
   const Size large = gpu()->finish_work() ? fitting_size(size, eager) : size;
   add("a VAE decode at " + large.text(),
-      [&] { return Comparison(decoder(large), eager).check(usual.vae); });
+      [&] { return Comparison(decoder(large), eager).check(chosen.vae); });
   return checks;
 }
 

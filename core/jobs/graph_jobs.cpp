@@ -73,7 +73,7 @@ std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel&
     size = denoiser_tile(size, upscaling_tile(size, capabilities).value_or(0), model.model());
   const ManagedNetwork& denoiser = model.denoiser();
   std::vector<NeededGraph> graphs{{denoiser, {size, guided ? 2 * batch : batch, tokens}}};
-  // A long prompt and a short negative one run in turn.
+  // A long prompt and a short negative prompt cannot share a batch, so each needs a graph.
   if (guided && tokens > window) {
     graphs.push_back({denoiser, {size, batch, tokens}});
     graphs.push_back({denoiser, {size, batch, window}});
@@ -94,8 +94,8 @@ reply::Graphs compile_graphs(EngineState& engine, CompileRequest request,
   const Size native{capabilities.native_side, capabilities.native_side};
   Runtime& runtime = engine.runtime();
   std::vector<reply::Graph> graphs;
-  for (const Size asked : options.sizes.empty() ? std::vector{native} : options.sizes) {
-    const Size size = choose_size(asked, std::nullopt, capabilities, observer);
+  for (const Size requested : options.sizes.empty() ? std::vector{native} : options.sizes) {
+    const Size size = choose_size(requested, std::nullopt, capabilities, observer);
     for (const LoadedModel* model : pipeline.models()) {
       for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
         throw_if_cancelled(observer.stop());

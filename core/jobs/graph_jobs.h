@@ -45,7 +45,7 @@ reply::Graphs save_graphs(EngineState& engine, const fs::path& folder);
 /// Loads the saved graphs that fit the request's model into the plan cache.
 reply::Graphs load_graphs(EngineState& engine, Request request, Observer& observer);
 
-/// What a .graph file holds, or each one of a folder. A file that cannot be read gives an "error".
+/// Describes a .graph file, or each such file in a folder, where an unreadable one gets an "error".
 Json describe_graph_files(const fs::path& path);
 
 }  // namespace overpaint

@@ -11,7 +11,7 @@ namespace overpaint {
 namespace {
 
 /// The one file of a repository that holds a LoRA, an embedding or a VAE.
-std::optional<fs::path> find_lone_weights(ModelFiles& files) {
+std::optional<fs::path> find_single_file(ModelFiles& files) {
   if (files.find({"model_index.json"})) return std::nullopt;
   return files.find({"pytorch_lora_weights.safetensors", "learned_embeds.safetensors",
                      "learned_embeds.bin", "diffusion_pytorch_model.safetensors"});
@@ -30,7 +30,7 @@ reply::Catalogue describe_catalogue() {
 
 reply::Pull pull(const std::string& name, Observer& observer) {
   const Location location = locate(name, FileKind::Checkpoint, observer);
-  if (const auto file = location.folder ? find_lone_weights(*location.folder) : location.file) {
+  if (const auto file = location.folder ? find_single_file(*location.folder) : location.file) {
     const reply::LibraryEntry entry = describe_library_entry(*file);
     return {entry.kind, entry.family, entry};
   }
@@ -45,7 +45,7 @@ reply::Pull pull_update(const std::string& name, Observer& observer) {
   const bool updated = repository.update([&] {
     if (second_slash != std::string::npos) {
       repository.require({name.substr(second_slash + 1)});
-    } else if (!find_lone_weights(repository)) {
+    } else if (!find_single_file(repository)) {
       Request request;
       request.model = name;
       family_of_folder(repository).open_folder(repository, request, observer);

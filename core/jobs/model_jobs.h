@@ -8,8 +8,8 @@ namespace overpaint {
 /// Opens the request's model, which becomes the current one.
 reply::Description describe_model(EngineState& engine, Request request, Observer& observer);
 
-/// `action` is load, unload, pin or unpin. An empty `component` means all of them, but unloading
-/// all leaves the pinned ones.
+/// `action` is load, unload, pin or unpin. An empty `component` means every component, except that
+/// unloading then skips the pinned ones.
 void manage_memory(EngineState& engine, Request request, const std::string& action,
                    const std::string& component, Observer& observer);
 

@@ -95,13 +95,13 @@ void dump(const std::vector<Dispatch>& dispatches, const fs::path& folder) {
 
 reply::Tuning::Dispatch describe(const Dispatch& dispatch, const Tuning::Record& record,
                                  bool searched) {
-  const std::string usual = dispatch.backend->choose(dispatch.node());
+  const std::string default_kernel = dispatch.backend->choose(dispatch.node());
   // A kernel that failed its check has no time, and so shows as no gain.
   const auto seconds = [&](const std::string& kernel) {
     return record.seconds.at(record.seconds.contains(kernel) ? kernel : record.kernel);
   };
-  return {dispatch.name, dispatch.network, dispatch.count,         usual,
-          record.kernel, seconds(usual),   seconds(record.kernel), searched};
+  return {dispatch.name, dispatch.network,        dispatch.count,         default_kernel,
+          record.kernel, seconds(default_kernel), seconds(record.kernel), searched};
 }
 
 Tuning earlier_results(const fs::path& file) try {
@@ -128,13 +128,13 @@ reply::Tuning tune(EngineState& engine, TuneRequest request, Observer& observer)
 
   std::vector<reply::Tuning::Dispatch> found;
   const Stopwatch stopwatch;
-  for (int64_t turn = 0; const Dispatch& dispatch : dispatches) {
+  for (int64_t number = 0; const Dispatch& dispatch : dispatches) {
     const Tuning::Record* record = known.find(dispatch.graph, dispatch.node(), *dispatch.backend);
-    ++turn;
+    ++number;
     if (record && request.overwrite != true) {
       found.push_back(describe(dispatch, *record, false));
     } else if (searches && (found.empty() || stopwatch.seconds() < request.seconds.value_or(1e9))) {
-      observer.progress({"tune", dispatch.name, turn, std::ssize(dispatches)});
+      observer.progress({"tune", dispatch.name, number, std::ssize(dispatches)});
       const Tuning::Record fresh = search_kernels(dispatch.graph, *dispatch.backend,
                                                   request.iterations.value_or(3), observer);
       dispatch.backend->release_scratch();

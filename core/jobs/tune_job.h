@@ -5,8 +5,8 @@
 
 namespace overpaint {
 
-/// Finds the fastest kernel for each of the model's dispatches that has no fresh record, the
-/// heaviest first, and saves each as it is found. With `check` it searches and writes nothing.
+/// Finds and saves the fastest kernel for each dispatch (an op with one shape) that has no current
+/// record, the costliest first. With `check` it neither searches nor writes.
 reply::Tuning tune(EngineState& engine, TuneRequest request, Observer& observer);
 
 }  // namespace overpaint

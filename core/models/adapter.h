@@ -20,19 +20,19 @@ class Adapter {
     at::Generator noise;
   };
 
-  /// Both throw InputError unless it is an adapter of that kind.
+  /// `read` and `open` throw InputError unless the file is an adapter of that kind.
   static Adapter read(const WeightSource& file, Kind kind);
   static Adapter open(const std::string& name, Kind kind, Observer& observer);
   static Adapter untrained(Kind kind, int64_t in_channels, int64_t out_channels, uint64_t seed);
 
-  /// Takes and gives NCHW. In training, the norms' running statistics change.
+  /// Takes and returns NCHW. In training, the batch norms' running statistics are updated.
   at::Tensor run(const at::Tensor& latents, int64_t height, int64_t width,
                  const Training* training = nullptr) const;
 
-  /// Takes and gives NHWC, with no gradient. Throws InputError if the channels are not its own.
+  /// Takes and returns NHWC, with no gradient. Throws InputError if the channel counts do not fit.
   at::Tensor convert(const at::Tensor& latents, const Shape& result) const;
 
-  /// Those that training changes by their gradients.
+  /// The trainable weights, without the batch norms' running statistics.
   Weights parameters() const;
   void move_to(c10::Device device);
   void save(const fs::path& path) const;

@@ -12,7 +12,7 @@ enum class Feature : uint8_t {
   ClipText,
   Lora,
   Vae,
-  /// Overrides of what is detected from a file.
+  /// The settings that override the detected family and prediction type.
   Detection,
   /// img2img, inpainting and refiners.
   Repainting,
@@ -20,8 +20,7 @@ enum class Feature : uint8_t {
   Upscaling
 };
 
-/// What a model can do. The pipeline, the command line and the studio read this, and know no
-/// family.
+/// What a model can do. The pipeline and the front ends read this, and know no family.
 struct Capabilities {
   std::set<Feature> features = {};
   /// The steps, guidance and other settings that the model's makers recommend.
@@ -36,8 +35,7 @@ struct Capabilities {
   int64_t context_width = 0;
   /// True when the guidance scale is an input of the denoiser, so that there is no negative pass.
   bool embeds_guidance = false;
-  /// True for an inpainting model, whose denoiser takes a mask and masked latents as extra
-  /// channels.
+  /// True for an inpainting model, whose denoiser takes a mask and masked latents too.
   bool takes_mask = false;
   /// With Feature::Upscaling, the sigma of each value of the setting `noise-level`.
   std::vector<float> noise_level_sigmas = {};

@@ -13,14 +13,14 @@ namespace overpaint {
 namespace {
 
 Embedding read_embedding(const fs::path& path) {
-  constexpr int kMostFolders = 4;
+  constexpr int kMaxFolders = 4;
   const WeightSource file = open_weights_file(path);
   require_kind(file, FileKind::Embedding);
   Embedding embedding = Embedding::read(file, library_name(path)).value();
   // ComfyUI also takes the file's extension, and the folders that it is in.
   fs::path folder = path.parent_path();
   std::string folders;
-  for (int count = 0; count <= kMostFolders; ++count) {
+  for (int count = 0; count <= kMaxFolders; ++count) {
     for (const std::string& name : {library_name(path), path.filename().string()}) {
       embedding.triggers.push_back(str(kEmbeddingMark, folders, name));
     }
@@ -71,7 +71,7 @@ Embedding open_embedding(const std::string& name, const Model& model, Observer& 
 
 void add_embeddings_named_in(const std::string& text, const Model& model,
                              std::vector<Embedding>& embeddings, Observer& observer) {
-  constexpr uintmax_t kLargestEmbedding = 16'000'000;
+  constexpr uintmax_t kMaxEmbeddingBytes = 16'000'000;
   const std::string lower_text = lower_case(text);
   const auto found = cached_models_in_folders(observer.stop());
   std::map<std::string, std::optional<std::string>> complaints;
@@ -82,7 +82,7 @@ void add_embeddings_named_in(const std::string& text, const Model& model,
     const bool may_be_named = (contains(lower_text, name) && has_word(text, name)) ||
                               (name == "learned_embeds" && contains(text, "<"));
     if (std::error_code ignored; !may_be_named ||
-                                 fs::file_size(path, ignored) > kLargestEmbedding ||
+                                 fs::file_size(path, ignored) > kMaxEmbeddingBytes ||
                                  identify(path).kind != FileKind::Embedding) {
       continue;
     }

@@ -12,15 +12,15 @@ class Family {
  public:
   virtual ~Family() = default;
 
-  /// The names of its models, for the message on a model that no family runs.
+  /// The names of the family's models, for the error message about an unsupported model.
   virtual std::string title() const = 0;
 
   /// `model_index` is a diffusers folder's model_index.json.
   virtual bool owns_folder(const Config& model_index) const = 0;
   /// Reads the configs alone. Throws InputError if the model cannot be run.
   virtual Identity identify_folder(ModelFiles& files) const = 0;
-  /// Applies the request's settings of Scope::Model too. It should read the small files first, so
-  /// that a model which cannot be run costs no large download.
+  /// Opens the model, and applies the request's settings of Scope::Model. Read the small files
+  /// first, so that a model which cannot be run costs no large download.
   virtual std::unique_ptr<Model> open_folder(ModelFiles& files, const Request& request,
                                              Observer& observer) const = 0;
 
@@ -32,17 +32,17 @@ class Family {
     return nullptr;
   }
 
-  /// These two return null for what belongs to another family. See the functions below.
+  /// These serve `open_vae_alone` and `seeded_model` below. Null means another family's model.
   virtual std::unique_ptr<Model> open_vae(const Location&) const { return nullptr; }
   virtual std::unique_ptr<Model> seeded_model(const std::string&) const { return nullptr; }
 
   virtual std::vector<PublishedModel> published_models() const { return {}; }
 };
 
-/// Every family, in the order in which they are asked. families/registry.cpp defines this.
+/// Every family, in the order in which they are tried. families/registry.cpp defines this.
 std::span<const Family* const> families();
 
-/// Each throws InputError if no family runs the files.
+/// Both functions throw InputError if no family runs the files.
 const Family& family_of_folder(ModelFiles& files);
 std::pair<const Family*, Identity> family_of_file(const WeightSource& file);
 

@@ -7,7 +7,7 @@
 namespace overpaint {
 namespace {
 
-/// " v 51 hyper vae " for "v51HyperVAE": each word and number in lower case, between spaces.
+/// Splits a name into lower-case words and numbers: "v51HyperVAE" becomes " v 51 hyper vae ".
 QString words_of_name(const std::string& name) {
   static const QRegularExpression boundary(
       R"([^A-Za-z\d]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=[A-Za-z])|(?<=[A-Za-z])(?=\d))");
@@ -19,7 +19,7 @@ bool has_pattern(const QString& words, const char* pattern) {
   return words.contains(QRegularExpression(pattern));
 }
 
-/// `is_trailing` says that the name is of a method that is sampled with Euler.
+/// `is_trailing` is true if the name shows a method that uses Euler with trailing timesteps.
 std::optional<FewSteps> few_steps_in(const QString& words, bool is_trailing) {
   const bool is_consistency =
       has_pattern(words, " (sd|sdxl|xl)?(lcm|tcd|dmd 2)(lora|sd|sdxl|xl)? ");

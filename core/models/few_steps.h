@@ -15,7 +15,7 @@ struct FewSteps {
   bool keeps_guidance = false;
 };
 
-/// Both return nothing unless the name says that the file is distilled.
+/// Both functions return nullopt unless the name says that the file is distilled.
 std::optional<FewSteps> few_steps_of_model(const std::string& name);
 /// A LoRA's name needs more evidence, since many LoRAs only paint lightning or turbos.
 std::optional<FewSteps> few_steps_of_lora(const std::string& name);

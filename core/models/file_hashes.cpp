@@ -77,7 +77,7 @@ void hash_model_and_vae(ResourceHashes& hashes, const Model& model, const Reques
 
 ResourceHashes resource_hashes(const Model& model, const Request& request,
                                const std::vector<LoraChoice>& tagged, Observer& observer) {
-  // Each LoRA as it was asked for, and as the picture's text names it.
+  // Each LoRA's name in the request, and its name in the picture's metadata.
   std::vector<std::pair<std::string, std::string>> loras;
   loras.reserve(tagged.size());
   for (const LoraChoice& lora : tagged) loras.emplace_back(lora.name, lora.name);

@@ -7,8 +7,8 @@
 
 namespace overpaint {
 
-/// `model` has its LoRAs applied: those of `request`, and `tagged` from the prompt. A file is read
-/// once, and its hash is then kept in the cache folder. One that cannot be hashed gets a notice.
+/// `model` has its LoRAs applied: those of `request`, and `tagged` from the prompt. Each file's
+/// hash is cached on disk. If a file cannot be hashed, a notice is sent and no hashes are returned.
 ResourceHashes resource_hashes(const Model& model, const Request& request,
                                const std::vector<LoraChoice>& tagged, Observer& observer);
 

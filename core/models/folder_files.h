@@ -9,8 +9,7 @@ namespace overpaint {
 /// The newest "version" of a folder's overpaint.json that can be read.
 constexpr int kModelCardVersion = 1;
 
-/// One network's weights, in whichever variant or shards they are. `folder` ends with a slash, or
-/// is empty.
+/// Opens one network's weights, in any variant or shards. `folder` is empty or ends with a slash.
 WeightSource read_weights(ModelFiles& files, const std::string& folder,
                           bool is_text_encoder = false);
 

@@ -22,7 +22,7 @@ struct LatentFormat {
     return {batch, picture.height / size_factor, picture.width / size_factor, channels};
   }
 
-  /// From the VAE's latents to the denoiser's, and back.
+  /// `normalise` turns the VAE's latents into the denoiser's, and `denormalise` turns them back.
   at::Tensor normalise(const at::Tensor& latents) const;
   at::Tensor denormalise(const at::Tensor& latents) const;
 

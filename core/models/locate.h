@@ -18,9 +18,9 @@ struct Location {
 std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
                                         int64_t context_width, Observer& observer);
 
-/// Finds what a user names, trying in turn: the built-in model, a path, a name in the user's
-/// folders, "owner/model" on the hub and "owner/model/file" there. Of several files of one name,
-/// one of that kind wins, and then one for text states of `context_width`. Throws InputError.
+/// Resolves a name, trying in turn: the built-in model, a path, a name in the user's folders,
+/// "owner/model" on the hub and "owner/model/file" there. Among files with the same name, it
+/// prefers the right `kind`, and then the right `context_width`. Throws InputError.
 Location locate(const std::string& name, FileKind kind, Observer& observer,
                 int64_t context_width = 0);
 

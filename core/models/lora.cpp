@@ -74,9 +74,9 @@ bool patch_layer(WeightSource& weights, const std::string& name, const LoraLayer
 /// A distilled LoRA at a low weight is used for its look, with the model's usual steps.
 void take_few_step_defaults(Model& model, const WeightSource& file, const LoraChoice& choice,
                             Observer& observer) {
-  constexpr double kLeastWeight = 0.5;
+  constexpr double kMinWeight = 0.5;
   Capabilities& capabilities = model.capabilities;
-  if (choice.unet_weight < kLeastWeight || capabilities.embeds_guidance ||
+  if (choice.unet_weight < kMinWeight || capabilities.embeds_guidance ||
       capabilities.has(Feature::Upscaling)) {
     return;
   }

@@ -23,7 +23,7 @@ struct ResolvedRequest;
 struct LoraLayers {
   /// A key of Model::weights.
   std::string network;
-  /// Each layer's name by every spelling of LoraLayer::name.
+  /// Maps each spelling that LoraLayer::name may have to the layer's name in the network.
   std::map<std::string, std::string> by_alias = {};
 };
 
@@ -50,8 +50,7 @@ class Model {
 
   /// For Feature::Lora. Throws InputError if the LoRA is for another kind of model.
   virtual std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile&) const { return {}; }
-  /// For Feature::ClipText: a sentence on why the model cannot take a textual inversion, or
-  /// nothing.
+  /// For Feature::ClipText: why the model cannot take a textual inversion, or nullopt.
   virtual std::optional<std::string> why_unfit(const Embedding& embedding) const;
   /// Saves the model as a diffusers folder. The default throws InputError.
   virtual void export_to(const fs::path& folder, const Request& request, Observer& observer) const;
@@ -65,7 +64,7 @@ class Model {
   std::string family;
   Capabilities capabilities;
   LatentFormat latent_format;
-  /// By the names of diffusers' folders, such as "unet". LoRAs and overlays change these.
+  /// The weights, by diffusers' folder name, such as "unet". LoRAs and overlays change them.
   std::map<std::string, WeightSource> weights;
   /// Empty for a model whose text encoders are not CLIP.
   std::vector<ClipEncoder> clip_encoders;
@@ -75,7 +74,7 @@ class Model {
   /// How the family and the prediction type were found, such as "the v_pred marker".
   std::string family_basis;
   std::string prediction_basis;
-  /// Sentences on what was left out of the model's files, or laid over them.
+  /// Notices on what was ignored in the model's files, or replaced by overlays.
   Texts remarks;
   SchedulerNotes scheduler_notes;
 };

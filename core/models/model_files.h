@@ -15,7 +15,7 @@ class ModelFiles {
   /// The local path of the first of `names` that exists, fetched if need be.
   virtual std::optional<fs::path> find(const std::vector<std::string>& names) = 0;
 
-  /// Whether files have to be downloaded, which makes smaller ones the better choice.
+  /// True if files have to be downloaded, which makes the smaller fp16 variants the better choice.
   virtual bool is_remote() const = 0;
 
   /// Like `find`, but throws if there is none.
@@ -43,7 +43,7 @@ class FolderFiles : public ModelFiles {
   fs::path folder_;
 };
 
-/// Throws InputError unless `name` is a relative path that stays below where it starts.
+/// Throws InputError unless `name` is a relative path without "..".
 void check_stays_inside(const std::string& name);
 
 }  // namespace overpaint

@@ -9,8 +9,8 @@ namespace overpaint {
 using NetworkExtractor =
     std::function<WeightSource(const std::string& network, const WeightSource& file)>;
 
-/// Applies the request's overlays. The tensors that a file lacks, and those that it has too many,
-/// go into the model's remarks.
+/// Applies the request's overlays. Each file's missing and unexpected keys go into the model's
+/// remarks.
 void apply_overlays(Model& model, const Request& request, const NetworkExtractor& extract,
                     Observer& observer);
 

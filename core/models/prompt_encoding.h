@@ -20,7 +20,7 @@ struct PromptInput {
 };
 
 struct EncodedPrompt {
-  /// Only the model that made these reads them.
+  /// The text encoders' outputs. Only the model that encoded the prompt reads them.
   Tensors tensors = {};
   /// The denoiser's GraphShape::tokens.
   int tokens = 0;

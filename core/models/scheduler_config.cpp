@@ -11,8 +11,8 @@ namespace {
 /// An option of diffusers' schedulers that our samplers have only one behaviour for.
 struct FixedOption {
   const char* key;
-  /// The values that stand for that behaviour.
-  Texts followed;
+  /// The values that select that behaviour.
+  Texts supported;
   /// The samplers whose schedulers read the option.
   Texts samplers;
 };
@@ -61,9 +61,9 @@ std::pair<DiscreteDiffusion, SchedulerNotes> read_scheduler(
 
   SchedulerNotes notes{.substitute = diffusion.sampler};
   if (diffusion.config().at("_class_name") != name) notes.missing_class = name;
-  for (const auto& [key, followed, samplers] : fixed_options()) {
+  for (const auto& [key, supported, samplers] : fixed_options()) {
     const std::string value = config[key].spelling();
-    if (!config[key].is_set() || std::ranges::count(followed, value) > 0) continue;
+    if (!config[key].is_set() || std::ranges::count(supported, value) > 0) continue;
     for (const std::string& sampler : samplers) {
       notes.ignored_options[sampler_named(sampler)].push_back(str(key, ": ", value.substr(0, 40)));
     }

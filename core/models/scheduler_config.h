@@ -10,8 +10,7 @@ namespace overpaint {
 
 /// What our samplers do not follow in a model's scheduler, for notices.
 struct SchedulerNotes {
-  /// The scheduler's class if none of our samplers is that class, and the sampler used in its
-  /// place.
+  /// The scheduler's class if no sampler implements it, and the sampler used instead.
   std::string missing_class = {};
   Sampler substitute = Sampler::Euler;
   /// The options that each sampler ignores.

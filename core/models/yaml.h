@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-/// Gives what `read` makes of the file's YAML. Any fault in it becomes an InputError.
+/// Parses the file and returns the result of `read`. A YAML error becomes an InputError.
 template <class Read>
 auto read_yaml(const fs::path& path, const Read& read) try {
   return read(YAML::Load(read_file(path, kMebibyte)));

@@ -6,16 +6,16 @@
 namespace overpaint {
 namespace {
 
-/// With `only`, it gives the token at that position and spares the work on the rest.
+/// With `position`, returns only the token at that position, and skips the work on the others.
 Value encoder_layer(const Builder& layer, Value x, const ClipConfig& config,
-                    std::optional<Value> only = {}) {
+                    std::optional<Value> position = {}) {
   const Builder attention = layer / "self_attn";
   Value h = (layer / "layer_norm1").layer_norm(x, config.epsilon);
   const Value queries = (attention / "q_proj").linear(h, config.width);
   const Value keys = (attention / "k_proj").linear(h, config.width);
   const Value values = (attention / "v_proj").linear(h, config.width);
   h = attention.attention(queries, keys, values, {.heads = config.heads, .causal = true});
-  if (only) std::tie(h, x) = std::pair{layer.pick(h, *only), layer.pick(x, *only)};
+  if (position) std::tie(h, x) = std::pair{layer.pick(h, *position), layer.pick(x, *position)};
   x = layer.add((attention / "out_proj").linear(h, config.width), x);
 
   h = (layer / "layer_norm2").layer_norm(x, config.epsilon);

@@ -11,7 +11,7 @@ struct UNetShape {
   int64_t height = 8;
   int64_t width = 8;
   int64_t tokens = 77;
-  /// SDXL: how many size numbers come with the pooled text.
+  /// SDXL: the length of diffusers' time_ids (original size, crop, and target size or score).
   int64_t size_numbers = 6;
 };
 

@@ -30,8 +30,7 @@ struct UNetConfig {
   int time_width = 1280;
   /// LCM: the width of the guidance embedding, or 0.
   int guidance_width = 0;
-  /// SDXL: the width of each embedded size number, or 0. Then the width of all of them
-  /// together with the pooled text.
+  /// SDXL: diffusers' addition_time_embed_dim, or 0, and projection_class_embeddings_input_dim.
   int size_width = 0;
   int added_width = 0;
 

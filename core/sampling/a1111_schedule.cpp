@@ -31,7 +31,7 @@ Schedule a1111_schedule(const DiscreteDiffusion& diffusion, Sampler sampler, Spa
   for (int index = 0; index < steps; ++index) {
     const double sigma =
         is_karras || schedule.spacing == Spacing::Exponential
-            ? sigma_on_curve(is_karras, table.most(), table.least(), index, points)
+            ? sigma_on_curve(is_karras, table.sigma_max(), table.sigma_min(), index, points)
             : table.geometric_at((diffusion.timesteps - 1) * (1 - index / intervals));
     if (index > 0) {
       Step& before = schedule.steps.back();

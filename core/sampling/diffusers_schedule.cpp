@@ -47,10 +47,10 @@ double spaced_timestep(const DiscreteDiffusion& diffusion, Kind kind, int steps,
 }
 
 void follow_curve(std::vector<Step>& steps, bool karras, Kind kind, const SigmaTable& table) {
-  const double most = kind == Kind::Euler ? steps.front().sigma : table.most();
-  const double least = kind == Kind::Euler ? steps.back().sigma : table.least();
+  const double from = kind == Kind::Euler ? steps.front().sigma : table.sigma_max();
+  const double to = kind == Kind::Euler ? steps.back().sigma : table.sigma_min();
   for (size_t index = 0; Step & step : steps) {
-    step.sigma = sigma_on_curve(karras, most, least, index++, steps.size());
+    step.sigma = sigma_on_curve(karras, from, to, index++, steps.size());
     step.timestep = table.timestep_of(step.sigma);
     if (kind == Kind::Multistep) {
       step.timestep = karras ? std::nearbyint(step.timestep) : std::floor(step.timestep);
@@ -91,11 +91,10 @@ Schedule diffusers_schedule(DiscreteDiffusion diffusion, Sampler sampler, Spacin
         "The heun sampler ignores this model's zero terminal SNR, as it does in diffusers.");
   }
 
-  const int most_steps = kind == Kind::Lcm
-                             ? diffusion.lcm_trained_steps
-                             : diffusion.timesteps - (kind == Kind::Multistep ? 1 : 0);
-  if (steps > most_steps) {
-    throw InputError("The ", name_of(sampler), " sampler takes at most ", most_steps,
+  const int max_steps = kind == Kind::Lcm ? diffusion.lcm_trained_steps
+                                          : diffusion.timesteps - (kind == Kind::Multistep ? 1 : 0);
+  if (steps > max_steps) {
+    throw InputError("The ", name_of(sampler), " sampler takes at most ", max_steps,
                      " steps with this model, not ", steps, ".");
   }
 

@@ -31,8 +31,8 @@ Sampler nearest_sampler(const Config& config) {
 }
 
 /// Lin et al., "Common Diffusion Noise Schedules and Sample Steps are Flawed", algorithm 1.
-at::Tensor with_zero_terminal_snr(const at::Tensor& signal) {
-  const at::Tensor root = signal.sqrt();
+at::Tensor with_zero_terminal_snr(const at::Tensor& alphas_cumprod) {
+  const at::Tensor root = alphas_cumprod.sqrt();
   const at::Tensor shifted = root.sub(root[-1]).mul(root[0].div(root[0].sub(root[-1]))).square();
   const at::Tensor alphas =
       at::cat({shifted.slice(0, 0, 1), shifted.slice(0, 1).div(shifted.slice(0, 0, -1))});
@@ -117,9 +117,9 @@ std::vector<float> DiscreteDiffusion::sigmas() const {
   const at::Tensor betas =
       linear_betas ? at::linspace(beta_start, beta_end, timesteps)
                    : at::linspace(std::sqrt(beta_start), std::sqrt(beta_end), timesteps).square();
-  at::Tensor signal = at::rsub(betas, 1).cumprod(0);
-  if (zero_terminal_snr) signal = with_zero_terminal_snr(signal);
-  const at::Tensor levels = at::rsub(signal, 1).div(signal).sqrt();
+  at::Tensor alphas_cumprod = at::rsub(betas, 1).cumprod(0);
+  if (zero_terminal_snr) alphas_cumprod = with_zero_terminal_snr(alphas_cumprod);
+  const at::Tensor levels = at::rsub(alphas_cumprod, 1).div(alphas_cumprod).sqrt();
   return {levels.const_data_ptr<float>(), levels.const_data_ptr<float>() + timesteps};
 }
 
@@ -129,8 +129,8 @@ Schedule DiscreteDiffusion::schedule(const ScheduleOptions& options) const {
   return diffusers_schedule(*this, options.sampler, options.spacing, options.steps);
 }
 
-double DiscreteDiffusion::timestep_after(double share) const {
-  return std::nearbyint(timesteps - share * timesteps);
+double DiscreteDiffusion::timestep_after(double fraction) const {
+  return std::nearbyint(timesteps - fraction * timesteps);
 }
 
 at::Tensor DiscreteDiffusion::add_noise(const at::Tensor& clean, const at::Tensor& noise,

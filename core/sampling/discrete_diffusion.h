@@ -7,8 +7,8 @@ namespace overpaint {
 
 enum class Prediction : uint8_t { Epsilon, Velocity };
 
-/// The noise process of DDPM and Stable Diffusion: a table of betas. It also holds the way to
-/// sample that the model's scheduler_config.json suggests.
+/// The noise process of DDPM and Stable Diffusion: a table of betas. It also holds the sampler and
+/// spacing that the model's scheduler_config.json suggests.
 struct DiscreteDiffusion final : NoiseProcess {
   Prediction prediction = Prediction::Epsilon;
   int timesteps = 1000;
@@ -40,7 +40,7 @@ struct DiscreteDiffusion final : NoiseProcess {
   std::vector<float> sigmas() const;
 
   Schedule schedule(const ScheduleOptions& options) const override;
-  double timestep_after(double share) const override;
+  double timestep_after(double fraction) const override;
   at::Tensor add_noise(const at::Tensor& clean, const at::Tensor& noise,
                        double sigma) const override;
   at::Tensor scale_input(const at::Tensor& x, double sigma) const override;

@@ -50,12 +50,12 @@ Noise Noise::clone() const {
   return copy;
 }
 
-at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double share) {
+at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double fraction) {
   const auto unit = [](const at::Tensor& x) { return x.div(x.norm(2, {1}, true)); };
   // Equal or opposite columns have no plane to turn in, and are mixed along a line in effect.
   const at::Tensor angle = unit(first).mul(unit(second)).sum(1, true).clamp(-0.9999, 0.9999).acos();
-  return first.mul(angle.mul(1 - share).sin())
-      .add(second.mul(angle.mul(share).sin()))
+  return first.mul(angle.mul(1 - fraction).sin())
+      .add(second.mul(angle.mul(fraction).sin()))
       .div(angle.sin());
 }
 

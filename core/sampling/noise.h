@@ -30,6 +30,6 @@ class Noise {
 };
 
 /// Spherical interpolation from `first` to `second`, column by column as A1111 does.
-at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double share);
+at::Tensor mix_noise(const at::Tensor& first, const at::Tensor& second, double fraction);
 
 }  // namespace overpaint

@@ -15,8 +15,8 @@ class NoiseProcess {
 
   /// Throws InputError if the sampler cannot take that many steps.
   virtual Schedule schedule(const ScheduleOptions& options) const = 0;
-  /// The timestep at which that share of the denoising is done.
-  virtual double timestep_after(double share) const = 0;
+  /// The timestep at which that fraction of the denoising is done.
+  virtual double timestep_after(double fraction) const = 0;
 
   virtual at::Tensor add_noise(const at::Tensor& clean, const at::Tensor& noise,
                                double sigma) const = 0;

@@ -19,7 +19,7 @@ double ancestral_noise(const Step& step) {
   return step.target * std::sqrt(std::max(0.0, 1 - std::pow(step.target / step.sigma, 2)));
 }
 
-double remainder_of(double whole, double part) { return std::sqrt(whole * whole - part * part); }
+double sigma_down(double target, double up) { return std::sqrt(target * target - up * up); }
 
 /// A step's length in log sigma.
 double length(const Step& step) { return std::log(step.sigma / step.target); }
@@ -36,8 +36,8 @@ Tensor euler(Tensor x, const Sampling& run) {
 Tensor euler_ancestral(Tensor x, const Sampling& run) {
   for (const Step& step : run.steps) {
     const Tensor estimate = run.denoise(x, step);
-    const double fresh = ancestral_noise(step);
-    x = move_to(remainder_of(step.target, fresh), x, estimate, step) + run.noise() * fresh;
+    const double sigma_up = ancestral_noise(step);
+    x = move_to(sigma_down(step.target, sigma_up), x, estimate, step) + run.noise() * sigma_up;
     run.step_done(estimate);
   }
   return x;
@@ -66,11 +66,11 @@ Tensor ddim(Tensor x, const Sampling& run) {
   for (size_t index = 0; index < run.steps.size(); ++index) {
     const Step& step = run.steps[index];
     const Tensor estimate = run.denoise(x, step);
-    const double fresh = run.eta * ancestral_noise(step);
-    x = move_to(remainder_of(step.target, fresh), x, estimate, step);
+    const double sigma_up = run.eta * ancestral_noise(step);
+    x = move_to(sigma_down(step.target, sigma_up), x, estimate, step);
     // diffusers clips the estimate, but keeps the direction that the unclipped one gave.
     if (run.clip_range > 0) x = x + (estimate.clamp(-run.clip_range, run.clip_range) - estimate);
-    if (run.eta > 0) x = x + run.noise() * fresh;
+    if (run.eta > 0) x = x + run.noise() * sigma_up;
     const double next = index + 1 < run.steps.size() ? run.steps[index + 1].sigma : 0;
     x = x * (std::hypot(next, 1) / std::hypot(step.target, 1));
     run.step_done(estimate);
@@ -92,10 +92,10 @@ Tensor dpmpp_2m(Tensor x, const Sampling& run) {
   for (size_t index = 0; index < run.steps.size(); ++index) {
     const Step& step = run.steps[index];
     const Tensor estimate = run.denoise(x, step);
-    const double fresh = Stochastic ? ancestral_noise(step) : 0;
-    x = move_to(remainder_of(step.target, fresh), x,
+    const double sigma_up = Stochastic ? ancestral_noise(step) : 0;
+    x = move_to(sigma_down(step.target, sigma_up), x,
                 at_midpoint(estimate, previous, run.steps, index), step);
-    if (Stochastic) x = x + run.noise() * fresh;
+    if (Stochastic) x = x + run.noise() * sigma_up;
     previous = estimate;
     run.step_done(estimate);
   }
@@ -106,8 +106,8 @@ Tensor dpmpp_2m(Tensor x, const Sampling& run) {
 /// path over sigma, so the second draw includes the first.
 Tensor dpmpp_sde(Tensor x, const Sampling& run) {
   const auto jump = [&](const Step& step, const Tensor& estimate, const Tensor& noise) {
-    const double fresh = ancestral_noise(step);
-    return move_to(remainder_of(step.target, fresh), x, estimate, step) + noise * fresh;
+    const double sigma_up = ancestral_noise(step);
+    return move_to(sigma_down(step.target, sigma_up), x, estimate, step) + noise * sigma_up;
   };
   for (const Step& step : run.steps) {
     const Tensor estimate = run.denoise(x, step);
@@ -115,18 +115,18 @@ Tensor dpmpp_sde(Tensor x, const Sampling& run) {
       x = estimate;
     } else {
       const double middle = std::sqrt(step.sigma * step.target);
-      const double share = (step.sigma - middle) / (step.sigma - step.target);
+      const double fraction = (step.sigma - middle) / (step.sigma - step.target);
       const Tensor early = run.noise();
       const Tensor halfway = jump({step.sigma, step.timestep, middle}, estimate, early);
       x = jump(step, run.denoise(halfway, {middle, step.middle_timestep}),
-               early * std::sqrt(share) + run.noise() * std::sqrt(1 - share));
+               early * std::sqrt(fraction) + run.noise() * std::sqrt(1 - fraction));
     }
     run.step_done(estimate);
   }
   return x;
 }
 
-/// What the last estimates' slope and curvature add to step `index`. `history` ends with its own.
+/// The slope and curvature terms of step `index`. `history` ends with that step's estimate.
 Tensor third_order_term(const std::array<Tensor, 3>& history, std::span<const Step> steps,
                         size_t index) {
   const double h = length(steps[index]);
@@ -144,8 +144,8 @@ Tensor dpmpp_3m_sde(Tensor x, const Sampling& run) {
   for (size_t index = 0; index < run.steps.size(); ++index) {
     const Step& step = run.steps[index];
     history = {history[1], history[2], run.denoise(x, step)};
-    const double fresh = ancestral_noise(step);
-    x = move_to(remainder_of(step.target, fresh), x, history[2], step) + run.noise() * fresh;
+    const double sigma_up = ancestral_noise(step);
+    x = move_to(sigma_down(step.target, sigma_up), x, history[2], step) + run.noise() * sigma_up;
     if (index > 0 && step.target > 0) x = x + third_order_term(history, run.steps, index);
     run.step_done(history[2]);
   }
@@ -184,13 +184,12 @@ Tensor unipc(Tensor x, const Sampling& run) {
 
 /// Luo et al., "Latent Consistency Models".
 Tensor lcm(Tensor x, const Sampling& run) {
-  constexpr double kDataDeviation = 0.5;
+  constexpr double kSigmaData = 0.5;
   for (const Step& step : run.steps) {
     const Tensor estimate = run.denoise(x, step);
     const double time = 10 * step.timestep;
-    const double norm = std::hypot(time, kDataDeviation);
-    x = estimate * (time / norm) +
-        x * (std::pow(kDataDeviation / norm, 2) / std::hypot(step.sigma, 1));
+    const double norm = std::hypot(time, kSigmaData);
+    x = estimate * (time / norm) + x * (std::pow(kSigmaData / norm, 2) / std::hypot(step.sigma, 1));
     if (step.target > 0) x = x + run.noise() * step.target;
     run.step_done(estimate);
   }

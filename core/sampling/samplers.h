@@ -12,7 +12,7 @@ struct Sampling {
   std::function<at::Tensor()> noise;
   /// Called after each step, with the estimate of the clean latents.
   std::function<void(const at::Tensor& estimate)> step_done;
-  /// DDIM's share of fresh noise.
+  /// DDIM's eta: 0 is deterministic, and 1 adds as much noise as an ancestral step.
   double eta = 0;
   /// See Schedule::clip_range.
   double clip_range = 0;

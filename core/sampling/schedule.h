@@ -20,8 +20,7 @@ enum class Sampler : uint8_t {
   Dpmpp3mSde
 };
 
-/// How the steps are spread over the noise levels. Default leaves that to the model and the
-/// sampler.
+/// How steps are spread over the noise levels. Default lets the model and the sampler choose.
 enum class Spacing : uint8_t {
   Default,
   Leading,

@@ -12,10 +12,10 @@ class SigmaTable {
  public:
   explicit SigmaTable(const DiscreteDiffusion& diffusion) : sigmas_(diffusion.sigmas()) {}
 
-  double least() const { return sigmas_.front(); }
-  double most() const { return sigmas_.back(); }
+  double sigma_min() const { return sigmas_.front(); }
+  double sigma_max() const { return sigmas_.back(); }
 
-  /// diffusers interpolates sigma itself.
+  /// The sigma of a timestep, interpolated linearly as in diffusers.
   double at(double timestep) const {
     const auto last = static_cast<double>(sigmas_.size() - 1);
     const double low = std::clamp(std::floor(timestep), 0.0, last - 1);
@@ -23,7 +23,7 @@ class SigmaTable {
     return std::lerp(sigmas_[index], sigmas_[index + 1], std::clamp(timestep - low, 0.0, 1.0));
   }
 
-  /// k-diffusion interpolates its logarithm.
+  /// The sigma of a timestep, interpolated in log space as in k-diffusion.
   double geometric_at(double timestep) const {
     const double low = std::floor(timestep);
     return at(low) * std::pow(at(low + 1) / at(low), timestep - low);
@@ -33,8 +33,8 @@ class SigmaTable {
     const auto log_of = [](float level) -> double { return std::log(level); };
     const auto high = std::ranges::upper_bound(sigmas_.begin() + 1, sigmas_.end() - 1,
                                                std::log(sigma), {}, log_of);
-    const double share = (std::log(sigma) - log_of(high[-1])) / (log_of(*high) - log_of(high[-1]));
-    return static_cast<double>(high - sigmas_.begin() - 1) + std::clamp(share, 0.0, 1.0);
+    const double part = (std::log(sigma) - log_of(high[-1])) / (log_of(*high) - log_of(high[-1]));
+    return static_cast<double>(high - sigmas_.begin() - 1) + std::clamp(part, 0.0, 1.0);
   }
 
  private:
@@ -43,12 +43,12 @@ class SigmaTable {
 
 /// Point `index` of `count` on the curve of Karras et al., "Elucidating the Design Space of
 /// Diffusion-Based Generative Models", or else of equal steps in log sigma.
-inline double sigma_on_curve(bool karras, double most, double least, size_t index, size_t count) {
+inline double sigma_on_curve(bool karras, double from, double to, size_t index, size_t count) {
   constexpr double kRho = 7;
-  const double share =
+  const double ramp =
       static_cast<double>(index) / static_cast<double>(std::max<size_t>(count - 1, 1));
-  if (!karras) return std::exp(std::lerp(std::log(most), std::log(least), share));
-  return std::pow(std::lerp(std::pow(most, 1 / kRho), std::pow(least, 1 / kRho), share), kRho);
+  if (!karras) return std::exp(std::lerp(std::log(from), std::log(to), ramp));
+  return std::pow(std::lerp(std::pow(from, 1 / kRho), std::pow(to, 1 / kRho), ramp), kRho);
 }
 
 }  // namespace overpaint

@@ -13,9 +13,9 @@ namespace overpaint {
 namespace {
 
 /// Passes on notices, and keeps each picture's progress from hiding the job's.
-class Quiet : public Observer {
+class NoticesOnly : public Observer {
  public:
-  explicit Quiet(Observer& outer) : Observer(outer.stop()), outer_(outer) {}
+  explicit NoticesOnly(Observer& outer) : Observer(outer.stop()), outer_(outer) {}
   void notice(const std::string& text) override { outer_.notice(text); }
 
  private:
@@ -48,16 +48,16 @@ std::string StandaloneVae::digest() const {
 
 at::Tensor StandaloneVae::encode(const Picture& picture) {
   const c10::InferenceMode inference;
-  Quiet quiet(observer_);
+  NoticesOnly quiet(observer_);
   Stages stages;
-  // The record of uses would otherwise grow with every picture.
+  // Clear the plan cache's record of uses, which would otherwise grow with every picture.
   runtime_.plans.take_uses();
   return vae_encode(model_, to_tensor(picture), 0, {quiet, stages}).narrow(3, 0, format().channels);
 }
 
 Picture StandaloneVae::decode(const at::Tensor& latents) {
   const c10::InferenceMode inference;
-  Quiet quiet(observer_);
+  NoticesOnly quiet(observer_);
   Stages stages;
   return to_picture(vae_decode(model_, latents, 0, {quiet, stages}));
 }

@@ -11,10 +11,10 @@ class StandaloneVae {
   StandaloneVae(const std::string& name, const Request& request, Observer& observer);
 
   const LatentFormat& format() const { return model_.latent_format(); }
-  /// Equal for encoders with the same weights.
+  /// A hash of the encoder's weights.
   std::string digest() const;
 
-  /// The posterior's mean.
+  /// Returns the posterior's mean.
   at::Tensor encode(const Picture& picture);
   Picture decode(const at::Tensor& latents);
 

@@ -27,11 +27,11 @@ namespace {
 
 constexpr const char* kOptimiserEnding = ".optim.safetensors";
 
-/// Every draw depends on the seed and its place alone, so a resumed run makes the same ones.
-at::Generator generator_for(c10::Device device, uint64_t seed, const char* purpose, int64_t place) {
+/// The result depends only on the arguments, so that a resumed run draws the same numbers.
+at::Generator generator_for(c10::Device device, uint64_t seed, const char* purpose, int64_t index) {
   at::Generator generator = at::globalContext().defaultGenerator(device).clone();
   generator.set_current_seed(
-      std::stoull(sha256_text(str(seed, purpose, place)).substr(0, 15), nullptr, 16));
+      std::stoull(sha256_text(str(seed, purpose, index)).substr(0, 15), nullptr, 16));
   return generator;
 }
 
@@ -46,10 +46,8 @@ std::map<fs::path, std::string> hashes_in(const fs::path& path) {
   return hashes;
 }
 
-/// Whether two names of a VAE or a folder stand for different things, and not for one that was
-/// moved or copied.
-bool names_another(const std::optional<std::string>& earlier,
-                   const std::optional<std::string>& now) {
+/// True if two names of a VAE or a folder refer to different content, not to a moved or copied one.
+bool differ(const std::optional<std::string>& earlier, const std::optional<std::string>& now) {
   if (earlier == now) return false;
   if (!earlier || !now || is_built_in_vae(*earlier)) return true;
   std::error_code ignored;
@@ -58,7 +56,7 @@ bool names_another(const std::optional<std::string>& earlier,
   return !fs::equivalent(*earlier, *now, ignored) && hashes_in(*earlier) != hashes_in(*now);
 }
 
-/// A run that makes its own pairs keeps them, so a job that asks for others is another training.
+/// A run reuses the pairs that it made, so it cannot resume with settings that would give others.
 void refuse_other_pairs(const TrainRequest& request, const TrainRequest& earlier,
                         const TrainingRun& run) {
   const auto refuse_if = [&](bool differs, const char* what) {
@@ -67,10 +65,9 @@ void refuse_other_pairs(const TrainRequest& request, const TrainRequest& earlier
                        ": choose another name, or give what it was begun with.");
     }
   };
-  refuse_if(names_another(earlier.input, request.input), "other pictures");
-  refuse_if(
-      names_another(earlier.vae, request.vae) || names_another(earlier.to_vae, request.to_vae),
-      "another VAE");
+  refuse_if(differ(earlier.input, request.input), "other pictures");
+  refuse_if(differ(earlier.vae, request.vae) || differ(earlier.to_vae, request.to_vae),
+            "another VAE");
   refuse_if(request.scale != earlier.scale, "another scale");
   refuse_if(source_size_of(request) != source_size_of(earlier), "another size");
 }
@@ -89,8 +86,8 @@ void report_changed_settings(const TrainRequest& settings, const TrainingRun& ru
   observer.notice(str("The run goes on from step ", run.last_step(), " with ", join(changes), "."));
 }
 
-/// Fills in what an earlier start of the run was given, and then the usual.
-TrainRequest settle_training(TrainRequest request, const TrainingRun& run) {
+/// Fills in unset settings from the run that is being resumed, and then from the defaults.
+TrainRequest resolve_settings(TrainRequest request, const TrainingRun& run) {
   // A start that failed before its first step has left no work to keep.
   const bool has_work = run.last_step() > 0 || !run.read_log().empty();
   if (has_work || (request.resume == true && fs::exists(run.record()))) {
@@ -122,7 +119,7 @@ class Trainer {
         device_(tensor_options(choose_targets(convert_request<Request>(settings), observer).unet)
                     .device()),
         decoder_(pairs.target_vae, convert_request<Request>(settings), observer),
-        shown_(pairs.read(std::span(pairs.held_out).first(1), at::kCPU)),
+        preview_(pairs.read(std::span(pairs.held_out).first(1), at::kCPU)),
         step_(run.last_step()),
         saved_step_(step_),
         adapter_(first_adapter()),
@@ -137,7 +134,7 @@ class Trainer {
 
   reply::Training::Result train(const JobLock& lock) {
     run_.cut_log(step_);
-    write_file(run_.target(), encode_png(decoder_.decode(shown_.target.permute({0, 2, 3, 1}))));
+    write_file(run_.target(), encode_png(decoder_.decode(preview_.target.permute({0, 2, 3, 1}))));
     const int64_t steps = settings_.train_steps.value();
     const int64_t first = step_;
     double seconds = 0;
@@ -149,8 +146,9 @@ class Trainer {
       lock.require_writable();
       if (step_ % settings_.log_every.value() == 0 || step_ == steps) log();
       if (step_ % settings_.save_every.value() == 0) save();
-      const double pace = seconds / static_cast<double>(step_ - first);
-      observer_.progress({"train", "", step_, steps, pace * static_cast<double>(steps - step_)});
+      const double seconds_per_step = seconds / static_cast<double>(step_ - first);
+      observer_.progress(
+          {"train", "", step_, steps, seconds_per_step * static_cast<double>(steps - step_)});
     }
     save();
     throw_if_cancelled(observer_.stop());
@@ -167,8 +165,8 @@ class Trainer {
   Adapter first_adapter() const {
     Adapter adapter = step_ > 0
                           ? Adapter::read(open_safetensors(run_.checkpoint(step_)), pairs_.kind)
-                          : Adapter::untrained(pairs_.kind, shown_.source.size(1),
-                                               shown_.target.size(1), settings_.seed.value());
+                          : Adapter::untrained(pairs_.kind, preview_.source.size(1),
+                                               preview_.target.size(1), settings_.seed.value());
     adapter.move_to(device_);
     return adapter;
   }
@@ -179,7 +177,7 @@ class Trainer {
     return all;
   }
 
-  /// Each pass over the pairs takes them in an order of its own.
+  /// Returns the names of the next batch's pairs. Each epoch shuffles them anew.
   Texts next_names() {
     const int64_t count = std::ssize(pairs_.training);
     const int64_t batch = settings_.batch.value();
@@ -232,7 +230,7 @@ class Trainer {
     recent_.zero_();
   }
 
-  /// The weights make a checkpoint count, so they follow the state that resuming needs.
+  /// A checkpoint exists once its weights do, so the optimiser's state is written first.
   void save() {
     if (std::exchange(saved_step_, step_) == step_) return;
     Tensors state_on_cpu = state();
@@ -243,12 +241,12 @@ class Trainer {
   }
 
   void save_preview() try {
-    const at::Tensor& target = shown_.target;
+    const at::Tensor& target = preview_.target;
     const at::Tensor prediction = adapter_.convert(
-        shown_.source.permute({0, 2, 3, 1}), {1, target.size(2), target.size(3), target.size(1)});
+        preview_.source.permute({0, 2, 3, 1}), {1, target.size(2), target.size(3), target.size(1)});
     write_file(run_.checkpoint(step_, ".png"), encode_png(decoder_.decode(prediction)));
   } catch (const NotFinite&) {
-    // Or every resumed run would start from these weights.
+    // Remove the checkpoint, or every resumed run would start from these weights.
     fs::remove(run_.checkpoint(step_));
     fs::remove(run_.checkpoint(step_, kOptimiserEnding));
     throw Error("The prediction is not finite at step ", step_,
@@ -262,7 +260,7 @@ class Trainer {
   c10::Device device_;
   StandaloneVae decoder_;
   /// The pair that the previews show.
-  Pairs::Batch shown_;
+  Pairs::Batch preview_;
   int64_t step_;
   int64_t saved_step_;
   Adapter adapter_;
@@ -292,7 +290,7 @@ reply::Training train_adapter(const TrainRequest& request, Observer& observer) {
     throw InputError("A run named ", request.name.value(), " is training in ", run.folder(),
                      " now: let it finish, or choose another name.");
   }
-  TrainRequest settings = settle_training(request, run);
+  TrainRequest settings = resolve_settings(request, run);
   const int steps = settings.train_steps.value();
   const int64_t done = run.last_step();
 
@@ -321,7 +319,7 @@ reply::Training train_adapter(const TrainRequest& request, Observer& observer) {
       observer.notice("The run goes on with the pairs that it was begun on.");
     report_changed_settings(settings, run, observer);
   }
-  // cuDNN's fastest gradients add in any order.
+  // cuDNN's fastest backward kernels are not deterministic.
   at::globalContext().setDeterministicCuDNN(true);
   const auto restore =
       c10::make_scope_exit([] { at::globalContext().setDeterministicCuDNN(false); });

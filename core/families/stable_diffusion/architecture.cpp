@@ -73,7 +73,7 @@ std::vector<Weight> Architecture::vae_weights() const {
   return weights;
 }
 
-void Architecture::refuse_other_kinds() const {
+void Architecture::refuse_unsupported_unet() const {
   if (unet.noise_levels > 0 && !upscales())
     throw InputError("This UNet takes a class, which only an upscaling model may.");
   const bool takes_picture = unet.in_channels == vae.latent_channels + 3;
@@ -92,7 +92,7 @@ void Architecture::refuse_other_kinds() const {
 }
 
 void Architecture::validate() const {
-  refuse_other_kinds();
+  refuse_unsupported_unet();
   int context_width = 0;
   for (const ClipConfig& encoder : text_encoders) {
     context_width += encoder.width;

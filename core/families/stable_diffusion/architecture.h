@@ -10,7 +10,7 @@ namespace overpaint::stable_diffusion {
 enum class Variant : uint8_t { Sd1, Sd2, Sdxl, SdxlRefiner, Upscaler };
 
 std::string name_of(Variant variant);
-/// From the value of the setting "family".
+/// Parses a value of the setting "family".
 Variant variant_named(const std::string& setting);
 /// The name of the published variant whose text states have that width, or else the width in words.
 std::string variant_of_context(int64_t width);
@@ -18,7 +18,7 @@ std::string variant_of_context(int64_t width);
 /// The shapes of a model's networks, and how they fit together.
 struct Architecture {
   Variant variant = Variant::Sd1;
-  /// In the order in which their states are joined.
+  /// The text encoders, in the order in which their hidden states are concatenated.
   std::vector<ClipConfig> text_encoders;
   UNetConfig unet;
   VaeConfig vae;
@@ -46,7 +46,7 @@ struct Architecture {
   /// Throws InputError if the networks do not fit one another, or form a kind that we do not run.
   void validate() const;
   /// The checks of `validate` that need no text encoder.
-  void refuse_other_kinds() const;
+  void refuse_unsupported_unet() const;
 };
 
 /// sd15, sd21 or sdxl at full size. Returns nothing for another name.

@@ -16,7 +16,7 @@ namespace overpaint::stable_diffusion {
 namespace {
 
 /// SDXL's original size and crop, and then the target size or the refiner's aesthetic score.
-at::Tensor size_numbers(Variant variant, Size size, bool negative) {
+at::Tensor time_ids(Variant variant, Size size, bool negative) {
   const auto height = static_cast<float>(size.height);
   const auto width = static_cast<float>(size.width);
   const at::Tensor numbers = variant == Variant::SdxlRefiner
@@ -25,7 +25,7 @@ at::Tensor size_numbers(Variant variant, Size size, bool negative) {
   return numbers.view({1, 1, 1, -1});
 }
 
-/// The embeddings as one text encoder takes them: id -n stands for row n of `vectors`.
+/// The textual inversions for one text encoder. Token id -n stands for row n of `vectors`.
 struct TextualInversions {
   std::vector<Trigger> triggers;
   at::Tensor vectors;
@@ -156,7 +156,7 @@ Tensors StableDiffusion::conditioning(const EncodedPrompt& prompt, bool is_negat
                                       const ResolvedRequest& request) const {
   Tensors inputs = prompt.tensors;
   if (architecture.is_xl())
-    inputs["sizes"] = size_numbers(architecture.variant, request.size, is_negative);
+    inputs["sizes"] = time_ids(architecture.variant, request.size, is_negative);
   if (architecture.upscales()) {
     const at::Tensor table = weights.at("unet").read(noise_level_table(architecture.unet));
     inputs["noise_level"] = table[request.noise_level].view({1, 1, 1, -1});

@@ -90,7 +90,7 @@ StableDiffusion read_diffusers_folder(ModelFiles& files) {
       architecture.is_xl() && index["force_zeros_for_empty_prompt"].flag(true);
   std::tie(model.diffusion, model.scheduler_notes) =
       read_scheduler(files.require({"scheduler/scheduler_config.json"}), index, [&](Json& options) {
-        // diffusers' SD1 and SD2 pipelines overrule old configs in these.
+        // diffusers' SD1 and SD2 pipelines override these two options of old configs.
         if (!architecture.is_xl() && !architecture.upscales())
           options.update({{"steps_offset", 1}, {"clip_sample", false}});
       });

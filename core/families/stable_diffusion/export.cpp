@@ -107,8 +107,8 @@ void write_model(const StableDiffusion& model, const Exporter& out) {
 
 }  // namespace
 
-// The folder appears only once it is whole. The request's sampler and schedule become its
-// scheduler, and without a dtype each tensor keeps its own.
+// The folder appears only once it is complete. The request's sampler and schedule become the
+// model's scheduler. If the request has no dtype, each tensor keeps its stored one.
 void StableDiffusion::export_to(const fs::path& folder, const Request& request,
                                 Observer& observer) const {
   require_vae();

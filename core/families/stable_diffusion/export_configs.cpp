@@ -7,7 +7,7 @@
 namespace overpaint::stable_diffusion {
 namespace {
 
-bool attends(const UNetConfig::Block& block) {
+bool has_attention(const UNetConfig::Block& block) {
   const auto plain = std::ranges::count(block.depths, 0);
   if (plain > 0 && plain < std::ssize(block.depths)) {
     throw InputError("This UNet has attention after only some of a block's resnets, which ",
@@ -16,11 +16,11 @@ bool attends(const UNetConfig::Block& block) {
   return plain == 0;
 }
 
-/// One number where all are equal. A block without attention may have any, and gets `otherwise`.
+/// The block's transformer depths, as one number if all are equal; `otherwise` without attention.
 Json depths_of(const UNetConfig::Block& block, int otherwise) {
-  if (!attends(block)) return otherwise;
-  const bool even = std::ranges::count(block.depths, block.depths[0]) == std::ssize(block.depths);
-  return even ? Json(block.depths[0]) : Json(block.depths);
+  if (!has_attention(block)) return otherwise;
+  const bool same = std::ranges::count(block.depths, block.depths[0]) == std::ssize(block.depths);
+  return same ? Json(block.depths[0]) : Json(block.depths);
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ Json vae_config(const Architecture& architecture) {
 
 Json unet_config(const UNetConfig& unet) {
   Json config = {{"_class_name", "UNet2DConditionModel"},
-                 // diffusers takes a UNet without this for one whose sample size is wrong.
+                 // Without a version, diffusers assumes that the sample size is wrong.
                  {"_diffusers_version", "0.30.0"},
                  {"in_channels", unet.in_channels},
                  {"out_channels", unet.out_channels},
@@ -105,12 +105,13 @@ Json unet_config(const UNetConfig& unet) {
     if (std::ranges::any_of(unet.down, &UNetConfig::Block::only_cross_attention))
       config["only_cross_attention"].push_back(block.only_cross_attention);
     config["layers_per_block"].push_back(block.depths.size());
-    config["down_block_types"].push_back(attends(block) ? "CrossAttnDownBlock2D" : "DownBlock2D");
+    config["down_block_types"].push_back(has_attention(block) ? "CrossAttnDownBlock2D"
+                                                              : "DownBlock2D");
     // The middle block takes its depth from the lowest level.
     config["transformer_layers_per_block"].push_back(depths_of(block, std::max(middle_depth, 1)));
   }
   for (const UNetConfig::Block& block : unet.up) {
-    config["up_block_types"].push_back(attends(block) ? "CrossAttnUpBlock2D" : "UpBlock2D");
+    config["up_block_types"].push_back(has_attention(block) ? "CrossAttnUpBlock2D" : "UpBlock2D");
     config["reverse_transformer_layers_per_block"].push_back(depths_of(block, 1));
   }
   if (unet.guidance_width > 0) config["time_cond_proj_dim"] = unet.guidance_width;

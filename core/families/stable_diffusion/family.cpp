@@ -75,7 +75,7 @@ void check_networks(StableDiffusion& model) {
 }
 
 /// The steps that a folder and a single file have in common, once their own files are read.
-std::unique_ptr<Model> complete(StableDiffusion model, const Request& request, Observer& observer) {
+std::unique_ptr<Model> finish(StableDiffusion model, const Request& request, Observer& observer) {
   apply_overrides(model, request);
   if (request.vae) replace_vae(model, *request.vae, observer);
   apply_overlays(model, request, extract_network, observer);
@@ -102,7 +102,7 @@ class StableDiffusionFamily final : public Family {
 
   std::unique_ptr<Model> open_folder(ModelFiles& files, const Request& request,
                                      Observer& observer) const override {
-    return complete(read_diffusers_folder(files), request, observer);
+    return finish(read_diffusers_folder(files), request, observer);
   }
 
   std::optional<Identity> identify_file(const WeightSource& file) const override {
@@ -111,7 +111,7 @@ class StableDiffusionFamily final : public Family {
 
   std::unique_ptr<Model> open_file(const WeightSource& file, const fs::path& path,
                                    const Request& request, Observer& observer) const override {
-    return complete(read_checkpoint(file, path, request, observer), request, observer);
+    return finish(read_checkpoint(file, path, request, observer), request, observer);
   }
 
   std::unique_ptr<Model> open_vae(const Location& location) const override {

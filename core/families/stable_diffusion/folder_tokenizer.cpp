@@ -12,7 +12,7 @@ std::optional<Config> read_if_present(ModelFiles& files, const std::string& name
 }
 
 std::string read_pad_token(ModelFiles& files, const std::string& folder) {
-  // Where the two disagree, as SD2's do, the first wins.
+  // Where the two files disagree, as SD2's do, the first wins.
   for (const char* name : {"/special_tokens_map.json", "/tokenizer_config.json"}) {
     const auto config = read_if_present(files, folder + name);
     if (!config) continue;
@@ -46,7 +46,7 @@ std::map<std::string, int> read_added_ids(ModelFiles& files, const std::string& 
   return ids;
 }
 
-/// As in diffusers, a token brings those that are named like it with "_1", "_2" and so on.
+/// As in diffusers, TOKEN expands to TOKEN, TOKEN_1, TOKEN_2 and so on.
 std::vector<Trigger> triggers_of_added(const std::map<std::string, int>& ids) {
   std::vector<Trigger> triggers;
   for (const auto& [token, id] : ids) {

@@ -18,12 +18,12 @@ WeightSource extract_network(const std::string& component, const WeightSource& f
                                WeightSource{file.origin});
     part = component == "text_encoder" ? parts.text_encoders.front() : parts.text_encoders.back();
   }
-  // In a file of one network, whatever is left over is that network's too.
+  // In a file of one network, the remaining tensors belong to that network too.
   if (!is_checkpoint) part.absorb(std::move(parts.rest));
   return part;
 }
 
-std::pair<VaeConfig, WeightSource> read_vae(const Location& location, const VaeConfig& own) {
+std::pair<VaeConfig, WeightSource> read_vae(const Location& location, const VaeConfig& original) {
   if (location.folder) {
     ModelFiles& files = *location.folder;
     const fs::path config = files.require({"config.json", "vae/config.json"});
@@ -35,31 +35,31 @@ std::pair<VaeConfig, WeightSource> read_vae(const Location& location, const VaeC
   CheckpointParts parts = CheckpointParts::split(file);
   WeightSource weights = std::move(parts.vae);
   if (weights.tensors.empty()) require_kind(file, FileKind::Vae);
-  // A VAE's own file has nothing else that matters, so its strays are reported with the VAE's.
+  // In a file that is only a VAE, the unknown tensors are reported as the VAE's.
   if (!parts.unet.tensors.empty()) parts.rest.tensors.clear();
   parts.rest.absorb(std::move(weights));
   weights = std::move(parts.rest);
   VaeConfig vae = infer_vae(weights);
-  if (vae.widths == own.widths) vae.norm = own.norm;
+  if (vae.widths == original.widths) vae.norm = original.norm;
   return {vae, weights};
 }
 
 void replace_vae(StableDiffusion& model, const std::string& name, Observer& observer) {
-  VaeConfig& own = model.architecture.vae;
+  VaeConfig& original = model.architecture.vae;
   const Location location = locate(name, FileKind::Vae, observer);
-  auto [vae, weights] = read_vae(location, own);
+  auto [vae, weights] = read_vae(location, original);
   if (vae.latent_channels != model.architecture.unet.out_channels) {
     throw InputError("The VAE ", weights.origin, " has latents of ", vae.latent_channels,
                      " channels, and the model's have ", model.architecture.unet.out_channels, ".");
   }
-  if (location.folder && vae.scaling_factor != own.scaling_factor) {
+  if (location.folder && vae.scaling_factor != original.scaling_factor) {
     model.remarks.push_back(str("The VAE ", weights.origin, " has the scaling factor ",
                                 vae.scaling_factor, ", and is run with the model's ",
-                                own.scaling_factor, "."));
+                                original.scaling_factor, "."));
   }
-  // The scale is what the UNet was trained with.
-  vae.scaling_factor = own.scaling_factor;
-  own = vae;
+  // Keep the scaling factor that the UNet was trained with.
+  vae.scaling_factor = original.scaling_factor;
+  original = vae;
   model.weights["vae"] = std::move(weights);
 }
 

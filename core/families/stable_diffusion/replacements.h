@@ -6,9 +6,9 @@
 
 namespace overpaint::stable_diffusion {
 
-/// A single file does not say how its norms are grouped: if its widths are those of `own`,
-/// it gets the same groups.
-std::pair<VaeConfig, WeightSource> read_vae(const Location& location, const VaeConfig& own);
+/// Opens a VAE. A single file does not store the number of norm groups, so the VAE gets that of
+/// `original` if their widths are equal.
+std::pair<VaeConfig, WeightSource> read_vae(const Location& location, const VaeConfig& original);
 
 /// `name` is a VAE or a whole model, as a file, a folder or a hub name.
 void replace_vae(StableDiffusion& model, const std::string& name, Observer& observer);

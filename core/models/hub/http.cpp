@@ -27,9 +27,9 @@ Response response_so_far(const QNetworkReply& reply) {
 }
 
 bool have_same_origin(const QUrl& first, const QUrl& second) {
-  const int usual_port = first.scheme() == "https" ? 443 : 80;
+  const int default_port = first.scheme() == "https" ? 443 : 80;
   return first.scheme() == second.scheme() && first.host() == second.host() &&
-         first.port(usual_port) == second.port(usual_port);
+         first.port(default_port) == second.port(default_port);
 }
 
 }  // namespace
@@ -63,16 +63,16 @@ Response Http::get(const QUrl& url, int64_t offset, const Receiver& receive) {
 }
 
 void Http::back_off(const Response& response, int attempt) const {
-  constexpr int64_t kLongestWaitSeconds = 600;
+  constexpr int64_t kMaxWaitSeconds = 600;
   double seconds = 0.25 * (1 << attempt);
-  if (const int64_t asked = response.retry_after().value_or(0); asked > 0) {
+  if (const int64_t requested = response.retry_after().value_or(0); requested > 0) {
     const std::string demand =
         str("The hub is busy (HTTP ", response.status, ") and asks for a wait of ",
-            duration_text(static_cast<double>(asked)));
-    if (asked > kLongestWaitSeconds)
+            duration_text(static_cast<double>(requested)));
+    if (requested > kMaxWaitSeconds)
       throw Error("", demand, ": try again then. With HF_TOKEN set, it allows more requests.");
     observer_.notice(demand + ".");
-    seconds = std::max(seconds, static_cast<double>(asked));
+    seconds = std::max(seconds, static_cast<double>(requested));
   }
   for (const Stopwatch waited; waited.seconds() < seconds;) {
     throw_if_cancelled(observer_.stop());

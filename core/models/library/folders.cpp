@@ -23,7 +23,7 @@ constexpr int kMaxFolderDepth = 32;
 
 fs::path folders_file() { return config_folder() / "folders.json"; }
 
-fs::path tidy(const fs::path& folder) {
+fs::path clean_path(const fs::path& folder) {
   return (fs::absolute(folder) / "").lexically_normal().parent_path();
 }
 
@@ -43,7 +43,7 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-bool holds_our_kinds(const std::string& folder) {
+bool is_model_subfolder(const std::string& folder) {
   static const std::set<std::string> names{
       "stable-diffusion", "checkpoints", "diffusers", "vae", "lora", "loras",
       "lycoris",          "embeddings"};
@@ -72,7 +72,7 @@ std::vector<fs::path> read_extra_paths(const fs::path& file, std::vector<std::st
       const fs::path base = file.parent_path() / expand(kinds["base_path"].as<std::string>(""));
       const size_t earlier = folders.size();
       for (const auto& kind : kinds) {
-        if (!holds_our_kinds(kind.first.as<std::string>()) || kind.second.IsNull()) continue;
+        if (!is_model_subfolder(kind.first.as<std::string>()) || kind.second.IsNull()) continue;
         for (const QString& line :
              QString::fromStdString(kind.second.as<std::string>()).split('\n')) {
           if (!line.trimmed().isEmpty()) folders.push_back(base / line.trimmed().toStdString());
@@ -110,7 +110,7 @@ class ChangeTimes {
   }
 
  private:
-  /// The earliest time that there is stands for a missing path.
+  /// Returns the minimum time for a missing path.
   static fs::file_time_type time_of(const fs::path& path) {
     std::error_code missing;
     return fs::last_write_time(path, missing);
@@ -151,7 +151,7 @@ class Search {
     }
     bool is_installation = false;
     for (const fs::path& folder : fs::directory_iterator(root / "models", ignored_)) {
-      if (!holds_our_kinds(folder.filename())) continue;
+      if (!is_model_subfolder(folder.filename())) continue;
       is_installation = true;
       look_in(folder, 0);
     }
@@ -172,7 +172,7 @@ class Search {
     // Links may lead to one folder twice, or in a circle.
     if (depth > kMaxFolderDepth || !seen_.insert(fs::canonical(folder, ignored_)).second) return;
     if (fs::exists(folder / "model_index.json", ignored_))
-      return found.paths.push_back(tidy(folder));
+      return found.paths.push_back(clean_path(folder));
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored_)) {
       if (entry.path().filename().string().starts_with('.')) continue;
       if (entry.is_directory(ignored_)) {
@@ -204,13 +204,13 @@ void add_library_folder(const fs::path& folder) {
     throw InputError("There is no folder ", folder, ".");
   }
   edit_folders([&](std::vector<fs::path>& folders) {
-    if (std::ranges::count(folders, tidy(folder)) == 0) folders.push_back(tidy(folder));
+    if (std::ranges::count(folders, clean_path(folder)) == 0) folders.push_back(clean_path(folder));
   });
 }
 
 void remove_library_folder(const fs::path& folder) {
   edit_folders([&](std::vector<fs::path>& folders) {
-    if (folder.empty() || std::erase(folders, tidy(folder)) == 0) {
+    if (folder.empty() || std::erase(folders, clean_path(folder)) == 0) {
       throw InputError("The folder ", folder, " is not one of the model folders.");
     }
   });

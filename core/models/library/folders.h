@@ -12,7 +12,7 @@ namespace overpaint {
 constexpr int kFoldersFileVersion = 1;
 
 std::vector<fs::path> library_folders();
-/// Each throws InputError.
+/// Adding a missing folder, or removing one that is not listed, throws InputError.
 void add_library_folder(const fs::path& folder);
 void remove_library_folder(const fs::path& folder);
 
@@ -29,7 +29,7 @@ struct FoundModels {
 /// only where those keep models, and where its extra_model_paths.yaml points.
 FoundModels find_models_in_folders(const std::stop_token& stop);
 
-/// The same, but it searches again only when a folder has changed. It is thread-safe.
+/// Like `find_models_in_folders`, but searches again only when a folder has changed. Thread-safe.
 std::shared_ptr<const FoundModels> cached_models_in_folders(const std::stop_token& stop);
 
 }  // namespace overpaint

@@ -18,7 +18,7 @@ constexpr int kIndexVersion = 1;
 
 fs::path index_file() { return cache_folder() / "library.json"; }
 
-/// By path: {"stamp", "entry", "can_be_default"}.
+/// Returns the index, which maps each path to {"stamp", "entry", "can_be_default"}.
 Json read_index() try {
   Json index = parse_json(read_file(index_file(), kGibibyte), "the index");
   const bool current = index.at("version") == kIndexVersion && index.at("by") == OVERPAINT_VERSION;
@@ -39,7 +39,7 @@ fs::path sidecar(const fs::path& model, const char* ending) {
   return model.parent_path() / (library_name(model) + ending);
 }
 
-/// Changes when anything that an entry was made from does.
+/// Returns a text that changes whenever a file behind the path's library entry does.
 std::string stamp_of(const fs::path& path) {
   const std::string own = file_stamp(path);
   const std::string configs = file_stamp(path / "unet/config.json") +
@@ -177,7 +177,7 @@ reply::Library scan_library(Observer& observer) {
 }
 
 std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& observer) {
-  // A scan asks the system about every file, so its answers are kept until a folder changes.
+  // A scan calls stat on every file, so its results are cached until a folder changes.
   static std::mutex mutex;
   static std::shared_ptr<const FoundModels> scanned;
   static std::map<std::string, std::vector<fs::path>> by_alias;

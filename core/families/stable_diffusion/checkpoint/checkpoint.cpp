@@ -27,14 +27,14 @@ Tokenizer tokenizer_for(const ClipConfig& encoder, const std::string& origin) {
   return encoder.activation == Activation::Gelu ? clip.padded_with("!") : clip;
 }
 
-/// Sets what a folder's configs would say of size and sampling.
-void choose_usual_sampling(StableDiffusion& model, const std::string& name) {
+/// Sets the sample size, sampler and spacing, which a diffusers folder has in its configs.
+void set_sampling_defaults(StableDiffusion& model, const std::string& name) {
   Architecture& architecture = model.architecture;
   DiscreteDiffusion& diffusion = model.diffusion;
   if (architecture.variant == Variant::Sd2 && diffusion.prediction == Prediction::Velocity) {
     architecture.unet.sample_size = 96;
   }
-  // Stability's own SDXL-Turbo is for 512 pixels, and its many offspring for 1024.
+  // Stability's own SDXL-Turbo is for 512 pixels, and models derived from it are for 1024.
   const std::string lower_name = lower_case(name);
   if (contains(lower_name, "sd_xl_turbo") || contains(lower_name, "sdxl-turbo"))
     architecture.unet.sample_size = 64;
@@ -53,7 +53,7 @@ void choose_usual_sampling(StableDiffusion& model, const std::string& name) {
 
 /// The stored schedule is often rounded or spoilt by merging, so it is only compared with ours.
 void remark_on_stored_schedule(StableDiffusion& model, const WeightSource& rest) {
-  constexpr double kBeyondRounding = 0.01;
+  constexpr double kTolerance = 0.01;
   if (!rest.has("alphas_cumprod")) return;
   const StoredTensor& stored = rest.tensors.at("alphas_cumprod");
   if (stored.elements() != model.diffusion.timesteps || stored.type.starts_with("F8")) return;
@@ -62,7 +62,7 @@ void remark_on_stored_schedule(StableDiffusion& model, const WeightSource& rest)
   // Every real schedule starts with almost no noise.
   if (alphas[0] < 0.9) return;
   for (size_t step = 0; const double sigma : model.diffusion.sigmas()) {
-    if (std::abs(alphas[step++] - 1 / (1 + sigma * sigma)) < kBeyondRounding) continue;
+    if (std::abs(alphas[step++] - 1 / (1 + sigma * sigma)) < kTolerance) continue;
     model.remarks.push_back(str("Ignored the noise schedule alphas_cumprod of ", rest.origin,
                                 ", which is not the one that the model is run with."));
     return;
@@ -72,7 +72,7 @@ void remark_on_stored_schedule(StableDiffusion& model, const WeightSource& rest)
 }  // namespace
 
 std::optional<Identity> identify_single_file(const WeightSource& file) {
-  refuse_look_alikes(file);
+  refuse_unsupported_model(file);
   const LoraFile lora = LoraFile::sort(file);
   const auto as_lora = [&] {
     Identity identity = identity_for_width(FileKind::Lora, lora.context_width());
@@ -140,7 +140,7 @@ StableDiffusion read_checkpoint(const WeightSource& file, const fs::path& path,
     model.diffusion.prediction = Prediction::Velocity;
     model.diffusion.zero_terminal_snr = request.prediction == "v_zero_snr";
   }
-  choose_usual_sampling(model, library_name(path));
+  set_sampling_defaults(model, library_name(path));
   remark_on_strays(parts.rest, model.remarks);
   remark_on_stored_schedule(model, parts.rest);
   if (!request.vae) use_vae_sidecar(model, path, observer);

@@ -10,50 +10,50 @@ namespace {
 
 using Prefixes = std::vector<std::string>;
 
-/// Where a file may keep a network: under one of `prefixes`, in order of preference, or else bare,
-/// with names that begin as one of `bare_starts` does.
-struct NetworkPlaces {
+/// How a file may name a network's tensors: under one of `prefixes`, in order of preference, or
+/// else with no prefix, in which case each name begins with one of `bare_starts`.
+struct NetworkPrefixes {
   Prefixes prefixes;
   Prefixes bare_starts;
-  /// For each naming, two tensors at the network's ends, which a few strays do not have.
+  /// The first and last tensor in each naming scheme. A fragment of a network lacks one of them.
   std::vector<std::pair<std::string, std::string>> ends = {};
 };
 
-const NetworkPlaces& unet_places() {
-  static const NetworkPlaces places{
+const NetworkPrefixes& unet_prefixes() {
+  static const NetworkPrefixes layout{
       {"model.diffusion_model.", "diffusion_model.", "unet."},
       {"input_blocks.", "middle_block.", "output_blocks.", "time_embed.", "label_emb.", "out.",
        "conv_in.", "down_blocks.", "mid_block.", "up_blocks.", "time_embedding.", "add_embedding.",
        "class_embedding.", "conv_norm_out.", "conv_out."},
       {{"input_blocks.0.0.weight", "out.2.weight"}, {"conv_in.weight", "conv_out.weight"}}};
-  return places;
+  return layout;
 }
 
-const NetworkPlaces& vae_places() {
-  static const NetworkPlaces places{
+const NetworkPrefixes& vae_prefixes() {
+  static const NetworkPrefixes layout{
       {"first_stage_model.", "vae."},
       {"encoder.conv_", "encoder.down", "encoder.mid", "encoder.norm_out.", "decoder.",
        "quant_conv.", "post_quant_conv."},
       {{"encoder.conv_in.weight", "decoder.conv_out.weight"}}};
-  return places;
+  return layout;
 }
 
-/// Takes the network from the first place that has it from end to end. Failing that, it takes
-/// what is in the first place that has anything.
-WeightSource take_network(WeightSource& file, const NetworkPlaces& places) {
+/// Moves the network out of `file`, from the first prefix that has all of it or, failing that, from
+/// the first that has any of it.
+WeightSource take_network(WeightSource& file, const NetworkPrefixes& layout) {
   const auto is_whole_under = [&](const std::string& prefix) {
-    return std::ranges::any_of(places.ends, [&](const auto& ends) {
+    return std::ranges::any_of(layout.ends, [&](const auto& ends) {
       return file.has(prefix + ends.first) && file.has(prefix + ends.second);
     });
   };
-  for (const std::string& prefix : places.prefixes) {
+  for (const std::string& prefix : layout.prefixes) {
     if (is_whole_under(prefix)) return file.take(prefix);
   }
-  for (const std::string& prefix : places.prefixes) {
+  for (const std::string& prefix : layout.prefixes) {
     if (file.has_prefix(prefix) && !is_whole_under("")) return file.take(prefix);
   }
   WeightSource bare{.origin = file.origin, .files = file.files};
-  for (const std::string& start : places.bare_starts) {
+  for (const std::string& start : layout.bare_starts) {
     for (auto& [name, tensor] : file.take(start).tensors) {
       bare.tensors[start + name] = std::move(tensor);
     }
@@ -61,10 +61,10 @@ WeightSource take_network(WeightSource& file, const NetworkPlaces& places) {
   return bare;
 }
 
-/// In a file with a whole UNet, a fragment of a VAE is a stray, and stays in `file`.
+/// In a file with a whole UNet, an incomplete VAE is not used, and stays in `file`.
 WeightSource take_vae(WeightSource& file, bool has_unet) {
   WeightSource rest = file;
-  WeightSource vae = standard_vae(take_network(rest, vae_places()));
+  WeightSource vae = standard_vae(take_network(rest, vae_prefixes()));
   if (has_unet && !(vae.has("encoder.conv_in.weight") && vae.has("decoder.conv_in.weight"))) {
     return {.origin = file.origin, .files = file.files};
   }
@@ -88,7 +88,7 @@ struct TextCandidate {
   }
 };
 
-/// In order of preference, with the first encoders of SDXL before its second ones.
+/// Returns the encoders in order of preference, with SDXL's first encoders before its second ones.
 std::vector<TextCandidate> find_text_candidates(WeightSource file, bool is_xl) {
   Prefixes prefixes{"conditioner.embedders.0.transformer.", "conditioner.embedders.0.model.",
                     "text_encoders.clip_l.transformer.",    "text_encoders.clip_h.transformer.",
@@ -106,7 +106,7 @@ std::vector<TextCandidate> find_text_candidates(WeightSource file, bool is_xl) {
   return candidates;
 }
 
-/// The width of the text states that the UNet takes, or 0 if it does not show.
+/// The UNet's cross-attention width, or 0 if it has no such layer.
 int64_t context_width_of(const WeightSource& unet) {
   for (const auto& [name, tensor] : unet.tensors) {
     if (name.ends_with("attn2.to_k.weight") && tensor.shape.size() == 2) return tensor.shape[1];
@@ -114,8 +114,8 @@ int64_t context_width_of(const WeightSource& unet) {
   return 0;
 }
 
-/// The whole encoder, or for SDXL the pair, that gives the UNet's width. If there is none, all are
-/// kept, so that a later check can say what does not fit.
+/// Returns the complete encoder, or for SDXL the pair, that has the UNet's cross-attention width.
+/// If none does, returns all the complete ones, so that a later check can say what does not fit.
 std::vector<TextCandidate> fitting_encoders(std::vector<TextCandidate> all, int64_t width,
                                             bool is_xl) {
   std::erase_if(all, [](const TextCandidate& candidate) { return !candidate.is_whole(); });
@@ -143,12 +143,12 @@ void take_text_encoders(WeightSource& file, CheckpointParts& parts) {
   }
   if (!chosen.empty()) return;
 
-  static const NetworkPlaces bare_places{
+  static const NetworkPrefixes bare_prefixes{
       {},
       {"text_model.", "embeddings.", "encoder.layers.", "final_layer_norm.", "text_projection",
        "transformer.resblocks.", "token_embedding.", "positional_embedding", "ln_final."}};
   WeightSource rest = file;
-  TextCandidate bare{"", standard_clip(take_network(rest, bare_places))};
+  TextCandidate bare{"", standard_clip(take_network(rest, bare_prefixes))};
   if (parts.has_whole_unet() ? !bare.is_whole() : bare.weights.tensors.empty()) return;
   parts.text_encoders.push_back(std::move(bare.weights));
   file = std::move(rest);
@@ -159,7 +159,7 @@ void take_text_encoders(WeightSource& file, CheckpointParts& parts) {
 CheckpointParts CheckpointParts::split(WeightSource file) {
   file = without_wrappers(std::move(file));
   CheckpointParts parts;
-  parts.unet = standard_unet(take_network(file, unet_places()));
+  parts.unet = standard_unet(take_network(file, unet_prefixes()));
   parts.vae = take_vae(file, parts.has_whole_unet());
   take_text_encoders(file, parts);
   parts.rest = std::move(file);
@@ -171,7 +171,7 @@ bool CheckpointParts::has_whole_unet() const {
          unet.has("down_blocks.0.resnets.0.conv1.weight");
 }
 
-void refuse_look_alikes(const WeightSource& file) {
+void refuse_unsupported_model(const WeightSource& file) {
   static const std::vector<std::pair<const char*, const char*>> signs = {
       {"double_blocks", "Flux"},
       {"single_transformer_blocks", "Flux"},

@@ -4,7 +4,7 @@
 
 namespace overpaint::stable_diffusion {
 
-/// The networks in one file, each in our naming. Any may be empty.
+/// The networks in one file, with their tensors renamed as in diffusers. Any may be empty.
 struct CheckpointParts {
   WeightSource unet;
   WeightSource vae;
@@ -14,9 +14,8 @@ struct CheckpointParts {
   /// The other tensors, with the file's metadata.
   WeightSource rest;
 
-  /// Takes a whole checkpoint, or a file that is one bare network or a part of one. Where a file
-  /// has a network twice, or stray pieces of one, those that do not go with its UNet stay in
-  /// `rest`.
+  /// Splits a checkpoint, or a file with all or part of one network. Duplicates and fragments of
+  /// networks that do not match the file's UNet stay in `rest`.
   static CheckpointParts split(WeightSource file);
 
   /// False for a few stray tensors that are named like a UNet's.
@@ -24,6 +23,6 @@ struct CheckpointParts {
 };
 
 /// Throws InputError, naming the kind, for a model or a LoRA of a kind that we do not run.
-void refuse_look_alikes(const WeightSource& file);
+void refuse_unsupported_model(const WeightSource& file);
 
 }  // namespace overpaint::stable_diffusion

@@ -8,8 +8,8 @@
 namespace overpaint::stable_diffusion {
 namespace {
 
-/// A1111's trial. At the last timestep an epsilon model returns about what it was given, and a
-/// velocity model much less. No more than one layer's weights are in memory at a time.
+/// A1111's test: at the last timestep an epsilon model returns about what it was given, and a
+/// v-prediction model much less. No more than one layer's weights are in memory at a time.
 bool trial_shows_velocity(const StableDiffusion& model, Observer& observer) {
   observer.progress({"load", "the UNet, to find its prediction type"});
   constexpr double kLevel = 0.5;

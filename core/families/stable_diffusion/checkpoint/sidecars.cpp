@@ -17,7 +17,7 @@ std::optional<fs::path> find_sidecar(StableDiffusion& model, const fs::path& che
   return path;
 }
 
-/// Nothing if the file does not say: SDXL's usual configuration serves every prediction type.
+/// Returns nullopt if the file does not say: SDXL's usual config serves every prediction type.
 std::optional<Prediction> prediction_in(const YAML::Node& options, const fs::path& path) {
   if (options["parameterization"]) {
     const auto name = options["parameterization"].as<std::string>();
@@ -33,7 +33,7 @@ std::optional<Prediction> prediction_in(const YAML::Node& options, const fs::pat
   return std::nullopt;
 }
 
-void take_training_values(StableDiffusion& model, const YAML::Node& options, const fs::path& path) {
+void read_betas_and_scale(StableDiffusion& model, const YAML::Node& options, const fs::path& path) {
   const auto take = [&](const char* key, double& value) {
     if (!options[key]) return;
     value = parse_number(options[key].as<std::string>()).value_or(0);
@@ -72,7 +72,7 @@ std::optional<Prediction> read_yaml_sidecar(StableDiffusion& model, const fs::pa
     if (!options || !options.IsMap()) return std::nullopt;
     const std::optional<Prediction> prediction = prediction_in(options, *path);
     // People put SD2's file beside an SDXL model for its prediction type alone.
-    if (!model.architecture.is_xl()) take_training_values(model, options, *path);
+    if (!model.architecture.is_xl()) read_betas_and_scale(model, options, *path);
     return prediction;
   });
 }

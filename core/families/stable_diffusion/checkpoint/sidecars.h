@@ -1,12 +1,12 @@
-// The files that A1111 reads beside a checkpoint called NAME: NAME.yaml, NAME.json and NAME.vae.*.
-// Each function notes the files in the model, so that a change to them opens it again.
+// The files that A1111 reads next to a checkpoint called NAME: NAME.yaml, NAME.json and NAME.vae.*.
+// Each function records these files in the model, so that the model is reopened when they change.
 #pragma once
 
 #include "families/stable_diffusion/model.h"
 
 namespace overpaint::stable_diffusion {
 
-/// Takes the betas and the latents' scale from NAME.yaml. Gives the prediction type, if it has one.
+/// Reads the betas and the scaling factor from NAME.yaml, and returns its prediction type, if any.
 std::optional<Prediction> read_yaml_sidecar(StableDiffusion& model, const fs::path& checkpoint);
 
 /// Replaces the model's VAE with the one that NAME.json prefers or, failing that, with NAME.vae.*.
