@@ -56,7 +56,7 @@ overpaint_layer(jobs USES embed training)
 
 # The engine opens only a CUDA module that was built from the same interface and LibTorch.
 set(interface backend/gpu.h backend/cuda/work.h backend/cuda/hopper_work.h
-    backend/cuda/hopper_sizes.h graph/graph.h ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h)
+    backend/cuda/hopper_sizes.h graph/tensors.h ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
 set(build_id ${PROJECT_VERSION})
 foreach(header IN LISTS interface)

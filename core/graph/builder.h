@@ -16,11 +16,11 @@ enum class Bias : uint8_t { Without, With };
 struct Window {
   int kernel = 3;
   int stride = 1;
+  /// Zeros above and to the left. There are kernel / 2 below and to the right.
   int padding_before = 1;
-  int padding_after = 1;
 };
 
-constexpr Window kPointwise{.kernel = 1, .padding_before = 0, .padding_after = 0};
+constexpr Window kPointwise{.kernel = 1, .padding_before = 0};
 
 /// Emits ops into a graph from one place in a network's tree of names: `block / "norm1"` is the
 /// layer whose weights are named "<block>.norm1.weight" and "<block>.norm1.bias".
@@ -31,7 +31,11 @@ class Builder {
   Builder operator/(const std::string& child) const;
   Builder operator/(size_t index) const { return *this / std::to_string(index); }
 
-  Value input(op::Input input, Shape shape) const;
+  /// Adds any op, and throws InputError if its inputs do not suit it. See Operands::declared.
+  Value emit(Op op, std::initializer_list<Value> inputs, Shape declared = {}) const;
+  Weight weight(const std::string& name, std::vector<int64_t> shape) const;
+
+  Value input(op::Input input, Shape shape) const { return emit(std::move(input), {}, shape); }
   void output(const std::string& name, Value value) const;
 
   Value conv(Value x, int64_t channels, Window window = {}) const;
@@ -40,20 +44,20 @@ class Builder {
   Value layer_norm(Value x, double epsilon) const;
   Value embed(Value ids, Value own_vectors, int64_t vocabulary) const;
 
-  Value attention(Value queries, Value keys, Value values, op::Attention attention) const;
-  Value activate(Value x, Activation activation) const;
+  Value attention(Value queries, Value keys, Value values, op::Attention attention) const {
+    return emit(attention, {queries, keys, values});
+  }
+  Value activate(Value x, Activation kind) const { return emit(op::Activate{kind}, {x}); }
   Value silu(Value x) const { return activate(x, Activation::Silu); }
-  Value add(Value x, Value addend) const;
-  Value concat(Value first, Value second) const;
-  Value upsample(Value x, int64_t height, int64_t width) const;
-  Value sinusoid(Value x, op::Sinusoid sinusoid) const;
-  Value pick(Value tokens, Value positions) const;
+  Value add(Value x, Value addend) const { return emit(op::Add{}, {x, addend}); }
+  Value concat(Value first, Value second) const { return emit(op::Concat{}, {first, second}); }
+  Value upsample(Value x, int64_t height, int64_t width) const {
+    return emit(op::Upsample{}, {x}, {.height = height, .width = width});
+  }
+  Value sinusoid(Value x, op::Sinusoid sinusoid) const { return emit(sinusoid, {x}); }
+  Value pick(Value tokens, Value positions) const { return emit(op::Pick{}, {tokens, positions}); }
 
  private:
-  Value emit(Op op, std::vector<NodeId> inputs, Shape shape) const;
-  Weight weight(const std::string& name, std::vector<int64_t> shape) const;
-  void require_divisible(int64_t channels, int parts, const char* what) const;
-
   Graph* graph_;
   std::string path_;
 };

@@ -3,43 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/strings.h"
-#include "graph/validation.h"
+#include "base/errors.h"
 
 namespace overpaint {
 namespace {
 
-/// In the order of Op and of Activation.
-constexpr std::array<std::string_view, std::variant_size_v<Op>> kOpNames{
-    "input", "conv",   "group_norm", "layer_norm", "attention", "activate",
-    "add",   "concat", "upsample",   "embed",      "sinusoid",  "pick"};
+/// In the order of Activation.
 constexpr std::array<std::string_view, 5> kActivationNames{"none", "silu", "gelu", "quick_gelu",
                                                            "geglu"};
-
-/// Calls `field(key, member)` for each argument of the op.
-template <class Kind, class Field>
-void for_each_argument(Kind& op, const Field& field) {
-  using Plain = std::remove_const_t<Kind>;
-  if constexpr (std::is_same_v<Plain, op::Input>) {
-    field("name", op.name), field("exact", op.exact), field("steady", op.steady);
-  } else if constexpr (std::is_same_v<Plain, op::Conv>) {
-    field("weight", op.weight), field("bias", op.bias), field("kernel", op.kernel);
-    field("stride", op.stride), field("padding", op.padding), field("upsample", op.upsample);
-    field("activation", op.activation);
-  } else if constexpr (std::is_same_v<Plain, op::GroupNorm>) {
-    field("scale", op.scale), field("bias", op.bias), field("epsilon", op.epsilon);
-    field("groups", op.groups), field("silu", op.silu);
-  } else if constexpr (std::is_same_v<Plain, op::LayerNorm>) {
-    field("scale", op.scale), field("bias", op.bias), field("epsilon", op.epsilon);
-  } else if constexpr (std::is_same_v<Plain, op::Attention>) {
-    field("heads", op.heads), field("causal", op.causal);
-  } else if constexpr (std::is_same_v<Plain, op::Activate>) {
-    field("activation", op.activation);
-  } else if constexpr (std::is_same_v<Plain, op::Sinusoid>) {
-    field("width", op.width), field("cosines_first", op.cosines_first);
-    field("frequency_shift", op.frequency_shift);
-  }
-}
 
 Json as_json(const auto& value) { return value; }
 Json as_json(Activation activation) { return kActivationNames[static_cast<size_t>(activation)]; }
@@ -81,12 +52,13 @@ void read(const Config& json, std::optional<Weight>& value) {
   if (json.is_set()) read(json, value.emplace());
 }
 
-template <size_t... Indices>
-Op blank_op(size_t index, std::index_sequence<Indices...>) {
-  return std::array{Op(std::in_place_index<Indices>)...}[index];
+/// The op of that name, with default arguments.
+template <class... Kinds>
+Op blank_op(const Config& name, const std::variant<Kinds...>&) {
+  return std::array{Op(Kinds())...}[index_of(name, std::array{Kinds::kInfo.name...})];
 }
 
-/// `earlier` is how many nodes it may refer to.
+/// Reads the index of one of the first `earlier` nodes.
 NodeId read_id(const Config& json, size_t earlier) {
   return json.integer({}, 0, static_cast<int>(earlier) - 1);
 }
@@ -94,14 +66,31 @@ NodeId read_id(const Config& json, size_t earlier) {
 Node read_node(const Config& json, size_t earlier) {
   const std::vector<int64_t> sizes = read_sizes(json["shape"]);
   if (sizes.size() != 4) json["shape"].reject("must have 4 entries");
-  Node node{blank_op(index_of(json["op"], kOpNames), std::make_index_sequence<kOpNames.size()>()),
+  Node node{blank_op(json["op"], Op()),
             {},
             {sizes[0], sizes[1], sizes[2], sizes[3]},
             json["block"].text()};
+  if (!node.info().saved) json["op"].reject("names an op that a graph file may not hold");
   for (const Config& input : json["inputs"].items()) node.inputs.push_back(read_id(input, earlier));
   const auto read_field = [&](const char* key, auto& member) { read(json[key], member); };
-  std::visit([&](auto& op) { for_each_argument(op, read_field); }, node.op);
+  std::visit([&](auto& kind) { op::for_each_field(kind, read_field); }, node.op);
   return node;
+}
+
+/// Why a node from a file is not safe to run, if it is not. Its inputs are in `graph`.
+std::optional<std::string> find_fault(const Graph& graph, const Node& node) {
+  const Shape& shape = node.shape;
+  const std::string sizes = str("[", join(shape.sizes()), "]");
+  if (shape.batch > 128 || std::max(shape.height, shape.width) > 8192 ||
+      shape.elements() >> 40 != 0) {
+    return str("its value of ", sizes, " is too large");
+  }
+  std::string fault = "its op's inputs and arguments do not give the shape " + sizes;
+  try {
+    return graph.result_shape(node, true) == shape ? std::nullopt : std::optional(fault);
+  } catch (const InputError&) {
+    return fault;
+  }
 }
 
 }  // namespace
@@ -109,14 +98,15 @@ Node read_node(const Config& json, size_t earlier) {
 Json graph_to_json(const Graph& graph) {
   Json nodes = Json::array();
   for (const Node& node : graph.nodes) {
-    Json& json = nodes.emplace_back(Json{{"op", kOpNames[node.op.index()]},
+    Json& json = nodes.emplace_back(Json{{"op", node.info().name},
                                          {"inputs", node.inputs},
                                          {"shape", node.shape.sizes()},
                                          {"block", node.block}});
+    if (!node.info().saved) continue;
     const auto write_field = [&](const char* key, const auto& member) {
       json[key] = as_json(member);
     };
-    std::visit([&](const auto& op) { for_each_argument(op, write_field); }, node.op);
+    std::visit([&](const auto& kind) { op::for_each_field(kind, write_field); }, node.op);
   }
   return {{"nodes", std::move(nodes)}, {"outputs", graph.outputs}};
 }

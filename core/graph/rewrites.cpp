@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
-
 namespace overpaint {
 namespace {
 
-/// A fused op takes the place of the later of its parts, where all of its inputs exist. The
-/// earlier part is left without a reader, for `prune`.
+/// A fused op replaces the later of the two nodes, where all of its inputs exist. The earlier node
+/// then has no reader, and `prune` drops it.
 class Fuser {
  public:
   explicit Fuser(Graph& graph) : graph_(graph), readers_(graph.nodes.size()) {
@@ -35,7 +33,7 @@ class Fuser {
     std::vector<Weight> weights;
     std::vector<Weight> biases;
     for (const NodeId id : attention.inputs) {
-      const auto* layer = private_producer<op::Conv>(id);
+      const auto* layer = fusable_producer<op::Conv>(id);
       if (!layer || layer->kernel != 1 || layer->activation != Activation::None ||
           graph_.nodes[id].inputs != stacked.inputs) {
         return;
@@ -62,18 +60,18 @@ class Fuser {
 
   /// The op that makes `id`, if it is of that kind and has no other reader.
   template <class Kind>
-  const Kind* private_producer(NodeId id) const {
+  const Kind* fusable_producer(NodeId id) const {
     const Node& node = graph_.nodes[id];
     return readers_[id] == 1 && node.inputs.size() == 1 ? node.as<Kind>() : nullptr;
   }
 
   void absorb_upsampling(Node& node) const {
     auto& conv = std::get<op::Conv>(node.op);
-    if (!private_producer<op::Upsample>(node.inputs[0])) return;
+    if (!fusable_producer<op::Upsample>(node.inputs[0])) return;
     const NodeId small = graph_.nodes[node.inputs[0]].inputs[0];
     const Shape& shape = graph_.nodes[small].shape;
-    if (conv.kernel == 3 && conv.stride == 1 && conv.padding == 1 &&
-        node.shape.height == 2 * shape.height && node.shape.width == 2 * shape.width) {
+    if (conv.is_same_3x3() && node.shape.height == 2 * shape.height &&
+        node.shape.width == 2 * shape.width) {
       conv.upsample = true;
       node.inputs[0] = small;
     }
@@ -81,13 +79,13 @@ class Fuser {
 
   void fold_activation(Node& node, Activation activation) const {
     const NodeId source = node.inputs[0];
-    if (const auto* conv = private_producer<op::Conv>(source);
+    if (const auto* conv = fusable_producer<op::Conv>(source);
         conv && conv->activation == Activation::None) {
-      take_over(node, source);
+      replace_with(node, source);
       std::get<op::Conv>(node.op).activation = activation;
-    } else if (const auto* norm = private_producer<op::GroupNorm>(source);
+    } else if (const auto* norm = fusable_producer<op::GroupNorm>(source);
                norm && !norm->silu && activation == Activation::Silu) {
-      take_over(node, source);
+      replace_with(node, source);
       std::get<op::GroupNorm>(node.op).silu = true;
     }
   }
@@ -96,15 +94,15 @@ class Fuser {
     for (const size_t side : {0, 1}) {
       const NodeId source = node.inputs[side];
       const NodeId addend = node.inputs[1 - side];
-      if (private_producer<op::Conv>(source) && graph_.nodes[source].shape == node.shape) {
-        take_over(node, source);
+      if (fusable_producer<op::Conv>(source) && graph_.nodes[source].shape == node.shape) {
+        replace_with(node, source);
         node.inputs.push_back(addend);
         return;
       }
     }
   }
 
-  void take_over(Node& node, NodeId source) const {
+  void replace_with(Node& node, NodeId source) const {
     const Shape shape = node.shape;
     node = graph_.nodes[source];
     node.shape = shape;

@@ -10,7 +10,7 @@
 namespace overpaint {
 namespace {
 
-bool is_steady(const Node& node, const Plan& plan) {
+bool is_constant(const Node& node, const Plan& plan) {
   if (const auto* input = node.as<op::Input>()) return input->steady;
   return std::ranges::all_of(node.inputs, [&](NodeId id) { return plan.entries[id].hoisted; });
 }
@@ -28,8 +28,7 @@ std::vector<NodeId> last_readers(const Graph& graph) {
 
 int64_t weight_elements(const Node& node, Device device) {
   int64_t total = 0;
-  for (const Weight& weight : Graph{{node}, {}}.weights())
-    total += c10::multiply_integers(weight.shape);
+  for (const Weight& weight : node.weights()) total += c10::multiply_integers(weight.shape);
   // On a GPU, four windows of 2x2 take the place of one of 3x3.
   const auto* conv = node.as<op::Conv>();
   return total + (conv && conv->upsample && device == Device::Cuda
@@ -46,7 +45,7 @@ int64_t peak_outside_arena(const Plan& plan, Device device) {
   };
   for (NodeId id = 0; id < plan.entries.size(); ++id) {
     held += own_elements(id);
-    // LibTorch's kernels make copies on the way to their results, and cuDNN needs room to work.
+    // LibTorch's kernels make copies on the way to their results, and cuDNN needs a workspace.
     const bool copies = allocates_result(plan.entries[id].kernel) || device == Device::Cuda;
     peak = std::max(peak, held + (copies ? 2 * plan.graph.nodes[id].shape.elements() : 0));
     for (const NodeId finished : plan.entries[id].releases) held -= own_elements(finished);
@@ -84,7 +83,7 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
   for (NodeId id = 0; id < nodes.size(); ++id) {
     Plan::Entry& entry = plan.entries[id];
     entry.kernel = kernels[id];
-    entry.hoisted = !target.eager && is_steady(nodes[id], plan);
+    entry.hoisted = !target.eager && is_constant(nodes[id], plan);
     if (entry.hoisted || last[id] == nodes.size()) continue;
     plan.entries[last[id]].releases.push_back(id);
     if (!allocates_result(entry.kernel)) {

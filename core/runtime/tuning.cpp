@@ -33,16 +33,16 @@ void Tuning::save(const fs::path& path, const std::string& dispatch, const Recor
   Tuning tuning = fs::exists(path) ? read(path) : Tuning();
   tuning.records_[dispatch] = record;
   Json json = {{"version", kVersion}};
-  for (const auto& [name, kept] : tuning.records_) {
+  for (const auto& [name, entry] : tuning.records_) {
     json["dispatches"][name] = {
-        {"kernel", kept.kernel}, {"conditions", kept.conditions}, {"seconds", kept.seconds}};
+        {"kernel", entry.kernel}, {"conditions", entry.conditions}, {"seconds", entry.seconds}};
   }
   write_file(path, json_file_text(json));
 }
 
 const Tuning::Record* Tuning::find(const Graph& graph, const Node& node,
                                    const Backend& backend) const {
-  if (records_.empty() || dispatch_kind(node).empty()) return nullptr;
+  if (records_.empty() || !graph.workload(node)) return nullptr;
   const auto found = records_.find(dispatch_name(graph, node, backend.target().precision));
   if (found == records_.end()) return nullptr;
   const Record& record = found->second;

@@ -1,0 +1,35 @@
+// The ops that work on each element by itself.
+#pragma once
+
+#include "graph/op.h"
+
+namespace overpaint::op {
+
+struct Activate {
+  Activation activation = Activation::None;
+
+  static constexpr Info kInfo{.name = "activate", .inputs = 1};
+  static constexpr std::tuple kFields{Field{"activation", &Activate::activation}};
+
+  Shape result(const Operands& in) const {
+    in.require(activation != Activation::None, "names no activation");
+    if (activation != Activation::Geglu) return in[0];
+    in.require_divisible(in[0].channels, 2, "halves");
+    return in[0].with_channels(in[0].channels / 2);
+  }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
+/// The second input may be one vector for each batch entry.
+struct Add {
+  static constexpr Info kInfo{.name = "add", .inputs = 2};
+  static constexpr std::tuple kFields{};
+
+  Shape result(const Operands& in) const {
+    in.require_addend(in[1], in[0]);
+    return in[0];
+  }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
+}  // namespace overpaint::op

@@ -1,0 +1,99 @@
+// The ops that are matrix products.
+#pragma once
+
+#include "graph/op.h"
+
+namespace overpaint::op {
+
+/// A convolution or, with a kernel of 1, a linear layer. A second input is added to the result,
+/// after the activation.
+struct Conv {
+  Weight weight;
+  std::optional<Weight> bias;
+  int kernel = 1;
+  int stride = 1;
+  /// Zeros above and to the left. There are kernel / 2 below and to the right.
+  int padding = 0;
+  /// Doubles the input's height and width first, by repeating pixels.
+  bool upsample = false;
+  Activation activation = Activation::None;
+
+  static constexpr Info kInfo{.name = "conv", .inputs = 1, .optional_inputs = 1};
+  static constexpr std::tuple kFields{
+      Field{"weight", &Conv::weight},        Field{"bias", &Conv::bias},
+      Field{"kernel", &Conv::kernel},        Field{"stride", &Conv::stride},
+      Field{"padding", &Conv::padding},      Field{"upsample", &Conv::upsample},
+      Field{"activation", &Conv::activation}};
+
+  bool is_linear() const { return kernel == 1 && stride == 1; }
+  /// True for a 3x3 window that keeps the height and the width.
+  bool is_same_3x3() const { return kernel == 3 && stride == 1 && padding == 1; }
+
+  Shape result(const Operands& in) const {
+    const bool downsamples = kernel == 3 && stride == 2 && (padding == 0 || padding == 1);
+    in.require(is_same_3x3() || (!upsample && (downsamples || (is_linear() && padding == 0))),
+               "has a convolution with an unsupported kernel size, stride or padding");
+    const int64_t rows = weight.shape.empty() ? 0 : weight.shape[0];
+    std::vector<int64_t> sizes{rows, in[0].channels, kernel, kernel};
+    if (is_linear() && weight.shape.size() == 2) sizes.resize(2);
+    in.require_weight(weight, sizes);
+    if (bias) in.require_weight(*bias, {rows});
+    const int halves = activation == Activation::Geglu ? 2 : 1;
+    in.require_divisible(rows, halves, "halves");
+
+    const auto side = [&](int64_t input) {
+      const int64_t padded = (upsample ? 2 : 1) * input + padding + kernel / 2;
+      if (padded < kernel) throw InputError("The picture is too small for ", in.block, ".");
+      return (padded - kernel) / stride + 1;
+    };
+    const Shape shape{in[0].batch, side(in[0].height), side(in[0].width), rows / halves};
+    if (in.shapes.size() == 2) in.require_addend(in[1], shape);
+    return shape;
+  }
+
+  std::optional<Workload> workload(const Operands& in) const {
+    const std::string input = is_linear() ? str(in[0].rows(), "x", in[0].channels)
+                                          : str(kernel, "x", kernel, " ", join(in[0].sizes(), "x"));
+    return Workload{is_linear() ? "matmul" : "conv",
+                    str(input, " to ", weight.shape[0], upsample ? ", upsampled" : "",
+                        stride > 1 ? str(", stride ", stride) : "",
+                        activation == Activation::None ? "" : ", activated"),
+                    in.declared.elements() * in[0].channels * kernel * kernel};
+  }
+};
+
+/// The inputs are queries, keys and values, with one token for each pixel, or one input that holds
+/// all three, concatenated along its channels.
+struct Attention {
+  int heads = 1;
+  bool causal = false;
+
+  static constexpr Info kInfo{.name = "attention", .inputs = 1, .optional_inputs = 2};
+  static constexpr std::tuple kFields{Field{"heads", &Attention::heads},
+                                      Field{"causal", &Attention::causal}};
+
+  Shape result(const Operands& in) const {
+    Shape shape = in[0];
+    if (in.shapes.size() == 1) {
+      in.require_divisible(shape.channels, 3, "projections");
+      shape.channels /= 3;
+    } else {
+      in.require(in.shapes.size() == 3 && in[1] == in[2] && in[1].batch == shape.batch &&
+                     in[1].channels == shape.channels && (!causal || in[1] == shape),
+                 "has queries, keys and values that do not fit each other");
+    }
+    in.require_divisible(shape.channels, heads, "heads");
+    return shape;
+  }
+
+  std::optional<Workload> workload(const Operands& in) const {
+    const Shape& shape = in.declared;
+    const int64_t keys = in.shapes.back().pixels();
+    return Workload{"attention",
+                    str(shape.batch, "x", heads, " heads of ", shape.channels / heads, ", ",
+                        shape.pixels(), " by ", keys, causal ? ", causal" : ""),
+                    2 * shape.elements() * keys};
+  }
+};
+
+}  // namespace overpaint::op
