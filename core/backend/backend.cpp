@@ -10,11 +10,8 @@
 
 namespace overpaint {
 
-std::string family_of(const std::string& kernel) { return kernel.substr(0, kernel.find('/')); }
-
-int parameter_of(const std::string& kernel, int usual) {
-  const size_t slash = kernel.find('/');
-  return slash == std::string::npos ? usual : std::stoi(kernel.substr(slash + 1));
+std::string base_name_of(std::string_view kernel) {
+  return std::string(kernel.substr(0, kernel.find('/')));
 }
 
 std::string library_versions() {
@@ -41,11 +38,22 @@ std::string Backend::choose(const Node& node) const {
 
 bool Backend::can_run(const Node& node, const std::string& kernel) const {
   return kernel == kReferenceKernel ||
-         (!is_rejected(kernel) && std::ranges::count(candidates(node), kernel) > 0);
+         (std::ranges::count(candidates(node), kernel) > 0 && !is_rejected(kernel));
 }
 
-Kernel Backend::bind(const Node& node, const std::string&, PackedWeights& weights) const {
-  return reference_kernel(node, tensor_options(target_), weights);
+Kernel Backend::bind(const Node& node, std::string_view kernel, PackedWeights& weights) const {
+  if (kernel == kReferenceKernel) return reference_kernel(node, tensor_options(target_), weights);
+  if (Kernel bound = bind_fast(node, kernel, weights)) return bound;
+  throw Error("There is no kernel ", kernel, " for the op ", node.info().name, " on ", hardware(),
+              ".");
+}
+
+void Backend::check_kernels(const Graph& trial) {
+  for (const Node& node : trial.nodes) {
+    for (const std::string& kernel : candidates(node)) {
+      if (kernel == base_name_of(kernel)) check(trial, node, kernel);
+    }
+  }
 }
 
 void Backend::check(const Graph& trial, const Node& node, const std::string& kernel) {
@@ -66,8 +74,9 @@ void Backend::check(const Graph& trial, const Node& node, const std::string& ker
 }
 
 bool Backend::is_rejected(const std::string& kernel) const {
-  const auto found = faults_.find(family_of(kernel));
-  return found != faults_.end() && !found->second.empty();
+  const auto found = faults_.find(base_name_of(kernel));
+  if (found == faults_.end()) throw Error("No op in trial_graph checks the kernel ", kernel, ".");
+  return !found->second.empty();
 }
 
 std::unique_ptr<Backend> make_backend(const Target& target) {

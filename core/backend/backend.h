@@ -4,20 +4,20 @@
 #include <stop_token>
 
 #include "backend/packed_weights.h"
+#include "graph/graph.h"
 
 namespace overpaint {
 
-/// The plain ATen kernel that every op has. It allocates its result, where most are handed theirs.
+/// The plain ATen kernel that every op has.
 constexpr const char* kReferenceKernel = "reference";
 
-/// So do LibTorch's fused attention kernels.
+/// True for the kernels that call LibTorch for their result. The others write into a given tensor.
 inline bool allocates_result(const std::string& kernel) {
   return kernel == kReferenceKernel || kernel.ends_with("_sdpa");
 }
 
-/// A kernel's name may end in a number that shapes its work, as "winograd/48" does.
-std::string family_of(const std::string& kernel);
-int parameter_of(const std::string& kernel, int usual);
+/// A kernel's name without its parameter: "winograd" for "winograd/48".
+std::string base_name_of(std::string_view kernel);
 
 /// The versions that a choice of kernel depends on.
 std::string library_versions();
@@ -28,20 +28,20 @@ struct KernelCall {
   /// Contiguous NHWC tensors.
   std::span<const at::Tensor> inputs;
   at::Tensor& output;
-  /// A long kernel may give up early when this asks it to, leaving the output undefined.
+  /// A slow kernel may return early when a stop is requested, leaving the output undefined.
   const std::stop_token& stop;
-  /// For a group norm: [batch, groups, mean and variance] as doubles, to use in place of the
-  /// input's own or, while it is undefined, to fill with them.
+  /// For a group norm: [batch, groups, mean and variance] as doubles. If the tensor is defined, it
+  /// replaces the input's own statistics. Otherwise the kernel stores them in it.
   at::Tensor* statistics = nullptr;
 };
 
-/// An attention's queries, keys and values. Those that come side by side in one input are views.
+/// An attention's queries, keys and values. If they are stacked in one input, these are views.
 std::vector<at::Tensor> attention_operands(std::span<const at::Tensor> inputs);
 
-/// An op joined to its packed weights.
+/// Runs one op, and holds that op's packed weights.
 using Kernel = std::function<void(const KernelCall&)>;
 
-/// The kernels of one device at one precision. This base has the reference kernels alone.
+/// The kernels of one device at one precision. This base class has only the reference kernels.
 class Backend {
  public:
   explicit Backend(const Target& target) : target_(target) {}
@@ -49,38 +49,43 @@ class Backend {
 
   const Target& target() const { return target_; }
 
-  /// What its choices of kernel hold for, such as "cpu avx2".
+  /// The hardware that kernel choices are valid for, such as "cpu avx2".
   virtual std::string hardware() const { return name_of(target_.device); }
 
-  /// All that a measurement of its kernels holds for.
+  /// Everything that a kernel's timing depends on: the hardware, the libraries and the threads.
   virtual std::string conditions() const;
 
-  /// Frees the memory that its kernels keep between calls.
+  /// Frees the workspace that the kernels keep between calls.
   virtual void release_scratch() const {}
 
-  /// What can capture its kernels as one graph, if anything can.
+  /// The GPU that can capture these kernels as a CUDA graph, or null.
   virtual Gpu* recorder() const { return nullptr; }
 
   /// For each fast kernel, what was wrong when it was checked; empty if nothing was.
   const std::map<std::string, std::string>& faults() const { return faults_; }
 
-  /// Keeps a sentence on a fast path that failed and was replaced, unless it has been kept before.
+  /// Records a notice that a fast path failed and was replaced. Duplicates are dropped.
   void report_fallback(const std::string& notice) const;
   const Texts& fallbacks() const { return fallbacks_; }
 
   /// The fast kernels that suit a node, with the likeliest to be best first.
   virtual Texts candidates(const Node&) const { return {}; }
-  /// The first of them that has passed its check, or else the reference.
+  /// The first candidate that has passed its check, or else the reference.
   std::string choose(const Node& node) const;
   bool can_run(const Node& node, const std::string& kernel) const;
-  virtual Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const;
+  /// Packs the node's weights for a kernel. Throws unless that is a candidate or the reference.
+  Kernel bind(const Node& node, std::string_view kernel, PackedWeights& weights) const;
 
  protected:
-  /// Compares a kernel with its reference twin on this device. One that fails is left out, and
-  /// reported as a fallback.
+  /// Checks the default form of each kernel that can run a node of `trial`.
+  void check_kernels(const Graph& trial);
+  /// Compares a kernel with the reference on this device. A kernel that fails is never chosen, and
+  /// is reported as a fallback.
   void check(const Graph& trial, const Node& node, const std::string& kernel);
 
  private:
+  /// Returns an empty function if the node has no such kernel.
+  virtual Kernel bind_fast(const Node&, std::string_view, PackedWeights&) const { return {}; }
   bool is_rejected(const std::string& kernel) const;
 
   Target target_;

@@ -13,7 +13,8 @@ struct Opened {
   std::optional<CudaObstacle> obstacle;
 };
 
-std::optional<CudaObstacle> find_lack(const CudaFacts& facts, const std::optional<Driver>& driver) {
+std::optional<CudaObstacle> find_obstacle(const CudaFacts& facts,
+                                          const std::optional<Driver>& driver) {
   if (facts.first_usable(facts.cards)) return std::nullopt;
   const std::vector<Card>& cards = facts.cards.empty() && driver ? driver->cards : facts.cards;
   if (!cards.empty() && !facts.first_usable(cards)) return facts.obstacle_to(cards.front());
@@ -46,16 +47,16 @@ Opened open_module() {
     const auto open = reinterpret_cast<Gpu* (*)(const char*)>(find_symbol("overpaint_open_cuda"));
     Gpu* module = open ? open(OVERPAINT_BUILD_ID) : nullptr;
     if (!module) return unusable("is from another build");
-    return {module, find_lack(module->facts(), driver)};
+    return {module, find_obstacle(module->facts(), driver)};
   } catch (const std::exception& error) {
     return unusable(str("does not start (", explain(error), ")"));
   }
 }
 
-std::optional<Opened> stand_in;
+std::optional<Opened> replacement;
 
 const Opened& opened() {
-  if (stand_in) return *stand_in;
+  if (replacement) return *replacement;
   static const Opened real = open_module();
   return real;
 }
@@ -88,6 +89,6 @@ Gpu* gpu() { return opened().obstacle ? nullptr : opened().module; }
 std::optional<CudaObstacle> cuda_obstacle() { return opened().obstacle; }
 const CudaFacts* cuda_facts() { return opened().module ? &opened().module->facts() : nullptr; }
 
-void use_gpu(Gpu* other) { stand_in = other ? std::optional(Opened{other, {}}) : std::nullopt; }
+void use_gpu(Gpu* other) { replacement = other ? std::optional(Opened{other, {}}) : std::nullopt; }
 
 }  // namespace overpaint

@@ -35,14 +35,14 @@ Tensors Network::queue(const Tensors& inputs, const std::stop_token& stop, NormS
   throw_if_cancelled(stop);
   const void* arena = arena_.reserve(plan_->arena_bytes, options_).const_data_ptr();
   if (std::exchange(recorded_arena_, arena) != arena) recording_.reset();
-  if (steady_inputs_changed(inputs)) compute_hoisted(inputs, stop);
+  if (constant_inputs_changed(inputs)) compute_hoisted(inputs, stop);
   if (recording_ && !shared) return recording_->replay(inputs);
   Tensors outputs = compute_rest(hoisted_, inputs, stop, shared);
   if (worth_recording_ && !shared) record(inputs, outputs);
   return outputs;
 }
 
-bool Network::steady_inputs_changed(const Tensors& inputs) const {
+bool Network::constant_inputs_changed(const Tensors& inputs) const {
   return std::ranges::any_of(plan_->graph.nodes, [&](const Node& node) {
     const auto* input = node.as<op::Input>();
     if (!input || !input->steady) return false;
@@ -57,7 +57,7 @@ void Network::compute_hoisted(const Tensors& inputs, const std::stop_token& stop
   for (NodeId id = 0; id < hoisted_.size(); ++id) {
     if (!plan_->entries[id].hoisted) continue;
     const at::Tensor value = compute(id, hoisted_, inputs, stop, nullptr);
-    // A recording reads them at their old addresses.
+    // A CUDA graph reads the hoisted values at their old addresses.
     hoisted_[id] = recording_ ? hoisted_[id].copy_(value) : value;
     if (const auto* input = plan_->graph.nodes[id].as<op::Input>()) {
       used[input->name] = inputs.at(input->name);
@@ -74,14 +74,17 @@ Tensors Network::compute_rest(Values values, const Tensors& inputs, const std::s
     for (const NodeId finished : plan_->entries[id].releases) values[finished].reset();
   }
   Tensors outputs;
-  for (const auto& [name, id] : plan_->graph.outputs) outputs[name] = values[id].to(at::kFloat);
+  for (const auto& [name, id] : plan_->graph.outputs) {
+    // A hoisted output is copied, since neither the caller nor a CUDA graph may change the cache.
+    outputs[name] = values[id].to(at::kFloat, false, /*copy=*/plan_->entries[id].hoisted);
+  }
   return outputs;
 }
 
 at::Tensor Network::compute(NodeId id, const Values& values, const Tensors& inputs,
                             const std::stop_token& stop, NormStatistics* shared) {
   const Node& node = plan_->graph.nodes[id];
-  if (node.as<op::Input>()) return take_input(node, inputs);
+  if (node.as<op::Input>()) return copy_input(node, inputs);
   const Plan::Entry& entry = plan_->entries[id];
   at::Tensor output;
   if (entry.offset) {
@@ -99,17 +102,18 @@ at::Tensor Network::compute(NodeId id, const Values& values, const Tensors& inpu
   return output;
 }
 
-/// A kernel's check cannot try every shape, so one that a GPU's libraries refuse later is replaced.
+/// A kernel's check cannot try every shape, so a GPU kernel that fails here is replaced.
 void Network::run_kernel(NodeId id, const KernelCall& call) {
   const Node& node = plan_->graph.nodes[id];
-  const std::string name = replaced_.contains(id) ? kReferenceKernel : plan_->entries[id].kernel;
+  std::string_view name = plan_->entries[id].kernel;
+  if (replaced_.contains(id)) name = kReferenceKernel;
   try {
     if (kernels_[id]) return kernels_[id](call);
     return backend_.bind(node, name, weights_)(call);
   } catch (const std::exception& error) {
     Gpu* card = backend_.recorder();
     if (!card || name == kReferenceKernel || is_out_of_memory(error) || !card->finish_work()) throw;
-    backend_.report_fallback(str("The kernel ", family_of(name), " fails at this size (",
+    backend_.report_fallback(str("The kernel ", base_name_of(name), " fails at this size (",
                                  explain(error), "), so a slower one is used instead."));
   }
   replaced_.insert(id);
@@ -117,8 +121,8 @@ void Network::run_kernel(NodeId id, const KernelCall& call) {
   run_kernel(id, call);
 }
 
-/// A copy of our own, which may be written to later.
-at::Tensor Network::take_input(const Node& node, const Tensors& inputs) const {
+/// Inputs are copied, because hoisted values and a CUDA graph's inputs are later overwritten.
+at::Tensor Network::copy_input(const Node& node, const Tensors& inputs) const {
   const auto& input = std::get<op::Input>(node.op);
   const at::Tensor& given = inputs.at(input.name);
   if (given.sizes() != at::IntArrayRef(node.shape.sizes())) {
@@ -132,7 +136,7 @@ void Network::record(const Tensors& inputs, const Tensors& expected) {
   Tensors buffers;
   for (const Node& node : plan_->graph.nodes) {
     const auto* input = node.as<op::Input>();
-    if (input && !input->steady) buffers[input->name] = take_input(node, inputs);
+    if (input && !input->steady) buffers[input->name] = copy_input(node, inputs);
   }
   const auto step = [this, hoisted = hoisted_](const Tensors& given) {
     return compute_rest(hoisted, given, {}, nullptr);

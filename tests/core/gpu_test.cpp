@@ -3,7 +3,7 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
 
-#include "backend/cuda/bands.h"
+#include "backend/cuda/kernels.h"
 #include "backend/kernel_check.h"
 #include "base/errors.h"
 #include "devices.h"
@@ -41,7 +41,7 @@ class GpuLimits : public QObject {
     }
   }
 
-  /// The words are those of LibTorch 2.11, CUDA 13 and their libraries.
+  /// The messages are those of LibTorch 2.11, CUDA 13 and their libraries.
   void each_librarys_lack_of_memory_is_recognised() {
     for (const char* words :
          {"CUDA error: out of memory", "CUDA driver error: out of memory",

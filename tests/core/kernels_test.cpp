@@ -139,7 +139,7 @@ Graph graph_of(const Emit& emit) {
   return stack_projections(fuse(graph));
 }
 
-/// Each of the back end's kernels that can run a case is checked on it.
+/// Checks every case with each of the back end's kernels that can run it.
 void verify_cases(const Backend& backend) {
   const Target& target = backend.target();
   for (const auto& [kernel, fault] : backend.faults()) QVERIFY2(fault.empty(), kernel.c_str());
@@ -234,7 +234,7 @@ class Kernels : public QObject {
     verify_cases(*make_backend(target));
   }
 
-  void every_division_of_a_product_is_right_on_hopper() {
+  void every_tiling_of_a_product_is_right_on_hopper() {
     if (!take_gpu("cuda") || gpu()->card().capability != 90) QSKIP("There is no Hopper GPU.");
     for (const Precision precision : {Precision::Fp16, Precision::Bf16}) {
       const Target target = gpu_target(precision);
@@ -246,18 +246,34 @@ class Kernels : public QObject {
         KernelTrial trial(graph, node, target);
         const cuda::Binding binding{*gpu(), tensor_options(target).dtype().toScalarType(),
                                     trial.weights()};
-        for (const auto& division :
-             cuda::hopper::rank_divisions(conv, node.shape, gpu()->card().multiprocessors)) {
-          const double error = trial.error_of(cuda::hopper_conv_kernel(conv, division, binding));
-          QVERIFY2(
-              error <= kernel_tolerance(precision),
-              str(name, " by tile ", division.tile, " in ", division.splits, ": ", error).c_str());
+        for (const auto& tiling :
+             cuda::hopper::rank_tilings(conv, node.shape, gpu()->card().multiprocessors)) {
+          const double error = trial.error_of(cuda::hopper_conv_kernel(conv, tiling, binding));
+          QVERIFY2(error <= kernel_tolerance(precision),
+                   str(name, " by tile ", tiling.tile, " in ", tiling.splits, ": ", error).c_str());
         }
       }
     }
   }
 
-  void a_wrong_one_is_left_out() {
+  void an_unknown_name_is_an_error() {
+    take_gpu("simulated");
+    const Graph graph = trial_graph();
+    for (const Target& target : {Target(), Target{.eager = true}, gpu_target()}) {
+      const auto backend = make_backend(target);
+      PackedWeights weights(seeded_weights(graph.weights(), 1));
+      for (const Node& node : graph.nodes) {
+        // A misspelt name, a parameter that is not offered, and another op's kernel.
+        for (const char* name :
+             {"dirct", "direct/7", "cublaslt/9", node.as<op::Concat>() ? "layer_norm" : "concat"}) {
+          VERIFY_CONTAINS(refusal([&] { backend->bind(node, name, weights); }),
+                          str("no kernel ", name, " for the op ", node.info().name).c_str());
+        }
+      }
+    }
+  }
+
+  void a_wrong_kernel_is_left_out() {
     cpu::RoutineTables routines = cpu::kPortableRoutines;
     routines.fp32.layer_norm = [](const cpu::Rows& rows, const float* scale, const float* bias,
                                   float) {

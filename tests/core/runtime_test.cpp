@@ -1,6 +1,8 @@
 #include <ATen/ops/randn.h>
 #include <rapidcheck.h>
 
+#include <deque>
+
 #include "backend/kernel_check.h"
 #include "base/errors.h"
 #include "devices.h"
@@ -23,6 +25,39 @@ Graph cross_attention() {
   net.output("y", net.add((net / "out").linear(net.attention(x, context, context, {}), 8), x));
   return graph;
 }
+
+/// Needs a larger arena than the cross-attention, and has a hoisted value among its outputs.
+Graph wide_perceptron() {
+  Graph graph;
+  const Builder net(graph);
+  const Value hint =
+      (net / "hint").linear(net.input({.name = "context", .steady = true}, kTokens), 8);
+  const Value hidden = (net / "up").linear(net.add(net.input({"x"}, kTokens), hint), 8192);
+  net.output("y", (net / "down").linear(net.silu(hidden), 8));
+  net.output("hint", hint);
+  return graph;
+}
+
+/// Two networks on one arena. In each step, the second takes the first's output.
+struct Chain {
+  Chain(const Target& target, const std::array<Graph, 2>& graphs) : backend(make_backend(target)) {
+    for (const Graph& graph : graphs) {
+      weights.emplace_back(seeded_weights(graph.weights(), 0), target.device);
+      networks.emplace_back(std::make_shared<Plan>(compile(graph, *backend)), *backend,
+                            weights.back(), arena, std::stop_token());
+    }
+  }
+
+  std::array<Tensors, 2> step(const at::Tensor& x, const at::Tensor& context) {
+    const Tensors first = networks[0].queue({{"x", x}, {"context", context}}, {});
+    return {first, networks[1].queue({{"x", first.at("y")}, {"context", context}}, {})};
+  }
+
+  std::unique_ptr<Backend> backend;
+  Arena arena;
+  std::deque<PackedWeights> weights;
+  std::deque<Network> networks;
+};
 
 /// The cross-attention, ready to run.
 struct Bound {
@@ -113,6 +148,47 @@ class Plans : public QObject {
           ->run({{"context", at::randn(kTokens.sizes())}, {"x", at::randn(kTokens.sizes())}}, {});
     }
     QCOMPARE(simulated::counts().recordings, 2);
+  }
+
+  void two_networks_take_turns_on_one_arena_data() {
+    QTest::addColumn<QString>("device");
+    QTest::addColumn<bool>("larger_first");
+    for (const char* device : {"cpu", "simulated", "cuda"}) {
+      QTest::addRow("%s, larger first", device) << device << true;
+      QTest::addRow("%s, smaller first", device) << device << false;
+    }
+  }
+
+  void two_networks_take_turns_on_one_arena() {
+    QFETCH(const QString, device);
+    QFETCH(const bool, larger_first);
+    if (device != "cpu" && !take_gpu(device)) QSKIP("There is no GPU.");
+    std::array graphs{cross_attention(), wide_perceptron()};
+    if (larger_first) std::ranges::reverse(graphs);
+    Chain compiled(device == "cpu" ? Target() : gpu_target(), graphs);
+    Chain eager({.eager = true}, graphs);
+    QCOMPARE(compiled.networks[0].plan().arena_bytes > compiled.networks[1].plan().arena_bytes,
+             larger_first);
+
+    simulated::counts() = {};
+    std::vector<std::pair<Tensors, Tensors>> results;
+    at::Tensor context;
+    for (int step = 0; step < 6; ++step) {
+      if (step % 3 == 0) context = at::randn(kTokens.sizes());
+      const at::Tensor x = at::randn(kTokens.sizes());
+      const auto actual = compiled.step(x, context);
+      const auto expected = eager.step(x, context);
+      results.insert(results.end(), {{actual[0], expected[0]}, {actual[1], expected[1]}});
+    }
+    // The outputs are compared last, to show that later runs have not overwritten them.
+    for (const auto& [actual, expected] : results) {
+      for (const auto& [name, output] : expected) {
+        QVERIFY2(relative_error(actual.at(name), output) < 1e-5, name.c_str());
+      }
+    }
+    QVERIFY(compiled.backend->fallbacks().empty());
+    // The smaller network is captured again if the larger one then grows the arena.
+    if (device == "simulated") QCOMPARE(simulated::counts().recordings, larger_first ? 2 : 3);
   }
 
   void a_cancelled_run_leaves_the_network_usable() {

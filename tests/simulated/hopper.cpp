@@ -29,7 +29,7 @@ void* aligned_for_tma(const void* data) {
 void run(const cuda::hopper::Convolution& work) {
   const Shape& shape = work.output_shape;
   TORCH_CHECK(shape.channels % 8 == 0 && work.input_shape.channels % 8 == 0);
-  TORCH_CHECK(work.division.splits == 1 || (work.partials && !work.gated));
+  TORCH_CHECK(work.tiling.splits == 1 || (work.partials && !work.gated));
   const auto nchw = [&](const void* data, const Shape& sizes) {
     return at::from_blob(aligned_for_tma(data), sizes.sizes(), type_of(work.element))
         .permute({0, 3, 1, 2});

@@ -6,7 +6,7 @@
 namespace overpaint::cpu {
 namespace {
 
-/// What all heads have in common.
+/// The sizes and strides that all heads share.
 AttentionHead layout(const op::Attention& attention, int64_t key_block, const KernelCall& call) {
   const at::Tensor& queries = call.inputs[0];
   const int64_t per_word = 4 / queries.element_size();
@@ -57,10 +57,10 @@ void attend(const op::Attention& attention, int64_t key_block, const Routines& r
 
 }  // namespace
 
-Kernel attention_kernel(const op::Attention& attention, int64_t key_block, const Binding& binding) {
+Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block) {
   return [attention, key_block, &routines = binding.routines,
           &scratch = binding.scratch](const KernelCall& call) {
-    // Only a graph that was compiled for a GPU has them side by side, and so needs the copies.
+    // Only a graph that was compiled for a GPU stacks the three operands, and so needs copies.
     std::vector<at::Tensor> operands = attention_operands(call.inputs);
     for (at::Tensor& operand : operands) operand = operand.contiguous();
     attend(attention, key_block, routines, scratch, {operands, call.output, call.stop});

@@ -9,21 +9,23 @@
 namespace overpaint::cpu {
 namespace {
 
-/// How much of a direct kernel's input is turned into int16 at a time: it stays in the cache.
+enum class ConvMethod : uint8_t { Direct, Winograd };
+
+/// The direct kernel quantises this much of its input at a time, so that it stays in the cache.
 constexpr int64_t kBandBytes = 4 * kMebibyte;
 
-/// The even share, in whole tiles, of no more than `most` rows.
+/// Splits `rows` evenly into blocks of at most `most`, and rounds their size up to whole tiles.
 int64_t block_size(int64_t rows, int64_t most) {
   return round_up(divide_up(rows, divide_up(rows, most)), kTileRows);
 }
 
 /// The input pixels that a range of rows may read.
 Range pixels_under(const Convolution& conv, Range rows) {
-  if (conv.kernel == 1 && conv.stride == 1 && conv.padding + conv.doublings == 0) return rows;
+  if (conv.kernel == 1 && conv.stride == 1 && conv.padding + conv.upsample_shift == 0) return rows;
   const auto line = [&](int64_t row, int64_t down) {
     const int64_t output_line = row / conv.width;
     const int64_t y =
-        (output_line % conv.height * conv.stride - conv.padding + down) >> conv.doublings;
+        (output_line % conv.height * conv.stride - conv.padding + down) >> conv.upsample_shift;
     return output_line / conv.height * conv.input_height +
            std::clamp(y, int64_t{0}, conv.input_height - 1);
   };
@@ -106,7 +108,7 @@ class ConvKernel {
         batch * divide_up(conv.height, kPatchSide) * divide_up(conv.width, kPatchSide);
     const int64_t block_patches = block_size(patches, block_);
     const int64_t blocks = divide_up(patches, block_patches);
-    // Each group of panels transforms its block's inputs anew, so there are as few as will do.
+    // Each group of panels transforms its block's inputs again, so the groups are kept few.
     const int64_t threads = omp_get_max_threads();
     const int64_t panels = weights_.panels();
     const int64_t groups =
@@ -136,7 +138,7 @@ class ConvKernel {
                      .kernel = conv_.kernel,
                      .stride = conv_.stride,
                      .padding = conv_.padding,
-                     .doublings = conv_.upsample ? 1 : 0,
+                     .upsample_shift = conv_.upsample ? 1 : 0,
                      .activation = conv_.activation,
                      .output = call.output.data_ptr(),
                      .channels = call.output.size(3),
@@ -158,12 +160,15 @@ class ConvKernel {
 }  // namespace
 
 bool winograd_can_run(const op::Conv& conv) {
-  return conv.kernel == 3 && conv.stride == 1 && conv.padding == 1 &&
-         conv.activation == Activation::None;
+  return conv.is_same_3x3() && conv.activation == Activation::None;
 }
 
-Kernel conv_kernel(const op::Conv& conv, ConvMethod method, int64_t block, const Binding& binding) {
-  return ConvKernel(conv, method, block, binding);
+Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block) {
+  return ConvKernel(conv, ConvMethod::Direct, block, binding);
+}
+
+Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block) {
+  return ConvKernel(conv, ConvMethod::Winograd, block, binding);
 }
 
 }  // namespace overpaint::cpu

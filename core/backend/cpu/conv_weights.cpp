@@ -20,15 +20,14 @@ Tensor in_panels(const Tensor& x, int64_t width, bool gated) {
                  1);
 }
 
-/// How much each input channel's weights count. Trained networks have channels that are far larger
-/// than the rest and weights on them that are far smaller; one scale for a whole pixel serves only
-/// once such differences are moved from the inputs to the weights. The mean of two norms heeds both
-/// what most outputs do and what a few do.
+/// A factor for each input channel, as in SmoothQuant. Trained networks have outlier channels with
+/// large values and small weights. A pixel can share one int16 scale only after that difference is
+/// moved to the weights. The mean of the L1 and L2 norms counts both typical and extreme outputs.
 Tensor balance_of(const Tensor& window, const Routines& routines) {
   const Tensor rows = window.flatten(1).contiguous();
   const Tensor sums = at::zeros({2, rows.size(1)});
-  routines.weigh_columns({rows.const_data_ptr(), nullptr, rows.size(0), rows.size(1)},
-                         sums[0].data_ptr<float>(), sums[1].data_ptr<float>());
+  routines.measure_columns({rows.const_data_ptr(), nullptr, rows.size(0), rows.size(1)},
+                           sums[0].data_ptr<float>(), sums[1].data_ptr<float>());
   const Tensor norms = sums.view({2, window.size(1), -1}).sum(2);
   const Tensor balance = norms[0].mul(norms[1].sqrt()).sqrt().add(1e-12);
   return balance.div(balance.max());
@@ -79,7 +78,6 @@ ConvWeights::Layout::Layout(const op::Conv& conv, const Binding& binding)
                (binding.precision == Precision::Bf16 && winograd_can_run(conv))),
       gated(conv.activation == Activation::Geglu),
       width(binding.routines.panel_width),
-
       panels(divide_up(conv.weight.shape[0], width)),
       taps(int64_t{conv.kernel} * conv.kernel),
       tap_words(

@@ -3,27 +3,56 @@
 #include <omp.h>
 
 #include "backend/cpu/kernels.h"
+#include "backend/fast_kernel.h"
 #include "backend/kernel_check.h"
-#include "base/strings.h"
 
 namespace overpaint::cpu {
 namespace {
 
-/// Its transforms cost more than they save unless enough patches and channels share them.
-bool winograd_pays(const op::Conv& conv, const Shape& shape) {
-  return std::min(conv.weight.shape[0], conv.weight.shape[1]) >= (conv.upsample ? 16 : 64) &&
-         shape.rows() >= 128;
-}
+using Kernels = std::vector<FastKernel<Binding>>;
 
-Texts conv_candidates(const op::Conv& conv, const Shape& shape) {
-  if (int64_t{conv.kernel} * conv.kernel > kMaxTaps) return {};
-  Texts kernels{"direct", "direct/48", "direct/96"};
-  if (winograd_can_run(conv)) {
-    kernels.insert(winograd_pays(conv, shape) ? kernels.begin() : kernels.end(),
-                   {"winograd", "winograd/12", "winograd/24", "winograd/48", "winograd/144"});
+/// The CPU's kernels for each op, with the likeliest to be fastest first.
+struct KernelTable {
+  const Shape& shape;
+
+  /// These ops run on the reference kernel.
+  template <
+      OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick> Kind>
+  Kernels operator()(const Kind&) const {
+    return {};
   }
-  return kernels;
-}
+
+  Kernels operator()(const op::Conv& conv) const {
+    Kernels kernels{
+        {"direct", std::bind_front(direct_kernel, std::cref(conv)), {kMaxBlockRows, 48, 96}}};
+    if (!winograd_can_run(conv)) return kernels;
+    // Winograd's transforms cost more than they save unless enough patches and channels share them.
+    const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
+    const bool pays = channels >= (conv.upsample ? 16 : 64) && shape.rows() >= 128;
+    kernels.insert(
+        pays ? kernels.begin() : kernels.end(),
+        {"winograd", std::bind_front(winograd_kernel, std::cref(conv)), {96, 12, 24, 48, 144}});
+    return kernels;
+  }
+
+  Kernels operator()(const op::Attention& attention) const {
+    return {{"blocked_attention", std::bind_front(attention_kernel, attention), {96, 48, 192}}};
+  }
+
+  Kernels operator()(const op::GroupNorm& norm) const {
+    return {{"group_norm", [&](const Binding& to, int) { return group_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::LayerNorm& norm) const {
+    return {{"layer_norm", [&](const Binding& to, int) { return layer_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::Concat&) const {
+    return {{"concat", [](const Binding&, int) { return concat_kernel(); }}};
+  }
+};
+
+Kernels kernels_for(const Node& node) { return std::visit(KernelTable{node.shape}, node.op); }
 
 }  // namespace
 
@@ -32,43 +61,20 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
       hardware_(std::string("cpu ").append(instructions.name)),
       routines_(target.precision == Precision::Bf16 ? instructions.routines->bf16
                                                     : instructions.routines->fp32) {
-  const Graph trial = trial_graph();
-  for (const Node& node : trial.nodes) {
-    for (const std::string& kernel : CpuBackend::candidates(node)) {
-      if (kernel == family_of(kernel)) check(trial, node, kernel);
-    }
-  }
+  check_kernels(trial_graph());
 }
 
 std::string CpuBackend::conditions() const {
   return str(Backend::conditions(), ", ", counted(omp_get_max_threads(), "thread"));
 }
 
-Texts CpuBackend::candidates(const Node& node) const {
-  if (const auto* conv = node.as<op::Conv>()) return conv_candidates(*conv, node.shape);
-  if (node.as<op::Attention>()) {
-    return {"blocked_attention", "blocked_attention/48", "blocked_attention/192"};
-  }
-  if (node.as<op::GroupNorm>()) return {"group_norm"};
-  if (node.as<op::LayerNorm>()) return {"layer_norm"};
-  return node.as<op::Concat>() ? Texts{"concat"} : Texts();
-}
+Texts CpuBackend::candidates(const Node& node) const { return names_of(kernels_for(node)); }
 
-Kernel CpuBackend::bind(const Node& node, const std::string& kernel, PackedWeights& weights) const {
-  if (kernel == kReferenceKernel) return Backend::bind(node, kernel, weights);
-  const Binding binding{routines_, target().precision,
-                        tensor_options(target()).dtype().toScalarType(), weights, scratch_};
-  if (const auto* conv = node.as<op::Conv>()) {
-    return family_of(kernel) == "winograd"
-               ? conv_kernel(*conv, ConvMethod::Winograd, parameter_of(kernel, 96), binding)
-               : conv_kernel(*conv, ConvMethod::Direct, parameter_of(kernel, kMaxBlockRows),
-                             binding);
-  }
-  if (const auto* attention = node.as<op::Attention>())
-    return attention_kernel(*attention, parameter_of(kernel, 96), binding);
-  if (const auto* norm = node.as<op::GroupNorm>()) return group_norm_kernel(*norm, binding);
-  if (const auto* norm = node.as<op::LayerNorm>()) return layer_norm_kernel(*norm, binding);
-  return concat_kernel();
+Kernel CpuBackend::bind_fast(const Node& node, std::string_view kernel,
+                             PackedWeights& weights) const {
+  const at::ScalarType type = tensor_options(target()).dtype().toScalarType();
+  return bind_named(kernels_for(node), kernel,
+                    {routines_, target().precision, type, weights, scratch_});
 }
 
 }  // namespace overpaint::cpu

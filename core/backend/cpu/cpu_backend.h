@@ -14,10 +14,12 @@ class CpuBackend final : public Backend {
   std::string hardware() const override { return hardware_; }
   std::string conditions() const override;
   void release_scratch() const override { scratch_.release(); }
-  std::vector<std::string> candidates(const Node& node) const override;
-  Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
+  Texts candidates(const Node& node) const override;
 
  private:
+  Kernel bind_fast(const Node& node, std::string_view kernel,
+                   PackedWeights& weights) const override;
+
   std::string hardware_;
   const Routines& routines_;
   mutable Arena scratch_;

@@ -15,13 +15,12 @@ struct Binding {
   Arena& scratch;
 };
 
-enum class ConvMethod : uint8_t { Direct, Winograd };
-
 bool winograd_can_run(const op::Conv& conv);
 
 /// `block` is how many rows, or patches, share one pass over the weights.
-Kernel conv_kernel(const op::Conv& conv, ConvMethod method, int64_t block, const Binding& binding);
-Kernel attention_kernel(const op::Attention& attention, int64_t key_block, const Binding& binding);
+Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
+Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
+Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
 Kernel concat_kernel();
@@ -30,7 +29,7 @@ inline void* element_at(const at::Tensor& tensor, int64_t index) {
   return static_cast<char*>(tensor.data_ptr()) + index * tensor.element_size();
 }
 
-/// Runs `task(0)` to `task(count - 1)`, each on whichever thread is free, until `stop` says no.
+/// Runs `task(0)` to `task(count - 1)`, each on a free thread, until `stop` is requested.
 template <class Task>
 void run_tasks(int64_t count, const std::stop_token& stop, const Task& task) {
 #pragma omp parallel for schedule(dynamic) if (count > 1)

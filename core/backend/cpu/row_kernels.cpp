@@ -86,15 +86,15 @@ struct GroupNormKernel {
     run_tasks(call.output.size(0) * norm.groups, call.stop, [&](int64_t task) {
       const Range group{task % norm.groups * group_size, (task % norm.groups + 1) * group_size};
       std::tie(values[2 * task], values[2 * task + 1]) =
-          pool(blocks, task / norm.groups, group, means, squares);
+          merge_moments(blocks, task / norm.groups, group, means, squares);
     });
     return statistics;
   }
 
   /// A group's mean and variance, from the moments of its channels in each block.
-  static std::pair<double, double> pool(const Blocks& blocks, int64_t batch, Range group,
-                                        std::span<const float> means,
-                                        std::span<const float> squares) {
+  static std::pair<double, double> merge_moments(const Blocks& blocks, int64_t batch, Range group,
+                                                 std::span<const float> means,
+                                                 std::span<const float> squares) {
     double sum = 0;
     double square_sum = 0;
     for (int64_t block = batch * blocks.per_batch; block < (batch + 1) * blocks.per_batch;

@@ -1,4 +1,4 @@
-#include "backend/cuda/bands.h"
+#include "backend/cuda/kernels.h"
 
 namespace overpaint::cuda {
 
@@ -6,7 +6,7 @@ void convolve_in_bands(Gpu& gpu, const GpuConvolution& work, int64_t most_elemen
   const auto& [input, weight, output, stride, padding] = work;
   if (std::max(input.numel(), output.numel()) <= most_elements) return gpu.convolve(work);
 
-  // A band's result is made apart and then copied, so the bands are kept well below the limit.
+  // A band's result needs a buffer of its own, so the bands are kept well below the limit.
   const int64_t row_elements =
       std::max(input.size(1) * input.size(3) * stride, output.size(1) * output.size(3));
   const int64_t band_rows = std::max<int64_t>(1, most_elements / 8 / row_elements);

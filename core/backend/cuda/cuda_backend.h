@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/backend.h"
-#include "backend/gpu.h"
+#include "backend/cuda/kernels.h"
+#include "backend/fast_kernel.h"
 
 namespace overpaint::cuda {
 
@@ -13,16 +13,16 @@ class CudaBackend final : public Backend {
   std::string hardware() const override { return hardware_; }
   Gpu* recorder() const override { return &gpu_; }
   Texts candidates(const Node& node) const override;
-  Kernel bind(const Node& node, const std::string& kernel, PackedWeights& weights) const override;
 
  private:
-  /// True if our own products and attention can run, which take Hopper's wgmma instruction.
-  bool has_wgmma() const;
-  Texts conv_candidates(const op::Conv& conv) const;
-  Texts attention_candidates(const op::Attention& attention, const Shape& shape) const;
+  Kernel bind_fast(const Node& node, std::string_view kernel,
+                   PackedWeights& weights) const override;
+  std::vector<FastKernel<Binding>> kernels_for(const Node& node) const;
 
   Gpu& gpu_;
   int capability_;
+  /// True if our own convolution and attention, which use Hopper's wgmma instruction, may run.
+  bool has_wgmma_;
   std::string hardware_;
 };
 

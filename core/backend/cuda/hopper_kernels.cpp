@@ -3,17 +3,17 @@
 
 namespace overpaint::cuda {
 
-Kernel hopper_conv_kernel(const op::Conv& conv, const hopper::Division& division,
+Kernel hopper_conv_kernel(const op::Conv& conv, const hopper::Tiling& tiling,
                           const Binding& binding) {
-  return [conv, division, gpu = &binding.gpu, weight = binding.window_of(conv),
+  return [conv, tiling, gpu = &binding.gpu, weight = binding.window_of(conv),
           bias = binding.bias_of(conv)](const KernelCall& call) {
     const auto shape_of = [](const at::Tensor& x) {
       return Shape{x.size(0), x.size(1), x.size(2), x.size(3)};
     };
     const at::Tensor addend = addend_of(call);
     at::Tensor partials;
-    if (division.splits > 1) {
-      partials = call.output.new_empty({division.splits, call.output.numel()}, at::kFloat);
+    if (tiling.splits > 1) {
+      partials = call.output.new_empty({tiling.splits, call.output.numel()}, at::kFloat);
     }
     gpu->launch(hopper::Convolution{
         .element = element_of(call.output),
@@ -30,7 +30,7 @@ Kernel hopper_conv_kernel(const op::Conv& conv, const hopper::Division& division
         .upsample = conv.upsample,
         .gated = conv.activation == Activation::Geglu,
         .addend_per_batch = addend.defined() && addend.sizes() != call.output.sizes(),
-        .division = division,
+        .tiling = tiling,
         .partials = partials.defined() ? partials.data_ptr<float>() : nullptr});
   };
 }

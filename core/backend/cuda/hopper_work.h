@@ -1,5 +1,5 @@
-// What the kernels for Hopper's tensor cores (H100, H200) are asked to do, in fp16 or bf16. Like
-// work.h, this is read by both nvcc and the engine.
+// The arguments of the kernels for Hopper's tensor cores (H100, H200), in fp16 or bf16. Like
+// work.h, this is compiled by both nvcc and the engine.
 #pragma once
 
 #include "backend/cuda/work.h"
@@ -7,7 +7,7 @@
 namespace overpaint::cuda::hopper {
 
 /// How a product is divided among the blocks.
-struct Division {
+struct Tiling {
   /// An index into kTiles.
   int tile = 0;
   /// Blocks work in clusters of two, which share each load of the weights.
@@ -37,8 +37,8 @@ struct Convolution {
   bool upsample;
   bool gated;
   bool addend_per_batch;
-  Division division;
-  /// Room for a result in fp32 from each split, if there are several.
+  Tiling tiling;
+  /// Workspace for each split's result in fp32, if there are several splits.
   float* partials = nullptr;
 };
 
@@ -61,7 +61,7 @@ struct Attention {
 
 using Work = std::variant<Convolution, Attention>;
 
-/// Return CUDA's error code, which is 0 if the work was queued.
+/// Both return CUDA's error code, which is 0 if the work was queued.
 int launch(const Convolution& convolution, const Queue& queue);
 int launch(const Attention& attention, const Queue& queue);
 

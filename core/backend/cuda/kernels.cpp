@@ -5,8 +5,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <c10/util/ScopeExit.h>
 
-#include "backend/cuda/bands.h"
-#include "backend/cuda/upsampling.h"
+#include "backend/reference/reference.h"
 
 namespace overpaint::cuda {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 using at::Tensor;
 
 /// Where the sums go before the epilogue: the result itself, if they have its shape.
-Tensor room_for_sums(const op::Conv& conv, const Tensor& output) {
+Tensor buffer_for_sums(const op::Conv& conv, const Tensor& output) {
   const int64_t channels = conv.weight.shape[0];
   if (conv.upsample) {
     return output.new_empty(
@@ -35,11 +34,22 @@ Epilogue epilogue_of(const op::Conv& conv, const Tensor& sums, const Tensor& bia
           conv.upsample ? static_cast<int>(call.output.size(2)) : 0};
 }
 
-/// All four phases come from one 2x2 convolution with four times the channels.
+/// Two of three neighbours in the enlarged picture are one pixel of the small one.
+Tensor merge_taps(const Tensor& window, int64_t axis, bool odd) {
+  const std::vector<Tensor> taps = window.split(1, axis);
+  return odd ? at::cat({taps[0].add(taps[1]), taps[2]}, axis)
+             : at::cat({taps[0], taps[1].add(taps[2])}, axis);
+}
+
+/// Upsampling and a 3x3 window are exactly four 2x2 windows, which take 2.25 times fewer
+/// multiplications. Each window makes the pixels of one phase, 2 * (row % 2) + column % 2, and all
+/// four run as one convolution with four times the channels.
 Packing phase_packing(at::ScalarType type) {
   return {"phases side by side", [type](const Tensor& window) {
             std::vector<Tensor> phases(4);
-            for (int phase = 0; phase < 4; ++phase) phases[phase] = upsampling_taps(window, phase);
+            for (int phase = 0; phase < 4; ++phase) {
+              phases[phase] = merge_taps(merge_taps(window, 2, phase / 2 == 1), 3, phase % 2 == 1);
+            }
             return plain_packing(type).apply(at::cat(phases));
           }};
 }
@@ -74,7 +84,7 @@ Tensor addend_of(const KernelCall& call) {
   return call.inputs.size() > 1 ? call.inputs[1] : Tensor();
 }
 
-Kernel product_kernel(const op::Conv& conv, int rank, const Binding& binding) {
+Kernel matmul_kernel(const op::Conv& conv, const Binding& binding, int rank) {
   return [conv, rank, gpu = &binding.gpu, weight = binding.plain(conv.weight).flatten(1),
           bias = binding.bias_of(conv)](const KernelCall& call) {
     const Tensor input = call.inputs[0].flatten(0, 2);
@@ -85,7 +95,7 @@ Kernel product_kernel(const op::Conv& conv, int rank, const Binding& binding) {
                      call.output.flatten(0, 2), rank});
       return;
     }
-    const Tensor sums = room_for_sums(conv, call.output);
+    const Tensor sums = buffer_for_sums(conv, call.output);
     gpu->multiply({input, weight, bias, {}, sums.flatten(0, 2), rank});
     gpu->launch(epilogue_of(conv, sums, {}, call));
   };
@@ -95,10 +105,10 @@ Kernel conv_kernel(const op::Conv& conv, const Binding& binding) {
   return [conv, gpu = &binding.gpu, weight = binding.window_of(conv),
           bias = binding.bias_of(conv)](const KernelCall& call) {
     Tensor input = call.inputs[0];
-    // cuDNN pads both sides alike, and the VAE's downsamplers pad only the far ones.
+    // cuDNN pads both sides alike, and the VAE's downsamplers pad only right and below.
     if (conv.stride == 2 && conv.padding == 0)
       input = at::constant_pad_nd(input, {0, 0, 0, 1, 0, 1});
-    const Tensor sums = room_for_sums(conv, call.output);
+    const Tensor sums = buffer_for_sums(conv, call.output);
     convolve_in_bands(*gpu, {input.permute({0, 3, 1, 2}), weight, sums.permute({0, 3, 1, 2}),
                              conv.stride, conv.padding});
     gpu->launch(epilogue_of(conv, sums, bias, call));
@@ -112,14 +122,14 @@ Kernel concat_kernel(const Binding& binding) {
   };
 }
 
-Kernel attention_kernel(const std::string& name, Kernel reference) {
-  return [cudnn = name == "cudnn_sdpa", flash = name != "efficient_sdpa",
-          reference = std::move(reference)](const KernelCall& call) {
+Kernel sdpa_kernel(const Node& node, Sdpa method, const Binding& binding) {
+  return [method, reference = reference_kernel(node, binding.type, binding.weights)](
+             const KernelCall& call) {
     const auto allow = [](bool by_cudnn, bool by_flash) {
       at::globalContext().setSDPUseCuDNN(by_cudnn);
       at::globalContext().setSDPUseFlash(by_flash);
     };
-    allow(cudnn, flash);
+    allow(method == Sdpa::Cudnn, method != Sdpa::Efficient);
     const auto restore = c10::make_scope_exit([&] { allow(true, true); });
     reference(call);
   };

@@ -5,16 +5,16 @@
 
 namespace overpaint::cuda {
 
-/// What a kernel is bound to.
+/// The card, the element type and the weights that a kernel uses.
 struct Binding {
   Gpu& gpu;
   at::ScalarType type;
   PackedWeights& weights;
 
   at::Tensor plain(const Weight& weight) const { return weights.get(weight, plain_packing(type)); }
-  /// Undefined if it has none.
+  /// An undefined tensor if the convolution has no bias.
   at::Tensor bias_of(const op::Conv& conv) const;
-  /// Its weight, channels-last. For an upsampling, the 2x2 windows of the four phases in turn.
+  /// The weight, channels-last. For an upsampling, the 2x2 windows of the four phases in turn.
   at::Tensor window_of(const op::Conv& conv) const;
 };
 
@@ -25,20 +25,27 @@ Rows rows_of(const at::Tensor& input, const at::Tensor& output);
 /// A convolution's second input, or an undefined tensor.
 at::Tensor addend_of(const KernelCall& call);
 
-Kernel product_kernel(const op::Conv& conv, int rank, const Binding& binding);
+/// Runs a convolution whole or, if its input or result exceeds `most_elements`, in bands of rows.
+/// Most of cuDNN's kernels count elements in 32 bits.
+void convolve_in_bands(Gpu& gpu, const GpuConvolution& work, int64_t most_elements = INT32_MAX);
+
+Kernel matmul_kernel(const op::Conv& conv, const Binding& binding, int rank);
 Kernel conv_kernel(const op::Conv& conv, const Binding& binding);
 Kernel concat_kernel(const Binding& binding);
 
 /// False for groups too wide for one block of threads.
 bool can_normalise_groups(const op::GroupNorm& norm, const Shape& shape, Element element);
-Kernel group_norm_kernel(const op::GroupNorm& norm, int split_pixels, const Binding& binding);
+Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding, int split_pixels);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
 
-/// LibTorch's attention, kept from the back ends that it would prefer to the one named. They all
-/// keep the scores in fp32, so SD 2.1's do not overflow.
-Kernel attention_kernel(const std::string& name, Kernel reference);
+/// LibTorch's implementations of attention, in the order that it prefers them. All keep the scores
+/// in fp32, so SD 2.1's do not overflow.
+enum class Sdpa : uint8_t { Cudnn, Flash, Efficient };
 
-Kernel hopper_conv_kernel(const op::Conv& conv, const hopper::Division& division,
+/// The reference attention, with the implementations before `method` switched off.
+Kernel sdpa_kernel(const Node& node, Sdpa method, const Binding& binding);
+
+Kernel hopper_conv_kernel(const op::Conv& conv, const hopper::Tiling& tiling,
                           const Binding& binding);
 Kernel hopper_attention_kernel(const op::Attention& attention, const Binding& binding);
 

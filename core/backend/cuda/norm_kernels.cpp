@@ -5,7 +5,7 @@ namespace overpaint::cuda {
 namespace {
 
 /// How many groups a block takes: the fewest whose channels are whole accesses and span
-/// `least_bytes`, or else the most that its threads can hold. 0 if not even one number suits.
+/// `least_bytes`, or else the most that its threads can hold. Returns 0 if no count fits.
 int choose_block_groups(const Rows& rows, int groups, int least_bytes) {
   const int element_bytes = rows.element == Element::Fp32 ? 4 : 2;
   int chosen = 0;
@@ -22,7 +22,7 @@ int choose_block_groups(const Rows& rows, int groups, int least_bytes) {
 /// Sets the norm's block of groups and its splits, so that even one picture fills the card.
 void divide(GroupNorm& norm, int split_pixels, int multiprocessors) {
   const Rows& rows = norm.rows;
-  // Few pixels are done sooner in one launch than by more blocks in two.
+  // For few pixels, one launch is faster than two launches with more blocks.
   const bool is_whole = rows.pixels <= 2 * split_pixels;
   norm.block_groups = choose_block_groups(rows, norm.groups, is_whole ? 64 : 128);
   if (is_whole) return;
@@ -39,7 +39,7 @@ bool can_normalise_groups(const op::GroupNorm& norm, const Shape& shape, Element
   return choose_block_groups(rows, norm.groups, 0) > 0;
 }
 
-Kernel group_norm_kernel(const op::GroupNorm& norm, int split_pixels, const Binding& binding) {
+Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding, int split_pixels) {
   return [norm, split_pixels, gpu = &binding.gpu, scale = binding.plain(norm.scale),
           bias = binding.plain(norm.bias)](const KernelCall& call) {
     GroupNorm work{

@@ -13,30 +13,28 @@ struct ProductSize {
   int64_t phases;
   bool gated;
 
-  int64_t tiles(const Division& division) const {
-    const Tile tile = kTiles[division.tile];
-    return round_up(divide_up(rows, tile.rows), division.paired ? 2 : 1) *
+  int64_t tiles(const Tiling& tiling) const {
+    const Tile tile = kTiles[tiling.tile];
+    return round_up(divide_up(rows, tile.rows), tiling.paired ? 2 : 1) *
            divide_up(columns, tile.columns) * phases;
   }
 };
 
 /// A step takes as long as its products or its loads, and a ping-pong tile hides its epilogue. The
-/// rates are rough ones from the H100's data sheet, which only have to rank the divisions.
-double estimate_microseconds(const ProductSize& size, const Division& division,
-                             int multiprocessors) {
-  const Tile tile = kTiles[division.tile];
+/// rates are rough ones from the H100's data sheet, which only have to rank the tilings.
+double estimate_microseconds(const ProductSize& size, const Tiling& tiling, int multiprocessors) {
+  const Tile tile = kTiles[tiling.tile];
   const double area = tile.rows * tile.columns;
-  const double loaded = tile.rows + tile.columns * (division.paired ? 0.5 : 1);
+  const double loaded = tile.rows + tile.columns * (tiling.paired ? 0.5 : 1);
   const double step = std::max(area / 54000, loaded / 600);
-  const double products = step * static_cast<double>(divide_up(size.steps, division.splits));
+  const double products = step * static_cast<double>(divide_up(size.steps, tiling.splits));
   const double epilogue = area / (size.gated ? 12000 : 20000) * (tile.ping_pong ? 2 : 1);
   const auto waves =
-      static_cast<double>(divide_up(size.tiles(division) * division.splits, multiprocessors));
+      static_cast<double>(divide_up(size.tiles(tiling) * tiling.splits, multiprocessors));
   const double each = tile.ping_pong ? std::max(products, epilogue) : products + epilogue;
-  const auto partials =
-      static_cast<double>(size.rows * size.columns * size.phases * division.splits);
-  return products + epilogue + (waves - 1) * each + (division.paired ? 0.5 : 0) +
-         (division.splits > 1 ? 2 + partials / 700000 : 0);
+  const auto partials = static_cast<double>(size.rows * size.columns * size.phases * tiling.splits);
+  return products + epilogue + (waves - 1) * each + (tiling.paired ? 0.5 : 0) +
+         (tiling.splits > 1 ? 2 + partials / 700000 : 0);
 }
 
 }  // namespace
@@ -48,27 +46,26 @@ bool can_convolve(const op::Conv& conv) {
          conv.weight.shape[1] % 8 == 0;
 }
 
-std::vector<Division> rank_divisions(const op::Conv& conv, const Shape& result,
-                                     int multiprocessors) {
+std::vector<Tiling> rank_tilings(const op::Conv& conv, const Shape& result, int multiprocessors) {
   const int64_t phases = conv.upsample ? 4 : 1;
   const int64_t taps = conv.upsample ? 4 : conv.kernel * conv.kernel;
   const ProductSize size{result.rows() / phases, conv.weight.shape[0],
                          divide_up(conv.weight.shape[1], kStepChannels) * taps, phases,
                          conv.activation == Activation::Geglu};
-  std::vector<Division> divisions;
+  std::vector<Tiling> tilings;
   for (int tile = 0; tile < std::ssize(kTiles); ++tile) {
     for (const bool paired : {false, true}) {
-      const Division whole{tile, paired};
-      divisions.push_back(whole);
+      const Tiling whole{tile, paired};
+      tilings.push_back(whole);
       // GEGLU needs whole sums, and a split of under four steps does not fill the pipeline.
       const int64_t splits = std::min(multiprocessors / size.tiles(whole), size.steps / 4);
-      if (splits > 1 && !size.gated) divisions.push_back({tile, paired, static_cast<int>(splits)});
+      if (splits > 1 && !size.gated) tilings.push_back({tile, paired, static_cast<int>(splits)});
     }
   }
-  std::ranges::stable_sort(divisions, {}, [&](const Division& division) {
-    return estimate_microseconds(size, division, multiprocessors);
+  std::ranges::stable_sort(tilings, {}, [&](const Tiling& tiling) {
+    return estimate_microseconds(size, tiling, multiprocessors);
   });
-  return divisions;
+  return tilings;
 }
 
 }  // namespace overpaint::cuda::hopper

@@ -6,11 +6,10 @@
 
 namespace overpaint::cuda::hopper {
 
-/// Whether our own kernel for Hopper takes this convolution, in fp16 or bf16.
+/// True if our own kernel for Hopper can run this convolution, in fp16 or bf16.
 bool can_convolve(const op::Conv& conv);
 
-/// The ways to divide it, with the one that should be fastest first.
-std::vector<Division> rank_divisions(const op::Conv& conv, const Shape& result,
-                                     int multiprocessors);
+/// The possible tilings of a convolution, in order of their estimated time.
+std::vector<Tiling> rank_tilings(const op::Conv& conv, const Shape& result, int multiprocessors);
 
 }  // namespace overpaint::cuda::hopper

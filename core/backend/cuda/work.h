@@ -1,17 +1,17 @@
-// What our own CUDA kernels are asked to do. No header of LibTorch's or CUDA's comes in here, so
-// that both nvcc and the engine can read it.
+// The arguments of our own CUDA kernels. This includes no LibTorch or CUDA header, so that both
+// nvcc and the engine can compile it.
 #pragma once
 
 #include <algorithm>
 #include <variant>
 
-#include "graph/graph.h"
+#include "graph/tensors.h"
 
 namespace overpaint::cuda {
 
 enum class Element : uint8_t { Fp32, Bf16, Fp16 };
 
-/// An op's first input and its result, which has these sizes. Weights are of the same element.
+/// An op's first input, its result, and the result's sizes. Weights have the same element type.
 struct Rows {
   const void* input;
   void* output;
@@ -39,9 +39,9 @@ struct GroupNorm {
   /// A block of threads takes this many neighbouring groups, in one of `splits` ranges of pixels.
   int block_groups = 1;
   int splits = 1;
-  /// Room for [batch][group][split][mean, variance], if there are several splits.
+  /// Workspace of [batch][group][split][mean, variance], if there are several splits.
   float* partials = nullptr;
-  /// [batch][group][mean, variance], or null if nobody wants them.
+  /// [batch][group][mean, variance], or null if the caller does not need them.
   double* statistics = nullptr;
   /// True if `statistics` is read in place of the input's own, and false if it is written.
   bool statistics_given = false;
@@ -61,8 +61,8 @@ struct Epilogue {
   Activation activation;
   const void* addend;
   bool addend_per_batch;
-  /// If not 0, the result's width. The input then holds the four phases of an upsampling side by
-  /// side, on a grid of half the result's size plus one.
+  /// The result's width for an upsampling, or else 0. The input then holds the four phases of an
+  /// upsampling side by side, on a grid of half the result's size plus one.
   int upsampled_width;
 };
 
@@ -73,7 +73,7 @@ struct Concat {
   int first_channels;
 };
 
-/// For the kernels that run on every card.
+/// The arguments of any kernel that runs on every card.
 using Work = std::variant<GroupNorm, LayerNorm, Epilogue, Concat>;
 
 /// Where a kernel is queued.

@@ -18,7 +18,12 @@ namespace {
 
 using at::Tensor;
 using Inputs = std::span<const Tensor>;
-using Function = std::function<Tensor(Inputs)>;
+
+/// Makes a kernel from a function of the inputs. That must return a new tensor, and not a view of
+/// an input, whose place in the arena will be reused.
+Kernel computing(const auto& function) {
+  return [function](const KernelCall& call) { call.output = function(call.inputs).contiguous(); };
+}
 
 Tensor to_nchw(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
 Tensor to_nhwc(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
@@ -40,7 +45,7 @@ Tensor enlarge(const Tensor& x, const Shape& shape) {
 
 Tensor convolve(Tensor x, const Tensor& weight, const Tensor& bias, const op::Conv& conv,
                 const Shape& shape) {
-  if (conv.kernel == 1 && conv.stride == 1) return at::linear(x, weight.flatten(1), bias);
+  if (conv.is_linear()) return at::linear(x, weight.flatten(1), bias);
   x = to_nchw(conv.upsample ? enlarge(x, shape) : x);
   const auto excess = [&](int64_t output, int64_t input) {
     return std::max<int64_t>(0,
@@ -61,11 +66,11 @@ Tensor normalise_by(Tensor& statistics, const Tensor& x, const op::GroupNorm& no
   }
   const std::vector<Tensor> moments = statistics.to(grouped).unsqueeze(1).chunk(2, 3);
   const Tensor normal = grouped.sub(moments[0]).div_(moments[1].add(norm.epsilon).sqrt());
-  const Tensor y = normal.reshape(x.sizes()).mul_(scale).add_(bias).to(x);
-  return norm.silu ? at::silu(y) : y;
+  return normal.reshape(x.sizes()).mul_(scale).add_(bias).to(x);
 }
 
-struct Binder {
+/// The reference kernel of each op.
+struct ReferenceTable {
   Shape shape;
   at::TensorOptions options;
   PackedWeights& weights;
@@ -74,33 +79,38 @@ struct Binder {
     return weights.get(weight, plain_packing(options.dtype().toScalarType()));
   }
 
-  Function operator()(const op::Input&) const { return {}; }
+  /// An input is copied in by the network, and has no kernel.
+  Kernel operator()(const op::Input&) const { return {}; }
 
-  Function operator()(const op::Conv& conv) const {
-    return [conv, shape = shape, weight = load(conv.weight),
-            bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
+  Kernel operator()(const op::Conv& conv) const {
+    return computing([conv, shape = shape, weight = load(conv.weight),
+                      bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
       const Tensor y = activate(convolve(in[0], weight, bias, conv, shape), conv.activation);
       return in.size() > 1 ? y.add(in[1]) : y;
-    };
+    });
   }
 
-  Function operator()(const op::GroupNorm& norm) const {
-    return [norm, scale = load(norm.scale), bias = load(norm.bias)](Inputs in) {
+  Kernel operator()(const op::GroupNorm& norm) const {
+    return [norm, scale = load(norm.scale), bias = load(norm.bias)](const KernelCall& call) {
+      const Tensor& x = call.inputs[0];
       // The channels-last kernel takes the variance from a sum of squares, which cancels badly.
-      const Tensor x = to_nchw(in[0]).contiguous();
-      const Tensor y = to_nhwc(at::group_norm(x, norm.groups, scale, bias, norm.epsilon));
-      return norm.silu ? at::silu(y) : y;
+      const Tensor y = call.statistics
+                           ? normalise_by(*call.statistics, x, norm, scale, bias)
+                           : to_nhwc(at::group_norm(to_nchw(x).contiguous(), norm.groups, scale,
+                                                    bias, norm.epsilon));
+      call.output = (norm.silu ? at::silu(y) : y).contiguous();
     };
   }
 
-  Function operator()(const op::LayerNorm& norm) const {
-    return [epsilon = norm.epsilon, scale = load(norm.scale), bias = load(norm.bias)](Inputs in) {
-      return at::layer_norm(in[0], scale.sizes(), scale, bias, epsilon);
-    };
+  Kernel operator()(const op::LayerNorm& norm) const {
+    return computing(
+        [epsilon = norm.epsilon, scale = load(norm.scale), bias = load(norm.bias)](Inputs in) {
+          return at::layer_norm(in[0], scale.sizes(), scale, bias, epsilon);
+        });
   }
 
-  Function operator()(const op::Attention& attention) const {
-    return [attention](Inputs given) {
+  Kernel operator()(const op::Attention& attention) const {
+    return computing([attention](Inputs given) {
       const std::vector<Tensor> in = attention_operands(given);
       const auto by_head = [&](const Tensor& x) {
         return x.flatten(1, 2).unflatten(2, {attention.heads, -1}).transpose(1, 2);
@@ -109,50 +119,51 @@ struct Binder {
                                               attention.causal)
           .transpose(1, 2)
           .reshape(in[0].sizes());
-    };
+    });
   }
 
-  Function operator()(const op::Activate& op) const {
-    return [op](Inputs in) { return activate(in[0], op.activation); };
+  Kernel operator()(const op::Activate& op) const {
+    return computing([op](Inputs in) { return activate(in[0], op.activation); });
   }
 
-  Function operator()(const op::Add&) const {
-    return [](Inputs in) { return in[0].add(in[1]); };
+  Kernel operator()(const op::Add&) const {
+    return computing([](Inputs in) { return in[0].add(in[1]); });
   }
 
-  Function operator()(const op::Concat&) const {
-    return [](Inputs in) { return at::cat({in[0], in[1]}, -1); };
+  Kernel operator()(const op::Concat&) const {
+    return computing([](Inputs in) { return at::cat({in[0], in[1]}, -1); });
   }
 
-  Function operator()(const op::Upsample&) const {
-    return [shape = shape](Inputs in) { return enlarge(in[0], shape); };
+  Kernel operator()(const op::Upsample&) const {
+    return computing([shape = shape](Inputs in) { return enlarge(in[0], shape); });
   }
 
-  Function operator()(const op::Embed& embed) const {
-    return [tokens = load(embed.tokens), positions = load(embed.positions)](Inputs in) {
+  Kernel operator()(const op::Embed& embed) const {
+    return computing([tokens = load(embed.tokens), positions = load(embed.positions)](Inputs in) {
       const Tensor known = at::embedding(tokens, in[0].clamp_min(0).squeeze(-1).to(at::kLong));
       return known.where(in[0].ge(0), in[1]).add(positions);
-    };
+    });
   }
 
-  Function operator()(const op::Sinusoid& sinusoid) const {
+  Kernel operator()(const op::Sinusoid& sinusoid) const {
     const int half = sinusoid.width / 2;
     const Tensor frequencies = at::arange(half, options.dtype(at::kFloat))
                                    .mul(-std::log(10000.0))
                                    .div(half - sinusoid.frequency_shift)
                                    .exp();
-    return [frequencies, cosines_first = sinusoid.cosines_first, options = options](Inputs in) {
-      const Tensor angles = in[0].unsqueeze(-1).mul(frequencies);
-      const Tensor waves = cosines_first ? at::cat({angles.cos(), angles.sin()}, -1)
-                                         : at::cat({angles.sin(), angles.cos()}, -1);
-      return waves.flatten(3).to(options);
-    };
+    return computing(
+        [frequencies, cosines_first = sinusoid.cosines_first, options = options](Inputs in) {
+          const Tensor angles = in[0].unsqueeze(-1).mul(frequencies);
+          const Tensor waves = cosines_first ? at::cat({angles.cos(), angles.sin()}, -1)
+                                             : at::cat({angles.sin(), angles.cos()}, -1);
+          return waves.flatten(3).to(options);
+        });
   }
 
-  Function operator()(const op::Pick&) const {
-    return [shape = shape](Inputs in) {
+  Kernel operator()(const op::Pick&) const {
+    return computing([shape = shape](Inputs in) {
       return in[0].gather(2, in[1].to(at::kLong).expand(shape.sizes()));
-    };
+    });
   }
 };
 
@@ -160,20 +171,7 @@ struct Binder {
 
 Kernel reference_kernel(const Node& node, const at::TensorOptions& options,
                         PackedWeights& weights) {
-  const Binder binder{node.shape, options, weights};
-  Function function = std::visit(binder, node.op);
-  if (const auto* norm = node.as<op::GroupNorm>()) {
-    return [norm = *norm, function, scale = binder.load(norm->scale),
-            bias = binder.load(norm->bias)](const KernelCall& call) {
-      call.output =
-          (call.statistics ? normalise_by(*call.statistics, call.inputs[0], norm, scale, bias)
-                           : function(call.inputs))
-              .contiguous();
-    };
-  }
-  return [function = std::move(function)](const KernelCall& call) {
-    call.output = function(call.inputs).contiguous();
-  };
+  return std::visit(ReferenceTable{node.shape, options, weights}, node.op);
 }
 
 }  // namespace overpaint

@@ -1,5 +1,5 @@
-// Attention with a running softmax (Dao et al., "FlashAttention"). Queries lie across the lanes,
-// so that no maximum or sum ever crosses them, and scores come out as a panel for the next product.
+// Attention with a running softmax (Dao et al., "FlashAttention"). Each SIMD lane holds one query,
+// so no maximum or sum crosses lanes, and the scores come out as a panel for the next product.
 #pragma once
 
 #include "backend/cpu/simd/functions.h"
@@ -43,7 +43,7 @@ class QueryBlock {
     highest_.fill(splat(kMasked));
   }
 
-  void take_keys(int64_t first_key) {
+  void add_key_block(int64_t first_key) {
     const Word* block = head_.packed + first_key / head_.key_block * head_.block_words;
     const int64_t keys = std::min(head_.key_block, head_.key_count - first_key);
     const int64_t even_keys = (keys + 1) / 2 * 2;
@@ -83,7 +83,7 @@ class QueryBlock {
     }
   }
 
-  /// Turns the scores into weights, in place. Returns what the earlier blocks' weights shrink by.
+  /// Turns the scores into softmax weights, in place. Returns the factor for the earlier blocks.
   [[gnu::noinline]] PanelRow exponentiate(int64_t keys) {
     const float scale = kLog2E / __builtin_sqrtf(static_cast<float>(head_.width));
     PanelRow highest = highest_;
@@ -141,7 +141,7 @@ class QueryBlock {
 template <class T>
 void attend(const AttentionHead& head, int64_t first_query, Word* scratch) {
   QueryBlock<T> block(head, first_query, scratch);
-  for (int64_t key = 0; key < head.key_count; key += head.key_block) block.take_keys(key);
+  for (int64_t key = 0; key < head.key_count; key += head.key_block) block.add_key_block(key);
   block.finish();
 }
 

@@ -1,4 +1,4 @@
-// Convolution as an implicit matrix product: rows are read where they lie, through pointers.
+// Convolution as an implicit matrix product: input pixels are read in place, through pointers.
 #pragma once
 
 #include "backend/cpu/simd/functions.h"
@@ -7,8 +7,8 @@
 namespace overpaint::cpu {
 namespace {
 
-/// The weights that all of a block's rows pass over before the next are fetched. Two such chunks
-/// stay in the second-level cache.
+/// The size of a chunk of weights. All rows of a block use one chunk before the next is fetched,
+/// and two chunks fit in the second-level cache.
 constexpr int64_t kCachedWords = int64_t{128} * 1024 / (kPanelWidth * 4);
 
 /// T is the type of the values, and P that of the products.
@@ -137,11 +137,11 @@ class ConvolutionBlock {
     }
   }
 
-  /// Each result is made from `sums_each` of the panel's columns.
+  /// Each result is made from `columns_per_result` of the panel's columns.
   template <class Activate>
-  void write(int64_t tile, int64_t panel, int64_t sums_each, Activate activate) {
-    const int64_t first = panel * kPanelWidth / sums_each;
-    const int64_t count = std::min(kPanelWidth / sums_each, conv_.channels - first);
+  void write(int64_t tile, int64_t panel, int64_t columns_per_result, Activate activate) {
+    const int64_t first = panel * kPanelWidth / columns_per_result;
+    const int64_t count = std::min(kPanelWidth / columns_per_result, conv_.channels - first);
     const auto* addend = static_cast<const T*>(conv_.addend);
     for (int64_t row = tile * kTileRows; row < std::min(rows_, (tile + 1) * kTileRows); ++row) {
       T* output = static_cast<T*>(conv_.output) + destinations_[row] + first;

@@ -9,12 +9,12 @@
 namespace overpaint::cpu {
 namespace {
 
-// These leave room for what rounding adds. Winograd's transform shrinks the weights, so they get
+// These limits leave a margin for rounding. Winograd's transform shrinks the weights, so they get
 // the larger share.
 constexpr float kLargestInteger = 32600;
 constexpr float kInputNorm = 24200;
 constexpr float kWeightNorm = 88000;
-/// Stands in for squares that underflow, and keeps zeros from being divided by.
+/// Added to sums of squares, so that one that is zero or underflows causes no division by zero.
 constexpr float kLeastSquare = 1e-30F;
 
 inline float norm_of(Floats squares) {
@@ -27,7 +27,7 @@ inline Floats magnitude(Floats x) { return as_floats(as_words(x) & 0x7FFFFFFF); 
 
 /// Words of `low` and `high` times `factor`, rounded to int16.
 inline Floats quantize(Floats low, Floats high, Floats factor) {
-  // Beside this number, a float's lowest bits count ones.
+  // Adding this number leaves the nearest integer in a float's lowest bits.
   constexpr float kRounder = 3 << 22;
   return as_floats((as_words(low * factor + kRounder) & 0xFFFF) | as_words(high * factor + kRounder)
                                                                       << 16);
@@ -57,7 +57,7 @@ void quantize_rows(const Rows& rows, const float* balance, int64_t words) {
   }
 }
 
-inline void weigh_columns(const Rows& rows, float* shares, float* squares) {
+inline void measure_columns(const Rows& rows, float* shares, float* squares) {
   for (int64_t row = 0; row < rows.count; ++row) {
     const float* input = static_cast<const float*>(rows.input) + row * rows.channels;
     Floats total{};
@@ -106,7 +106,7 @@ class ColumnPacker {
     }(std::make_integer_sequence<int64_t, kLanes>());
   }
 
-  /// The least that keeps each value and each tap's norm within bounds.
+  /// The smallest scale that keeps each value and each tap's norm within bounds.
   Floats scale_of(Range words) const {
     std::array<Floats, kMaxTaps> squares{};
     Floats largest{};

@@ -1,5 +1,5 @@
-// Compiled once for each instruction set. Nothing here may have external linkage but the table:
-// of an inline function's copies the linker keeps one, and it might be the AVX-512 one.
+// Compiled once for each instruction set. Only the table may have external linkage: the linker
+// keeps one copy of an inline function, and might keep the AVX-512 copy.
 #include "backend/cpu/simd/routines.h"
 
 #include "backend/cpu/simd/attention.h"
@@ -18,7 +18,7 @@ constexpr Routines kRoutines{
     .integer = {convolve<T, Int16>, winograd<T, Int16>},
     .quantize = quantize_rows<T>,
     .pack_integers = pack_integers,
-    .weigh_columns = weigh_columns,
+    .measure_columns = measure_columns,
     .pack_keys = pack_keys<T>,
     .attend = attend<T>,
     .moments = moments<T>,

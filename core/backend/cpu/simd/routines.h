@@ -1,10 +1,10 @@
-// The vector routines' interface. Each does one thread's share of an op, on raw memory whose
-// elements are fp32 or bf16 as the table that it comes from says.
+// The vector routines' interface. A routine does one thread's share of an op, on raw memory. Its
+// elements are fp32 or bf16, depending on the table that the routine comes from.
 #pragma once
 
 #include <cstdint>
 
-#include "graph/graph.h"
+#include "graph/tensors.h"
 
 namespace overpaint::cpu {
 
@@ -29,7 +29,7 @@ struct Convolution {
   int64_t input_height = 0;
   int64_t input_width = 0;
   int64_t input_channels = 0;
-  /// From one pixel to the next, and the pixel that `input` points at.
+  /// The stride between pixels, and the index of the pixel that `input` points at.
   int64_t pixel_words = 0;
   int64_t first_pixel = 0;
   /// A pixel of zeros, which stands for the padding.
@@ -40,8 +40,8 @@ struct Convolution {
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t padding = 0;
-  /// 1 if each input pixel stands for two by two, else 0.
-  int64_t doublings = 0;
+  /// 1 if the input is first upsampled to twice its size, else 0.
+  int64_t upsample_shift = 0;
 
   /// [panel][tap][word][column], and [panel][column]. With Geglu, the second half of each panel
   /// holds the gates of the first.
@@ -61,20 +61,20 @@ struct Convolution {
   bool addend_per_batch = false;
 
   [[gnu::always_inline]] const Word* pixel_at(int64_t batch, int64_t y, int64_t x) const {
-    y >>= doublings;
-    x >>= doublings;
+    y >>= upsample_shift;
+    x >>= upsample_shift;
     if (y < 0 || y >= input_height || x < 0 || x >= input_width) return zeros;
     return input + ((batch * input_height + y) * input_width + x - first_pixel) * pixel_words;
   }
 };
 
-/// One panel of weights on its way to int16.
+/// One panel of weights to quantise to int16.
 struct IntegerPanel {
   /// [column][channel][tap].
   const float* source = nullptr;
   int64_t channels = 0;
   int64_t taps = 0;
-  /// What each input channel is multiplied by, and its weights divided by.
+  /// A factor for each channel, as in SmoothQuant: inputs are multiplied by it, weights divided.
   const float* balance = nullptr;
 
   /// [tap][word][column].
@@ -88,7 +88,7 @@ struct IntegerPanel {
 /// Winograd's kernel makes a patch of outputs from a square of kPoints by kPoints products.
 constexpr int64_t kPatchSide = 4;
 constexpr int64_t kPoints = 6;
-/// The words of each tap that it transforms at a time.
+/// How many words of each tap Winograd's kernel transforms at a time.
 constexpr int64_t kChunkWords = 64;
 
 /// Where a thread keeps its transformed values, in words. Each point has a plane of each kind.
@@ -134,7 +134,7 @@ struct AttentionHead {
   /// The keys that are scored at a time: a multiple of kTileRows.
   int64_t key_block = 0;
 
-  /// Zeroed room for each block of keys: its keys as [key][key_words], and then its values as
+  /// Zeroed memory for each block of keys: its keys as [key][key_words], and then its values as
   /// [padded_width][key].
   Word* packed = nullptr;
   int64_t key_words = 0;
@@ -168,8 +168,8 @@ struct Routines {
   /// Writes each row as `words` words of int16, and then their scale.
   void (*quantize)(const Rows&, const float* balance, int64_t words);
   void (*pack_integers)(const IntegerPanel&);
-  /// Adds to each column of fp32 rows its share of each row's norm, and the square of that.
-  void (*weigh_columns)(const Rows&, float* shares, float* squares);
+  /// Sums |x| / (the row's norm) down each column of fp32 rows, and the square of that too.
+  void (*measure_columns)(const Rows&, float* shares, float* squares);
 
   void (*pack_keys)(const AttentionHead&);
   /// `scratch` has room for `(key_words + padded_width) * panel_width` words.
@@ -185,7 +185,7 @@ struct RoutineTables {
   Routines bf16;
 };
 
-// simd/routines.cpp is compiled once for each of these.
+// simd/routines.cpp is compiled once for each of these tables.
 extern const RoutineTables kAvx512Bf16Routines;
 extern const RoutineTables kAvx512VnniRoutines;
 extern const RoutineTables kAvx512Routines;

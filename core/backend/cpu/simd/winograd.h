@@ -33,7 +33,7 @@ class PatchBlock {
       }(std::make_integer_sequence<int64_t, kPoints>());
     }
     for (int64_t row = 0; row < patches_.end - patches_.begin; ++row) {
-      prefetch_ends(panel, row + 2);
+      prefetch_outputs(panel, row + 2);
       finish(panel, row);
     }
   }
@@ -169,22 +169,26 @@ class PatchBlock {
       tile.clear();
       tile.multiply(strided_rows(inputs + first * kChunkWords, kChunkWords), weights, words,
                     next_inputs);
-      const auto keep = [&](auto& keep_one) {
+      const auto store_sums = [&](auto& store_one) {
         if constexpr (kIsInt16<P>) {
           tile.rescale([&](int64_t row) { return plane[layout_.rows * kChunkWords + first + row]; },
-                       conv_.scales + (panel * layout_.chunks + chunk) * kPanelWidth, keep_one);
+                       conv_.scales + (panel * layout_.chunks + chunk) * kPanelWidth, store_one);
         } else {
-          tile.for_each(keep_one);
+          tile.for_each(store_one);
         }
       };
       const auto set = [&](Floats sum, int64_t row, int64_t at) { sums[first + row][at] = sum; };
       const auto add = [&](Floats sum, int64_t row, int64_t at) { sums[first + row][at] += sum; };
-      chunk == 0 ? keep(set) : keep(add);
+      if (chunk == 0) {
+        store_sums(set);
+      } else {
+        store_sums(add);
+      }
     }
   }
 
-  /// A panel takes a few bytes from each of many pixels, which the processor cannot foresee.
-  void prefetch_ends(int64_t panel, int64_t row) const {
+  /// A panel writes a few bytes in each of many pixels, which the hardware prefetcher misses.
+  void prefetch_outputs(int64_t panel, int64_t row) const {
     const int64_t first = first_output(corner_of(row)) + panel * kPanelWidth;
     for (int64_t pixel = 0; pixel < kPatchSide * kPatchSide; ++pixel) {
       const int64_t index =

@@ -2,6 +2,7 @@
 #include "backend/cuda/module/elementwise_kernels.h"
 #include "backend/cuda/module/hopper/convolution_kernel.h"
 #include "backend/cuda/module/hopper/tensor_maps.h"
+#include "base/numbers.h"
 
 namespace overpaint::cuda::hopper {
 namespace {
@@ -27,10 +28,8 @@ __global__ void add_splits(Epilogue work, int splits) {
   total.store(rows.output, access.index);
 }
 
-int parts_of(int64_t whole, int part) { return static_cast<int>((whole + part - 1) / part); }
-
 std::optional<Product> lay_out(const Convolution& work) {
-  const Tile tile = kTiles[work.division.tile];
+  const Tile tile = kTiles[work.tiling.tile];
   const Shape& input = work.input_shape;
   const Shape grid = work.upsample ? input : work.output_shape;
   const int window = work.upsample ? 2 : work.window;
@@ -45,8 +44,8 @@ std::optional<Product> lay_out(const Convolution& work) {
   const auto weight_map =
       tiled_map<2>(work.weight, {depth, weight_rows}, {depth}, {kStepChannels, tile.columns / 2});
   if (!input_map || !weight_map) return std::nullopt;
-  const int cluster = work.division.paired ? 2 : 1;
-  const int channel_steps = parts_of(input.channels, kStepChannels);
+  const int cluster = work.tiling.paired ? 2 : 1;
+  const auto channel_steps = static_cast<int>(divide_up(input.channels, kStepChannels));
   return Product{.input = *input_map,
                  .weight = *weight_map,
                  .bias = work.bias,
@@ -66,10 +65,10 @@ std::optional<Product> lay_out(const Convolution& work) {
                  .addend_per_batch = work.addend_per_batch,
                  .channel_steps = channel_steps,
                  .steps = channel_steps * window * window,
-                 .splits = work.division.splits,
+                 .splits = work.tiling.splits,
                  .cluster = cluster,
-                 .row_tiles = parts_of(grid.rows(), tile.rows * cluster),
-                 .column_tiles = parts_of(weight_rows / phases, tile.columns),
+                 .row_tiles = static_cast<int>(divide_up(grid.rows(), tile.rows * cluster)),
+                 .column_tiles = static_cast<int>(divide_up(weight_rows / phases, tile.columns)),
                  .phases = phases,
                  .rows_first = input.elements() <= weight_rows * depth};
 }
@@ -92,8 +91,8 @@ template <class T>
 cudaError_t launch_as(const Convolution& work, const Queue& queue) {
   const std::optional<Product> product = lay_out(work);
   if (!product) return cudaErrorInvalidValue;
-  const cudaError_t error = start_product<T>(*product, work.division.tile, queue);
-  if (error != cudaSuccess || work.division.splits == 1) return error;
+  const cudaError_t error = start_product<T>(*product, work.tiling.tile, queue);
+  if (error != cudaSuccess || work.tiling.splits == 1) return error;
 
   const Shape& shape = work.output_shape;
   const Rows rows{work.partials,
@@ -102,10 +101,11 @@ cudaError_t launch_as(const Convolution& work, const Queue& queue) {
                   static_cast<int>(shape.batch),
                   static_cast<int>(shape.pixels()),
                   static_cast<int>(shape.channels)};
-  const int blocks = parts_of(shape.pixels() * shape.channels, kSplitLanes * kElementwiseThreads);
+  const auto blocks = static_cast<unsigned>(
+      divide_up(shape.pixels() * shape.channels, kSplitLanes * kElementwiseThreads));
   return start(add_splits<T>, {dim3(blocks, rows.batch), dim3(kElementwiseThreads)}, queue,
                Epilogue{rows, nullptr, Activation::None, work.addend, work.addend_per_batch, 0},
-               work.division.splits);
+               work.tiling.splits);
 }
 
 }  // namespace
