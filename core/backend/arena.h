@@ -4,10 +4,10 @@
 
 namespace overpaint {
 
-/// Memory to compute in, which is lent to one user at a time and only ever grows.
+/// A workspace that its users take in turns, so none may keep a value in it between its turns.
 class Arena {
  public:
-  /// At least `bytes` of memory, as elements of that kind. What it held before may be lost.
+  /// At least `bytes` of memory, of the given type. The arena grows by freeing its old memory.
   at::Tensor reserve(int64_t bytes, const at::TensorOptions& options);
 
   int64_t bytes() const { return memory_.defined() ? memory_.numel() : 0; }

@@ -7,10 +7,10 @@ namespace overpaint {
 /// The norm of the difference over the norm of `expected`; infinite if `actual` is not finite.
 double relative_error(const at::Tensor& actual, const at::Tensor& expected);
 
-/// A small fused graph with every kind of op that has a fast kernel, by default of awkward widths.
+/// A small fused graph with every op that has a fast kernel. By default its widths are awkward.
 Graph trial_graph(int64_t first_width = 36, int64_t second_width = 34);
 
-/// Seeded inputs and weights for one node, and what the reference makes of them in fp32.
+/// Seeded inputs and weights for one node, and the reference's result for them in fp32.
 class KernelTrial {
  public:
   KernelTrial(const Graph& graph, const Node& node, const Target& target);

@@ -32,7 +32,7 @@ bool is_open() {
   return open;
 }
 
-/// Null if there is no such.
+/// Null if there is no card with that index.
 void* card_at(uint32_t index) {
   void* card = nullptr;
   return call("nvmlDeviceGetHandleByIndex_v2", index, &card) ? card : nullptr;

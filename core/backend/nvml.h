@@ -1,4 +1,4 @@
-// What NVIDIA's driver says, with or without CUDA. Any thread may ask.
+// Queries NVIDIA's driver, with or without CUDA. These functions are thread-safe.
 #pragma once
 
 #include "backend/gpu.h"
@@ -8,14 +8,14 @@ namespace overpaint {
 
 struct Driver {
   std::string version;
-  /// The newest that it runs: 12020 for CUDA 12.2.
+  /// The newest CUDA that the driver supports: 12020 for CUDA 12.2.
   int cuda_version = 0;
   std::vector<Card> cards;
 };
 
 std::optional<Driver> read_driver();
 
-/// Across all programs.
+/// A card's memory, as used by all programs together.
 struct CardMemory {
   std::string name;
   MemorySpace space;
@@ -23,7 +23,7 @@ struct CardMemory {
   int64_t ours = 0;
 };
 
-/// Of the selected card or, if CUDA cannot be used, of the first. Nothing if there is none.
+/// Reads the selected card or, if CUDA cannot be used, the first. Empty if there is no card.
 std::optional<CardMemory> read_card_memory();
 
 }  // namespace overpaint

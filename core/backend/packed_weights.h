@@ -12,18 +12,18 @@ at::TensorOptions tensor_options(const Target& target);
 /// An uninitialised tensor. A large one on the CPU goes back to the system when it is freed.
 at::Tensor allocate(at::IntArrayRef sizes, const at::TensorOptions& options);
 
-/// Whether the same work may succeed with less in memory.
+/// True for an error after which the same work may succeed with less in memory.
 bool is_out_of_memory(const std::exception& error);
 
-/// A way to lay a weight out for a kernel.
+/// A memory layout of a weight, for one kind of kernel.
 struct Packing {
-  /// Equal names mean equal results.
+  /// The cache key: packings with the same name must give the same result.
   std::string name;
-  /// From the fp32 source to what the kernel reads, on the CPU.
+  /// Converts the fp32 weight to the tensor that the kernel reads, on the CPU.
   std::function<at::Tensor(const at::Tensor&)> apply;
 };
 
-/// As LibTorch takes it, with windows channels-last.
+/// The layout that LibTorch's ops take, with convolution weights channels-last.
 Packing plain_packing(at::ScalarType type);
 
 /// One network's weights in memory. Each is read and packed when a kernel first asks for it, and
@@ -33,22 +33,22 @@ class PackedWeights {
   explicit PackedWeights(WeightSource source, Device device = Device::Cpu)
       : source_(std::move(source)), device_(device) {}
 
-  /// On the device. One that is streamed comes as a copy, which leaves it with its last user.
+  /// The packed weight, on the device. A streamed weight is a temporary copy.
   at::Tensor get(const Weight& weight, const Packing& packing);
 
-  /// Takes other values for the same tensors. Each that differs is repacked in place, when it is
-  /// next asked for.
+  /// Sets new values for the same tensors, as after a LoRA change. Each changed weight is repacked
+  /// in place by the next `get`.
   void set_source(WeightSource source) { source_ = std::move(source); }
   const WeightSource& source() const { return source_; }
 
-  /// Tensors that were handed out stay where they were. If this fails, some have moved, and the
-  /// rest move when they are asked for. With an allowance, no more bytes than that stay on the GPU,
-  /// and the others are streamed from the host.
+  /// Moves the weights, but not the tensors that `get` has already returned. If this throws, `get`
+  /// moves the remaining weights. With an allowance, at most that many bytes stay on the GPU, and
+  /// the other weights are streamed from the host.
   void move_to(Device device, std::optional<int64_t> allowance = {});
   void clear();
 
   bool are_streamed() const { return allowance_.has_value(); }
-  /// Of those that stay on the device.
+  /// The size of the weights that stay on the device.
   int64_t bytes() const;
 
  private:

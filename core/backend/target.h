@@ -8,8 +8,7 @@
 namespace overpaint {
 
 enum class Device : uint8_t { Cpu, Cuda };
-/// With Int16, which only a CPU has, values are fp32, and weights and their products 16-bit
-/// integers.
+/// Int16 is for CPUs only. Activations are fp32, and matrix products use 16-bit integers.
 enum class Precision : uint8_t { Fp32, Bf16, Fp16, Int16 };
 
 inline bool has_fp32_values(Precision precision) {
@@ -21,7 +20,7 @@ struct Target {
   Device device = Device::Cpu;
   Precision precision = Precision::Fp32;
   bool eager = false;
-  /// Which GPU.
+  /// The index of the GPU.
   int card = 0;
 
   auto operator<=>(const Target&) const = default;
@@ -35,17 +34,17 @@ struct Targets {
 
 std::string name_of(Device device);
 std::string name_of(Precision precision);
-/// As the setting has it: "cpu", "cuda" or "cuda:1".
+/// The value of the `device` setting: "cpu", "cuda" or "cuda:1".
 std::string device_name(const Target& target);
 
 /// The relative error in one op that rounding alone explains.
 double kernel_tolerance(Precision precision);
 
-/// The GPU, if there is one. Like `gpu`, this comes before any other use of LibTorch.
+/// The GPU if there is one, or else the CPU. Like `gpu`, call it before any other use of LibTorch.
 Device best_device();
 
-/// What the request asks for, or else the fastest that this machine has. Also sets the calling
-/// thread's number of workers, and its card.
+/// The device and precisions that the request asks for, or else the fastest on this machine. Also
+/// sets the calling thread's number of workers, and selects its card.
 Targets choose_targets(const Request& request, Observer& observer);
 
 }  // namespace overpaint

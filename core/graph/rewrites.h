@@ -5,7 +5,7 @@
 
 namespace overpaint {
 
-/// Folds activations, additions and upsampling into the convolutions and norms beside them.
+/// Folds activations, additions and upsampling into the neighbouring convolutions and norms.
 Graph fuse(Graph graph);
 
 /// Makes a self-attention's queries, keys and values in one product, from their stacked weights.

@@ -8,7 +8,7 @@
 
 namespace overpaint {
 
-// The largest go first, each into the lowest gap that holds it.
+// The largest values are placed first, each in the lowest gap that holds it.
 ArenaLayout lay_out_arena(std::span<const Lifetime> lifetimes) {
   constexpr int64_t kAlignment = 256;
   std::vector<size_t> order(lifetimes.size());

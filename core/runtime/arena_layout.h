@@ -18,7 +18,7 @@ struct ArenaLayout {
   int64_t bytes = 0;
 };
 
-/// Gives each an offset, so that those in use together do not overlap.
+/// Gives each value an offset, so that values that are in use at the same time do not overlap.
 ArenaLayout lay_out_arena(std::span<const Lifetime> lifetimes);
 
 }  // namespace overpaint

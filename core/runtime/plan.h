@@ -12,9 +12,9 @@ struct Target;
 struct Plan {
   struct Entry {
     std::string kernel;
-    /// Where in the arena the value lies; none if it has memory of its own.
+    /// The value's offset in the arena. Empty if the value has memory of its own.
     std::optional<int64_t> offset;
-    /// Depends on steady inputs alone, so it is computed again only when one of them changes.
+    /// True if the value depends only on constant inputs, and is cached until one of them changes.
     bool hoisted = false;
     /// The values that nothing needs once this node has run.
     std::vector<NodeId> releases;
@@ -24,18 +24,18 @@ struct Plan {
   /// One for each node.
   std::vector<Entry> entries;
   int64_t arena_bytes = 0;
-  /// The arena, and the most that values with memory of their own take at once.
+  /// The arena, plus the peak size of the values outside it.
   int64_t working_bytes = 0;
-  /// Roughly what its weights take once they are packed.
+  /// The estimated size of the packed weights.
   int64_t weight_bytes = 0;
-  /// The most that one op reads of them.
+  /// The size of the packed weights of the largest op.
   int64_t op_weight_bytes = 0;
 };
 
-/// The graph with the exact rewrites that suit the target, of which an eager one takes none.
+/// Applies the exact rewrites that suit the target. An eager target gets none.
 Graph rewrite_for(const Target& target, Graph graph);
 
-/// Fuses ops, chooses kernels, hoists steady work and lays out the arena. For an eager target it
+/// Fuses ops, chooses kernels, hoists constant work and lays out the arena. For an eager target it
 /// does none of that, and the plan runs the graph as it was written.
 Plan compile(Graph graph, const Backend& backend, const Tuning* tuning = nullptr);
 

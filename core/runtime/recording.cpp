@@ -14,7 +14,7 @@ std::optional<Recording> Recording::make(const Backend& backend,
   for (const auto& [name, output] : expected) {
     if (!output.isfinite().all().item<bool>()) return std::nullopt;
   }
-  // The graph's pool cannot use what the run before has left in LibTorch's cache.
+  // The graph's pool cannot use the memory that the previous run left in LibTorch's cache.
   gpu.release_unused();
   Recording made;
   made.inputs_ = inputs;

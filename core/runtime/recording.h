@@ -14,8 +14,8 @@ using Tensors = std::map<std::string, at::Tensor>;
 /// A network's step as one captured CUDA graph.
 class Recording {
  public:
-  /// Captures `step` on `inputs`, which become its own, and replays it once. Unless that gives what
-  /// is `expected`, it reports a fallback to the back end and gives nothing.
+  /// Captures `step`, keeps `inputs` as its input buffers, and replays it once. If the result
+  /// differs from `expected`, this reports a fallback to the back end and returns nothing.
   static std::optional<Recording> make(const Backend& backend,
                                        const std::function<Tensors(const Tensors&)>& step,
                                        const Tensors& inputs, const Tensors& expected);

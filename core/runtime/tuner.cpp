@@ -9,10 +9,10 @@
 namespace overpaint {
 namespace {
 
-/// A smaller gain over the usual kernel may be noise.
+/// A smaller gain over the default kernel may be noise.
 constexpr double kLeastGain = 1.03;
-/// A kernel that is so much slower than the best gets no further round.
-constexpr double kHopeless = 1.4;
+/// A kernel that is this many times slower than the best is not timed again.
+constexpr double kMostSlowdown = 1.4;
 constexpr double kLeastTimedSeconds = 0.004;
 
 double time_kernel(KernelTrial& trial, const Kernel& kernel, Device device) {
@@ -68,11 +68,12 @@ Tuning::Record search_kernels(const Graph& dispatch, const Backend& backend, int
     return *std::ranges::min_element(record.seconds, {},
                                      [](const auto& one) { return one.second; });
   };
-  // They take turns, so that a busy moment costs none of them its best time.
+  // The kernels take turns, so that a busy moment does not spoil all of one kernel's timings.
   for (int round = 0; round < rounds; ++round) {
     for (auto& [name, seconds] : record.seconds) {
       throw_if_cancelled(observer.stop());
-      if (round > 0 && name != record.kernel && seconds > kHopeless * fastest().second) continue;
+      if (round > 0 && name != record.kernel && seconds > kMostSlowdown * fastest().second)
+        continue;
       seconds = std::min(seconds, time_kernel(trial, kernels[name], target.device));
     }
   }

@@ -7,10 +7,10 @@
 
 namespace overpaint {
 
-/// A graph of one op, and of inputs for it.
+/// A graph that holds only this node and an input for each of its operands.
 Graph isolate(const Graph& graph, const Node& node);
 
-/// Checks each kernel that can run an isolated op, and times it in as many rounds.
+/// Checks each kernel that can run an isolated op, and times it up to `rounds` times.
 Tuning::Record search_kernels(const Graph& dispatch, const Backend& backend, int rounds,
                               Observer& observer);
 

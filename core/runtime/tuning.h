@@ -14,9 +14,9 @@ class Tuning {
 
   struct Record {
     std::string kernel;
-    /// The back end's conditions at the time. Under others, the record is stale.
+    /// Backend::conditions at the time of tuning. If they change, the record is stale.
     std::string conditions;
-    /// Of each kernel that was tried and found right.
+    /// The time of each kernel that passed its check.
     std::map<std::string, double> seconds;
   };
 
@@ -24,10 +24,10 @@ class Tuning {
 
   /// Throws InputError.
   static Tuning read(const fs::path& path);
-  /// Adds a record to what the file holds by now.
+  /// Reads the file again, adds the record, and writes the file.
   static void save(const fs::path& path, const std::string& dispatch, const Record& record);
 
-  /// Null if there is none, or it is stale.
+  /// The node's record, or null if it has none or the record is stale.
   const Record* find(const Graph& graph, const Node& node, const Backend& backend) const;
 
  private:

@@ -17,7 +17,7 @@ struct Captured {
   std::vector<std::function<void()>> kernels;
   /// During the capture, all memory that it touches. Afterwards, the graph's own pool.
   std::map<c10::StorageImpl*, c10::Storage> storages;
-  /// The memory that somebody else owns, such as the arena and the weights.
+  /// The memory that the graph does not own, such as the arena and the weights.
   std::vector<c10::weak_intrusive_ptr<c10::StorageImpl>> borrowed;
 };
 

@@ -1,5 +1,5 @@
 // The simulated stream. Like a CUDA graph, a capture keeps each launch with its arguments and bare
-// addresses, and a replay runs those alone and none of the host's code.
+// addresses, and a replay runs only those launches, and none of the host's code.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -15,7 +15,7 @@ void enqueue(const std::function<void()>& kernel);
 /// that memory has been freed.
 at::Tensor borrow(const at::Tensor& tensor);
 
-/// Keeps what `work` enqueues, and each op of LibTorch's that it calls.
+/// Captures the kernels that `work` enqueues and the LibTorch ops that it calls, for replay.
 std::function<void()> capture(const std::function<void()>& work);
 
 }  // namespace overpaint::simulated

@@ -14,9 +14,9 @@ inline int64_t number_in(const char* variable, int64_t otherwise) {
   return text ? std::atoll(text) : otherwise;
 }
 
-/// What this process has on the card.
+/// The bytes that this process has allocated on the card.
 std::atomic<int64_t>& our_bytes();
-/// Other programs take what the variable SIMULATED_OTHERS says, or else 1 GB.
+/// Other programs use SIMULATED_OTHERS bytes, or 1 GB if that variable is not set.
 int64_t free_bytes();
 
 }  // namespace overpaint::simulated

@@ -2,8 +2,8 @@
 // weights counted. Our portable kernels and our calls to cuBLASLt really run, and ATen stands in
 // for NVIDIA's libraries. SIMULATED_CAPABILITY=90 makes the first card a Hopper.
 //
-// SIMULATED_ROOM is what our weights and a convolution's work may really take, whatever is said to
-// be free. SIMULATED_FAULT is layer_norm, cublaslt, no_algorithm, replay or lost.
+// SIMULATED_ROOM limits the bytes of our weights and a convolution's tensors, whatever the card
+// reports as free. SIMULATED_FAULT is layer_norm, cublaslt, no_algorithm, replay or lost.
 #pragma once
 
 #include "backend/gpu.h"

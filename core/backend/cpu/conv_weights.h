@@ -11,7 +11,7 @@ class ConvWeights {
  public:
   ConvWeights(const op::Conv& conv, const Binding& binding);
 
-  /// Whether products are in int16.
+  /// True if the products are in int16.
   bool are_integers() const { return layout_.integers; }
 
   int64_t panels() const { return layout_.panels; }
@@ -30,7 +30,6 @@ class ConvWeights {
     bool integers;
     bool gated;
     int64_t width;
-
     int64_t panels;
     int64_t taps;
     int64_t tap_words;

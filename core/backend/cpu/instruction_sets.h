@@ -10,16 +10,16 @@ namespace overpaint::cpu {
 struct InstructionSet {
   std::string_view name;
   const RoutineTables* routines = nullptr;
-  /// Whether this processor can run it.
+  /// True if this processor has the instructions.
   bool available = false;
-  /// Whether bf16 is faster than fp32 with it, rather than merely possible.
+  /// True if bf16 is faster than fp32, and not merely emulated.
   bool native_bf16 = false;
 };
 
-/// All that the program was built with, the fastest first.
+/// Every instruction set that the program was built for, the fastest first.
 std::span<const InstructionSet> instruction_sets();
 
-/// The fastest available, or the one that the variable OVERPAINT_CPU names.
+/// The fastest available instruction set, or the one that the variable OVERPAINT_CPU names.
 const InstructionSet& best_instruction_set();
 
 }  // namespace overpaint::cpu

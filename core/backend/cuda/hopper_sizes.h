@@ -9,7 +9,7 @@ namespace overpaint::cuda::hopper {
 struct Tile {
   int rows;
   int columns;
-  /// The block's two warpgroups take whole tiles in turn, so that one's epilogue runs beside the
+  /// The block's two warpgroups take whole tiles in turn, so that one's epilogue overlaps the
   /// other's products. Otherwise each takes half of the rows of every tile.
   bool ping_pong;
 };

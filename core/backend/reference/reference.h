@@ -4,7 +4,7 @@
 
 namespace overpaint {
 
-/// Any op, fused or not, in plain ATen calls: the eager path, and the twin of each fast kernel.
+/// Any op in plain ATen calls. It is the eager path, and each fast kernel is checked against it.
 Kernel reference_kernel(const Node& node, const at::TensorOptions& options, PackedWeights& weights);
 
 }  // namespace overpaint

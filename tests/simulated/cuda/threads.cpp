@@ -11,7 +11,7 @@ namespace {
 
 using boost::context::fiber;
 
-/// Lets its threads go on once all of them have come.
+/// Releases its threads once all of them have arrived.
 struct Barrier {
   unsigned arrived = 0;
   unsigned round = 0;

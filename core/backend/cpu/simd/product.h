@@ -11,7 +11,7 @@ using RowPointers = std::array<const Word*, kTileRows>;
 
 constexpr int64_t kCacheLine = 64;
 
-/// Walks through memory that will be needed next, a little for each word of a product.
+/// Prefetches the memory that is needed next, one stride for each word of a product.
 struct Prefetcher {
   const char* next = nullptr;
   int64_t stride = 0;
@@ -54,7 +54,7 @@ struct Tile {
     }
   }
 
-  /// Calls `take(value, row, vector)` with what each int32 sum stands for.
+  /// Converts each int32 sum to fp32, scales it, and calls `take(value, row, vector)`.
   template <class RowScale, class Take>
   [[gnu::always_inline]] void rescale(RowScale row_scale, const float* column_scales, Take take) {
     for_each([&](Words& sum, int64_t row, int64_t vector) {

@@ -47,7 +47,7 @@ inline Floats as_floats(Words words) { return __builtin_bit_cast(Floats, words);
 inline Words as_words(Floats floats) { return __builtin_bit_cast(Words, floats); }
 inline Floats splat(float value) { return value - Floats{}; }
 
-/// These pass on a NaN in `x`, so that a failure stays visible.
+/// Both functions keep a NaN in `x`, so that a failure stays visible.
 inline Floats at_least(Floats x, Floats least) { return least > x ? least : x; }
 inline Floats at_most(Floats x, Floats most) { return most < x ? most : x; }
 
@@ -100,7 +100,7 @@ inline Words dot(Words sum, Words a, Words b) {
 #endif
 }
 
-/// `factor` lies between 0 and 1.
+/// Multiplies `x` by a factor between 0 and 1.
 inline Floats shrink(Floats x, float factor) { return x * factor; }
 inline Shorts shrink(Shorts x, float factor) {
   const auto fraction = static_cast<int16_t>(factor * 32768 + 0.499F);

@@ -10,7 +10,7 @@ namespace {
 template <size_t Count>
 using Line = std::array<Floats, Count>;
 
-/// At the points 0, near, -near, far, -far and infinity.
+/// The transforms for the interpolation points 0, near, -near, far, -far and infinity.
 class Transforms {
  public:
   constexpr Transforms(float near, float far) : near_(near, far), far_(far, near) {}
@@ -71,7 +71,7 @@ class Transforms {
   float zero_weight_ = 1 / (near_.square * far_.square);
 };
 
-/// These magnify rounding errors far less than the usual 1 and 2.
+/// These points magnify rounding errors far less than the usual 1 and 2.
 constexpr Transforms kTransforms(2.F / 3, 3.F / 2);
 
 /// Applies `transform` down the columns of the square that `read(y, x)` gives, and then along the

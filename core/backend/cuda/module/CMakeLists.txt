@@ -18,7 +18,7 @@ endfunction()
 
 add_library(overpaint_cuda MODULE module.cpp prefetcher.cpp products.cpp recorder.cpp)
 
-# The cards that LibTorch's own builds have code for. Those hold no PTX for later ones.
+# The cards that LibTorch's own builds have code for. Those builds hold no PTX for later cards.
 if(LibTorchCuda_VERSION VERSION_LESS 12.8)
   overpaint_kernels(launch.cu 50 60 70 75 80 86 90)
 else()

@@ -1,4 +1,4 @@
-// Kernels in which a thread makes one access of the result, on a grid of (accesses, batch).
+// Kernels in which each thread writes one vector of the result, on a grid of (vectors, batch).
 #pragma once
 
 #include "backend/cuda/module/lanes.h"
@@ -7,7 +7,7 @@ namespace overpaint::cuda {
 
 constexpr int kElementwiseThreads = 256;
 
-/// The calling thread's place in the result. The last block's spare threads have none.
+/// The calling thread's place in the result. The last block's spare threads lie past its end.
 struct Access {
   int entry;
   int pixel;
@@ -40,7 +40,7 @@ __device__ inline float activate(float x, float gate, Activation activation) {
   return x;
 }
 
-/// Which row of the input, counted in rows of one phase, gives that pixel of the result.
+/// The input row that gives this thread's pixel. For an upsampling, each phase counts as a row.
 __device__ inline int64_t source_row(const Epilogue& work, const Access& access) {
   const int width = work.upsampled_width;
   if (width == 0) return access.row;
@@ -52,7 +52,7 @@ __device__ inline int64_t source_row(const Epilogue& work, const Access& access)
 }
 
 template <class L>
-__global__ void finish(Epilogue work) {
+__global__ void apply_epilogue(Epilogue work) {
   const Rows& rows = work.rows;
   const Access access(rows, L::kCount);
   wait_for_earlier_kernels();

@@ -1,6 +1,6 @@
 // Group norm in NHWC, on a grid of (splits of the pixels, blocks of groups, batch). With one split
 // it is a single launch. With several, a first launch measures each split, and the second merges
-// those. LibTorch's has one block for each group, and turns NHWC into NCHW and back.
+// the results. LibTorch's kernel has one block for each group, and turns NHWC into NCHW and back.
 #pragma once
 
 #include "backend/cuda/module/lanes.h"
@@ -12,8 +12,8 @@ struct alignas(8) Moments {
   float variance;
 };
 
-/// The moments of `size` values from those of their `parts`, by a whole warp. Distances from the
-/// mean are summed, as a sum of squares would cancel when the mean is large.
+/// A whole warp merges the moments of `parts` parts, which hold `size` values in all. Distances
+/// from the mean are summed, as a sum of squares would cancel when the mean is large.
 template <class MomentsOf, class SizeOf>
 __device__ Moments merge_moments(int parts, float size, MomentsOf moments_of, SizeOf size_of) {
   const auto lane = static_cast<int>(threadIdx.x % kWarp);
@@ -74,9 +74,9 @@ struct GroupBlock {
     }
   }
 
-  /// Calls `keep(group, moments)` in one thread for each group, over the block's pixels.
-  template <class Keep>
-  __device__ void measure(Keep keep) const {
+  /// Calls `store(group, moments)` in one thread for each group, over the block's pixels.
+  template <class Store>
+  __device__ void measure(Store store) const {
     __shared__ Moments by_lane[L::kCount][kGroupNormThreads + 1];
     __shared__ float counts[kGroupNormThreads];
     L shift{};
@@ -113,7 +113,7 @@ struct GroupBlock {
       const Moments moments =
           merge_moments(thread_rows * width, static_cast<float>(pixels) * static_cast<float>(width),
                         moments_of, [&](int part) { return counts[row_of(part) * columns]; });
-      if (thread % kWarp == 0) keep(group, moments);
+      if (thread % kWarp == 0) store(group, moments);
     }
   }
 
@@ -129,21 +129,21 @@ struct GroupBlock {
       moments[thread] = {static_cast<float>(given[0]), static_cast<float>(given[1])};
       return;
     }
-    const auto keep = [&](int group, Moments found) {
+    const auto store = [&](int group, Moments found) {
       moments[group] = found;
       if (!norm.statistics || blockIdx.x != 0) return;
       double* wanted = norm.statistics + 2 * int64_t{first_group + group};
       wanted[0] = found.mean;
       wanted[1] = found.variance;
     };
-    if (norm.splits == 1) return measure(keep);
+    if (norm.splits == 1) return measure(store);
 #pragma unroll 1
     for (int group = thread / kWarp; group < norm.block_groups; group += kWarps) {
       const Moments merged = merge_moments(
           norm.splits, static_cast<float>(norm.rows.pixels),
           [&](int split) { return partials_of(group)[split]; },
           [&](int split) { return static_cast<float>(pixels_of(split)); });
-      if (thread % kWarp == 0) keep(group, merged);
+      if (thread % kWarp == 0) store(group, merged);
     }
   }
 };

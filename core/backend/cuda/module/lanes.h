@@ -23,7 +23,7 @@ struct Lanes {
   __device__ float& operator[](int lane) { return values[lane]; }
   __device__ float operator[](int lane) const { return values[lane]; }
 
-  /// Reads without converting, so that the thread need not wait for the values yet.
+  /// Reads without converting, so that the thread need not wait for the values here.
   __device__ static Stored fetch(const void* base, int64_t at) {
     return *reinterpret_cast<const Stored*>(static_cast<const T*>(base) + at);
   }

@@ -22,14 +22,16 @@ struct Launcher {
   cudaError_t operator()(const LayerNorm& norm) const {
     const Grid grid{dim3((norm.rows.pixels - 1) / kLayerNormWarps + 1, norm.rows.batch),
                     dim3(kWarp, kLayerNormWarps)};
-    // These hold 320, 640 and 1,280 channels of 16 bits.
+    // The three sizes hold 320, 640 and 1,280 channels of 16 bits.
     const int accesses = (norm.rows.channels - 1) / (kWarp * L::kCount) + 1;
     if (accesses <= 2) return start(normalise_rows<L, 2>, grid, queue, norm);
     if (accesses <= 3) return start(normalise_rows<L, 3>, grid, queue, norm);
     return start(normalise_rows<L, 5>, grid, queue, norm);
   }
 
-  cudaError_t operator()(const Epilogue& work) const { return elementwise(finish<L>, work); }
+  cudaError_t operator()(const Epilogue& work) const {
+    return elementwise(apply_epilogue<L>, work);
+  }
   cudaError_t operator()(const Concat& work) const { return elementwise(concatenate<L>, work); }
 
   template <class Kind>

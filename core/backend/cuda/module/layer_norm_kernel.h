@@ -6,9 +6,9 @@ namespace overpaint::cuda {
 
 constexpr int kLayerNormWarps = 4;
 
-/// A warp takes one row, on a grid of (pixels, batch). Each thread keeps its first `kKept` accesses
-/// in registers, and reads the rest of a longer row again from the cache.
-template <class L, int kKept>
+/// A warp takes one row, on a grid of (pixels, batch). Each thread keeps its first `kInRegisters`
+/// accesses in registers, and reads the rest of a longer row again from the cache.
+template <class L, int kInRegisters>
 __global__ void normalise_rows(LayerNorm norm) {
   using Stored = typename L::Stored;
   constexpr int kStride = kWarp * L::kCount;
@@ -17,29 +17,30 @@ __global__ void normalise_rows(LayerNorm norm) {
       min(static_cast<int>(blockIdx.x * kLayerNormWarps + threadIdx.y), rows.pixels - 1);
   const int64_t start = (int64_t{blockIdx.y} * rows.pixels + pixel) * rows.channels;
   const int first = static_cast<int>(threadIdx.x) * L::kCount;
-  const auto kept_channel = [&](int turn) {
+  const auto register_channel = [&](int turn) {
     return min(first + turn * kStride, rows.channels - L::kCount);
   };
 
-  Stored scales[kKept];
-  Stored biases[kKept];
-  Stored kept[kKept];
-  for (int turn = 0; turn < kKept; ++turn) {
-    scales[turn] = L::fetch(norm.scale, kept_channel(turn));
-    biases[turn] = L::fetch(norm.bias, kept_channel(turn));
+  Stored scales[kInRegisters];
+  Stored biases[kInRegisters];
+  Stored values[kInRegisters];
+  for (int turn = 0; turn < kInRegisters; ++turn) {
+    scales[turn] = L::fetch(norm.scale, register_channel(turn));
+    biases[turn] = L::fetch(norm.bias, register_channel(turn));
   }
   wait_for_earlier_kernels();
-  for (int turn = 0; turn < kKept; ++turn) {
-    kept[turn] = L::fetch(rows.input, start + kept_channel(turn));
+  for (int turn = 0; turn < kInRegisters; ++turn) {
+    values[turn] = L::fetch(rows.input, start + register_channel(turn));
   }
   // Calls `use(values, scales, biases, channel)` for each of the thread's accesses.
   const auto for_each_access = [&](auto use) {
-    for (int turn = 0; turn < kKept; ++turn) {
+    for (int turn = 0; turn < kInRegisters; ++turn) {
       const int channel = first + turn * kStride;
-      if (channel < rows.channels) use(L::widen(kept[turn]), scales[turn], biases[turn], channel);
+      if (channel < rows.channels) use(L::widen(values[turn]), scales[turn], biases[turn], channel);
     }
 #pragma unroll 1
-    for (int channel = first + kKept * kStride; channel < rows.channels; channel += kStride) {
+    for (int channel = first + kInRegisters * kStride; channel < rows.channels;
+         channel += kStride) {
       use(L::load(rows.input, start + channel), L::fetch(norm.scale, channel),
           L::fetch(norm.bias, channel), channel);
     }

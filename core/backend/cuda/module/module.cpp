@@ -41,14 +41,14 @@ CudaFacts gather_facts() {
   return facts;
 }
 
-/// What is kept for each card that has been selected.
+/// The state of a card that has been selected.
 struct CardState {
   /// A graph cannot be captured on the default stream.
   explicit CardState(c10::DeviceIndex card) : stream(c10::cuda::getStreamFromPool(false, card)) {}
 
   c10::cuda::CUDAStream stream;
   Prefetcher prefetcher{stream};
-  /// Made at its first use, since it takes memory.
+  /// Created on first use, because its workspace takes GPU memory.
   std::optional<Products> products;
 };
 
@@ -75,7 +75,7 @@ class CudaGpu final : public Gpu {
   }
 
   void release_unused() override {
-    if (!has_begun()) return;
+    if (!has_selected_card()) return;
     state().prefetcher.release();
     allocator::emptyCache();
   }
@@ -88,14 +88,14 @@ class CudaGpu final : public Gpu {
   }
 
   GpuMemory take_memory() override {
-    if (!has_begun()) return {};
+    if (!has_selected_card()) return {};
     const auto reserved = allocator::getDeviceStats(index_).reserved_bytes.front();
     allocator::resetPeakStats(index_);
     return {reserved.current, reserved.peak};
   }
 
   bool finish_work() override {
-    if (!has_begun()) return true;
+    if (!has_selected_card()) return true;
     const bool works = cudaDeviceSynchronize() == cudaSuccess;
     cudaGetLastError();
     return works;
@@ -126,7 +126,7 @@ class CudaGpu final : public Gpu {
   /// LibTorch's check clears the error, and words a lack of memory as `is_out_of_memory` expects.
   static void check_launch(int error) { C10_CUDA_CHECK(static_cast<cudaError_t>(error)); }
 
-  bool has_begun() const { return !states_.empty(); }
+  bool has_selected_card() const { return !states_.empty(); }
   CardState& state() { return states_.at(index_); }
   Queue queue() {
     return {state().stream.stream(), card().capability >= 90, card().multiprocessors};
@@ -139,7 +139,8 @@ class CudaGpu final : public Gpu {
 
 }  // namespace
 
-/// Null for an engine of another build. The result is never destroyed, since CUDA shuts down first.
+/// Returns null to an engine from another build. The result is never destroyed, since CUDA shuts
+/// down first.
 extern "C" [[gnu::visibility("default")]] Gpu* overpaint_open_cuda(const char* build_id) {
   return std::string_view(build_id) == OVERPAINT_BUILD_ID ? new CudaGpu : nullptr;
 }

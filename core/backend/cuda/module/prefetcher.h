@@ -11,12 +11,12 @@ namespace overpaint::cuda {
 at::Tensor pin_pages(const at::Tensor& tensor);
 
 /// Copies streamed weights to one card on a stream of its own. The host queues ops ahead of the
-/// card, so the next op's weights travel while the card runs this one.
+/// card, so the next op's weights are copied while the card runs this one.
 class Prefetcher {
  public:
   explicit Prefetcher(c10::cuda::CUDAStream compute);
 
-  /// See Gpu::prefetch. The result must not outlive this.
+  /// See Gpu::prefetch. The result must not outlive the prefetcher.
   at::Tensor fetch(const at::Tensor& tensor);
   /// Waits for the card to finish with the copies that nobody holds, and frees them.
   void release();

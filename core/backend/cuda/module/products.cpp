@@ -10,7 +10,7 @@ namespace {
 
 /// What NVIDIA recommends for Hopper; older cards want less.
 constexpr uint64_t kWorkspaceBytes = 32 << 20;
-/// No slot of the arena and no allocation is aligned to less.
+/// Every arena slot and every allocation is aligned to at least this many bytes.
 constexpr uint32_t kAlignment = 64;
 
 void check(cublasStatus_t status) {
@@ -25,9 +25,9 @@ void set(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t attribut
 }
 
 template <class Value>
-void set(cublasLtMatmulPreference_t wishes, cublasLtMatmulPreferenceAttributes_t attribute,
+void set(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t attribute,
          Value value) {
-  check(cublasLtMatmulPreferenceSetAttribute(wishes, attribute, &value, sizeof(value)));
+  check(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof(value)));
 }
 
 std::shared_ptr<cublasLtMatrixLayoutOpaque_t> layout_of(const at::Tensor& matrix) {
@@ -53,7 +53,7 @@ void Products::run(const Product& product, cudaStream_t stream) {
   if (!prepared_.contains(key)) prepared_.emplace(key, prepare(product));
   const Prepared& prepared = prepared_.at(key);
   if (!prepared.algorithm) {
-    // LibTorch goes on to plain cuBLAS, which takes any size.
+    // LibTorch falls back to plain cuBLAS, which takes any size.
     output.copy_(at::linear(input, weight, bias));
     if (addend.defined()) output.add_(addend);
     return;
@@ -84,24 +84,24 @@ Products::Prepared Products::prepare(const Product& product) const {
     set(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias.const_data_ptr());
   }
 
-  cublasLtMatmulPreference_t wishes = nullptr;
-  check(cublasLtMatmulPreferenceCreate(&wishes));
-  const std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> owner(wishes,
+  cublasLtMatmulPreference_t preference = nullptr;
+  check(cublasLtMatmulPreferenceCreate(&preference));
+  const std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> owner(preference,
                                                                 cublasLtMatmulPreferenceDestroy);
-  set(wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
+  set(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
   // The parts of a split sum are otherwise rounded to 16 bits before they are added.
-  set(wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+  set(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
       uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   for (const auto matrix :
        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
-    set(wishes, matrix, kAlignment);
+    set(preference, matrix, kAlignment);
   }
   std::vector<cublasLtMatmulHeuristicResult_t> best(product.rank + 1);
   int found = 0;
   const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
       handle_, operation, prepared.weight.get(), prepared.input.get(), prepared.output.get(),
-      prepared.output.get(), wishes, product.rank + 1, best.data(), &found);
+      prepared.output.get(), preference, product.rank + 1, best.data(), &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return prepared;
   check(status);
   if (found > 0) prepared.algorithm = best[found - 1].algo;

@@ -9,7 +9,7 @@
 
 namespace overpaint::cuda {
 
-/// Matrix products by cuBLASLt on one card, with the algorithm of the rank that is asked for.
+/// Runs matrix products with cuBLASLt on one card. Product::rank selects the algorithm.
 class Products {
  public:
   explicit Products(c10::Device device);
@@ -20,7 +20,7 @@ class Products {
   struct Prepared {
     std::shared_ptr<cublasLtMatmulDescOpaque_t> operation;
     std::shared_ptr<cublasLtMatrixLayoutOpaque_t> weight, input, output;
-    /// None if cuBLASLt has none for these sizes.
+    /// Empty if cuBLASLt has no algorithm for these sizes.
     std::optional<cublasLtMatmulAlgo_t> algorithm;
   };
 
@@ -28,7 +28,7 @@ class Products {
 
   cublasLtHandle_t handle_ = nullptr;
   at::Tensor workspace_;
-  /// By rows, outputs, inputs, type, whether there is a bias, and rank.
+  /// Keyed by rows, outputs, inputs, type, whether there is a bias, and rank.
   std::map<std::tuple<int64_t, int64_t, int64_t, at::ScalarType, bool, int>, Prepared> prepared_;
 };
 

@@ -34,7 +34,7 @@ std::function<void()> record_graph(c10::cuda::CUDAStream on, const std::function
   const c10::DeviceIndex card = on.device_index();
   cudaStream_t stream = on.stream();
 
-  // This also counts the graph as a user of the pool, until `pool_use` goes.
+  // This also counts the graph as a user of the pool, until `pool_use` is destroyed.
   allocator::beginAllocateToPool(card, pool, [=](cudaStream_t other) { return other == stream; });
   const std::shared_ptr<void> pool_use(nullptr, [=](void*) { allocator::releasePool(card, pool); });
   const auto end = c10::make_scope_exit([&] { allocator::endAllocateToPool(card, pool); });

@@ -15,7 +15,7 @@ __device__ inline void wait_for_earlier_kernels() {
 #endif
 }
 
-/// What a block may have on Hopper, whose kernels alone ask for shared memory at their launch.
+/// A block's limit on Hopper. Only the kernels for Hopper use dynamic shared memory.
 constexpr int kMostSharedBytes = 227 * 1024;
 
 struct Grid {

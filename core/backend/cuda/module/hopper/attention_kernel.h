@@ -25,7 +25,7 @@ struct Heads {
 template <int kKeys>
 struct Softmax {
   float peaks[2]{-INFINITY, -INFINITY};
-  /// Of the thread's own columns.
+  /// The sums of the weights in the thread's own columns.
   float totals[2]{};
   /// What the earlier tiles' results must be multiplied by, after the last `take`.
   float factors[2];
@@ -36,7 +36,7 @@ struct Softmax {
     return power;
   }
 
-  /// Turns a tile's scores into weights. Only its first `keys` are real.
+  /// Turns a tile's scores into weights. Columns from `keys` on are padding.
   __device__ void take(Sums<kKeys>& scores, int keys, float scale) {
     if (keys < kKeys) {
 #pragma unroll
@@ -80,7 +80,7 @@ class AttentionBlock {
  public:
   static constexpr int kQueries = kWarpgroups * kWgmmaRows;
   static constexpr int kKeys = kTileKeys;
-  /// One more warp loads.
+  /// The extra warp loads the tiles.
   static constexpr int kThreads = kWarpgroups * kWarpgroup + 32;
 
   static constexpr int bytes_for(int key_count) {

@@ -27,7 +27,7 @@ struct Product {
 
   int channel_steps, steps, splits;
   int cluster;
-  /// Row tiles count a cluster's together, and column tiles those of one phase.
+  /// `row_tiles` counts a cluster's tiles as one, and `column_tiles` counts one phase's tiles.
   int row_tiles, column_tiles, phases;
   /// Blocks that run together should share the larger operand, so that it is read only once.
   bool rows_first;
@@ -71,7 +71,7 @@ class ProductBlock {
   }
 
  private:
-  /// How many times 64 rows a warpgroup takes.
+  /// How many slabs of 64 rows a warpgroup computes.
   static constexpr int kSlabs = kRows / kWgmmaRows / (kPingPong ? 1 : 2);
   static constexpr int kChunks = (kColumns + kChunkColumns - 1) / kChunkColumns;
 
@@ -181,7 +181,7 @@ class ProductBlock {
         y = job.row / p_.width % p_.height * p_.stride - p_.padding;
         entry = job.row / p_.width / p_.height;
       }
-      // The first weights are on their way while the kernel before this one ends.
+      // The first weights load while the previous kernel is still running.
       const int early = slot == 0 ? min(job.steps, kStages) : 0;
       Step step(p_, job);
       if (slot == 0) {

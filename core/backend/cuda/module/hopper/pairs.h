@@ -1,4 +1,4 @@
-// From a thread's sums to global memory. The sums give a thread two columns in every eight, so the
+// Writes a thread's sums to global memory. A thread holds two columns in every eight, so the
 // four threads of a row exchange them, and each writes 16 bytes at once.
 #pragma once
 

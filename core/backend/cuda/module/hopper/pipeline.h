@@ -47,7 +47,7 @@ struct Barrier {
         : "memory");
   }
 
-  /// Waits for the end of that phase, counted from 0. Phase -1 has ended from the start.
+  /// Waits for the end of `phase`, counted from 0. Waiting for phase -1 returns at once.
   __device__ void wait(int phase) const {
     asm volatile(
         "{ .reg .pred ended;\n"

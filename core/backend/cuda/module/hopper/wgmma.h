@@ -27,7 +27,7 @@ __device__ inline uint64_t describe_matrix(uint32_t address, uint32_t chunk_byte
          kSwizzle128 << 62;
 }
 
-/// The description of the matrix that starts so many bytes later.
+/// The descriptor of the matrix that starts `bytes` later.
 __device__ inline uint64_t advance(uint64_t matrix, int bytes) { return matrix + bytes / 16; }
 
 __device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
@@ -36,7 +36,7 @@ __device__ inline void commit_products() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-/// Waits until no more than that many of the committed groups are still running.
+/// Waits until at most kRunning of the committed groups are still running.
 template <int kRunning>
 __device__ void wait_for_products() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kRunning) : "memory");
