@@ -9,22 +9,22 @@ Value time_embedding(const Builder& net, const UNetConfig& config, const UNetSha
       net.sinusoid(net.input({.name = "timestep", .exact = true}, scalar), config.timestep);
   if (config.guidance_width > 0) {
     const Value guidance = net.sinusoid(
-        net.input({.name = "guidance", .exact = true, .steady = true}, scalar),
+        net.input({.name = "guidance", .exact = true, .constant = true}, scalar),
         {.width = config.guidance_width, .cosines_first = false, .frequency_shift = 1});
     time = net.add(
         time, (net / "time_embedding.cond_proj").linear(guidance, time.channels(), Bias::Without));
   }
   time = embedding_mlp(net / "time_embedding", time, config.time_width);
   if (config.noise_levels > 0) {
-    time = net.add(time, net.input({.name = "noise_level", .steady = true}, time.shape));
+    time = net.add(time, net.input({.name = "noise_level", .constant = true}, time.shape));
   }
   if (config.size_width > 0) {
     op::Sinusoid size_sinusoid = config.timestep;
     size_sinusoid.width = config.size_width;
-    const Value sizes = net.sinusoid(net.input({.name = "sizes", .exact = true, .steady = true},
+    const Value sizes = net.sinusoid(net.input({.name = "sizes", .exact = true, .constant = true},
                                                scalar.with_channels(shape.size_numbers)),
                                      size_sinusoid);
-    const Value pooled = net.input({.name = "pooled", .steady = true},
+    const Value pooled = net.input({.name = "pooled", .constant = true},
                                    scalar.with_channels(config.added_width - sizes.channels()));
     time = net.add(
         time, embedding_mlp(net / "add_embedding", net.concat(pooled, sizes), config.time_width));
@@ -83,7 +83,7 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   Graph graph;
   const Builder net(graph);
   const UNetLayers layer{config, time_embedding(net, config, shape),
-                         net.input({.name = "context", .steady = true},
+                         net.input({.name = "context", .constant = true},
                                    {shape.batch, 1, shape.tokens, config.context_width})};
   Value x = net.input({"latents"}, {shape.batch, shape.height, shape.width, config.in_channels});
   x = (net / "conv_in").conv(x, config.down.front().channels);

@@ -45,7 +45,7 @@ Tensors Network::queue(const Tensors& inputs, const std::stop_token& stop, NormS
 bool Network::constant_inputs_changed(const Tensors& inputs) const {
   return std::ranges::any_of(plan_->graph.nodes, [&](const Node& node) {
     const auto* input = node.as<op::Input>();
-    if (!input || !input->steady) return false;
+    if (!input || !input->constant) return false;
     const auto last = last_inputs_.find(input->name);
     return last == last_inputs_.end() || !last->second.is_same(inputs.at(input->name));
   });
@@ -136,7 +136,7 @@ void Network::record(const Tensors& inputs, const Tensors& expected) {
   Tensors buffers;
   for (const Node& node : plan_->graph.nodes) {
     const auto* input = node.as<op::Input>();
-    if (input && !input->steady) buffers[input->name] = copy_input(node, inputs);
+    if (input && !input->constant) buffers[input->name] = copy_input(node, inputs);
   }
   const auto step = [this, hoisted = hoisted_](const Tensors& given) {
     return compute_rest(hoisted, given, {}, nullptr);

@@ -11,7 +11,7 @@ namespace overpaint {
 namespace {
 
 bool is_constant(const Node& node, const Plan& plan) {
-  if (const auto* input = node.as<op::Input>()) return input->steady;
+  if (const auto* input = node.as<op::Input>()) return input->constant;
   return std::ranges::all_of(node.inputs, [&](NodeId id) { return plan.entries[id].hoisted; });
 }
 

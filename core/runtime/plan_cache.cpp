@@ -12,7 +12,7 @@ std::multimap<std::string, std::tuple<Shape, bool, bool>> ends_of(const Graph& g
   std::multimap<std::string, std::tuple<Shape, bool, bool>> ends;
   for (const Node& node : graph.nodes) {
     if (const auto* input = node.as<op::Input>()) {
-      ends.insert({"in " + input->name, {node.shape, input->exact, input->steady}});
+      ends.insert({"in " + input->name, {node.shape, input->exact, input->constant}});
     }
   }
   for (const auto& [name, id] : graph.outputs) {

@@ -20,7 +20,7 @@ Graph cross_attention() {
   Graph graph;
   const Builder net(graph);
   const Value context =
-      (net / "k").linear(net.input({.name = "context", .steady = true}, kTokens), 8);
+      (net / "k").linear(net.input({.name = "context", .constant = true}, kTokens), 8);
   const Value x = (net / "q").linear(net.input({"x"}, kTokens), 8);
   net.output("y", net.add((net / "out").linear(net.attention(x, context, context, {}), 8), x));
   return graph;
@@ -31,7 +31,7 @@ Graph wide_perceptron() {
   Graph graph;
   const Builder net(graph);
   const Value hint =
-      (net / "hint").linear(net.input({.name = "context", .steady = true}, kTokens), 8);
+      (net / "hint").linear(net.input({.name = "context", .constant = true}, kTokens), 8);
   const Value hidden = (net / "up").linear(net.add(net.input({"x"}, kTokens), hint), 8192);
   net.output("y", (net / "down").linear(net.silu(hidden), 8));
   net.output("hint", hint);

@@ -10,11 +10,12 @@ struct Input {
   /// Stays fp32 at every precision, as timesteps and token ids must.
   bool exact = false;
   /// Stays the same from step to step, as a prompt does, so work that depends only on it is cached.
-  bool steady = false;
+  bool constant = false;
 
   static constexpr Info kInfo{.name = "input", .inputs = 0};
+  // Released graph files call a constant input "steady".
   static constexpr std::tuple kFields{Field{"name", &Input::name}, Field{"exact", &Input::exact},
-                                      Field{"steady", &Input::steady}};
+                                      Field{"steady", &Input::constant}};
 
   Shape result(const Operands& in) const { return in.declared; }
   std::optional<Workload> workload(const Operands&) const { return kUntuned; }
