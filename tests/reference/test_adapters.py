@@ -332,6 +332,16 @@ def test_an_interposer_hands_a_result_to_another_family(generate, small_model, t
     assert abs(np.asarray(Image.open(tmp_path / "out.png")) - expected.numpy()).max() < 1
 
 
+def test_both_passes_use_the_schedule_that_the_picture_records(generate, small_model, tmp_path):
+    published(adapters.interposer(), tmp_path / "to-xl.safetensors")
+    settings = {"model": "starter", "refiner": small_model("sdxl")[1], "size": "64x64"}
+    settings |= {"interposer": "to-xl.safetensors", "steps": 4, "seed": 1}
+    recorded = generate(**settings)["settings"][0]["schedule"]
+    assert recorded != small_model("sdxl")[0].scheduler.config.timestep_spacing
+    generate(**settings, schedule=recorded, output="again.png")
+    assert (tmp_path / "again.png").read_bytes() == (tmp_path / "out.png").read_bytes()
+
+
 def test_an_interposers_refiner_repaints_no_more_than_the_strength(generate, tmp_path):
     published(adapters.interposer(), tmp_path / "same.safetensors")
     settings = SETTINGS | {"image": SKETCH, "size": "64x64", "strength": 0.2, "refiner": "starter"}
