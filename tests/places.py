@@ -11,10 +11,11 @@ OVERPAINT = BUILD / "bin" / "overpaint"
 SIMULATED = BUILD / "bin" / "overpaint-simulated"
 STARTER = ROOT / "resources" / "starter" / "model"
 SKETCH = ROOT / "resources" / "starter" / "sketch.png"
+RELEASED = ROOT / "tests" / "released" / "8c7bf85"
 
 
 def shared(name):
-    """Third-party test data, which lies beside the checkout or not at all."""
+    """The path of third-party test data in ../shared. The test is skipped if it is missing."""
     path = ROOT.parent / "shared" / "data" / name
     if not path.exists():
         pytest.skip(f"../shared/data/{name} is missing")

@@ -7,12 +7,11 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pytest
 from namespaces import in_namespaces
-from places import OVERPAINT, SIMULATED, STARTER, shared
+from places import OVERPAINT, RELEASED, SIMULATED, STARTER, shared
 from plain_file_system import plain_file_system
 from safetensors.numpy import load_file, save_file
 
@@ -395,7 +394,7 @@ def test_captions_that_are_not_found_leave_the_index(embed, data, tmp_path):
 
 
 def test_the_first_releases_files_count_as_finished(embed, tmp_path):
-    out = shutil.copytree(Path(__file__).with_name("released_embeddings"), tmp_path / "out")
+    out = shutil.copytree(RELEASED / "embeddings", tmp_path / "out")
     job = "--prompts", "out/prompts.txt", "--output", "out", "--store-dtype", "fp16"
     released = contents(out)
     embed(*job)
