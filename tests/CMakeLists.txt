@@ -60,6 +60,10 @@ target_link_libraries(overpaint-probe PRIVATE probe)
 add_executable(overpaint-probe-simulated)
 target_link_libraries(overpaint-probe-simulated PRIVATE probe simulated_program)
 
+# The Python tests preload this library, so that their commands share one load of LibTorch.
+add_library(fork-server MODULE fork_server.cpp)
+target_link_libraries(fork-server PRIVATE ${CMAKE_DL_LIBS})
+
 foreach(folder IN ITEMS reference cli)
   add_test(NAME ${folder} COMMAND ${OVERPAINT_PYTHON} -B -m pytest -q tests/${folder}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -57,6 +57,7 @@ def environment() -> dict[str, str]:
         "PYTHONPATH": str(BUNDLE / "python"),
         "PYTHONUNBUFFERED": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "OVERPAINT_ALL_TESTS": "1",
         "HF_HUB_OFFLINE": "1",
         "TORCHINDUCTOR_CACHE_DIR": str(CACHE / "inductor"),
     }

@@ -1,16 +1,12 @@
 """Files that Pillow cannot write, and a way to see what the engine reads from a file."""
 
-import contextlib
 import io
 import itertools
-import os
 import struct
-import subprocess
 
 import numpy as np
 from engine import Engine
 from PIL import Image
-from places import OVERPAINT
 
 
 def saved(picture, kind="PNG", **options):
@@ -25,7 +21,7 @@ def opened(data):
 
 class Inpainter(Engine):
     def inpaint(self, picture, mask):
-        """Takes two files' bytes. Gives the result's pixels and the notices, or raises."""
+        """Takes two files' bytes. Returns the result's pixels and the notices, or raises."""
         settings = {"steps": 1, "strength": 1, "seed": 1, "guidance": 1, "size": "32x24"}
         body = {"settings": settings | {"mask-blur": 0}, "image": "picture", "mask": "mask"}
         self.send("generate", 1, body, [picture, mask])
@@ -47,15 +43,6 @@ class Inpainter(Engine):
         corner.putpixel((0, 0), 255)
         pixels, notices = self.inpaint(picture, saved(corner))
         return abs(pixels - np.asarray(expected.convert("RGB")))[1:].mean(), notices
-
-
-@contextlib.contextmanager
-def running_inpainter(home):
-    folders = dict.fromkeys(["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], str(home))
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    environment = os.environ | folders | {"HF_HOME": str(home), "HF_HUB_OFFLINE": "1"}
-    with Inpainter([OVERPAINT, "engine"], env=environment, **pipes) as engine:
-        yield engine
 
 
 def fixed(*numbers):

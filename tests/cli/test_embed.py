@@ -59,6 +59,7 @@ JSONL = "".join(
 )
 
 
+@pytest.mark.sweep(keep=lambda name, text: text in (LIST, CSV, JSONL))
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -102,7 +103,7 @@ def test_lists_as_people_save_them_equal_the_tree(embed, data, tmp_path, name, t
 
 @pytest.fixture
 def read_table(embed, tmp_path):
-    """Gives the captions by their keys, and the notices."""
+    """Returns the captions by their keys, and the notices."""
 
     def run(name, text):
         (tmp_path / name).write_text(text)
@@ -460,11 +461,15 @@ def test_a_read_only_output_is_refused_before_any_work(environment, tmp_path, ki
     assert "Loading" not in result.stderr
 
 
-def test_a_job_that_is_killed_again_and_again_ends_the_same(embed, environment, tmp_path):
-    job = prompts(tmp_path, 3000)
+@pytest.mark.sweep(keep=lambda count, kills: kills == 2)
+@pytest.mark.parametrize(("count", "kills"), [(600, 2), (3000, 6)])
+def test_a_job_that_is_killed_again_and_again_ends_the_same(
+    embed, environment, tmp_path, count, kills
+):
+    job = prompts(tmp_path, count)
     embed(*job[:-1], "calm")
     calm = values(tmp_path / "calm")
-    for goal in sorted(random.Random(1).sample(range(2500), 6)):
+    for goal in sorted(random.Random(1).sample(range(count * 5 // 6), kills)):
         with subprocess.Popen(
             [OVERPAINT, "embed", *job], cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL
         ) as process:
@@ -474,7 +479,7 @@ def test_a_job_that_is_killed_again_and_again_ends_the_same(embed, environment, 
         assert values(tmp_path / "out").items() <= calm.items()
     embed(*job)
     assert values(tmp_path / "out") == calm
-    assert len(list((tmp_path / "out").iterdir())) == 3000
+    assert len(list((tmp_path / "out").iterdir())) == count
 
 
 def test_a_full_disk_stops_the_job_cleanly(embed, environment, tmp_path):

@@ -1,16 +1,15 @@
 """Fails each write, sync and rename of each store in turn, as SQLite's own tests do.
 
-The largest stores try only a part of their calls, unless OVERPAINT_EVERY_FAULT is set.
+The usual run fails a sample of the calls, and `--all` most calls that differ from the one before.
+OVERPAINT_EVERY_FAULT=1 fails every call.
 """
 
 import errno
 import json
 import os
 import re
-import resource
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +19,10 @@ from places import BUILD, OVERPAINT
 from safetensors.numpy import load_file
 
 FAULTS = BUILD / "tests" / "libwrite-faults.so"
+EVERY_FAULT = bool(os.environ.get("OVERPAINT_EVERY_FAULT"))
+
+if EVERY_FAULT:
+    pytestmark = pytest.mark.timeout(4 * 3600)
 
 
 @dataclass
@@ -88,7 +91,7 @@ def assert_whole(found, old, new, summary=""):
 
 
 @pytest.fixture
-def on_disk(environment, tmp_path):
+def on_disk(run_overpaint, environment, tmp_path):
     """Runs a command in a copy of `source`, which also holds the user's settings and data."""
     start = tmp_path / "start"
     (start / "pictures").mkdir(parents=True)
@@ -112,23 +115,37 @@ def on_disk(environment, tmp_path):
             "LD_PRELOAD": str(FAULTS),
             "FAULT_FOLDER": str(disk),
         }
-        result = subprocess.run(
-            [OVERPAINT, *command.split()],
-            cwd=disk,
-            env=variables | {f"FAULT_{key.upper()}": str(value) for key, value in faults.items()},
-            preexec_fn=limit
-            and (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))),
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
+        variables |= {f"FAULT_{key.upper()}": str(value) for key, value in faults.items()}
+        command = [OVERPAINT, *command.split()]
+        if limit:
+            command = ["prlimit", f"--fsize={limit}", *command]
+            result = subprocess.run(
+                command, cwd=disk, env=variables, capture_output=True, text=True
+            )
+        else:
+            result = run_overpaint(command, disk, variables)
         return result, state(disk)
 
     return run
 
 
+def calls_to_fail(calls, stride, extent):
+    """The numbers, from 1, of the calls that are made to fail."""
+    numbers = list(range(1, len(calls) + 1))
+    if EVERY_FAULT:
+        return numbers
+    if extent == "sample":
+        # The first write, the first sync and so on, and the very last call.
+        kinds = [call.split()[0] for call in calls]
+        return sorted({kinds.index(kind) + 1 for kind in kinds} | {len(calls)})
+    # A large file takes many writes, of which the first is enough.
+    return [each for each in numbers if each == 1 or calls[each - 1] != calls[each - 2]][::stride]
+
+
+@pytest.mark.sweep(keep=lambda store, extent: extent == "sample")
+@pytest.mark.parametrize("extent", ["sample", "sweep"])
 @pytest.mark.parametrize("store", STORES.values(), ids=STORES)
-def test_each_failure_leaves_whole_files_and_names_its_cause(on_disk, tmp_path, store):
+def test_each_failure_leaves_whole_files_and_names_its_cause(on_disk, tmp_path, store, extent):
     result, old = on_disk(store.old, "start", "old")
     assert result.returncode == 0, result.stderr
     result, new = on_disk(store.new, "old", "new", log=tmp_path / "calls")
@@ -150,7 +167,7 @@ def test_each_failure_leaves_whole_files_and_names_its_cause(on_disk, tmp_path, 
             assert found == new, call
         else:
             assert os.strerror(cause) in result.stderr, call
-        # After a fault that passes, the job goes on, and its summary tells of the failed item.
+        # After a transient fault the job goes on, and its summary lists the failed item.
         assert_whole(found, old, new, store.summary if cause == errno.EIO else "")
         if store.resumes and found not in resumed:
             resumed.append(found)
@@ -162,13 +179,8 @@ def test_each_failure_leaves_whole_files_and_names_its_cause(on_disk, tmp_path, 
 
     resumed = [old, new]
     previews = {name: held for name, held in new.items() if name.endswith("K.png")}
-    numbers = list(range(1, len(calls) + 1))
-    if not os.environ.get("OVERPAINT_EVERY_FAULT"):
-        # A large file takes many writes, of which the first is enough.
-        numbers = [each for each in numbers if each == 1 or calls[each - 1] != calls[each - 2]]
-        numbers = numbers[:: store.stride]
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(fail, numbers))
+    for number in calls_to_fail(calls, store.stride, extent):
+        fail(number)
 
 
 def test_a_file_system_without_unnamed_files_is_left_clean(on_disk):

@@ -67,7 +67,7 @@ def test_each_of_several_pictures_equals_its_own_seed(generate, tmp_path):
 
 
 def test_a_random_seed_is_reported_and_repeats_the_picture(generate, tmp_path):
-    [settings] = generate(steps=2, output="first.png")["settings"]
+    [settings] = generate(steps=2, threads=2, output="first.png")["settings"]
     generate(steps=2, seed=settings["seed"], threads=1)
     assert pixels(tmp_path / "out.png") == pixels(tmp_path / "first.png")
 
@@ -85,7 +85,7 @@ def test_a_random_seed_is_reported_and_repeats_the_picture(generate, tmp_path):
         ((3000, 2000), "64x64", (64, 64), "cropped"),
     ],
 )
-def test_sizes_are_adjusted_aloud(generate, tmp_path, picture, asked, result, notice):
+def test_sizes_are_adjusted_with_a_notice(generate, tmp_path, picture, asked, result, notice):
     settings = {"size": asked} if asked else {}
     if picture:
         Image.new("RGB", picture, "teal").save(tmp_path / "in.png")

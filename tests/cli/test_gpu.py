@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import numpy as np
 import pytest
@@ -23,7 +22,7 @@ def doctor(overpaint):
 
 @pytest.fixture
 def paint(generate, tmp_path):
-    """Gives the notices on memory, as one text, and the pixels."""
+    """Returns the notices about memory, as one text, and the pixels."""
 
     def run(room=None, **settings):
         variables = {"SIMULATED_ROOM": str(int(room))} if room else {}
@@ -52,7 +51,7 @@ def stand_in_driver(cuda_version, capability):
         (13000, 86, "CUDA finds no card", "CUDA_VISIBLE_DEVICES"),
     ],
 )
-def test_each_lack_has_its_remedy(doctor, cuda_version, capability, cause, remedy):
+def test_each_missing_requirement_has_its_remedy(doctor, cuda_version, capability, cause, remedy):
     report = doctor(**stand_in_driver(cuda_version, capability))
     assert report["cuda"].startswith("CUDA 13.0, cuDNN 9.")
     [lack] = report["lacks"]
@@ -132,16 +131,27 @@ def test_what_fails_is_replaced_with_a_notice(generate, paint, tmp_path, fault, 
     assert abs(np.asarray(Image.open(tmp_path / "faulty.png")) - expected).max() <= 1
 
 
-def test_the_doctors_checks_pass_on_a_sound_card_and_fail_on_a_fallback(overpaint):
-    def check(status, **variables):
-        flags = ["doctor", "--gpu", "--size", "32x32", "--json"]
-        result = overpaint(*flags, program=SIMULATED, status=status, **variables)
-        return {each["name"]: each["passed"] for each in json.loads(result.stdout)["gpu_checks"]}
+def gpu_checks(overpaint, size, **options):
+    """Whether each check of `doctor --gpu` passed, by its name."""
+    result = overpaint("doctor", "--gpu", "--size", size, "--json", program=SIMULATED, **options)
+    return {each["name"]: each["passed"] for each in json.loads(result.stdout)["gpu_checks"]}
 
-    sound = check(0, SIMULATED_CAPABILITY="90", OVERPAINT_WGMMA="1")
+
+small_by_default = pytest.mark.parametrize(
+    "size", ["16x16", pytest.param("32x32", marks=pytest.mark.sweep)]
+)
+
+
+@small_by_default
+def test_the_doctors_checks_pass_on_a_sound_card(overpaint, size):
+    sound = gpu_checks(overpaint, size, SIMULATED_CAPABILITY="90", OVERPAINT_WGMMA="1")
     assert len(sound) == 9
     assert all(sound.values())
-    faulty = check(1, SIMULATED_FAULT="replay")
+
+
+@small_by_default
+def test_the_doctors_checks_fail_on_a_fallback(overpaint, size):
+    faulty = gpu_checks(overpaint, size, status=1, SIMULATED_FAULT="replay")
     assert not faulty["a captured UNet step in fp16"]
     assert faulty["a step with streamed weights"]
 
@@ -178,14 +188,12 @@ def test_a_gpus_graph_has_stacked_weights_and_also_runs_on_a_cpu(overpaint, gene
 
 
 def test_an_engine_whose_gpu_is_lost_reports_and_exits(environment):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    variables = environment | {"SIMULATED_FAULT": "lost"}
-    with Engine([SIMULATED, "engine"], env=variables, **pipes) as engine:
+    with Engine.running(SIMULATED, environment | {"SIMULATED_FAULT": "lost"}) as engine:
         engine.do("generate", {"model": "/missing"}, "failed")
         assert engine.wait(60) == 1
 
 
-def test_each_rung_of_the_ladder_paints_the_same_picture(paint, generate):
+def test_each_memory_fallback_paints_the_same_picture(paint, generate):
     notices, expected = paint(batch=2)
     assert notices == ""
     parts = generate(program=SIMULATED, dtype="fp32", **SMALL)["components"]
@@ -233,7 +241,7 @@ def test_the_latents_survive_a_failed_decode(paint):
     assert abs(pixels - paint(device="cpu", **large)[1]).mean() < 3
 
 
-def test_after_the_last_rung_the_need_is_named(generate, tmp_path):
+def test_after_the_last_fallback_the_needed_memory_is_named(generate, tmp_path):
     settings = {"size": "512x512", "steps": 1, "dtype": "fp16", "vae_dtype": "fp32"}
     cause = generate(
         program=SIMULATED, variables={"SIMULATED_ROOM": "4000000"}, status=1, **settings

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from picture_files import CMYK_PROFILE, GREY_PROFILE, opened, running_inpainter, saved
+from picture_files import CMYK_PROFILE, GREY_PROFILE, Inpainter, opened, saved
 from PIL import Image, ImageFilter, ImageOps
-from places import SKETCH, shared
+from places import OVERPAINT, SKETCH, shared
 
 SIZE = (88, 72)
 PICTURE = Image.open(SKETCH).convert("RGB").resize(SIZE)
@@ -15,8 +15,8 @@ SOFT = MARKED.filter(ImageFilter.GaussianBlur(3))
 
 
 @pytest.fixture(scope="module")
-def engine(tmp_path_factory):
-    with running_inpainter(tmp_path_factory.mktemp("home")) as running:
+def engine(shared_environment):
+    with Inpainter.running(OVERPAINT, shared_environment) as running:
         yield running
 
 
@@ -67,7 +67,7 @@ def test_white_on_black_needs_no_notice(engine, kind):
 
 
 OPAQUE, ERASED = "opaque part is repainted", "transparent part is repainted"
-TOLD = {
+WITH_NOTICE = {
     "white strokes": (saved(painted("white", (0, 0, 0, 0))), OPAQUE),
     "black strokes": (saved(painted("black", (0, 0, 0, 0))), OPAQUE),
     "red strokes": (saved(painted("red", (255, 255, 255, 0))), OPAQUE),
@@ -88,9 +88,9 @@ TOLD = {
 }
 
 
-@pytest.mark.parametrize("kind", TOLD)
-def test_any_other_reading_is_told(engine, kind):
-    mask, notice = TOLD[kind]
+@pytest.mark.parametrize("kind", WITH_NOTICE)
+def test_any_other_reading_gets_a_notice(engine, kind):
+    mask, notice = WITH_NOTICE[kind]
     assert notice in notice_of(engine, mask)
 
 

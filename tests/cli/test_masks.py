@@ -18,15 +18,15 @@ def spot(size, box):
 
 
 @pytest.fixture
-def changed(generate, tmp_path):
-    """Repaints in.png under mask.png, and gives the pixels that differ, and the settings."""
+def changed(shared_engine, tmp_path):
+    """Inpaints a picture. Returns which pixels changed, and the settings that were used."""
 
     def run(picture, mask, **settings):
-        picture.save(tmp_path / "in.png")
-        mask.save(tmp_path / "mask.png")
-        report = generate(image="in.png", mask="mask.png", **QUICK | settings)
-        differing = (pixels(tmp_path / "out.png") != np.asarray(picture)).any(axis=2)
-        return differing, report["settings"][0]
+        files = tmp_path / "in.png", tmp_path / "mask.png"
+        picture.save(files[0], compress_level=0)
+        mask.save(files[1], compress_level=0)
+        result, used = shared_engine.generate({"prompt": "green hills"} | QUICK | settings, *files)
+        return (np.asarray(result.convert("RGB")) != np.asarray(picture)).any(axis=2), used
 
     return run
 
@@ -83,14 +83,17 @@ def saved_as_editors_do(mask):
     )
 
 
-def test_a_mask_as_editors_save_it_gives_the_same_picture(generate, changed, noise, tmp_path):
+def test_a_mask_as_editors_save_it_gives_the_same_picture(shared_engine, noise, tmp_path):
+    def inpaint(mask, **options):
+        mask.save(tmp_path / "mask.png", **options)
+        result, _ = shared_engine.generate(QUICK, tmp_path / "in.png", tmp_path / "mask.png")
+        return result.tobytes()
+
+    noise(64, 48).save(tmp_path / "in.png")
     mask = spot((64, 48), (8, 8, 30, 40))
-    changed(noise(64, 48), mask)
-    expected = pixels(tmp_path / "out.png")
+    expected = inpaint(mask)
     for kind, variant, options in saved_as_editors_do(mask):
-        variant.save(tmp_path / "mask.png", **options)
-        generate(image="in.png", mask="mask.png", **QUICK)
-        assert (pixels(tmp_path / "out.png") == expected).all(), kind
+        assert inpaint(variant, **options) == expected, kind
 
 
 def test_the_mask_stays_aligned_with_a_turned_photograph(generate, tmp_path):

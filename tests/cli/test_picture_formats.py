@@ -9,13 +9,13 @@ from picture_files import (
     CMYK_PROFILE,
     GREY_PROFILE,
     RGB_TABLE_PROFILE,
+    Inpainter,
     opened,
-    running_inpainter,
     saved,
     tiff,
 )
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
-from places import SKETCH
+from places import OVERPAINT, SKETCH
 
 COLOUR = Image.open(SKETCH).convert("RGB").resize((61, 45))
 ALPHA = Image.linear_gradient("L").resize(COLOUR.size)
@@ -24,8 +24,8 @@ INKS = Image.merge("CMYK", (*ImageOps.invert(COLOUR).split(), ALPHA.point(lambda
 
 
 @pytest.fixture(scope="module")
-def engine(tmp_path_factory):
-    with running_inpainter(tmp_path_factory.mktemp("home")) as running:
+def engine(shared_environment):
+    with Inpainter.running(OVERPAINT, shared_environment) as running:
         yield running
 
 

@@ -11,15 +11,17 @@ from places import SKETCH, shared
 
 
 @pytest.fixture
-def difference(generate, tmp_path):
+def difference(shared_engine, tmp_path):
     """The mean distance, in levels, between the results from a file and from `expected`."""
 
     def run(path, expected):
-        expected.convert("RGB").save(tmp_path / "plain.png", icc_profile=None, exif=b"")
+        plain = {"icc_profile": None, "exif": b"", "compress_level": 0}
+        expected.convert("RGB").save(tmp_path / "plain.png", **plain)
+        settings = {"prompt": "green hills", "strength": 0.1, "steps": 10, "seed": 1}
         results = []
         for source in (path, "plain.png"):
-            generate(image=source, strength=0.1, steps=10, seed=1, dtype="fp32")
-            results.append(np.asarray(Image.open(tmp_path / "out.png"), float))
+            picture, _ = shared_engine.generate(settings | {"dtype": "fp32"}, tmp_path / source)
+            results.append(np.asarray(picture, float))
         return abs(results[0] - results[1]).mean()
 
     return run
@@ -30,6 +32,7 @@ def sketch():
     return Image.open(SKETCH).resize((64, 48))
 
 
+@pytest.mark.sweep(keep=lambda number: number in (2, 6, 7))
 @pytest.mark.parametrize("number", range(1, 9))
 def test_exif_orientation(difference, number):
     path = shared(f"exif-orientation/Landscape_{number}.jpg")

@@ -20,7 +20,7 @@ SHIPPED = sorted((ROOT / "presets").glob("*.yaml"))
 
 @pytest.fixture
 def run(overpaint, tmp_path):
-    """Runs a preset that lies in a folder of its own. Gives the report, or else the last words."""
+    """Runs a preset from a subfolder. Returns the report, or the error message if there is none."""
     (tmp_path / "own/sketches").mkdir(parents=True)
     for name, turn in (("a", 0), ("b", 90)):
         Image.open(SKETCH).resize((32, 32)).rotate(turn).save(tmp_path / f"own/sketches/{name}.png")
@@ -76,7 +76,7 @@ def test_each_picture_of_a_sweep_is_what_generate_makes_of_its_record(run, gener
     assert grid[:48].min() < 100 > grid[:, :170].min(), "it has no labels"
 
 
-def test_work_is_ordered_by_what_is_dear_to_change(overpaint, run):
+def test_work_is_ordered_by_what_is_slow_to_change(overpaint, run):
     run(QUICK + "sweep:\n  seed: [1, 2, 3]\n  prompt: [a, b]\n  dtype: [fp32, bf16]", "--dry-run")
     log = overpaint("run", "own/p.yaml").stderr
     assert (log.count("Loading the UNet"), log.count("Reading the prompt")) == (2, 4)
@@ -172,14 +172,18 @@ def test_shards_make_up_the_whole(run):
     assert [row["status"] for row in manifest(second)] == ["done"] * 12
 
 
-def test_a_batch_killed_at_20_moments_ends_with_the_same_files(run, environment, tmp_path):
+@pytest.mark.sweep(keep=lambda kills: kills == 4)
+@pytest.mark.parametrize("kills", [4, 20])
+def test_a_batch_killed_at_random_moments_ends_with_the_same_files(
+    run, environment, tmp_path, kills
+):
     text = (
-        QUICK + "sweep:\n  seed: {from: 1, to: 40}\n  guidance: [1, 2, 3]\n"
+        QUICK + f"sweep:\n  seed: {{from: 1, to: {2 * kills}}}\n  guidance: [1, 2, 3]\n"
         "save: [pictures, latents, metadata]\noutput: out"
     )
     run(text, "--output", "calm")
     chance = random.Random(1)
-    for _ in range(20):
+    for _ in range(kills):
         command = [OVERPAINT, "run", "own/p.yaml"]
         with subprocess.Popen(
             command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE
@@ -200,7 +204,7 @@ def test_slurm_runs_a_batch_in_parts(run, slurm, tmp_path):
 
 @pytest.fixture
 def submit(overpaint, tmp_path):
-    """Gives the calls of a mock sbatch, each after the SBATCH_GPUS that it saw."""
+    """Returns the calls of a mock sbatch. Each starts with the SBATCH_GPUS that it was given."""
 
     def run(*options, condition="true"):
         (tmp_path / "p.yaml").write_text(QUICK)

@@ -1,4 +1,4 @@
-"""A batch that is run again goes by content: it keeps what is finished, and mixes nothing."""
+"""A batch that is run again finds finished pictures by their hashes, and never mixes weights."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def own(tmp_path):
 
 @pytest.fixture
 def run(overpaint, own):
-    """Gives the report, with the names of the pictures that this run `painted`."""
+    """Returns the report. Its `painted` lists the pictures that this run saved."""
 
     def run(text, *flags, status=0, folder=own):
         (folder / "p.yaml").write_text(text)
@@ -49,7 +49,7 @@ def files(folder):
 
 
 def change_weights(file):
-    """Other values, in a file of the same size and time."""
+    """Changes one value, and keeps the file's size and time."""
     before = file.stat()
     data = bytearray(file.read_bytes())
     data[-4] ^= 1
@@ -60,7 +60,7 @@ def change_weights(file):
 
 @contextmanager
 def paused_after_first_picture(own, environment, text):
-    """The process is held during the block, and its `result` is there after it."""
+    """Stops a batch during the block. Afterwards the process has its `log` and its `report`."""
     (own / "p.yaml").write_text(text + "seed: 1\ncount: 3\n")
     command = [OVERPAINT, "run", own / "p.yaml", "--json", "--steps=100"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

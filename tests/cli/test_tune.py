@@ -15,7 +15,7 @@ def tune(overpaint):
 
 @pytest.fixture
 def kernels(overpaint):
-    """Those that a new process compiles the UNet with."""
+    """Returns the kernels that a new process chooses for the UNet."""
 
     def run(*flags):
         overpaint("graph", "compile", "--size=64x64", "--device=cpu", "--output=graphs", *flags)

@@ -1,5 +1,6 @@
 """Small models that follow the published ones' conventions, and their single-file form."""
 
+import functools
 import re
 
 import diffusers
@@ -152,8 +153,9 @@ def open_clip(encoder):
     return tensors
 
 
+@functools.lru_cache(2)
 def single_file(pipeline):
-    """All of the pipeline's tensors under a checkpoint's names."""
+    """All of the pipeline's tensors under a checkpoint's names. Callers must not change them."""
     parts = {
         "model.diffusion_model.": original_unet(pipeline.unet),
         "first_stage_model.": original_vae(pipeline.vae),

@@ -26,7 +26,7 @@ def device(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def small_model(tmp_path_factory):
-    """Gives a seeded diffusers pipeline of that kind, and the folder that it is saved in.
+    """Returns a seeded diffusers pipeline of that kind, and the folder that it is saved in.
 
     A kind that starts with "file_" can be saved as a single file too.
     """
@@ -37,7 +37,7 @@ def small_model(tmp_path_factory):
         pipeline = (
             checkpoints.conventional(kind[5:]) if kind.startswith("file_") else seeded.small(kind)
         )
-        pipeline.save_pretrained(folder)
+        seeded.save(pipeline, folder)
         return pipeline, folder
 
     return make
@@ -45,7 +45,7 @@ def small_model(tmp_path_factory):
 
 @pytest.fixture
 def save(small_model, tmp_path):
-    """Saves a seeded model as a single file, with more tensors or fewer."""
+    """Saves a seeded model as one file, with `extra` tensors and none that start with `without`."""
 
     def run(kind="sd1", extra=None, without="?", metadata=None):
         tensors = checkpoints.single_file(small_model("file_" + kind)[0]) | (extra or {})

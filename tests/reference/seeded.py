@@ -1,5 +1,8 @@
 """diffusers pipelines with seeded weights: small ones of each family, and full-size ones."""
 
+import functools
+import shutil
+
 import diffusers
 import torch
 import transformers
@@ -15,7 +18,7 @@ KINDS = ["sd1", "sd2", "sd2_v", "sd2_zero_snr", "sdxl", "refiner", "distilled", 
 
 @torch.no_grad()
 def randomise(network, generator):
-    """Unlike a fresh network's, these norms, biases and attention scores all matter."""
+    """Draws weights with which every norm, bias and attention score affects the output."""
     for name, parameter in network.named_parameters():
         if parameter.ndim == 1:
             centre = 1 if name.endswith("weight") else 0
@@ -28,6 +31,7 @@ def randomise(network, generator):
     return network.eval().requires_grad_(False)
 
 
+@functools.cache
 def tokenizer(pad="<|endoftext|>"):
     return transformers.CLIPTokenizer.from_pretrained(STARTER / "tokenizer", pad_token=pad)
 
@@ -143,8 +147,17 @@ def small(kind, **changes):
     return assemble(pipeline_class, parts | {"vae": vae, "scheduler": scheduler(kind)} | changes)
 
 
+def save(pipeline, folder):
+    """Saves a pipeline with the vocabulary files of published models, which are quicker to read."""
+    pipeline.save_pretrained(folder)
+    for path in folder.glob("tokenizer*/tokenizer.json"):
+        path.unlink()
+        for name in ("vocab.json", "merges.txt"):
+            shutil.copyfile(STARTER / "tokenizer" / name, path.with_name(name))
+
+
 def small_upscaler():
-    """Stability's x4 upscaler in all but its widths."""
+    """Stability's x4 upscaler, with narrow layers."""
     betas = {"beta_start": 0.0001, "beta_end": 0.02, "beta_schedule": "scaled_linear"}
     parts = {
         "text_encoder": clip(20, 4, "gelu"),

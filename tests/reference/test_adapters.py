@@ -133,6 +133,7 @@ def test_a_step_equals_pytorchs(prepare, train, tmp_path, kind, method, loss):
     assert log(tmp_path, "a")[1] == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.sweep(keep=lambda ending: ending == signal.SIGKILL)
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_resumed_run_equals_an_unbroken_one(prepare, train, environment, tmp_path, ending):
     prepare("interposer", pictures=6)

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 SETTINGS = {"prompt": "a fox!", "steps": 3, "guidance": 3, "seed": 1, "size": "40x32"}
 
 
+@pytest.mark.sweep(keep=lambda kind: kind in ("file_sd1", "file_sdxl", "file_lcm", "sd2_zero_snr"))
 @pytest.mark.parametrize(
     "kind", [*("file_" + kind for kind in checkpoints.KINDS), "sd2_zero_snr", "one_resnet"]
 )

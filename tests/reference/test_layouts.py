@@ -34,6 +34,7 @@ def edit_tensors(path, edit):
     save_file(edit({name: x.clone() for name, x in load_file(path).items()}), path)
 
 
+@pytest.mark.sweep(keep=lambda dtype, variant, shard_size: bool(variant) == (shard_size == "200KB"))
 @pytest.mark.parametrize("shard_size", ["10GB", "200KB"])
 @pytest.mark.parametrize(
     ("dtype", "variant"), [(torch.float32, None), (torch.float16, "fp16"), (torch.bfloat16, None)]
@@ -125,8 +126,6 @@ def test_what_diffusers_would_follow_and_we_do_not_is_named(generate, folder):
 
 
 def test_a_folder_that_passed_through_a_windows_editor(probe, small_model, folder):
-    for name in ("vocab.json", "merges.txt"):
-        shutil.copy(STARTER / "tokenizer" / name, folder / "tokenizer")
     for path in [*folder.rglob("*.json"), *folder.rglob("*.txt")]:
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert_equals_diffusers(probe, folder, small_model("sd2")[0])

@@ -62,6 +62,7 @@ def test_a_real_listing_is_detected_and_lacks_no_key(inspect, real, kind, family
     assert (model["defaults"]["steps"] == 4) == (kind == "sd_turbo")
 
 
+@pytest.mark.sweep
 def test_a_full_size_checkpoint_runs_with_a_real_loras_layers(generate, real, tmp_path):
     write_sparse(tmp_path / "line.safetensors", stripped("thickline_fp16.safetensors"))
     report = generate(model=real("sd1"), lora="line.safetensors", size="64x64", steps=1)

@@ -11,10 +11,12 @@ from safetensors.torch import load_file, save_file
 UNET = "unet/diffusion_pytorch_model.safetensors"
 
 
-def test_thirty_model_switches_leave_no_growth(engine, small_model):
+@pytest.mark.sweep(keep=lambda switches: switches == 6)
+@pytest.mark.parametrize("switches", [6, 30])
+def test_model_switches_leave_no_growth(engine, small_model, switches):
     models = [small_model("file_sdxl")[1], "starter", small_model("file_sd1")[1]]
     sizes = []
-    for turn in range(36):
+    for turn in range(6 + switches):
         engine.picture(model=models[turn % 3], steps=1, dtype="fp32")
         sizes.append(engine.status()["host_memory"])
     # One leaked model would be 50 MB.

@@ -8,6 +8,11 @@ from seeded import KINDS
 every_device = pytest.mark.parametrize("device", ["cpu", "simulated", "cuda"], indirect=True)
 
 
+@pytest.mark.sweep(
+    keep=lambda device, kind, eager: (
+        device != "simulated" or kind in ("sd1", "sd2_v", "sdxl", "lcm")
+    )
+)
 @every_device
 @pytest.mark.parametrize("eager", [True, False], ids=["eager", "compiled"])
 @pytest.mark.parametrize("kind", KINDS)
@@ -21,7 +26,9 @@ def test_each_network_equals_diffusers(device, small_model, kind, eager):
 @pytest.mark.parametrize(("height", "width"), [(1, 2), (2, 17), (16, 16)])
 def test_any_shape_runs(device, small_model, height, width):
     pipeline, folder = small_model("sd1")
-    errors = network_errors(device, {"model": folder}, network_cases(pipeline, height, width))
+    errors = network_errors(
+        device, {"model": folder, "threads": 2}, network_cases(pipeline, height, width)
+    )
     assert max(errors.values()) < NETWORK_TOLERANCE, errors
 
 

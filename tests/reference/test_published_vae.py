@@ -61,6 +61,7 @@ def vae(request, weights, tmp_path_factory):
         path.unlink()
 
 
+@pytest.mark.sweep(keep=lambda vae, dtype: vae == "safetensors" or dtype == "fp32")
 @pytest.mark.parametrize("dtype", LEVELS)
 def test_a_photograph_comes_back_as_from_diffusers(probe, vae, dtype, photograph):
     levels = levels_from_diffusers(probe, vae, dtype, photograph)

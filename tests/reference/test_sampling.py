@@ -33,6 +33,13 @@ def compare(device, small_model, picture):
 both_ways = pytest.mark.parametrize("img2img", [False, True], ids=["text", "img2img"])
 
 
+def is_in_sample(kind, sampler, schedule, img2img, **_):
+    """Each sampler runs with each schedule once, and the model and the mode take turns."""
+    turn = list(SAMPLERS).index(sampler) + list(SCHEDULES).index(schedule)
+    return (kind == "sd2_v", img2img) == divmod(turn % 4, 2)
+
+
+@pytest.mark.sweep(keep=is_in_sample)
 @both_ways
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -59,6 +66,7 @@ def test_recorded_steps(compare, kind):
         compare(kind, True, {"prompt": prompt, "steps": 4})
 
 
+@pytest.mark.sweep(keep=lambda kind, img2img, **_: img2img or kind in ("sd1", "sdxl", "lcm"))
 @both_ways
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_family_with_its_own_scheduler(compare, kind, img2img):
@@ -66,7 +74,11 @@ def test_each_family_with_its_own_scheduler(compare, kind, img2img):
     compare(kind, img2img or kind == "refiner", {} if img2img else {"negative": None})
 
 
-@pytest.mark.parametrize("kind", ["sd1", "sdxl"])
+# These settings are handled differently for SDXL.
+SDXL_SETTINGS = {"guidance", "clip-skip", "negative", "prompt", "size"}
+
+
+@pytest.mark.sweep(keep=lambda kind, changes, **_: kind == "sd1" or SDXL_SETTINGS & set(changes))
 @pytest.mark.parametrize(
     ("img2img", "changes"),
     [
@@ -90,5 +102,6 @@ def test_each_family_with_its_own_scheduler(compare, kind, img2img):
     ],
     ids=lambda value: str(value)[:48],
 )
+@pytest.mark.parametrize("kind", ["sd1", "sdxl"])
 def test_every_setting(compare, kind, img2img, changes):
     compare(kind, img2img, changes)

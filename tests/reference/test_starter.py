@@ -29,11 +29,14 @@ def test_it_is_under_16_mb():
     assert sum(path.stat().st_size for path in STARTER.rglob("*") if path.is_file()) < 16e6
 
 
+@pytest.mark.sweep(keep=lambda flags, extra: bool(flags) == ("size" in extra))
 @pytest.mark.parametrize("flags", [(), ("--eager",)])
 @pytest.mark.parametrize("extra", [{"image": SKETCH, "strength": 0.75}, {"size": "256x256"}])
 def test_pictures_equal_diffusers(paint, pipeline, flags, extra):
     [expected] = oracle.paint(pipeline, SETTINGS | extra, extra.get("image"), "pil")
-    difference = abs(paint(*flags, dtype="fp32", **SETTINGS, **extra) - np.asarray(expected))
+    difference = abs(
+        paint(*flags, dtype="fp32", threads=2, **SETTINGS, **extra) - np.asarray(expected)
+    )
     assert difference.max() <= 1
     assert difference.mean() < 0.01
 
@@ -110,6 +113,7 @@ def test_more_strength_moves_further(paint):
     assert 1.3 * distances[0] < distances[1] < distances[2] / 1.3
 
 
+@pytest.mark.sweep(keep=lambda seed: seed == 0)
 @pytest.mark.parametrize("seed", range(3))
 def test_night_is_darker_than_day(paint, seed):
     night, day = (

@@ -1,16 +1,13 @@
-"""The main tensors decide what a file is, and all else that it holds is used or named."""
+"""The main tensors decide what a file is, and any others are used or named in a remark."""
 
 import json
-import os
-import subprocess
 
 import checkpoints
 import oracle
 import pytest
 import torch
-from engine import Engine
 from PIL import Image
-from places import OVERPAINT, shared
+from places import shared
 from probe import RefusedError
 from safetensors.torch import save_file
 
@@ -19,15 +16,10 @@ SD1_TEXT = "cond_stage_model.transformer.text_model."
 XL_TEXT = "conditioner.embedders.0.transformer.text_model."
 
 
-@pytest.fixture(scope="module")
-def describe(tmp_path_factory):
-    """What `models inspect` gives, from one engine for all of these many files."""
-    home = dict.fromkeys(
-        ("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(tmp_path_factory.mktemp("home"))
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with Engine([OVERPAINT, "engine"], env=os.environ | home, **pipes) as engine:
-        yield lambda path: engine.do("describe", {"model": path})["body"]
+@pytest.fixture
+def describe(shared_engine):
+    """Returns the report of `models inspect`, without starting a process for each file."""
+    return lambda path: shared_engine.do("describe", {"model": path})["body"]
 
 
 @pytest.fixture

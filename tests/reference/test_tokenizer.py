@@ -20,8 +20,16 @@ AWKWARD = [
 ]
 
 
-def assert_same_ids(probe, small_model, kind, texts):
-    pipeline, folder = small_model(kind)
+@pytest.fixture(scope="module", params=["sd1", "sd2"])
+def model(request, small_model, tmp_path_factory):
+    """A pipeline, saved with the tokenizer.json that transformers writes."""
+    pipeline, folder = small_model(request.param)[0], tmp_path_factory.mktemp("tokenizer")
+    pipeline.save_pretrained(folder)
+    return pipeline, folder
+
+
+def assert_same_ids(probe, model, texts):
+    pipeline, folder = model
     for length in (77, 400):
         expected = pipeline.tokenizer(
             texts, padding="max_length", max_length=length, truncation=True
@@ -31,13 +39,11 @@ def assert_same_ids(probe, small_model, kind, texts):
             assert ours == theirs, text
 
 
-@pytest.mark.parametrize("kind", ["sd1", "sd2"])
-def test_accents_cjk_and_emoji(probe, small_model, kind):
-    assert_same_ids(probe, small_model, kind, AWKWARD)
+def test_accents_cjk_and_emoji(probe, model):
+    assert_same_ids(probe, model, AWKWARD)
 
 
-@pytest.mark.parametrize("kind", ["sd1", "sd2"])
-def test_all_of_parti_prompts(probe, small_model, kind):
+def test_all_of_parti_prompts(probe, model):
     rows = shared("parti/PartiPrompts.tsv").read_text().splitlines()[1:]
     assert len(rows) == 1632
-    assert_same_ids(probe, small_model, kind, [row.split("\t")[0] for row in rows])
+    assert_same_ids(probe, model, [row.split("\t")[0] for row in rows])

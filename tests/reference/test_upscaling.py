@@ -11,7 +11,7 @@ from places import SKETCH, shared
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder, pipeline = tmp_path_factory.mktemp("x4"), seeded.small_upscaler()
-    pipeline.save_pretrained(folder)
+    seeded.save(pipeline, folder)
     return pipeline, folder
 
 

@@ -31,7 +31,8 @@ class Suite:
         return "pytest" in self.command
 
     def output_of(self, option: str) -> list[str]:
-        variables = os.environ | self.variables
+        # A listing includes the long sweeps, so that a pattern can pick one of their cases.
+        variables = os.environ | self.variables | {"OVERPAINT_ALL_TESTS": "1"}
         command = [*self.command, option]
         result = subprocess.run(
             command, cwd=self.folder, env=variables, capture_output=True, text=True
