@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "pipelines/model_denoiser.h"
 #include "pipelines/modes/upscaling.h"
+#include "pipelines/modes/modes.h"
 #include "pipelines/resolve.h"
 #include "settings/settings.h"
 
@@ -24,15 +25,11 @@ Json describe_file(const fs::path& path) {
   const SavedGraph graph = SavedGraph::read(path);
   std::map<std::string, int> kernels;
   for (const std::string& kernel : graph.kernels) ++kernels[kernel];
-  Json json = key_to_json(graph.key);
+  Json json = graph.header();
   json.update({{"file", path},
                {"bytes", fs::file_size(path)},
                {"version", kGraphFileVersion},
                {"checksum", graph.checksum},
-               {"family", graph.family},
-               {"dtype", graph.dtype},
-               {"hardware", graph.hardware},
-               {"libraries", graph.libraries},
                {"ops", graph.graph.nodes.size()},
                {"weights", graph.graph.weights().size()},
                {"kernels", kernels},

@@ -10,7 +10,6 @@
 #include "jobs/graph_jobs.h"
 #include "pipelines/pipeline.h"
 #include "pipelines/resolve.h"
-#include "runtime/dispatch_name.h"
 #include "runtime/tuner.h"
 
 namespace overpaint {
@@ -27,13 +26,7 @@ struct Dispatch {
   const Node& node() const { return graph.nodes.back(); }
 
   /// An estimate of the multiplications, so that the heaviest dispatch is tuned first.
-  int64_t weight() const {
-    const int64_t outputs = count * node().shape.elements();
-    if (const auto* conv = node().as<op::Conv>())
-      return outputs * conv->weight.shape[1] * conv->kernel * conv->kernel;
-    if (!node().as<op::Attention>()) return outputs;
-    return 2 * outputs * graph.nodes[node().inputs.back()].shape.pixels();
-  }
+  int64_t weight() const { return count * graph.workload(node()).value().multiplications; }
 };
 
 std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest& request,
@@ -48,8 +41,8 @@ std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest&
     const Graph graph = rewrite_for(target, network.spec().build(shape));
     const Backend& backend = network.runtime().residency.backend(target);
     for (const Node& node : graph.nodes) {
-      const std::string kind = dispatch_kind(node);
-      if (kind.empty() || (request.op.value_or("all") != "all" && request.op != kind)) continue;
+      const auto work = graph.workload(node);
+      if (!work || (request.op.value_or("all") != "all" && request.op != work->kind)) continue;
       const std::string name = dispatch_name(graph, node, target.precision);
       auto known = std::ranges::find(dispatches, name, &Dispatch::name);
       if (known == dispatches.end())
@@ -60,10 +53,7 @@ std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest&
 
   CompileOptions options = CompileOptions::of(request);
   options.with_vae |= wants("vae");
-  const Capabilities& capabilities = pipeline.base.capabilities();
-  const Size native{capabilities.native_side, capabilities.native_side};
-  const Size size =
-      choose_size(request.size.value_or(native), std::nullopt, capabilities, observer);
+  const Size size = choose_size(request.size, std::nullopt, pipeline.base.capabilities(), observer);
   for (const LoadedModel* model : pipeline.models()) {
     for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
       const NetworkSpec& spec = network.spec();

@@ -55,20 +55,19 @@ bool patch_tensor(WeightSource& weights, const std::string& name, const LoraLaye
 
 bool patch_layer(WeightSource& weights, const std::string& name, const LoraLayer& layer,
                  const LoraPatch& patch) {
-  if (layer.has("diff_b")) {
+  const auto patch_bias = [&](const char* part, double scale) {
     LoraLayer bias;
-    bias.parts["diff"] = layer.parts.at("diff_b");
-    if (!patch_tensor(weights, name + ".bias", bias, patch)) return false;
+    bias.parts["diff"] = layer.parts.at(part);
+    return patch_tensor(weights, name + ".bias", bias,
+                        {patch.strength * scale, patch.identity, patch.latent_channels});
+  };
+  if (layer.has("diff_b")) {
+    if (!patch_bias("diff_b", 1)) return false;
     if (layer.parts.size() == (layer.has("alpha") ? 2U : 1U)) return true;
   }
   if (!patch_tensor(weights, name + ".weight", layer, patch)) return false;
-  if (!layer.has("up_bias")) return true;
   // PEFT scales the bias of the upper factor as it does the product.
-  LoraLayer bias;
-  bias.parts["diff"] = layer.parts.at("up_bias");
-  LoraPatch scaled = patch;
-  scaled.strength *= delta_scale(layer);
-  return patch_tensor(weights, name + ".bias", bias, scaled);
+  return !layer.has("up_bias") || patch_bias("up_bias", delta_scale(layer));
 }
 
 /// A distilled LoRA at a low weight is used for its look, with the model's usual steps.

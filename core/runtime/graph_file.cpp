@@ -10,6 +10,7 @@ namespace overpaint {
 namespace {
 
 constexpr std::string_view kFormat = "overpaint-graph ";
+constexpr int64_t kMaxGraphFileBytes = 16'000'000;
 
 /// Checks the first line, and gives its checksum.
 std::string check_opening(std::string line, std::string_view body, const std::string& origin) {
@@ -35,12 +36,6 @@ bool has_stacked_weight(const Node& node) {
 }
 
 }  // namespace
-
-Json key_to_json(const GraphKey& key) {
-  return {{"network", key.network},  {"architecture", key.architecture},
-          {"width", key.size.width}, {"height", key.size.height},
-          {"batch", key.batch},      {"tokens", key.tokens}};
-}
 
 SavedGraph SavedGraph::of(const GraphKey& key, const std::string& family, const Plan& plan,
                           const Backend& backend) {
@@ -83,14 +78,17 @@ SavedGraph SavedGraph::read(const fs::path& path) {
   return parse(read_file(path, kMaxGraphFileBytes), str(path));
 }
 
+Json SavedGraph::header() const {
+  return {{"network", key.network},  {"architecture", key.architecture},
+          {"width", key.size.width}, {"height", key.size.height},
+          {"batch", key.batch},      {"tokens", key.tokens},
+          {"family", family},        {"dtype", dtype},
+          {"hardware", hardware},    {"libraries", libraries}};
+}
+
 std::string SavedGraph::bytes() const {
-  Json json = key_to_json(key);
-  json.update({{"family", family},
-               {"dtype", dtype},
-               {"hardware", hardware},
-               {"libraries", libraries},
-               {"graph", graph_to_json(graph)},
-               {"kernels", kernels}});
+  Json json = header();
+  json.update({{"graph", graph_to_json(graph)}, {"kernels", kernels}});
   const std::string body = json_text(json);
   const int version = std::ranges::any_of(graph.nodes, has_stacked_weight) ? 2 : 1;
   return str(kFormat, version, " ", sha256_text(body), "\n", body);

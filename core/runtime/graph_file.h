@@ -10,7 +10,6 @@ namespace overpaint {
 
 /// Version 2 adds stacked weights. A graph without any is still written as version 1.
 constexpr int kGraphFileVersion = 2;
-constexpr int64_t kMaxGraphFileBytes = 16'000'000;
 
 /// What a graph computes, whatever device it runs on.
 struct GraphKey {
@@ -24,8 +23,6 @@ struct GraphKey {
 
   bool operator==(const GraphKey&) const = default;
 };
-
-Json key_to_json(const GraphKey& key);
 
 struct SavedGraph {
   GraphKey key;
@@ -49,6 +46,8 @@ struct SavedGraph {
   static SavedGraph parse(std::string_view bytes, const std::string& origin);
   static SavedGraph read(const fs::path& path);
 
+  /// The file's fields other than the graph and its kernels.
+  Json header() const;
   std::string bytes() const;
   std::string file_name() const;
 

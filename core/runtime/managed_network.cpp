@@ -45,7 +45,7 @@ std::shared_ptr<const Plan> ManagedNetwork::plan(const GraphShape& shape, Observ
   PlanCache& plans = runtime_->plans;
   const auto build = [&] { return spec_->build(shape); };
   if (shape.variant == 0) {
-    if (caching == Caching::Keep) return plans.get({key(shape), family_, build}, backend, observer);
+    if (caching == Caching::Keep) return plans.get(key(shape), family_, build, backend, observer);
     if (auto cached = plans.find(key(shape), backend, observer)) return cached;
   }
   return std::make_shared<const Plan>(

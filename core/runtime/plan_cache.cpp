@@ -91,19 +91,19 @@ void PlanCache::read_tuning(const fs::path& path) {
   tuning_ = std::make_shared<const Tuning>(Tuning::read(path));
 }
 
-std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& backend,
-                                           Observer& observer) {
+std::shared_ptr<const Plan> PlanCache::get(const GraphKey& key, const std::string& family,
+                                           const std::function<Graph()>& build,
+                                           const Backend& backend, Observer& observer) {
   const Stopwatch stopwatch;
-  Entry entry{
-      wanted.key, wanted.family, backend.target(), nullptr, 0, "", tuning(backend, observer)};
+  Entry entry{key, family, backend.target(), nullptr, 0, "", tuning(backend, observer)};
   if (entry.target.eager) {
-    entry.plan = std::make_shared<const Plan>(compile(wanted.build(), backend));
+    entry.plan = std::make_shared<const Plan>(compile(build(), backend));
     return uses_.emplace_back(entry, "eager").first.plan;
   }
 
-  const Offer* offer = find_offer(wanted.key, backend);
+  const Offer* offer = find_offer(key, backend);
   const auto cached = std::ranges::find_if(entries_, [&](const Entry& other) {
-    return other.key == entry.key && other.target == entry.target;
+    return other.key == key && other.target == entry.target;
   });
   const auto is_current = [&](const Entry& other) {
     if (offer) return offer->graph.checksum == other.checksum;
@@ -116,13 +116,12 @@ std::shared_ptr<const Plan> PlanCache::get(const Wanted& wanted, const Backend& 
     return use.plan;
   }
 
-  if (offer && ends_of(offer->graph.graph) != ends_of(wanted.build())) {
+  if (offer && ends_of(offer->graph.graph) != ends_of(build())) {
     throw InputError("The graph ", offer->graph.origin,
                      " is damaged: its inputs and outputs are not those of its network.");
   }
-  entry.plan =
-      std::make_shared<const Plan>(offer ? offer->graph.restore(backend, observer)
-                                         : compile(wanted.build(), backend, entry.tuning.get()));
+  entry.plan = std::make_shared<const Plan>(offer ? offer->graph.restore(backend, observer)
+                                                  : compile(build(), backend, entry.tuning.get()));
   entry.seconds = stopwatch.seconds() + (offer ? offer->seconds : 0);
   entry.checksum = offer ? offer->graph.checksum : "";
   if (cached != entries_.end()) entries_.erase(cached);

@@ -28,12 +28,6 @@ class PlanCache {
     std::shared_ptr<const Tuning> tuning = {};
   };
 
-  struct Wanted {
-    GraphKey key;
-    std::string family;
-    std::function<Graph()> build;
-  };
-
   void set_capacity(int plans_for_each_network);
 
   /// Makes the folder's saved graphs run in place of compiled ones; without a folder, none do.
@@ -48,7 +42,9 @@ class PlanCache {
   std::shared_ptr<const Tuning> tuning(const Backend& backend, Observer& observer);
 
   /// Reuses, loads or compiles the plan, and records which it did.
-  std::shared_ptr<const Plan> get(const Wanted& wanted, const Backend& backend, Observer& observer);
+  std::shared_ptr<const Plan> get(const GraphKey& key, const std::string& family,
+                                  const std::function<Graph()>& build, const Backend& backend,
+                                  Observer& observer);
 
   /// The plan that compiling would give, if it is cached. This does not count as a use.
   std::shared_ptr<const Plan> find(const GraphKey& key, const Backend& backend, Observer& observer);

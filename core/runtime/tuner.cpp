@@ -4,7 +4,6 @@
 #include "backend/kernel_check.h"
 #include "base/errors.h"
 #include "base/numbers.h"
-#include "runtime/dispatch_name.h"
 
 namespace overpaint {
 namespace {

@@ -5,9 +5,13 @@
 #include "backend/backend.h"
 #include "base/config.h"
 #include "base/strings.h"
-#include "runtime/dispatch_name.h"
 
 namespace overpaint {
+
+std::string dispatch_name(const Graph& graph, const Node& node, Precision precision) {
+  const op::Workload workload = graph.workload(node).value();
+  return str(workload.kind, " ", workload.sizes, ", ", name_of(precision));
+}
 
 fs::path Tuning::usual_file(const Backend& backend) {
   return data_folder() / "tuning" / (file_safe_name(backend.hardware()) + ".json");

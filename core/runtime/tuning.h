@@ -1,11 +1,15 @@
 #pragma once
 
+#include "backend/target.h"
 #include "base/files.h"
 #include "graph/graph.h"
 
 namespace overpaint {
 
 class Backend;
+
+/// A tuned op's key in tuning files, such as "conv 3x3 2x64x64x320 to 320, int16".
+std::string dispatch_name(const Graph& graph, const Node& node, Precision precision);
 
 /// The kernels that were found fastest on one device, by `dispatch_name`.
 class Tuning {

@@ -92,18 +92,14 @@ std::pair<Tokenizer, std::vector<Trigger>> read_tokenizer(StableDiffusion& model
   }
   remark_on_text_options(model, files, suffix, encoder);
 
-  std::map<std::string, int> added = read_added_ids(files, folder, path);
   // The start, end and pad tokens are listed as added too.
   const int last_id = tokenizer.largest_id();
-  std::erase_if(added, [&](const auto& entry) { return entry.second <= last_id; });
-  for (auto entry = added.begin(); entry != added.end();) {
-    if (entry->second < encoder.vocabulary) {
-      ++entry;
-      continue;
-    }
-    model.remarks.push_back(str("The token ", entry->first, " of ", folder,
+  std::map<std::string, int> added;
+  for (const auto& [token, id] : read_added_ids(files, folder, path)) {
+    if (id > last_id && id < encoder.vocabulary) added[token] = id;
+    if (id < encoder.vocabulary) continue;
+    model.remarks.push_back(str("The token ", token, " of ", folder,
                                 " has no vector in its text encoder, so it is read as words."));
-    entry = added.erase(entry);
   }
   return {tokenizer, triggers_of_added(added)};
 }

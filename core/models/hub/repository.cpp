@@ -99,8 +99,12 @@ void Repository::report_missing(const std::string& name) const {
 
 std::optional<fs::path> Repository::fetch(const std::string& name) {
   const Response response = head_with_retries(name, cache_.commit().value_or("main"));
-  hub_error_ = hub_error_in(response);
-  if (hub_error_) return std::nullopt;
+  try {
+    throw_if_refused(response);
+  } catch (const Error&) {
+    hub_error_ = std::current_exception();
+    return std::nullopt;
+  }
   if (response.status == 404) {
     cache_.mark_absent(name);
     return std::nullopt;
@@ -143,7 +147,7 @@ std::string Repository::newest_commit(std::vector<std::string> names) {
   names.insert(names.begin(), "model_index.json");
   for (const std::string& name : names) {
     const Response response = head_with_retries(name, "main");
-    if (const std::exception_ptr error = hub_error_in(response)) std::rethrow_exception(error);
+    throw_if_refused(response);
     if (is_digest(commit_in(response))) return commit_in(response);
   }
   throw Error("The server at ", environment_.endpoint, " names no commit for ", name_, ".");
@@ -166,38 +170,33 @@ Response Repository::head_with_retries(const std::string& name, const std::strin
   }
 }
 
-std::exception_ptr Repository::hub_error_in(const Response& response) const {
+/// A file that is missing is no refusal.
+void Repository::throw_if_refused(const Response& response) const {
   const QByteArray code = response.headers["x-error-code"];
   if (response.status == 0) {
-    return std::make_exception_ptr(Error("The hub at ", environment_.endpoint,
-                                         " cannot be reached for ", name_, ": ", response.failure,
-                                         "."));
+    throw Error("The hub at ", environment_.endpoint, " cannot be reached for ", name_, ": ",
+                response.failure, ".");
   }
   if (code == "GatedRepo") {
     const std::string reason = response.headers["x-error-message"].left(300).toStdString();
-    return std::make_exception_ptr(InputError("The model ", name_, " is gated",
-                                              reason.empty() ? "" : " (\"" + reason + "\")",
-                                              ": accept its terms at ", environment_.endpoint, "/",
-                                              name_, " and set HF_TOKEN to your access token."));
+    throw InputError("The model ", name_, " is gated",
+                     reason.empty() ? "" : " (\"" + reason + "\")", ": accept its terms at ",
+                     environment_.endpoint, "/", name_, " and set HF_TOKEN to your access token.");
   }
   if (code == "RepoNotFound" || response.status == 401) {
-    return std::make_exception_ptr(InputError(
+    throw InputError(
         "There is no folder named ", name_,
-        ", and the hub has no such model, or it is private and needs a valid HF_TOKEN."));
+        ", and the hub has no such model, or it is private and needs a valid HF_TOKEN.");
   }
-  if (code == "RevisionNotFound" && cache_.commit()) {
-    return std::make_exception_ptr(
-        Error("The hub no longer has the cached version of ", name_, ".", update_advice()));
-  }
+  if (code == "RevisionNotFound" && cache_.commit())
+    throw Error("The hub no longer has the cached version of ", name_, ".", update_advice());
   if (response.status == 429) {
-    return std::make_exception_ptr(Error("The hub has had too many requests (HTTP 429) to serve ",
-                                         name_,
-                                         ": try again later. With HF_TOKEN set, it allows more."));
+    throw Error("The hub has had too many requests (HTTP 429) to serve ", name_,
+                ": try again later. With HF_TOKEN set, it allows more.");
   }
-  if (response.status < 400 || (response.status == 404 && code != "RevisionNotFound")) return {};
-  return std::make_exception_ptr(
-      Error("The hub refused to serve ", name_, " (HTTP ", response.status,
-            "), so try again later or from another network, or use a copy in a folder."));
+  if (response.status < 400 || (response.status == 404 && code != "RevisionNotFound")) return;
+  throw Error("The hub refused to serve ", name_, " (HTTP ", response.status,
+              "), so try again later or from another network, or use a copy in a folder.");
 }
 
 std::string Repository::url(const std::string& name, const std::string& revision) const {

@@ -37,7 +37,7 @@ class Repository : public ModelFiles {
   std::string newest_commit(std::vector<std::string> names);
   Response head_with_retries(const std::string& name, const std::string& revision);
   std::string update_advice() const;
-  std::exception_ptr hub_error_in(const Response& response) const;
+  void throw_if_refused(const Response& response) const;
   std::string url(const std::string& name, const std::string& revision) const;
 
   std::string name_;

@@ -1,6 +1,5 @@
 #include "models/library/folders.h"
 
-#include <QDir>
 #include <QRegularExpression>
 #include <algorithm>
 #include <functional>
@@ -19,6 +18,7 @@
 namespace overpaint {
 namespace {
 
+constexpr int kFoldersFileVersion = 1;
 constexpr int kMaxFolderDepth = 32;
 
 fs::path folders_file() { return config_folder() / "folders.json"; }
@@ -200,9 +200,7 @@ std::vector<fs::path> library_folders() {
 }
 
 void add_library_folder(const fs::path& folder) {
-  if (!is_folder(folder)) {
-    throw InputError("There is no folder ", folder, ".");
-  }
+  if (!is_folder(folder)) throw InputError("There is no folder ", folder, ".");
   edit_folders([&](std::vector<fs::path>& folders) {
     if (std::ranges::count(folders, clean_path(folder)) == 0) folders.push_back(clean_path(folder));
   });

@@ -9,8 +9,6 @@
 
 namespace overpaint {
 
-constexpr int kFoldersFileVersion = 1;
-
 std::vector<fs::path> library_folders();
 /// Adding a missing folder, or removing one that is not listed, throws InputError.
 void add_library_folder(const fs::path& folder);

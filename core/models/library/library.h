@@ -6,8 +6,8 @@
 
 namespace overpaint {
 
-/// Every model in the user's folders and the hub's cache. Only
-/// headers are read, and only those of files that have changed since the last time.
+/// Every model in the user's folders and the hub's cache. Only headers are read, and only those of
+/// files that have changed since the last time.
 reply::Library scan_library(Observer& observer);
 
 /// `path` is a file of weights or a diffusers folder.
