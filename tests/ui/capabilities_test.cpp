@@ -75,6 +75,28 @@ class CapabilitiesTest : public QObject {
     QCOMPARE(studio.settings(), typed);
   }
 
+  void a_model_without_a_prompt_or_a_vae_paints() {
+    const QTemporaryDir model;
+    QCOMPARE(QProcess::execute(OVERPAINT_PYTHON, {"-c", R"(
+import sys
+from diffusers import DDPMPipeline, DDPMScheduler, UNet2DModel
+unet = UNet2DModel(16, block_out_channels=(32,) * 4, layers_per_block=1)
+DDPMPipeline(unet, DDPMScheduler()).save_pretrained(sys.argv[1])
+)",
+                                                  model.path()}),
+             0);
+    Studio studio;
+    QVERIFY(studio.hurry());
+    studio.type("prompt", "snow");
+    studio.type("model", model.path() + '\n');
+    QVERIFY(studio.settle());
+    QCOMPARE(shown_among(studio, {"prompt", "guidance", "add_lora", "model_vae", "steps"}),
+             "steps");
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(studio.errors(), "");
+    QCOMPARE(studio.picture("result").size(), QSize(16, 16));
+  }
+
   void nothing_is_dropped_for_a_model_that_is_still_to_be_described() {
     Studio studio;
     QVERIFY(studio.settle());
