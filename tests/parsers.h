@@ -37,7 +37,8 @@ inline bool safetensors(std::string_view bytes) try {
 }
 
 inline bool pickle(std::string_view bytes) try {
-  for (const auto& [name, tensor] : find_pickled_tensors(bytes, "the input").tensors) {
+  const pickle::Document document = pickle::read(bytes, "the input");
+  for (const auto& [name, tensor] : find_pickled_tensors(document, "the input").tensors) {
     require(tensor.offset >= 0 && tensor.shape.size() == tensor.strides.size());
     if (std::ranges::count(tensor.shape, 0) > 0) continue;
     int64_t last = 0;

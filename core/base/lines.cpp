@@ -35,6 +35,12 @@ std::optional<std::string> LineReader::next() {
   return line;
 }
 
+std::optional<std::string> LineReader::next_nonblank() {
+  std::optional<std::string> line = next();
+  while (line && trimmed(*line).empty()) line = next();
+  return line;
+}
+
 std::string LineReader::place() const { return str("Line ", number_, " of ", file_.path()); }
 
 bool LineReader::read_more() {

@@ -19,6 +19,8 @@ class LineReader {
   ~LineReader();
 
   std::optional<std::string> next();
+  /// Like `next`, but skips lines that hold only white space.
+  std::optional<std::string> next_nonblank();
   /// Names the last line read, for messages: Line 3 of "list.txt".
   std::string place() const;
 

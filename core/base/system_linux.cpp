@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <malloc.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>

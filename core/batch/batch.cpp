@@ -4,9 +4,7 @@
 #include <numeric>
 
 #include "base/errors.h"
-#include "base/lines.h"
 #include "batch/datasets.h"
-#include "batch/placement.h"
 #include "batch/record.h"
 
 namespace overpaint {
@@ -38,15 +36,6 @@ std::string with_caption(std::string text, const std::string& caption) {
   return text;
 }
 
-bool has_second_line(const fs::path& file) {
-  LineReader lines(file);
-  lines.next();
-  while (const std::optional<std::string> line = lines.next()) {
-    if (!trimmed(*line).empty()) return true;
-  }
-  return false;
-}
-
 constexpr const char* kNoCaption =
     "The prompt has {caption}, but there is no caption to put there: give an image and a "
     "caption-suffix, such as .txt.";
@@ -60,7 +49,8 @@ void add_caption(BatchItem& item) {
     return;
   }
   const fs::path file = file_beside(item.image, *request.caption_suffix);
-  const std::string caption = read_caption(file);
+  LineReader lines(file);
+  const std::string caption = first_line_as_caption(lines, file);
   const std::string prompt = request.prompt.value_or("");
   if (is_asked_for) {
     request.prompt = with_caption(prompt, caption);
@@ -70,7 +60,7 @@ void add_caption(BatchItem& item) {
   }
   if (caption.empty() && is_asked_for)
     throw InputError("The prompt has {caption}, but the first line of ", file, " is empty.");
-  if (has_second_line(file)) {
+  if (lines.next_nonblank()) {
     item.notice = str("Only the first line of ", file, " is used as the caption.");
   } else if (caption.empty()) {
     item.notice = str("The caption in ", file, " is empty.");
@@ -132,33 +122,14 @@ void Batch::check_suffixes(const BatchRequest& request) {
         "The mask is not used, since mask-suffix gives each image its own.");
 }
 
-void Batch::choose_seeds_and_names(const Request& request, uint64_t default_seed) {
-  const bool seed_matters =
-      !has_setting("seed") || (has_setting("variation-strength") && !has_setting("variation-seed"));
-  const std::vector<EarlierOutput> earlier = find_earlier_outputs(*this);
-  const auto finds_outputs_with = [&](uint64_t seed) {
-    if (!request.seed) preset_.settings["seed"] = seed;
-    if (!request.variation_seed) preset_.settings["variation-seed"] = seed + 1;
-    Placement placement = place_outputs(*this, earlier);
-    outputs_ = std::move(placement.outputs);
-    return placement.found_any;
-  };
-  if (finds_outputs_with(default_seed) || !seed_matters) return;
-  // A folder that was renamed gives another seed, so the seeds of its pictures are tried too.
-  const std::vector<uint64_t> seeds = first_seeds_of(earlier);
-  if (!seeds.empty() && std::ranges::none_of(seeds, finds_outputs_with))
-    finds_outputs_with(default_seed);
-}
-
 void Batch::expand_prompts() {
   if (!preset_.settings.contains("prompt-file")) return;
   const fs::path file = preset_.settings["prompt-file"].get<std::string>();
   Axis axis{"prompt", {}, false};
   LineReader lines(file);
-  while (const std::optional<std::string> line = lines.next()) {
+  while (const std::optional<std::string> line = lines.next_nonblank()) {
     if (std::ssize(axis.values) > kMaxBatchPictures) break;
-    if (!trimmed(*line).empty())
-      axis.values.push_back(clean_caption(*line, [&] { return lines.place(); }));
+    axis.values.push_back(clean_caption(*line, [&] { return lines.place(); }));
   }
   if (axis.values.empty()) throw InputError("The file ", file, " holds no prompt.");
   preset_.set("prompt", {});
@@ -201,12 +172,9 @@ void Batch::expand_pictures() {
 Batch Batch::thaw(const Config& frozen) {
   frozen.require_version(kVersion);
   Batch batch;
-  batch.preset_ = {frozen["name"].text(),
-                   "",
-                   "generate",
-                   parse_json(frozen["settings"].spelling(), "a batch"),
-                   {},
-                   frozen["output_root"].text()};
+  batch.preset_ = {.name = frozen["name"].text(),
+                   .settings = parse_json(frozen["settings"].spelling(), "a batch"),
+                   .output_root = frozen["output_root"].text()};
   batch.picture_root_ = frozen["picture_root"].text();
   for (const Config& stored : frozen["axes"].items()) {
     Axis& axis = batch.preset_.axes.emplace_back(

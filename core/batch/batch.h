@@ -75,6 +75,7 @@ class Batch {
   /// True if the preset sets or sweeps the setting.
   bool has_setting(const std::string& setting) const;
   void check_suffixes(const BatchRequest& request);
+  /// Sets the unset seeds and `outputs_`; see placement.cpp.
   void choose_seeds_and_names(const Request& request, uint64_t default_seed);
   std::vector<size_t> positions_of(int64_t index) const;
   std::string label(size_t axis, size_t position) const;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/errors.h"
-#include "base/lines.h"
 
 namespace overpaint {
 namespace {
@@ -54,6 +53,7 @@ fs::path file_beside(const fs::path& picture, const std::string& suffix) {
 }
 
 std::string clean_caption(std::string_view text, const std::function<std::string()>& place) {
+  constexpr size_t kMaxCaptionBytes = 20'000;
   text = trimmed(text);
   if (text.size() > kMaxCaptionBytes)
     throw InputError("", place(), " is over the limit of ", kMaxCaptionBytes, " bytes.");
@@ -62,9 +62,8 @@ std::string clean_caption(std::string_view text, const std::function<std::string
   return std::string(text);
 }
 
-std::string read_caption(const fs::path& path) {
-  return clean_caption(LineReader(path).next().value_or(""),
-                       [&] { return str("The caption in ", path); });
+std::string first_line_as_caption(LineReader& lines, const fs::path& path) {
+  return clean_caption(lines.next().value_or(""), [&] { return str("The caption in ", path); });
 }
 
 }  // namespace overpaint

@@ -1,12 +1,10 @@
 // Pictures in folders, and the captions that go with them.
 #pragma once
 
-#include "base/files.h"
+#include "base/lines.h"
 #include "media/picture_filter.h"
 
 namespace overpaint {
-
-constexpr size_t kMaxCaptionBytes = 20'000;
 
 /// Visits the pictures recursively, sorted by name. Skips hidden entries and links to a parent
 /// folder. Returns a notice that names any files that are not pictures. Throws InputError.
@@ -20,7 +18,7 @@ fs::path file_beside(const fs::path& picture, const std::string& suffix);
 /// Trims a caption. Throws InputError, naming `place`, if it is not UTF-8 or is too long.
 std::string clean_caption(std::string_view text, const std::function<std::string()>& place);
 
-/// The file's first line, cleaned.
-std::string read_caption(const fs::path& path);
+/// The first line of the caption file `path`, cleaned. `lines` is a new reader of that file.
+std::string first_line_as_caption(LineReader& lines, const fs::path& path);
 
 }  // namespace overpaint

@@ -67,12 +67,6 @@ std::optional<OutputRecord> finished_record(const BatchItem& item) {
   return record;
 }
 
-std::optional<Json> finished_settings(const BatchItem& item) {
-  const std::optional<OutputRecord> record = finished_record(item);
-  if (!record) return std::nullopt;
-  return std::make_optional(record->settings);
-}
-
 void check_weights_are_the_same(const BatchItem& item) {
   if (item.request.overwrite == true) return;
   const fs::path file = files_of(item).back();

@@ -7,8 +7,6 @@ namespace overpaint {
 
 /// The record of the item's picture, if it is done.
 std::optional<OutputRecord> finished_record(const BatchItem& item);
-/// The settings that the item was made with, if it is done.
-std::optional<Json> finished_settings(const BatchItem& item);
 
 /// Throws InputError if the item's file was made from the same inputs with other weights, unless
 /// overwrite is set.

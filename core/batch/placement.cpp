@@ -1,5 +1,5 @@
-#include "batch/placement.h"
-
+// Chooses the output path of each picture of a batch. A finished picture keeps its path, even when
+// new inputs or values have changed its index.
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -9,6 +9,14 @@
 
 namespace overpaint {
 namespace {
+
+/// A file in the batch's folder that could be one of its outputs.
+struct EarlierOutput {
+  /// The path of the PNG, even if only the .json is saved.
+  fs::path path;
+  /// Empty for a file that no batch made. Of its settings, only the prompt and the seeds are kept.
+  OutputRecord record;
+};
 
 /// How many levels of subfolders the batch's outputs can have.
 int64_t depth_of_outputs(const Batch& batch) {
@@ -25,6 +33,8 @@ int64_t depth_of_outputs(const Batch& batch) {
   return depth + deepest;
 }
 
+/// Its result does not change as the batch makes its pictures, so shards that start at different
+/// times agree.
 class Placer {
  public:
   Placer(const Batch& batch, const std::vector<EarlierOutput>& earlier) : batch_(batch) {
@@ -38,17 +48,19 @@ class Placer {
     }
   }
 
-  Placement place() {
+  /// Sets `outputs` to the paths that are not the default, by index. Returns true if any earlier
+  /// output is one of this batch's pictures. Throws InputError if two would have the same name.
+  bool place(std::map<int64_t, fs::path>& outputs) {
     hash_names_that_collide();
     if (!unclaimed_.empty()) claim_finished_files();
-    Placement placement;
-    placement.found_any = !numbers_.empty();
+    const bool found_any = !numbers_.empty();
     number_new_pictures();
+    outputs.clear();
     for (const PlacedPicture& picture : pictures_) {
       if (picture.path != picture.name.path(batch_.number_text(picture.index + 1), false))
-        placement.outputs[picture.index] = picture.path;
+        outputs[picture.index] = picture.path;
     }
-    return placement;
+    return found_any;
   }
 
  private:
@@ -158,8 +170,7 @@ class Placer {
   std::unordered_set<int64_t> numbers_;
 };
 
-}  // namespace
-
+/// Returns the files sorted by path.
 std::vector<EarlierOutput> find_earlier_outputs(const Batch& batch) {
   const Json& settings = batch.preset().settings;
   const BatchItem pattern{.request = settings_from_json<BatchRequest>(settings),
@@ -186,6 +197,7 @@ std::vector<EarlierOutput> find_earlier_outputs(const Batch& batch) {
   return found;
 }
 
+/// Guesses the first seed of the run that made those outputs, for a batch that sets no seed.
 std::vector<uint64_t> first_seeds_of(const std::vector<EarlierOutput>& earlier) {
   constexpr size_t kMaxSeeds = 16;
   std::set<uint64_t> seeds;
@@ -204,8 +216,22 @@ std::vector<uint64_t> first_seeds_of(const std::vector<EarlierOutput>& earlier) 
   return first_seeds;
 }
 
-Placement place_outputs(const Batch& batch, const std::vector<EarlierOutput>& earlier) {
-  return Placer(batch, earlier).place();
+}  // namespace
+
+void Batch::choose_seeds_and_names(const Request& request, uint64_t default_seed) {
+  const bool seed_matters =
+      !has_setting("seed") || (has_setting("variation-strength") && !has_setting("variation-seed"));
+  const std::vector<EarlierOutput> earlier = find_earlier_outputs(*this);
+  const auto finds_outputs_with = [&](uint64_t seed) {
+    if (!request.seed) preset_.settings["seed"] = seed;
+    if (!request.variation_seed) preset_.settings["variation-seed"] = seed + 1;
+    return Placer(*this, earlier).place(outputs_);
+  };
+  if (finds_outputs_with(default_seed) || !seed_matters) return;
+  // A folder that was renamed gives another seed, so the seeds of its pictures are tried too.
+  const std::vector<uint64_t> seeds = first_seeds_of(earlier);
+  if (!seeds.empty() && std::ranges::none_of(seeds, finds_outputs_with))
+    finds_outputs_with(default_seed);
 }
 
 }  // namespace overpaint

@@ -2,11 +2,11 @@
 
 #include <QtEndian>
 
-#include "base/bytes.h"
 #include "base/content_hash.h"
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "media/formats/formats.h"
 
 namespace overpaint {
 namespace {
@@ -17,8 +17,6 @@ using namespace std::string_view_literals;
 constexpr int64_t kRecordOffset = 33;
 constexpr std::string_view kRecordStart = "iTXtoverpaint-run\0\0\0\0\0"sv;
 constexpr int kUpgradesVersion = 1;
-
-std::string big_endian(uint32_t number) { return little_endian<4>(qToBigEndian(number)); }
 
 std::string short_hash(const std::string& text) { return sha256_text(text).substr(0, 24); }
 
@@ -76,9 +74,7 @@ std::string OutputRecord::text() const {
 }
 
 std::string OutputRecord::added_to_png(std::string png) const {
-  const std::string chunk = std::string(kRecordStart) + text();
-  return png.insert(kRecordOffset,
-                    big_endian(chunk.size() - 4) + chunk + big_endian(crc32_of(chunk)));
+  return with_png_chunk(std::move(png), std::string(kRecordStart) + text());
 }
 
 bool OutputRecord::has_inputs_of(const BatchItem& item) const {

@@ -40,10 +40,8 @@ std::string manifest_of(const std::vector<Json>& rows) {
   std::string text = "\xEF\xBB\xBF" + join(columns, ",") + "\r\n";
   for (const Json& row : rows) {
     Texts cells;
-    for (const std::string& column : columns) {
-      const Json value = row.value(column, Json(""));
-      cells.push_back(csv_cell(bare_text(value)));
-    }
+    for (const std::string& column : columns)
+      cells.push_back(csv_cell(bare_text(row.value(column, Json("")))));
     text += join(cells, ",") + "\r\n";
   }
   return text;

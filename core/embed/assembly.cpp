@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
 #include <c10/core/InferenceMode.h>
+#include <c10/util/ScopeExit.h>
 #include <omp.h>
 
 #include <future>
@@ -50,15 +51,12 @@ CacheRow row_of(const std::vector<ChunkEncoder::Result>& chunks, const Embedding
   if (plan.format != CacheFormat::Kohya && arrays.size() > 1) arrays = {at::cat(arrays, 1)};
   if (chunks.front()->pooled.defined()) arrays.push_back(chunks.front()->pooled);
   const std::string& type = plan.layout.type;
+  const at::ScalarType half = type == "fp16" ? at::kHalf : at::kBFloat16;
   CacheRow row;
   for (const at::Tensor& array : arrays) {
     if (type == "fp16" && array.abs().max().item<float>() > 65504)
       throw Error("The model gives values that are too large to store in fp16.");
-    const at::Tensor stored =
-        array.to(type == "fp32"   ? at::kFloat
-                 : type == "fp16" ? at::kHalf
-                                  : at::kBFloat16)
-            .contiguous();
+    const at::Tensor stored = array.to(type == "fp32" ? at::kFloat : half).contiguous();
     row.emplace_back(static_cast<const char*>(stored.const_data_ptr()), stored.nbytes());
   }
   return row;
@@ -70,7 +68,6 @@ class Assembly {
            const JobLock& lock, Problems& problems, const JobContext& job)
       : plan_(plan),
         survey_(survey),
-        model_(model),
         lock_(lock),
         problems_(problems),
         job_(job),
@@ -115,10 +112,8 @@ class Assembly {
   /// Closes the channels when the stage ends, even by an exception, so that no thread waits for it.
   static void run_stage(std::initializer_list<Channel<TaskGroup>*> channels,
                         const std::function<void()>& stage) {
-    const auto close = [&](const void*) {
-      std::ranges::for_each(channels, &Channel<TaskGroup>::close);
-    };
-    const std::unique_ptr<const void, decltype(close)> guard(&stage, close);
+    const auto close =
+        c10::make_scope_exit([&] { std::ranges::for_each(channels, &Channel<TaskGroup>::close); });
     const c10::InferenceMode inference;
     stage();
   }
@@ -248,7 +243,6 @@ class Assembly {
 
   const EmbeddingPlan& plan_;
   const Survey& survey_;
-  const LoadedModel& model_;
   const JobLock& lock_;
   Problems& problems_;
   int64_t earlier_problems_ = problems_.count;

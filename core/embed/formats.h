@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 
 #include "embed/stamp.h"
 #include "settings/request.h"

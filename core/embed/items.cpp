@@ -4,7 +4,6 @@
 #include <iomanip>
 
 #include "base/errors.h"
-#include "base/lines.h"
 #include "batch/datasets.h"
 
 namespace overpaint {
@@ -44,10 +43,7 @@ std::string read_frozen_header(std::istream& file, const fs::path& path) {
 }
 
 bool has_more_text(LineReader& lines) try {
-  while (const std::optional<std::string> line = lines.next()) {
-    if (!trimmed(*line).empty()) return true;
-  }
-  return false;
+  return lines.next_nonblank().has_value();
 } catch (const InputError&) {
   return true;
 }
@@ -87,8 +83,7 @@ class ItemReader {
  private:
   void read_lines() {
     LineReader lines(input_);
-    while (const std::optional<std::string> line = lines.next()) {
-      if (trimmed(*line).empty()) continue;
+    while (const std::optional<std::string> line = lines.next_nonblank()) {
       if (request_.prompts == true) {
         take_row({line, {}, "", [&] { return lines.place(); }});
       } else {
@@ -173,8 +168,7 @@ class ItemReader {
 void CaptionItem::read_caption() try {
   if (caption_file.empty()) return;
   LineReader lines(caption_file);
-  caption = clean_caption(lines.next().value_or(""),
-                          [&] { return str("The caption in ", fs::path(caption_file)); });
+  caption = first_line_as_caption(lines, caption_file);
   has_more_lines = has_more_text(lines);
 } catch (const Error& error) {
   std::error_code unreachable;

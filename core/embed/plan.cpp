@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <iomanip>
-#include <numeric>
 
 #include "base/errors.h"
 #include "base/numbers.h"
@@ -52,11 +51,9 @@ std::vector<CaptionItem> CacheFile::read_captions() {
 }
 
 EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
-    : request(settings),
-      format(settings.format == "kohya"         ? CacheFormat::Kohya
-             : settings.format == "safetensors" ? CacheFormat::Safetensors
-                                                : CacheFormat::Npy),
-      shard(Shard::parse(settings.shard)) {
+    : request(settings), shard(Shard::parse(settings.shard)) {
+  if (request.format == "kohya") format = CacheFormat::Kohya;
+  if (request.format == "safetensors") format = CacheFormat::Safetensors;
   for (const ClipEncoder& encoder : model.clip_encoders) tokenizers.push_back(encoder.tokenizer);
   const int tokens = request.tokens.value_or(75);
   if (tokens != 75 && tokens != 150 && tokens != 225)

@@ -35,7 +35,7 @@ struct EmbeddingPlan {
   std::string fingerprint_of(const CacheFile& file) const;
 
   EmbedRequest request;
-  CacheFormat format;
+  CacheFormat format = CacheFormat::Npy;
   Shard shard;
   /// How many windows of the text encoders a caption fills.
   int chunks = 1;

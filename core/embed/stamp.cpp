@@ -4,8 +4,8 @@
 #include <iomanip>
 
 #include "base/bytes.h"
-#include "base/errors.h"
 #include "base/numbers.h"
+#include "base/strings.h"
 #include "base/system.h"
 
 namespace overpaint {

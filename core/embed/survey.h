@@ -4,7 +4,6 @@
 #include <set>
 
 #include "embed/earlier_work.h"
-#include "embed/stamp.h"
 #include "protocol/replies.h"
 
 namespace overpaint {

@@ -240,8 +240,7 @@ void each_json_row(const fs::path& path, const EmbedRequest& request, const Visi
   std::optional<Columns> columns;
   int layouts = 0;
   LineReader lines(path);
-  while (const std::optional<std::string> line = lines.next()) {
-    if (is_blank(*line)) continue;
+  while (const std::optional<std::string> line = lines.next_nonblank()) {
     if (trimmed(*line).starts_with('#') || trimmed(*line).starts_with("//")) {
       notify(str("The comments in ", path, " are left out."));
       continue;

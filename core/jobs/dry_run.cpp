@@ -42,7 +42,7 @@ Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& obs
     throw_if_cancelled(observer.stop());
     BatchItem item = batch.item(batch.index_in_turn(turn));
     weights.add_if_saved(item);
-    if (finished_settings(item)) {
+    if (finished_record(item)) {
       ++done;
       continue;
     }

@@ -38,9 +38,7 @@ class JobObserver : public Observer {
         job_(job.job),
         wants_previews_(!job.body.contains("previews") || job.body["previews"] != false) {}
 
-  void progress(const Progress& progress) override {
-    outbox_.send(progress_message(job_, progress));
-  }
+  void progress(const Progress& progress) override { outbox_.send({"progress", job_, progress}); }
   void notice(const std::string& text) override {
     outbox_.send({"notice", job_, reply::Notice{text}});
   }

@@ -1,4 +1,3 @@
-#include <QString>
 #include <map>
 #include <set>
 

@@ -2,7 +2,6 @@
 
 #include <QImage>
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 namespace overpaint {

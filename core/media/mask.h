@@ -12,9 +12,6 @@ struct Mask {
   std::vector<uint8_t> levels;
 };
 
-/// Like `read_mask_file`, for when only the picture's size is known. Throws InputError.
-Mask decode_mask(const PictureFile& file, Size picture);
-
 /// Returns the bounding box of the masked pixels, or nullopt if there are none.
 std::optional<Region> bounds_of(const Mask& mask);
 

@@ -204,8 +204,4 @@ MaskReading read_mask_file(const PictureFile& file, const Picture& picture) {
   return reading;
 }
 
-Mask decode_mask(const PictureFile& file, Size picture) {
-  return read_mask_file(file, {picture, {}}).mask;
-}
-
 }  // namespace overpaint

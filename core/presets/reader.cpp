@@ -1,6 +1,5 @@
 #include <yaml-cpp/yaml.h>
 
-#include <cstdlib>
 #include <numeric>
 #include <set>
 

@@ -117,20 +117,4 @@ void read_request(const Message& message, const RequestRef& request) {
   }
 }
 
-Message progress_message(int64_t job, const Progress& progress) {
-  Json body = {{"stage", progress.stage},
-               {"subject", progress.subject},
-               {"done", progress.done},
-               {"total", progress.total}};
-  if (progress.seconds_left) body["seconds_left"] = *progress.seconds_left;
-  return {"progress", job, std::move(body)};
-}
-
-Progress read_progress(const Message& message) {
-  const Json& body = message.body;
-  Progress progress{body.at("stage"), body.at("subject"), body.at("done"), body.at("total")};
-  if (body.contains("seconds_left")) progress.seconds_left = body.at("seconds_left");
-  return progress;
-}
-
 }  // namespace overpaint

@@ -7,7 +7,6 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
-#include "protocol/progress.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -57,8 +56,5 @@ T read_request(const Message& message) {
   read_request(message, request);
   return request;
 }
-
-Message progress_message(int64_t job, const Progress& progress);
-Progress read_progress(const Message& message);
 
 }  // namespace overpaint

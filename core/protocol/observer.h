@@ -4,7 +4,7 @@
 #include <string>
 
 #include "media/picture.h"
-#include "protocol/progress.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 

@@ -1,8 +1,7 @@
-#include "protocol/progress.h"
-
 #include "base/strings.h"
+#include "protocol/replies.h"
 
-namespace overpaint {
+namespace overpaint::reply {
 
 std::string Progress::text() const {
   const std::string left = seconds_left ? str(", ", duration_text(*seconds_left), " left") : "";
@@ -23,4 +22,4 @@ std::string Progress::text() const {
   return str("Step ", done, " of ", total, left);
 }
 
-}  // namespace overpaint
+}  // namespace overpaint::reply

@@ -18,7 +18,8 @@
   auto fields() { return std::tie(__VA_ARGS__); }               \
   auto fields() const { return std::tie(__VA_ARGS__); }
 
-namespace overpaint::reply {
+namespace overpaint {
+namespace reply {
 
 /// An optional that is written as null when it is empty.
 template <class T>
@@ -39,6 +40,21 @@ struct Hello {
   int protocol = 0;
   std::string version = {};
   OVERPAINT_JSON_FIELDS(protocol, version)
+};
+
+struct Progress {
+  /// download, scan, survey, embed, tune, prepare, train, save, load, text, encode, denoise or
+  /// decode.
+  std::string stage;
+  /// The file or component concerned, if any.
+  std::string subject = {};
+  /// Counts bytes for a download and steps for denoising. A total of 0 means unknown.
+  int64_t done = 0, total = 0;
+  std::optional<double> seconds_left = {};
+  OVERPAINT_JSON_FIELDS(stage, subject, done, total, seconds_left)
+
+  /// Returns a text such as "Step 3 of 20, 8 s left".
+  std::string text() const;
 };
 
 struct Notice {
@@ -328,4 +344,8 @@ struct Training {
   OVERPAINT_JSON_FIELDS(forecast, pairs, result)
 };
 
-}  // namespace overpaint::reply
+}  // namespace reply
+
+using reply::Progress;
+
+}  // namespace overpaint

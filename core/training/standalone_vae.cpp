@@ -2,8 +2,6 @@
 
 #include <c10/core/InferenceMode.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/strings.h"
 #include "models/family.h"
 #include "pipelines/pixels.h"

@@ -126,10 +126,8 @@ class Trainer {
         optimiser_(settings.optimiser.value(), adapter_.parameters()) {
     if (step_ == 0) return;
     const WeightSource file = open_safetensors(run.checkpoint(step_, kOptimiserEnding));
-    for (const auto& [name, tensor] : state()) {
-      file.require({{name, tensor.sizes().vec()}});
+    for (const auto& [name, tensor] : state())
       tensor.copy_(file.read({name, tensor.sizes().vec()}));
-    }
   }
 
   reply::Training::Result train(const JobLock& lock) {

@@ -129,10 +129,6 @@ class TensorFinder {
 
 }  // namespace
 
-PickleContents find_pickled_tensors(std::string_view bytes, const std::string& origin) {
-  return find_pickled_tensors(pickle::read(bytes, origin), origin);
-}
-
 PickleContents find_pickled_tensors(const pickle::Document& document, const std::string& origin) {
   TensorFinder finder(origin);
   finder.visit(*document.root, "", 0);

@@ -25,7 +25,6 @@ struct PickleContents {
 };
 
 /// Finds the tensors in a pickle from torch.save, and ignores everything else. Throws InputError.
-PickleContents find_pickled_tensors(std::string_view bytes, const std::string& origin);
 PickleContents find_pickled_tensors(const pickle::Document& document, const std::string& origin);
 
 struct PickledStorage {

@@ -16,6 +16,7 @@ namespace overpaint {
 namespace {
 
 constexpr int64_t kLengthBytes = 8;
+constexpr int64_t kMaxSafetensorsHeaderBytes = 100'000'000;
 
 struct Entry {
   std::string name;

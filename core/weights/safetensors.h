@@ -5,8 +5,6 @@
 
 namespace overpaint {
 
-constexpr int64_t kMaxSafetensorsHeaderBytes = 100'000'000;
-
 /// Reads and checks the header, and keeps the file open for the tensors. Throws InputError.
 WeightSource open_safetensors(const fs::path& path);
 

@@ -96,7 +96,7 @@ std::string WeightSource::note(const std::string& key) const {
 std::string WeightSource::checksums(const std::vector<Weight>& weights) const {
   std::string sums;
   for (const Weight& weight : weights) {
-    const at::Tensor values = read(weight).contiguous();
+    const at::Tensor values = read(weight);
     sums +=
         str(" ", crc32_of({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}));
   }

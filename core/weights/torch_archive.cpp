@@ -1,10 +1,8 @@
-#include "weights/torch_archive.h"
-
 #include <zip.h>
 
 #include "base/errors.h"
-#include "weights/pickle.h"
 #include "weights/pickled_tensors.h"
+#include "weights/torch_file.h"
 
 namespace overpaint {
 namespace {
@@ -56,7 +54,7 @@ PickleContents read_contents(const Archive& archive, const std::string& origin) 
   if (size < 0 || size > pickle::kMaxBytes) archive.fail("data.pkl", "is over the limit of 100 MB");
   std::string bytes(size, '\0');
   archive.read("data.pkl", 0, bytes.data(), size);
-  return find_pickled_tensors(bytes, origin);
+  return find_pickled_tensors(pickle::read(bytes, origin), origin);
 }
 
 }  // namespace

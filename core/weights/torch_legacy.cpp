@@ -1,12 +1,10 @@
-#include "weights/torch_legacy.h"
-
 #include <c10/core/ScalarType.h>
 
 #include "base/errors.h"
 #include "base/system.h"
 #include "weights/element_types.h"
-#include "weights/pickle.h"
 #include "weights/pickled_tensors.h"
+#include "weights/torch_file.h"
 
 namespace overpaint {
 namespace {

@@ -5,8 +5,7 @@
 #include "base/errors.h"
 #include "base/system.h"
 #include "weights/safetensors.h"
-#include "weights/torch_archive.h"
-#include "weights/torch_legacy.h"
+#include "weights/torch_file.h"
 #include "weights/weight_scales.h"
 
 namespace overpaint {

@@ -90,7 +90,8 @@ class Parsers : public QObject {
   }
 
   void damaged_pickles_are_refused_or_sound() {
-    const PickledTensor tensor = find_pickled_tensors(small_pickle(), "").tensors.at("w");
+    const PickledTensor tensor =
+        find_pickled_tensors(pickle::read(small_pickle(), ""), "").tensors.at("w");
     QCOMPARE(tensor.strides, Sizes({1, 2}));
     QCOMPARE(tensor.span, 6);
     QVERIFY(rc::check([] { parsers::pickle(damaged(small_pickle())); }));
@@ -99,7 +100,7 @@ class Parsers : public QObject {
 
   void a_deep_pickle_is_refused_and_a_circular_one_ends() {
     const auto read = [](const std::string& bytes) {
-      return refusal([&] { find_pickled_tensors(bytes, "x"); });
+      return refusal([&] { find_pickled_tensors(pickle::read(bytes, "x"), "x"); });
     };
     VERIFY_CONTAINS(read(std::string(100000, '(')), "deeper than the limit of 64");
     std::string nested;

@@ -52,6 +52,8 @@ std::string_view jpeg_segment(std::string_view file, uint8_t marker, std::string
 std::string avif_exif(std::string_view file);
 std::string gif_comment(std::string_view file);
 
+/// Inserts a chunk, given as its type and then its data, right after a PNG's header.
+std::string with_png_chunk(std::string png, const std::string& chunk);
 /// Adds a text chunk to a PNG. It is uncompressed, because ComfyUI does not read compressed text.
 std::string with_png_text(std::string png, std::string_view key, const std::string& text);
 

@@ -63,9 +63,15 @@ std::string_view png_chunk(std::string_view file, std::string_view type) {
   return {};
 }
 
+std::string with_png_chunk(std::string png, const std::string& chunk) {
+  constexpr size_t kAfterHeaderChunk = 33;
+  const auto number = [](uint32_t value) { return little_endian<4>(qToBigEndian(value)); };
+  png.insert(kAfterHeaderChunk, number(chunk.size() - 4) + chunk + number(crc32_of(chunk)));
+  return png;
+}
+
 std::string with_png_text(std::string png, std::string_view key, const std::string& text) {
   using namespace std::string_view_literals;
-  constexpr size_t kAfterHeaderChunk = 33;
   const QString letters = QString::fromStdString(text);
   const bool is_latin1 =
       std::ranges::all_of(letters, [](QChar letter) { return letter.unicode() <= 0xFF; });
@@ -73,11 +79,7 @@ std::string with_png_text(std::string png, std::string_view key, const std::stri
   // After its key, iTXt has a compression flag and method, a language and a translated key.
   chunk.append(key).append(is_latin1 ? "\0"sv : "\0\0\0\0\0"sv);
   chunk += (is_latin1 ? letters.toLatin1() : letters.toUtf8()).toStdString();
-  const auto number = [](size_t value) {
-    return little_endian<4>(qToBigEndian(static_cast<uint32_t>(value)));
-  };
-  png.insert(kAfterHeaderChunk, number(chunk.size() - 4) + chunk + number(crc32_of(chunk)));
-  return png;
+  return with_png_chunk(std::move(png), chunk);
 }
 
 }  // namespace overpaint

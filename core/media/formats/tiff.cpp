@@ -4,7 +4,6 @@
 
 #include <QBuffer>
 #include <QtEndian>
-#include <array>
 #include <climits>
 #include <cmath>
 #include <memory>

@@ -60,7 +60,7 @@ QVariant GridModel::headerData(int section, Qt::Orientation orientation, int rol
 void GridModel::read(int64_t item) {
   const auto load = [item, batch = batch_] {
     const BatchItem own = batch->item(item);
-    const QImage picture = finished_settings(own) ? QImage(text_of(own.output.string())) : QImage();
+    const QImage picture = finished_record(own) ? QImage(text_of(own.output.string())) : QImage();
     return picture.isNull()
                ? picture
                : picture.scaled(kSide, kSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);

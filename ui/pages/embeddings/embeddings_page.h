@@ -3,7 +3,6 @@
 #include <QElapsedTimer>
 #include <QWidget>
 
-#include "protocol/progress.h"
 #include "protocol/replies.h"
 #include "settings/job_requests.h"
 

@@ -146,7 +146,7 @@ void EngineClient::dispatch(const Message& message) {
   if (found == jobs_.end()) return;
   Job& job = *found->second;
   if (message.type == "progress") {
-    Q_EMIT job.progress(read_progress(message));
+    Q_EMIT job.progress(read_reply<Progress>(message));
   } else if (message.type == "notice") {
     Q_EMIT job.notice(text_of(read_reply<reply::Notice>(message).text));
   } else if (message.type == "preview") {

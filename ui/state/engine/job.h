@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "protocol/message.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
