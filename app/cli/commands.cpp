@@ -22,7 +22,7 @@ void print_submission(const Json& submission, const Arguments& arguments, Consol
   console.print(str("Submitted the array ", shown(submission["array"]), " and its check ",
                     shown(submission["check"]), ". Their scripts and logs are in ",
                     shown(submission["folder"]), "."));
-  if (arguments.json) std::cout << json_text({{"slurm", submission}}) << '\n';
+  if (arguments.json) print_json({{"slurm", submission}});
 }
 
 std::string resubmission_advice(const Json& parts) {

@@ -23,12 +23,6 @@ void check_before_starting(EngineState& engine, const EmbedRequest& request, Con
     throw InputError("No worker is started, for the reason above.");
 }
 
-Texts embed_call(const EmbedRequest& request) {
-  Texts words = flags_for(request);
-  words.insert(words.begin(), "embed");
-  return words;
-}
-
 void submit_embedding(EmbedRequest request, const Arguments& arguments, Console& console) {
   if (request.shard || arguments.all_devices)
     throw InputError("Under Slurm each task is given its own shard and card, so set neither.");
@@ -54,7 +48,7 @@ void embed_command(const EmbedRequest& given, const Arguments& arguments, Consol
   if (arguments.all_devices) {
     request.device.reset();
     check_before_starting(engine, request, console);
-    run_on_every_card("embed", request, console);
+    run_on_every_card(request, console);
     request = as_check(request);
     request.parts = 1;
   }

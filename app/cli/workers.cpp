@@ -8,7 +8,6 @@
 #include "base/system.h"
 #include "batch/shard.h"
 #include "jobs/doctor.h"
-#include "settings/settings.h"
 
 namespace overpaint {
 
@@ -25,19 +24,19 @@ void take_launcher_variables(std::optional<std::string>& shard,
     device = cards[static_cast<unsigned>(qEnvironmentVariableIntValue(variable)) % cards.size()];
 }
 
-Texts flags_for(const RequestView& request) {
-  Texts flags;
+Texts embed_call(const EmbedRequest& request) {
+  Texts words{"embed"};
   const Json settings = settings_to_json(request);
   for (const auto& [name, values] : settings.items()) {
     for (const Json& value : values) {
       if (value == false) continue;
-      flags.push_back(value == true ? "--" + name : str("--", name, "=", bare_text(value)));
+      words.push_back(value == true ? "--" + name : str("--", name, "=", bare_text(value)));
     }
   }
-  return flags;
+  return words;
 }
 
-void run_on_every_card(const std::string& command, const EmbedRequest& request, Console& console) {
+void run_on_every_card(const EmbedRequest& request, Console& console) {
   const Texts cards = usable_cards();
   if (cards.empty())
     throw InputError("There is no card to start workers on; overpaint doctor says why.");
@@ -49,8 +48,8 @@ void run_on_every_card(const std::string& command, const EmbedRequest& request, 
     own.shard = Shard{whole.index + whole.count * static_cast<int>(workers.size()),
                       whole.count * static_cast<int>(cards.size())}
                     .text();
-    QStringList arguments{QString::fromStdString(command)};
-    for (const std::string& flag : flags_for(own)) arguments.append(QString::fromStdString(flag));
+    QStringList arguments;
+    for (const std::string& word : embed_call(own)) arguments.append(QString::fromStdString(word));
     QProcess& worker = workers.emplace_back();
     worker.setProcessChannelMode(QProcess::MergedChannels);
     worker.setChildProcessModifier(die_with_parent);

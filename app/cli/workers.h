@@ -10,11 +10,11 @@ namespace overpaint {
 /// the request leaves them open.
 void take_launcher_variables(std::optional<std::string>& shard, std::optional<std::string>& device);
 
-/// The flags that give the request's settings.
-Texts flags_for(const RequestView& request);
+/// The command and flags that run the request.
+Texts embed_call(const EmbedRequest& request);
 
-/// Runs this program with `command` and the request's flags once on each card, each on its own part
-/// of the request's shard, and waits for them all.
-void run_on_every_card(const std::string& command, const EmbedRequest& request, Console& console);
+/// Runs this program as a worker on each card, each on its own part of the request's shard, and
+/// waits for them all.
+void run_on_every_card(const EmbedRequest& request, Console& console);
 
 }  // namespace overpaint

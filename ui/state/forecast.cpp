@@ -4,7 +4,6 @@
 
 #include "settings/settings.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "state/text.h"
 
 namespace overpaint {

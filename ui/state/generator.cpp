@@ -6,21 +6,17 @@
 
 namespace overpaint {
 
-void Generator::paint_canvas(const Request& request, const Artwork& artwork) {
-  if (job_ && running_->artwork) job_->cancel();
-  std::erase_if(tasks_, [](const auto& task) { return task->artwork.has_value(); });
-  enqueue(request, artwork);
-}
-
-void Generator::add(const Request& request) { enqueue(request, std::nullopt); }
-
 void Generator::cancel() {
   tasks_.clear();
   if (job_) job_->cancel();
   submit_next();
 }
 
-void Generator::enqueue(const Request& request, const std::optional<Artwork>& artwork) {
+void Generator::add(const Request& request, const std::optional<Artwork>& artwork) {
+  if (artwork) {
+    if (job_ && running_->artwork) job_->cancel();
+    std::erase_if(tasks_, [](const auto& task) { return task->artwork.has_value(); });
+  }
   const auto task = std::make_shared<Task>(Task{artwork});
   tasks_.push_back(task);
   set_busy(true);

@@ -19,10 +19,9 @@ class Generator : public QObject {
  public:
   Generator(EngineClient& engine, QObject* parent) : QObject(parent), engine_(engine) {}
 
-  /// Paints the canvas. Earlier requests for the canvas are out of date, and are cancelled.
-  void paint_canvas(const Request& request, const Artwork& artwork);
-  /// Adds a request that has its own picture. Only `cancel` stops it.
-  void add(const Request& request);
+  /// With an artwork, the request paints the canvas, and earlier requests for the canvas are out of
+  /// date and are cancelled. Without one it has its own picture, and only `cancel` stops it.
+  void add(const Request& request, const std::optional<Artwork>& artwork);
   void cancel();
   bool is_busy() const { return is_busy_; }
 
@@ -44,7 +43,6 @@ class Generator : public QObject {
     std::deque<Request> batches = {};
   };
 
-  void enqueue(const Request& request, const std::optional<Artwork>& artwork);
   void submit_next();
   void set_busy(bool busy);
 

@@ -99,30 +99,4 @@ void LibraryModel::fetch_preview(const QString& source) {
                  });
 }
 
-LibraryFilter::LibraryFilter(LibraryModel& library, QObject* parent)
-    : QSortFilterProxyModel(parent), library_(library) {
-  setSourceModel(&library);
-  setSortRole(Qt::UserRole);
-  setSortCaseSensitivity(Qt::CaseInsensitive);
-}
-
-void LibraryFilter::set_filter(const QStringList& kinds, int64_t context_width,
-                               const QString& search) {
-  kinds_ = kinds;
-  context_width_ = context_width;
-  words_ = search.split(' ', Qt::SkipEmptyParts);
-  invalidateFilter();
-}
-
-bool LibraryFilter::filterAcceptsRow(int row, const QModelIndex&) const {
-  const LibraryEntry& entry = library_.entry(row);
-  if (!kinds_.isEmpty() && !kinds_.contains(text_of(entry.kind))) return false;
-  if (context_width_ > 0 && entry.context_width > 0 && entry.context_width != context_width_)
-    return false;
-  const QString text =
-      text_of(join(Texts{entry.source, entry.kind, entry.family, entry.triggers}, " "));
-  return std::ranges::all_of(
-      words_, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
-}
-
 }  // namespace overpaint

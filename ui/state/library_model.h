@@ -3,7 +3,6 @@
 #include <QAbstractTableModel>
 #include <QCache>
 #include <QImage>
-#include <QSortFilterProxyModel>
 
 #include "state/engine/engine_client.h"
 
@@ -46,24 +45,6 @@ class LibraryModel : public QAbstractTableModel {
   EngineClient& engine_;
   reply::Library contents_;
   mutable QCache<QString, QImage> previews_{500};
-};
-
-/// Filters the library by kind, by the model that entries must fit, and by search words.
-class LibraryFilter : public QSortFilterProxyModel {
- public:
-  LibraryFilter(LibraryModel& library, QObject* parent);
-
-  /// An empty list accepts every kind, and a width of 0 accepts every model.
-  void set_filter(const QStringList& kinds, int64_t context_width, const QString& search);
-
- protected:
-  bool filterAcceptsRow(int row, const QModelIndex& parent) const override;
-
- private:
-  LibraryModel& library_;
-  QStringList kinds_;
-  int64_t context_width_ = 0;
-  QStringList words_;
 };
 
 }  // namespace overpaint

@@ -1,8 +1,6 @@
 #include "state/session.h"
 
 #include "settings/settings.h"
-#include "state/queue/queue_runner.h"
-#include "state/store/preferences.h"
 #include "state/text.h"
 
 namespace overpaint {

@@ -6,12 +6,10 @@
 #include "state/engine/engine_client.h"
 #include "state/gallery/gallery.h"
 #include "state/library_model.h"
-#include "state/queue/queue.h"
+#include "state/queue/queue_runner.h"
+#include "state/store/preferences.h"
 
 namespace overpaint {
-
-class Preferences;
-class QueueRunner;
 
 /// What the pages share: the engine, the gallery, the queue, the user's models and the one in use.
 class Session : public QObject {

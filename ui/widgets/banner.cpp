@@ -1,32 +1,24 @@
 #include "widgets/banner.h"
 
-#include <QHBoxLayout>
-#include <QLabel>
-#include <QPushButton>
 #include <QToolButton>
 
-#include "widgets/labels.h"
+#include "widgets/parts.h"
 
 namespace overpaint {
 
 Banner::Banner(Tone tone, const QString& name) : label_(paragraph()), buttons_(new QHBoxLayout) {
   setObjectName(name);
   setProperty("tone", tone == Tone::Error ? "error" : tone == Tone::Offer ? "offer" : "notice");
-  auto* dismiss = new QToolButton;
-  dismiss->setObjectName("dismiss");
+  auto* dismiss = make_widget<QToolButton>("dismiss", tr("Dismiss"));
   dismiss->setText("✕");
   dismiss->setAutoRaise(true);
-  dismiss->setToolTip(tr("Dismiss"));
   dismiss->setAccessibleName(dismiss->toolTip());
   connect(dismiss, &QToolButton::clicked, this, [this] {
     clear();
     Q_EMIT dismissed();
   });
 
-  auto* row = new QHBoxLayout(this);
-  row->addWidget(label_, 1);
-  row->addLayout(buttons_);
-  row->addWidget(dismiss);
+  setLayout(row_of({{label_, 1}, buttons_, dismiss}));
   hide();
 }
 
@@ -40,19 +32,17 @@ void Banner::say(const QString& line) {
 }
 
 void Banner::offer(const QString& name, const QString& text, const std::function<void()>& pressed) {
-  QPushButton* button = add_button(text);
-  button->setObjectName(name);
-  connect(button, &QPushButton::clicked, this, [this, pressed] {
+  add_button(name, text, [this, pressed] {
     clear();
     pressed();
   });
 }
 
-QPushButton* Banner::add_button(const QString& text) {
-  auto* button = new QPushButton(text);
-  button->setToolTip(text);
-  buttons_->addWidget(button);
-  return button;
+QPushButton* Banner::add_button(const QString& name, const QString& text,
+                                const std::function<void()>& pressed) {
+  QPushButton* added = button(name, text, text, pressed);
+  buttons_->addWidget(added);
+  return added;
 }
 
 void Banner::clear() {

@@ -20,7 +20,8 @@ class Banner : public QFrame {
 
   /// Adds a line, unless it is already shown, and shows the banner.
   void say(const QString& line);
-  QPushButton* add_button(const QString& text);
+  QPushButton* add_button(const QString& name, const QString& text,
+                          const std::function<void()>& pressed);
   /// Adds a button that clears the banner and then calls `pressed`.
   void offer(const QString& name, const QString& text, const std::function<void()>& pressed);
   void clear();

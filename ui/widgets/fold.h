@@ -1,10 +1,10 @@
 #pragma once
 
 #include <QToolButton>
-#include <QVBoxLayout>
 
 #include "state/store/preferences.h"
 #include "widgets/icons.h"
+#include "widgets/parts.h"
 
 namespace overpaint {
 
@@ -20,10 +20,7 @@ class Fold : public QWidget {
     header->setIcon(icon_named("folded"));
     header->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     header->setCheckable(true);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(header);
-    layout->addWidget(content);
+    install_layout(this, column_of({header, content}));
     content->hide();
     connect(header, &QToolButton::toggled, this, [=, this, &preferences](bool open) {
       content->setVisible(open);

@@ -10,42 +10,39 @@ namespace overpaint {
 namespace {
 
 /// SVG paths in a view box of 24 by 24.
-const QHash<QString, const char*>& drawings() {
-  // clang-format off
-  static const QHash<QString, const char*> paths{
-      {"open", "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8z"},
-      {"paste", "M8 5H5v16h14V5h-3M8 3h8v4H8z"},
-      {"new_text", "M5 7V4h14v3M12 4v16M9 20h6"},
-      {"undo", "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10H9"},
-      {"redo", "M16 5l4 4-4 4M20 9H10a5 5 0 0 0 0 10h5"},
-      {"hand_tool", "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3M18 9l3 3-3 3"},
-      {"mask_tool", "M3 4h18v16H3zM7 12a5 5 0 0 0 10 0 5 5 0 0 0-10 0M8 14l6-6M10 16l6-6"},
-      {"eraser_tool", "M9 20l-6-6L13 4l8 8-8 8zM8 9l8 8M13 20h8"},
-      {"colour_tool", "M20 3L10 12l3 3 8-11zM10 12c-4 0-3 5-7 7 5 2 10 1 10-4"},
-      {"crop_tool", "M6 2v16h16M2 6h16v16"},
-      {"reframe", "M8 8h8v8H8zM3 7V3h4M17 3h4v4M21 17v4h-4M7 21H3v-4"},
-      {"invert_mask", "M3 12a9 9 0 0 0 18 0 9 9 0 0 0-18 0M12 3v18M12 7h7M12 12h9M12 17h7"},
-      {"clear_mask", "M3 4h18v16H3zM9 9l6 6M15 9l-6 6"},
-      {"fit", "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5"},
-      {"actual_size", "M4 9l2-2v10M17 9l2-2v10M12 10v.1M12 15v.1"},
-      {"reuse", "M21 12H8M12 8l-4 4 4 4M4 4v16"},
-      {"compare", "M9 5H3v14h6M15 5h6v14h-6M12 2v20"},
-      {"vary", "M4 4h7v7H4zM14 4h6v7h-6zM4 14h7v6H4zM14 17a3 3 0 0 0 6 0 3 3 0 0 0-6 0"},
-      {"enlarge", "M4 13h7v7H4zM14 4h6v6M20 4l-7 7"},
-      {"upscale", "M3 10l6 8M9 10l-6 8M19 19V5l-7 10h10"},
-{"export", "M12 3v12M8 11l4 4 4-4M4 16v4h16v-4"},
-      {"star", "M12 3l2.7 5.9 6.3.7-4.7 4.3 1.3 6.3L12 17l-5.6 3.2 1.3-6.3L3 9.6l6.3-.7z"},
-      {"trash", "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5"},
-      {"recipe", "M4 7h16M4 12h16M4 17h16M9 5v4M15 10v4M8 15v4"},
-      {"new_seed", "M4 4h16v16H4zM8.5 8.5v.1M12 12v.1M15.5 15.5v.1M15.5 8.5v.1M8.5 15.5v.1"},
-      {"lock_seed", "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3"},
-      {"reuse_seed", "M4 4v5h5M4.5 9A8 8 0 1 1 4 13"},
-      {"folded", "M9 6l6 6-6 6"},
-      {"unfolded", "M6 9l6 6 6-6"},
-  };
-  // clang-format on
-  return paths;
-}
+// clang-format off
+const QHash<QString, const char*> kDrawings{
+    {"open", "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8z"},
+    {"paste", "M8 5H5v16h14V5h-3M8 3h8v4H8z"},
+    {"new_text", "M5 7V4h14v3M12 4v16M9 20h6"},
+    {"undo", "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10H9"},
+    {"redo", "M16 5l4 4-4 4M20 9H10a5 5 0 0 0 0 10h5"},
+    {"hand_tool", "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3M18 9l3 3-3 3"},
+    {"mask_tool", "M3 4h18v16H3zM7 12a5 5 0 0 0 10 0 5 5 0 0 0-10 0M8 14l6-6M10 16l6-6"},
+    {"eraser_tool", "M9 20l-6-6L13 4l8 8-8 8zM8 9l8 8M13 20h8"},
+    {"colour_tool", "M20 3L10 12l3 3 8-11zM10 12c-4 0-3 5-7 7 5 2 10 1 10-4"},
+    {"crop_tool", "M6 2v16h16M2 6h16v16"},
+    {"reframe", "M8 8h8v8H8zM3 7V3h4M17 3h4v4M21 17v4h-4M7 21H3v-4"},
+    {"invert_mask", "M3 12a9 9 0 0 0 18 0 9 9 0 0 0-18 0M12 3v18M12 7h7M12 12h9M12 17h7"},
+    {"clear_mask", "M3 4h18v16H3zM9 9l6 6M15 9l-6 6"},
+    {"fit", "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5"},
+    {"actual_size", "M4 9l2-2v10M17 9l2-2v10M12 10v.1M12 15v.1"},
+    {"reuse", "M21 12H8M12 8l-4 4 4 4M4 4v16"},
+    {"compare", "M9 5H3v14h6M15 5h6v14h-6M12 2v20"},
+    {"vary", "M4 4h7v7H4zM14 4h6v7h-6zM4 14h7v6H4zM14 17a3 3 0 0 0 6 0 3 3 0 0 0-6 0"},
+    {"enlarge", "M4 13h7v7H4zM14 4h6v6M20 4l-7 7"},
+    {"upscale", "M3 10l6 8M9 10l-6 8M19 19V5l-7 10h10"},
+    {"export", "M12 3v12M8 11l4 4 4-4M4 16v4h16v-4"},
+    {"star", "M12 3l2.7 5.9 6.3.7-4.7 4.3 1.3 6.3L12 17l-5.6 3.2 1.3-6.3L3 9.6l6.3-.7z"},
+    {"trash", "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5"},
+    {"recipe", "M4 7h16M4 12h16M4 17h16M9 5v4M15 10v4M8 15v4"},
+    {"new_seed", "M4 4h16v16H4zM8.5 8.5v.1M12 12v.1M15.5 15.5v.1M15.5 8.5v.1M8.5 15.5v.1"},
+    {"lock_seed", "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3"},
+    {"reuse_seed", "M4 4v5h5M4.5 9A8 8 0 1 1 4 13"},
+    {"folded", "M9 6l6 6-6 6"},
+    {"unfolded", "M6 9l6 6 6-6"},
+};
+// clang-format on
 
 class Drawing : public QIconEngine {
  public:
@@ -79,7 +76,7 @@ class Drawing : public QIconEngine {
 }  // namespace
 
 QIcon icon_named(const QString& name) {
-  return drawings().contains(name) ? QIcon(new Drawing(drawings().value(name))) : QIcon();
+  return kDrawings.contains(name) ? QIcon(new Drawing(kDrawings.value(name))) : QIcon();
 }
 
 }  // namespace overpaint

@@ -15,8 +15,7 @@ JobButtons::JobButtons(Queue& queue, const QString& name)
       cancel_(button("cancel_" + name, tr("Cancel"), tr("End the job; what it has written stays"),
                      [this] { queue_.cancel(job_); })) {
   start_->setProperty("primary", true);
-  setLayout(row_of({start_, pause_, cancel_}));
-  layout()->setContentsMargins({});
+  install_layout(this, row_of({start_, pause_, cancel_}));
   connect(&queue, &Queue::changed, this, &JobButtons::update_state);
   update_state();
 }

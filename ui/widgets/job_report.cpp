@@ -1,7 +1,6 @@
 #include "widgets/job_report.h"
 
 #include "state/engine/job.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -11,21 +10,16 @@ JobReport::JobReport(const QString& name)
       notices(new Banner(Banner::Tone::Notice, name + "_notices")),
       progress_(new QWidget),
       status_(muted_paragraph(name + "_progress")),
-      cancel_(new QPushButton(tr("Cancel"))) {
-  cancel_->setObjectName(name + "_cancel");
-  cancel_->setToolTip(tr("Stop what this page has started"));
+      cancel_(
+          button(name + "_cancel", tr("Cancel"), tr("Stop what this page has started"), [] {})) {
   cancel_->setEnabled(false);
   status_->setWordWrap(false);
-  progress_->setLayout(row_of({status_, nullptr, cancel_}));
-  progress_->layout()->setContentsMargins({});
+  install_layout(progress_, row_of({status_, nullptr, cancel_}));
   QSizePolicy policy = progress_->sizePolicy();
   policy.setRetainSizeWhenHidden(true);
   progress_->setSizePolicy(policy);
   progress_->hide();
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  for (QWidget* part : std::initializer_list<QWidget*>{errors, notices, progress_})
-    layout->addWidget(part);
+  install_layout(this, column_of({errors, notices, progress_}));
 }
 
 Job* JobReport::follow(Job* job) {

@@ -3,35 +3,65 @@
 #include <QDialog>
 #include <QDialogButtonBox>
 #include <QGridLayout>
-#include <QHeaderView>
-#include <QLineEdit>
-#include <QPushButton>
-#include <QTreeView>
+#include <QSortFilterProxyModel>
 
-#include "state/text.h"
-#include "widgets/labels.h"
+#include "widgets/parts.h"
 
 namespace overpaint {
+
+/// Filters the library by kind, by the model that entries must fit, and by search words.
+class LibraryFilter : public QSortFilterProxyModel {
+ public:
+  LibraryFilter(LibraryModel& library, QStringList kinds, int64_t context_width, QObject* parent)
+      : QSortFilterProxyModel(parent),
+        library_(library),
+        kinds_(std::move(kinds)),
+        context_width_(context_width) {
+    setSourceModel(&library);
+    setSortRole(Qt::UserRole);
+    setSortCaseSensitivity(Qt::CaseInsensitive);
+  }
+
+  void set_search(const QString& search) {
+    words_ = search.split(' ', Qt::SkipEmptyParts);
+    invalidateFilter();
+  }
+
+ protected:
+  bool filterAcceptsRow(int row, const QModelIndex&) const override {
+    const LibraryEntry& entry = library_.entry(row);
+    if (!kinds_.isEmpty() && !kinds_.contains(text_of(entry.kind))) return false;
+    if (context_width_ > 0 && entry.context_width > 0 && entry.context_width != context_width_)
+      return false;
+    const QString text =
+        text_of(join(Texts{entry.source, entry.kind, entry.family, entry.triggers}, " "));
+    return std::ranges::all_of(
+        words_, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+  }
+
+ private:
+  LibraryModel& library_;
+  QStringList kinds_;
+  int64_t context_width_;
+  QStringList words_;
+};
 
 LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
                                int64_t context_width)
     : library_(library),
-      filter_(new LibraryFilter(library, this)),
-      view_(new QTreeView),
-      preview_(new QLabel),
+      filter_(new LibraryFilter(library, kinds, context_width, this)),
+      view_(make_widget<QTreeView>("library")),
+      preview_(make_widget<QLabel>("preview")),
       details_(paragraph()) {
-  auto* search = new QLineEdit;
-  search->setObjectName("search");
-  search->setToolTip(tr("Every word must be in the name, the family or the trigger words"));
-  search->setPlaceholderText(tr("Search names, folders, families and trigger words"));
+  QLineEdit* search =
+      line_edit("search", tr("Every word must be in the name, the family or the trigger words"),
+                tr("Search names, folders, families and trigger words"));
   search->setClearButtonEnabled(true);
-  filter_->set_filter(kinds, context_width, "");
-  connect(search, &QLineEdit::textChanged, this, [this, kinds, context_width](const QString& text) {
-    filter_->set_filter(kinds, context_width, text);
+  connect(search, &QLineEdit::textChanged, this, [this](const QString& text) {
+    filter_->set_search(text);
     show_details();
   });
 
-  view_->setObjectName("library");
   view_->setModel(filter_);
   view_->setRootIsDecorated(false);
   view_->setUniformRowHeights(true);
@@ -47,7 +77,6 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
   connect(filter_, &LibraryFilter::modelReset, this, &LibraryBrowser::show_details);
   connect(filter_, &LibraryFilter::dataChanged, this, &LibraryBrowser::show_details);
 
-  preview_->setObjectName("preview");
   preview_->setFixedSize(128, 128);
   preview_->setScaledContents(true);
   details_->setObjectName("details");
@@ -102,9 +131,7 @@ void pick_from_library(QWidget* parent, const QString& title, LibraryBrowser* br
   QPushButton* accept = buttons->button(QDialogButtonBox::Ok);
   accept->setObjectName("pick");
   accept->setEnabled(false);
-  auto* layout = new QVBoxLayout(dialog);
-  layout->addWidget(browser);
-  layout->addWidget(buttons);
+  dialog->setLayout(column_of({browser, buttons}));
   QObject::connect(browser, &LibraryBrowser::current_changed, accept,
                    [=] { accept->setEnabled(browser->current().has_value()); });
   QObject::connect(browser, &LibraryBrowser::activated, dialog, &QDialog::accept);

@@ -5,17 +5,19 @@
 #include "state/library_model.h"
 
 class QLabel;
-class QLineEdit;
 class QTreeView;
 
 namespace overpaint {
+
+class LibraryFilter;
 
 /// Searches the library, and shows the chosen entry's preview, trigger words and notes.
 class LibraryBrowser : public QWidget {
   Q_OBJECT
 
  public:
-  /// Shows only entries of those kinds that fit a model with that context width; see LibraryFilter.
+  /// Shows only entries of those kinds that fit a model with that context width. An empty
+  /// list accepts every kind, and a width of 0 accepts every model.
   explicit LibraryBrowser(LibraryModel& library, const QStringList& kinds = {},
                           int64_t context_width = 0);
 

@@ -1,18 +1,55 @@
-// Small widgets that pages are put together from.
+// Small widgets and layouts that pages are put together from.
 #pragma once
 
+#include <QBoxLayout>
 #include <QFileDialog>
-#include <QHBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSpinBox>
 #include <QTreeWidget>
+#include <functional>
 
 #include "state/text.h"
 
 namespace overpaint {
+
+template <class Widget>
+Widget* make_widget(const QString& name, const QString& help = {}) {
+  auto* widget = new Widget;
+  widget->setObjectName(name);
+  widget->setToolTip(help);
+  return widget;
+}
+
+/// A label for text from files, models and users, which Qt would otherwise take for HTML.
+inline QLabel* paragraph() {
+  auto* label = new QLabel;
+  label->setTextFormat(Qt::PlainText);
+  label->setWordWrap(true);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return label;
+}
+
+/// A paragraph in the muted text colour.
+inline QLabel* muted_paragraph(const QString& name, const QString& text = {}) {
+  QLabel* label = paragraph();
+  label->setText(text);
+  label->setObjectName(name);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  return label;
+}
+
+/// One muted line, which never makes its pane wider.
+inline QLabel* caption(const QString& name) {
+  QLabel* label = muted_paragraph(name);
+  label->setWordWrap(false);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  return label;
+}
 
 inline QLabel* heading(const QString& text) {
   auto* label = new QLabel(text);
@@ -23,24 +60,60 @@ inline QLabel* heading(const QString& text) {
 template <class Pressed>
 QPushButton* button(const QString& name, const QString& text, const QString& help,
                     Pressed pressed) {
-  auto* made = new QPushButton(text);
-  made->setObjectName(name);
-  made->setToolTip(help);
+  auto* made = make_widget<QPushButton>(name, help);
+  made->setText(text);
   QObject::connect(made, &QPushButton::clicked, made, std::move(pressed));
   return made;
 }
 
-/// A null widget adds a stretch.
-inline QHBoxLayout* row_of(std::initializer_list<QWidget*> widgets) {
+inline QLineEdit* line_edit(const QString& name, const QString& help, const QString& hint = {}) {
+  auto* field = make_widget<QLineEdit>(name, help);
+  field->setPlaceholderText(hint);
+  return field;
+}
+
+inline QPlainTextEdit* read_only_text(const QString& name, const QString& help) {
+  auto* text = make_widget<QPlainTextEdit>(name, help);
+  text->setReadOnly(true);
+  return text;
+}
+
+struct Gap {
+  int pixels;
+};
+
+/// A part of a row or a column. A widget or a layout may have a stretch factor, as in `{view, 1}`,
+/// and null adds a stretch.
+struct BoxItem {
+  BoxItem(QWidget* widget, int stretch = 0)
+      : add_to([=](QBoxLayout& box) { box.addWidget(widget, stretch); }) {}
+  BoxItem(QLayout* layout, int stretch = 0)
+      : add_to([=](QBoxLayout& box) { box.addLayout(layout, stretch); }) {}
+  BoxItem(Gap gap) : add_to([=](QBoxLayout& box) { box.addSpacing(gap.pixels); }) {}
+  BoxItem(std::nullptr_t) : add_to([](QBoxLayout& box) { box.addStretch(); }) {}
+
+  std::function<void(QBoxLayout&)> add_to;
+};
+
+inline QHBoxLayout* row_of(std::initializer_list<BoxItem> items) {
   auto* row = new QHBoxLayout;
-  for (QWidget* widget : widgets) {
-    if (widget) {
-      row->addWidget(widget);
-    } else {
-      row->addStretch();
-    }
-  }
+  for (const BoxItem& item : items) item.add_to(*row);
   return row;
+}
+
+inline QVBoxLayout* column_of(std::initializer_list<BoxItem> items) {
+  auto* column = new QVBoxLayout;
+  for (const BoxItem& item : items) item.add_to(*column);
+  return column;
+}
+
+constexpr QMargins kPageMargins{14, 10, 14, 12};
+
+/// Gives the widget its layout, and returns the widget.
+inline QWidget* install_layout(QWidget* widget, QLayout* layout, const QMargins& margins = {}) {
+  layout->setContentsMargins(margins);
+  widget->setLayout(layout);
+  return widget;
 }
 
 inline QScrollArea* scroll_area(QWidget* content) {
@@ -52,17 +125,14 @@ inline QScrollArea* scroll_area(QWidget* content) {
 }
 
 inline QSpinBox* spin_box(const QString& name, const QString& help, int least, int most) {
-  auto* field = new QSpinBox;
-  field->setObjectName(name);
-  field->setToolTip(help);
+  auto* field = make_widget<QSpinBox>(name, help);
   field->setRange(least, most);
   field->setKeyboardTracking(false);
   return field;
 }
 
 inline QTreeWidget* table(const QString& name, const QStringList& columns) {
-  auto* made = new QTreeWidget;
-  made->setObjectName(name);
+  auto* made = make_widget<QTreeWidget>(name);
   made->setHeaderLabels(columns);
   made->setRootIsDecorated(false);
   made->header()->setSectionResizeMode(QHeaderView::ResizeToContents);

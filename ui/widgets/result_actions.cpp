@@ -3,7 +3,6 @@
 #include "media/picture.h"
 #include "state/background.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/actions.h"
 #include "widgets/parts.h"
 

@@ -1,9 +1,7 @@
 #include "window/main_window.h"
 
-#include <QApplication>
 #include <QCloseEvent>
-#include <QComboBox>
-#include <QLineEdit>
+#include <QCoreApplication>
 #include <QMenuBar>
 #include <QTabBar>
 #include <QTabWidget>
@@ -32,7 +30,6 @@
 #include "widgets/banner.h"
 #include "widgets/editor_keys.h"
 #include "widgets/fields/seed_editor.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
 #include "window/trash_notice.h"
@@ -53,7 +50,7 @@ void name_fields(const QWidget& window) {
 
 MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
     : session_(engine, preferences),
-      pages_(new QTabWidget),
+      pages_(make_widget<QTabWidget>("pages")),
       status_(muted_paragraph("news")),
       errors_(new Banner(Banner::Tone::Error, "window_errors")),
       result_actions_(new ResultActions(session_, this)),
@@ -100,7 +97,6 @@ void MainWindow::closeEvent(QCloseEvent* event) try {
 
 void MainWindow::add_pages() {
   auto* models = new ModelsPage(session_);
-  pages_->setObjectName("pages");
   pages_->setDocumentMode(true);
   pages_->addTab(paint_, tr("Paint"));
   pages_->addTab(gallery_, tr("Gallery"));
@@ -119,13 +115,9 @@ void MainWindow::add_pages() {
   status_->setAutoFillBackground(true);
   status_->setMinimumHeight(pages_->tabBar()->sizeHint().height() + 2);
   pages_->setCornerWidget(status_);
-  auto* column = new QVBoxLayout(new QWidget);
-  column->setContentsMargins({});
+  QLayout* column = column_of({{pages_, 1}, errors_, trash_});
   column->setSpacing(0);
-  column->addWidget(pages_, 1);
-  column->addWidget(errors_);
-  column->addWidget(trash_);
-  setCentralWidget(column->parentWidget());
+  setCentralWidget(install_layout(new QWidget, column));
   const auto add_folder = [this, models] {
     pages_->setCurrentWidget(models);
     models->add_folder();

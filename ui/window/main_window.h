@@ -11,7 +11,6 @@ namespace overpaint {
 class Banner;
 class GalleryPage;
 class PaintPage;
-class Preferences;
 class ResultActions;
 class SettingsPage;
 class TrashNotice;

@@ -4,7 +4,7 @@
 
 #include "state/document/document.h"
 #include "state/gallery/gallery.h"
-#include "widgets/parts.h"
+#include "state/text.h"
 
 namespace overpaint {
 namespace {

@@ -7,7 +7,6 @@
 #include <QStandardItemModel>
 
 #include "base/errors.h"
-#include "presets/preset.h"
 #include "widgets/fields/editor.h"
 #include "widgets/parts.h"
 
@@ -53,9 +52,11 @@ QString example_for(const Setting& setting) {
 
 }  // namespace
 
-AxisRow::AxisRow(int number) : setting_(new QComboBox), values_(new QLineEdit) {
-  setting_->setObjectName(QString("axis_%1").arg(number));
-  setting_->setToolTip(tr("The setting that changes from picture to picture"));
+AxisRow::AxisRow(int number)
+    : setting_(make_widget<QComboBox>(QString("axis_%1").arg(number),
+                                      tr("The setting that changes from picture to picture"))),
+      values_(line_edit(QString("values_%1").arg(number),
+                        tr("Its values: a list, or a range of numbers"))) {
   setting_->addItem(tr("Nothing"), "");
   for (const Scope scope : {Scope::Picture, Scope::Addition, Scope::Model, Scope::Engine}) {
     for (const Setting& setting : all_settings()) {
@@ -63,13 +64,9 @@ AxisRow::AxisRow(int number) : setting_(new QComboBox), values_(new QLineEdit) {
         setting_->addItem(text_of(setting.name), text_of(setting.name));
     }
   }
-  values_->setObjectName(QString("values_%1").arg(number));
-  values_->setToolTip(tr("Its values: a list, or a range of numbers"));
   values_->setEnabled(false);
   setFocusProxy(setting_);
-  QHBoxLayout* row = row_of({setting_, values_});
-  row->setContentsMargins({});
-  setLayout(row);
+  install_layout(this, row_of({setting_, values_}));
   connect(setting_, &QComboBox::currentIndexChanged, this, [this](int index) {
     values_->setEnabled(has_offered_setting());
     values_->setPlaceholderText(

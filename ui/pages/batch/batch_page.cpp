@@ -1,6 +1,5 @@
 #include "pages/batch/batch_page.h"
 
-#include <QMenu>
 #include <QStyledItemDelegate>
 #include <QTableView>
 
@@ -9,11 +8,8 @@
 #include "state/background.h"
 #include "state/queue/queue_runner.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/banner.h"
 #include "widgets/fields/form.h"
-#include "widgets/fields/path_editor.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/preset_menu.h"
 
@@ -53,8 +49,7 @@ BatchPage::BatchPage(Session& session)
       errors_(new Banner(Banner::Tone::Error, "batch_errors")),
       notices_(new Banner(Banner::Tone::Notice, "batch_notices")),
       grid_(new GridModel(this)),
-      view_(new QTableView) {
-  view_->setObjectName("batch_grid");
+      view_(make_widget<QTableView>("batch_grid")) {
   view_->setModel(grid_);
   view_->setItemDelegate(new CaptionBelow(view_));
   view_->setSelectionMode(QAbstractItemView::NoSelection);
@@ -64,16 +59,8 @@ BatchPage::BatchPage(Session& session)
   view_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
   view_->horizontalHeader()->setDefaultSectionSize(GridModel::kSide + 12);
   view_->verticalHeader()->setDefaultSectionSize(GridModel::kSide + 26);
-  auto* right = new QVBoxLayout;
-  right->addWidget(errors_);
-  right->addWidget(view_, 1);
-  right->addWidget(notices_);
-  right->addWidget(progress_);
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addWidget(make_form());
-  layout->addSpacing(10);
-  layout->addLayout(right, 1);
+  QLayout* right = column_of({errors_, {view_, 1}, notices_, progress_});
+  install_layout(this, row_of({make_form(), Gap{10}, {right, 1}}), kPageMargins);
 
   count_timer_.setSingleShot(true);
   count_timer_.setInterval(200);
@@ -104,12 +91,9 @@ QWidget* BatchPage::make_form() {
              [presets] { presets->load(resource_folder() / "presets/strength-by-guidance.yaml"); });
   form_->rows->addRow(tr("Start from"), row_of({source_, sample}));
   form_->rows->addRow("", description_);
-  form_->add("image", tr("Pictures"),
-             new PathEditor(find_setting("image"), tr("As there, or a file or folder"),
-                            PathEditor::Either));
-  form_->add("prompt-file", tr("Prompts"),
-             new PathEditor(find_setting("prompt-file"), tr("As there, or a file of them"),
-                            PathEditor::File));
+  form_->add_path("image", tr("Pictures"), tr("As there, or a file or folder"), PathEditor::Either);
+  form_->add_path("prompt-file", tr("Prompts"), tr("As there, or a file of them"),
+                  PathEditor::File);
   form_->add("caption-suffix", tr("Captions"), tr("None, or a suffix such as .txt"));
   form_->add("mask-suffix", tr("Masks"), tr("None, or a suffix such as _mask.png"));
   for (int number = 1; number <= 3; ++number) {
@@ -117,9 +101,7 @@ QWidget* BatchPage::make_form() {
     form_->rows->addRow(number == 1 ? tr("Sweep") : tr("and"), rows_.back());
     connect(rows_.back(), &AxisRow::changed, &count_timer_, qOverload<>(&QTimer::start));
   }
-  form_->add("output", tr("Output"),
-             new PathEditor(find_setting("output"), tr("A new folder in the gallery's"),
-                            PathEditor::Folder));
+  form_->add_path("output", tr("Output"), tr("A new folder in the gallery's"), PathEditor::Folder);
   connect(form_, &Form::changed, &count_timer_, qOverload<>(&QTimer::start));
   queue_button_ = button("queue_batch", tr("Add to the queue"),
                          tr("Fix its seeds and names, and make its pictures in the background"),

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "batch/outputs.h"
 #include "state/background.h"
-#include "widgets/parts.h"
 
 namespace overpaint {
 

@@ -1,16 +1,11 @@
 #include "pages/embeddings/embeddings_page.h"
 
-#include <QPlainTextEdit>
-
 #include "base/errors.h"
 #include "state/queue/queue_runner.h"
 #include "state/session.h"
 #include "widgets/fields/form.h"
-#include "widgets/fields/path_editor.h"
-#include "widgets/fold.h"
 #include "widgets/job_buttons.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/plot.h"
 
@@ -23,36 +18,23 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
       counts_(paragraph()),
       status_(caption("embed_status")),
       preview_(table("captions", {tr("Item"), tr("Tokens"), tr("Caption")})),
-      problems_(new QPlainTextEdit),
-      plot_(new Plot) {
+      problems_(read_only_text("embed_problems",
+                               tr("Captions that are missing or cannot be read are listed here."))),
+      plot_(make_widget<Plot>("throughput")),
+      check_(button("check_captions", tr("Check"),
+                    tr("Count the captions and what is left to do; nothing is written"),
+                    [this] { check(); })) {
   counts_->setObjectName("embed_counts");
   counts_->setText(
       tr("Choose an input to see its captions, and the room that their embeddings need."));
-  problems_->setObjectName("embed_problems");
-  problems_->setReadOnly(true);
-  problems_->setPlaceholderText(tr("Captions that are missing or cannot be read are listed here."));
-  problems_->setToolTip(problems_->placeholderText());
-  plot_->setObjectName("throughput");
+  problems_->setPlaceholderText(problems_->toolTip());
   plot_->addGraph()->setPen({QColor(0x3574d4), 2});
   plot_->xAxis->setLabel(tr("Seconds"));
   plot_->yAxis->setLabel(tr("Captions a second"));
-  auto* left = new QVBoxLayout;
-  left->addWidget(make_form());
-  left->addStretch();
-  left->addLayout(make_buttons());
-  auto* right = new QVBoxLayout;
-  for (const auto& [part, share] : {std::pair<QWidget*, int>(counts_, 0),
-                                    {preview_, 4},
-                                    {problems_, 2},
-                                    {plot_, 3},
-                                    {status_, 0},
-                                    {report_, 0}})
-    right->addWidget(part, share);
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addLayout(left);
-  layout->addSpacing(10);
-  layout->addLayout(right, 1);
+  QLayout* left = column_of({make_form(), nullptr, row_of({{check_, 1}, {buttons_, 3}})});
+  QLayout* right =
+      column_of({counts_, {preview_, 4}, {problems_, 2}, {plot_, 3}, status_, report_});
+  install_layout(this, row_of({left, Gap{10}, {right, 1}}), kPageMargins);
 
   for (const QueuedJob& job : session.queue.jobs()) try {
       if (job.kind != jobs::kEmbed.name || !job.is_open()) continue;
@@ -80,9 +62,8 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
 QWidget* EmbeddingsPage::make_form() {
   form_ = new Form("embed_");
   form_->setFixedWidth(fontMetrics().averageCharWidth() * 72);
-  Editor* input = form_->add(
-      "input", tr("Input"),
-      new PathEditor(find_setting("input"), tr("Pictures, a list or a table"), PathEditor::Either));
+  Editor* input =
+      form_->add_path("input", tr("Input"), tr("Pictures, a list or a table"), PathEditor::Either);
   connect(input, &Editor::committed, this, &EmbeddingsPage::check);
   const auto load_sample = [this] {
     form_->set_values({{"input", (resource_folder() / "presets/samples").string()},
@@ -104,22 +85,11 @@ QWidget* EmbeddingsPage::make_form() {
   form_->add("format", tr("Format"), tr("NumPy dict"));
   form_->add("tokens", tr("Tokens"), tr("75; for kohya also 150 or 225"));
   form_->add("store-dtype", tr("Stored as"), "fp32");
-  form_->add("output", tr("Output"),
-             new PathEditor(find_setting("output"), tr("Beside each picture"), PathEditor::Folder));
+  form_->add_path("output", tr("Output"), tr("Beside each picture"), PathEditor::Folder);
   form_->add("batch", tr("Batch"));
   form_->add("verify", tr("Verify"));
   form_->add("overwrite", tr("Overwrite"));
   return form_;
-}
-
-QLayout* EmbeddingsPage::make_buttons() {
-  check_ = button("check_captions", tr("Check"),
-                  tr("Count the captions and what is left to do; nothing is written"),
-                  [this] { check(); });
-  auto* row = row_of({check_, buttons_});
-  row->setStretch(0, 1);
-  row->setStretch(1, 3);
-  return row;
 }
 
 EmbedRequest EmbeddingsPage::request() const {

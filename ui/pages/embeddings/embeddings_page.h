@@ -28,7 +28,6 @@ class EmbeddingsPage : public QWidget {
 
  private:
   QWidget* make_form();
-  QLayout* make_buttons();
   /// Throws InputError.
   EmbedRequest request() const;
   void check();
@@ -46,7 +45,7 @@ class EmbeddingsPage : public QWidget {
   QTreeWidget* preview_;
   QPlainTextEdit* problems_;
   QCustomPlot* plot_;
-  QPushButton* check_ = nullptr;
+  QPushButton* check_;
   QElapsedTimer clock_;
   /// The last point's seconds and captions.
   std::optional<std::pair<double, int64_t>> last_;

@@ -1,8 +1,6 @@
 #include "pages/gallery/gallery_page.h"
 
 #include <QLineEdit>
-#include <QPlainTextEdit>
-#include <QSplitter>
 
 #include "media/parameters.h"
 #include "state/session.h"
@@ -10,7 +8,6 @@
 #include "widgets/banner.h"
 #include "widgets/canvas/result_view.h"
 #include "widgets/icons.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
 #include "widgets/splitter.h"
@@ -22,22 +19,26 @@ GalleryPage::GalleryPage(Session& session, ResultActions& actions)
     : errors(new Banner(Banner::Tone::Error, "gallery_errors")),
       session_(session),
       actions_(actions),
-      words_(new QLineEdit),
+      words_(line_edit(
+          "gallery_search",
+          tr("Every word must match. Narrow one with model:, seed: or date:, as in date:2026-12"),
+          tr("Search by prompt, model, seed or date"))),
       only_starred_(button("only_starred", tr("Starred"), tr("Show only the starred results"),
                            [this] { search(); })),
       count_(muted_paragraph("gallery_count")),
       grid_(new ThumbnailView("gallery", session.gallery, 160)),
       view_(new ResultView("gallery_picture", tr("Choose a result to see it here."))),
-      details_(new QPlainTextEdit) {
+      details_(read_only_text("gallery_details", tr("The settings that made this result"))) {
   grid_->setWrapping(true);
   grid_->setSelectionMode(QAbstractItemView::ExtendedSelection);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addLayout(make_search_row());
-  layout->addWidget(errors);
-  layout->addWidget(
-      remembered_splitter("gallery_split", session.preferences, {{grid_, 5}, {make_details(), 3}}),
-      1);
+  words_->setClearButtonEnabled(true);
+  only_starred_->setCheckable(true);
+  only_starred_->setIcon(icon_named("star"));
+  count_->setWordWrap(false);
+  QWidget* panes =
+      remembered_splitter("gallery_split", session.preferences, {{grid_, 5}, {make_details(), 3}});
+  install_layout(this, column_of({row_of({words_, only_starred_, count_}), errors, {panes, 1}}),
+                 kPageMargins);
 
   search_timer_.setSingleShot(true);
   search_timer_.setInterval(120);
@@ -63,34 +64,13 @@ void GalleryPage::showEvent(QShowEvent*) {
   update_actions();
 }
 
-QLayout* GalleryPage::make_search_row() {
-  words_->setObjectName("gallery_search");
-  words_->setPlaceholderText(tr("Search by prompt, model, seed or date"));
-  words_->setToolTip(
-      tr("Every word must match. Narrow one with model:, seed: or date:, as in date:2026-12"));
-  words_->setClearButtonEnabled(true);
-  only_starred_->setCheckable(true);
-  only_starred_->setIcon(icon_named("star"));
-  count_->setWordWrap(false);
-  return row_of({words_, only_starred_, count_});
-}
-
 QWidget* GalleryPage::make_details() {
-  details_->setObjectName("gallery_details");
-  details_->setReadOnly(true);
   details_->setFrameShape(QFrame::NoFrame);
-  details_->setToolTip(tr("The settings that made this result"));
   QBoxLayout* tools = tool_row(
       {actions_.restore, actions_.export_with_settings, nullptr, actions_.star, actions_.trash});
   tools->insertWidget(0, tool_button(actions_.reuse, Qt::ToolButtonTextBesideIcon));
   tools->insertStretch(1);
-  auto* pane = new QWidget;
-  auto* column = new QVBoxLayout(pane);
-  column->setContentsMargins({});
-  column->addWidget(view_, 3);
-  column->addLayout(tools);
-  column->addWidget(details_, 1);
-  return pane;
+  return install_layout(new QWidget, column_of({{view_, 3}, tools, {details_, 1}}));
 }
 
 void GalleryPage::search() {

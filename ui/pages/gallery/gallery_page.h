@@ -3,8 +3,6 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "state/gallery/gallery_entry.h"
-
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -33,7 +31,6 @@ class GalleryPage : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  QLayout* make_search_row();
   QWidget* make_details();
   void search();
   void show_current();

@@ -1,14 +1,12 @@
 #include "pages/graphs/graphs_page.h"
 
 #include <QCheckBox>
-#include <QLineEdit>
 
 #include "base/errors.h"
 #include "pages/graphs/tuning_panel.h"
 #include "pages/graphs/verify_panel.h"
 #include "settings/settings.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/job_report.h"
 #include "widgets/parts.h"
 
@@ -37,7 +35,7 @@ QStringList cells_of(const reply::Graph& graph, const std::string& title) {
 GraphsPage::GraphsPage(Session& session)
     : session_(session),
       report_(new JobReport("graphs")),
-      size_(new QLineEdit),
+      size_(line_edit("graph_size", text_of(find_setting("size").help))),
       batch_(spin_box("graph_batch", text_of(find_setting("batch").help), 1, 64)),
       tokens_label_(new QLabel(tr("Tokens"))),
       tokens_(spin_box("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
@@ -45,15 +43,11 @@ GraphsPage::GraphsPage(Session& session)
       with_vae_(new QCheckBox(tr("With the VAE"))),
       graphs_(table("graphs", {tr("Network"), tr("Family"), tr("Shape"), tr("Precision"), tr("Ops"),
                                tr("Working memory"), tr("Time")})) {
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addLayout(make_controls());
-  layout->addWidget(graphs_, 1);
-  layout->addSpacing(6);
-  layout->addWidget(new TuningPanel(session, *report_, [this] { return shape(); }), 2);
-  layout->addSpacing(6);
-  layout->addWidget(new VerifyPanel(session, *report_), 3);
-  layout->addWidget(report_);
+  auto* tuning = new TuningPanel(session, *report_, [this] { return shape(); });
+  auto* verify = new VerifyPanel(session, *report_);
+  QLayout* column =
+      column_of({make_controls(), {graphs_, 1}, Gap{6}, {tuning, 2}, Gap{6}, {verify, 3}, report_});
+  install_layout(this, column, kPageMargins);
 
   connect(&session.engine, &EngineClient::status, this, &GraphsPage::show_graphs);
   connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs({}); });
@@ -66,8 +60,6 @@ GraphsPage::GraphsPage(Session& session)
 }
 
 QLayout* GraphsPage::make_controls() {
-  size_->setObjectName("graph_size");
-  size_->setToolTip(text_of(find_setting("size").help));
   size_->setFixedWidth(fontMetrics().averageCharWidth() * 15);
   tokens_->setSingleStep(kWindow);
   with_vae_->setObjectName("graph_vae");

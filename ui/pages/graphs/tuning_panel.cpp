@@ -1,12 +1,10 @@
 #include "pages/graphs/tuning_panel.h"
 
 #include <QToolTip>
-#include <QVBoxLayout>
 
 #include "base/errors.h"
 #include "state/session.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/plot.h"
 
@@ -17,11 +15,10 @@ TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Comp
       report_(report),
       shape_(std::move(shape)),
       verdict_(caption("tuning_verdict")),
-      plot_(new Plot),
+      plot_(make_widget<Plot>("tuning_plot")),
       before_(new QCPBars(plot_->xAxis, plot_->yAxis)),
       after_(new QCPBars(plot_->xAxis, plot_->yAxis)) {
   verdict_->setText(tr("Tuning finds the fastest kernels for this device, once."));
-  plot_->setObjectName("tuning_plot");
   plot_->legend->setVisible(true);
   plot_->xAxis->setLabel(tr("Dispatches, the slowest first"));
   plot_->yAxis->setLabel(tr("Milliseconds"));
@@ -37,14 +34,10 @@ TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Comp
     QToolTip::showText(event->globalPosition().toPoint(), names_.value(place - 1), plot_);
   });
 
-  QHBoxLayout* row = row_of(
-      {button("tune", tr("Tune"), tr("Time every kernel for the shape above, and keep the fastest"),
-              [this] { tune(); })});
-  row->addWidget(verdict_, 1);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addLayout(row);
-  layout->addWidget(plot_, 1);
+  QPushButton* start =
+      button("tune", tr("Tune"), tr("Time every kernel for the shape above, and keep the fastest"),
+             [this] { tune(); });
+  install_layout(this, column_of({row_of({start, {verdict_, 1}}), {plot_, 1}}));
 }
 
 void TuningPanel::tune() try {

@@ -6,7 +6,6 @@
 #include "state/background.h"
 #include "state/session.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/picture_view.h"
 
@@ -61,11 +60,9 @@ VerifyPanel::VerifyPanel(Session& session, JobReport& report)
       compiled_(new PictureView("compiled_picture", tr("The compiled graphs"))),
       difference_(new PictureView("difference_picture", tr("Where the two differ"))) {
   verdict_->setText(tr("Check that the compiled graphs paint what the plain path paints."));
-  auto* header = row_of({verify_, verdict_});
-  header->setStretch(1, 1);
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
-  grid->addLayout(header, 0, 0, 1, 3);
+  grid->addLayout(row_of({verify_, {verdict_, 1}}), 0, 0, 1, 3);
   const QStringList titles{tr("Eager"), tr("Compiled"), tr("Difference × %1").arg(kDifferenceGain)};
   for (int column = 0; PictureView * view : {eager_, compiled_, difference_}) {
     grid->addWidget(heading(titles[column]), 1, column);

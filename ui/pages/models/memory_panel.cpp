@@ -3,9 +3,7 @@
 #include "pages/models/memory_plot.h"
 #include "settings/settings.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -36,20 +34,16 @@ MemoryPanel::MemoryPanel(Session& session, JobReport& report)
                                        tr("Pinned"), tr("Why it was loaded or unloaded")})),
       gpu_plot_(new MemoryPlot("gpu_plot")),
       host_plot_(new MemoryPlot("host_plot")),
-      no_gpu_(muted_paragraph("no_gpu")) {
-  no_gpu_->setText(tr("No NVIDIA GPU was found, so the networks run in host memory."));
+      no_gpu_(muted_paragraph("no_gpu",
+                              tr("No NVIDIA GPU was found, so the networks run in host memory."))) {
   no_gpu_->hide();
   gpu_plot_->hide();
   components_->setFixedHeight(fontMetrics().lineSpacing() * 9 + 12);
 
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addLayout(make_limits());
-  layout->addWidget(components_);
-  layout->addLayout(make_buttons());
-  layout->addWidget(no_gpu_);
-  layout->addWidget(gpu_plot_, 1);
-  layout->addWidget(host_plot_, 1);
+  install_layout(
+      this,
+      column_of(
+          {make_limits(), components_, make_buttons(), no_gpu_, {gpu_plot_, 1}, {host_plot_, 1}}));
 
   connect(components_, &QTreeWidget::currentItemChanged, this, &MemoryPanel::update_buttons);
   connect(&session.engine, &EngineClient::status, this, &MemoryPanel::show_status);
@@ -77,9 +71,7 @@ QLayout* MemoryPanel::make_buttons() {
 }
 
 QLayout* MemoryPanel::make_limits() {
-  limit_ = new QDoubleSpinBox;
-  limit_->setObjectName("memory_limit");
-  limit_->setToolTip(text_of(find_setting("memory-limit").help));
+  limit_ = make_widget<QDoubleSpinBox>("memory_limit", text_of(find_setting("memory-limit").help));
   limit_->setRange(0, 4096);
   limit_->setSingleStep(0.5);
   limit_->setSuffix(" GB");

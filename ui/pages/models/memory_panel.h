@@ -42,7 +42,6 @@ class MemoryPanel : public QWidget {
   MemoryPlot* gpu_plot_;
   MemoryPlot* host_plot_;
   QLabel* no_gpu_;
-
   std::vector<reply::Status::Component> rows_;
 };
 

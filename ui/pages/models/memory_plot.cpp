@@ -1,6 +1,5 @@
 #include "pages/models/memory_plot.h"
 
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/plot.h"
 
@@ -40,10 +39,7 @@ MemoryPlot::MemoryPlot(const QString& name)
   side->addElement(1, 0, new QCPLayoutElement);
   side->setRowStretchFactor(0, 0.001);
 
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addWidget(title_);
-  layout->addWidget(plot_, 1);
+  install_layout(this, column_of({title_, {plot_, 1}}));
 }
 
 void MemoryPlot::add_sample(const QString& title, QList<Layer> components, int64_t ours,

@@ -7,10 +7,8 @@
 #include "base/errors.h"
 #include "settings/settings.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/fields/editor.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/library_browser.h"
 #include "widgets/parts.h"
 
@@ -38,9 +36,8 @@ ModelForm::ModelForm(Session& session, JobReport& report)
 }
 
 QComboBox* ModelForm::add_override(const char* setting, const QString& label, QLabel* finding) {
-  auto* box = new QComboBox;
-  box->setObjectName(QString("model_") + setting);
-  box->setToolTip(text_of(find_setting(setting).help));
+  auto* box =
+      make_widget<QComboBox>(QString("model_") + setting, text_of(find_setting(setting).help));
   box->setFixedWidth(fontMetrics().averageCharWidth() * 22);
   box->addItem(tr("Detect"), "");
   for (const std::string_view value : find_setting(setting).choices)
@@ -49,18 +46,15 @@ QComboBox* ModelForm::add_override(const char* setting, const QString& label, QL
           [=, this] { change(setting, box->currentData().toString()); });
   finding->setWordWrap(false);
   finding->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* row = row_of({box, finding});
-  row->setStretch(1, 1);
-  form_->addRow(label, rows_[setting] = row);
+  rows_[setting] = row_of({box, {finding, 1}});
+  form_->addRow(label, rows_[setting]);
   return box;
 }
 
 QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const QString& hint,
                                const QString& kind) {
-  auto* field = new QLineEdit;
-  field->setObjectName(QString("model_") + setting);
-  field->setToolTip(text_of(find_setting(setting).help));
-  field->setPlaceholderText(hint);
+  QLineEdit* field =
+      line_edit(QString("model_") + setting, text_of(find_setting(setting).help), hint);
   connect(field, &QLineEdit::editingFinished, this, [=, this] {
     if (!field->isModified()) return;
     field->setModified(false);

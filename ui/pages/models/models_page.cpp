@@ -16,17 +16,11 @@ ModelsPage::ModelsPage(Session& session)
     : session_(session),
       report_(new JobReport("models")),
       browser_(new LibraryBrowser(session.library)),
-      hub_name_(new QLineEdit),
+      hub_name_(line_edit("hub_name", tr("Hugging Face name: owner/model or owner/model/file"))),
       folders_(new QMenu(this)) {
-  auto* current = new QVBoxLayout;
-  current->addWidget(new ModelForm(session, *report_));
-  current->addSpacing(6);
-  current->addWidget(new MemoryPanel(session, *report_), 1);
-  auto* columns = new QHBoxLayout(this);
-  columns->setContentsMargins(14, 10, 14, 12);
-  columns->addLayout(make_library_column(), 5);
-  columns->addSpacing(14);
-  columns->addLayout(current, 6);
+  QLayout* current = column_of(
+      {new ModelForm(session, *report_), Gap{6}, {new MemoryPanel(session, *report_), 1}});
+  install_layout(this, row_of({{make_library_column(), 5}, Gap{14}, {current, 6}}), kPageMargins);
 
   connect(browser_, &LibraryBrowser::activated, this, &ModelsPage::use_current);
   connect(browser_, &LibraryBrowser::current_changed, this, [this] {
@@ -54,28 +48,20 @@ QLayout* ModelsPage::make_library_column() {
                    tr("Stop using a folder; nothing in it is deleted"), [] {});
   remove_->setMenu(folders_);
   remove_->setEnabled(false);
-  hub_name_->setObjectName("hub_name");
-  hub_name_->setPlaceholderText(tr("Hugging Face name: owner/model or owner/model/file"));
-  hub_name_->setToolTip(hub_name_->placeholderText());
+  hub_name_->setPlaceholderText(hub_name_->toolTip());
   connect(hub_name_, &QLineEdit::returnPressed, this, [this] { download(false); });
 
-  auto* column = new QVBoxLayout;
-  column->addLayout(
-      row_of({heading(tr("Library")), nullptr,
-              button("add_folder", tr("Add folder…"), tr("Use a folder's models where they are"),
-                     [this] { add_folder(); }),
-              remove_, button("rescan", tr("Rescan"), tr("Look for new files"), [this] {
-                report_->follow(session_.library.refresh());
-              })}));
-  column->addWidget(browser_, 1);
-  column->addLayout(
-      row_of({use_, hub_name_,
-              button("pull", tr("Download"), tr("Download it into the Hugging Face cache"),
-                     [this] { download(false); }),
-              button("update_model", tr("Update"), tr("Move it to the hub's newest version"),
-                     [this] { download(true); })}));
-  column->addWidget(report_);
-  return column;
+  QPushButton* add = button("add_folder", tr("Add folder…"),
+                            tr("Use a folder's models where they are"), [this] { add_folder(); });
+  QPushButton* rescan = button("rescan", tr("Rescan"), tr("Look for new files"),
+                               [this] { report_->follow(session_.library.refresh()); });
+  QPushButton* pull = button("pull", tr("Download"), tr("Download it into the Hugging Face cache"),
+                             [this] { download(false); });
+  QPushButton* renew =
+      button("update_model", tr("Update"), tr("Move it to the hub's newest version"),
+             [this] { download(true); });
+  QLayout* header = row_of({heading(tr("Library")), nullptr, add, remove_, rescan});
+  return column_of({header, {browser_, 1}, row_of({use_, hub_name_, pull, renew}), report_});
 }
 
 void ModelsPage::show_library() {

@@ -7,7 +7,6 @@
 #include "state/store/preferences.h"
 #include "widgets/actions.h"
 #include "widgets/fields/number_editor.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {

@@ -7,7 +7,6 @@
 #include "state/session.h"
 #include "widgets/fields/form.h"
 #include "widgets/fields/number_editor.h"
-#include "widgets/fields/path_editor.h"
 #include "widgets/fields/seed_editor.h"
 #include "widgets/fields/size_editor.h"
 #include "widgets/fold.h"
@@ -74,9 +73,7 @@ void Controls::add_prompts() {
   connect(menu, &PresetMenu::failed, this, &Controls::failed);
   add_lora_ = button("add_lora", tr("Add LoRA…"),
                      tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition);
-  QHBoxLayout* under = row_of({meter_->count, presets, add_lora_});
-  under->setStretch(0, 1);
-  texts->rows->addRow(under);
+  texts->rows->addRow(row_of({{meter_->count, 1}, presets, add_lora_}));
   texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
 }
 
@@ -120,9 +117,8 @@ void Controls::add_advanced() {
   form->add("vae", "VAE", as_models);
   form->add("refiner", tr("Refiner"), as_models);
   add_number(form, "refiner-start", tr("Refiner start"), 1, 0.01, kUsualRefinerStart);
-  for (const auto& [setting, label] :
-       {std::pair("interposer", tr("Interposer")), {"upscaler", tr("Latent upscaler")}})
-    form->add(setting, label, new PathEditor(find_setting(setting), tr("None"), PathEditor::File));
+  form->add_path("interposer", tr("Interposer"), tr("None"), PathEditor::File);
+  form->add_path("upscaler", tr("Latent upscaler"), tr("None"), PathEditor::File);
   form->add("family", tr("Family"), as_models);
   form->add("prediction", tr("Prediction"), as_models);
   form->add("overlay", tr("Overlays"));

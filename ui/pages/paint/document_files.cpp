@@ -11,7 +11,6 @@
 #include "settings/settings.h"
 #include "state/restoring.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/actions.h"
 #include "widgets/banner.h"
 #include "widgets/parts.h"
@@ -110,9 +109,7 @@ void DocumentFiles::offer_recovery() {
     if (!QFile::moveToTrash(file)) QFile::remove(file);
     offer_recovery();
   };
-  QPushButton* bring_back = recovery->add_button(tr("Bring it back"));
-  bring_back->setObjectName("recover");
-  connect(bring_back, &QPushButton::clicked, this, [=, this] {
+  recovery->add_button("recover", tr("Bring it back"), [=, this] {
     when_resumed([=, this] {
       open_project(file, Purpose::Autosave, [=, this] {
         recovery->clear();
@@ -120,9 +117,7 @@ void DocumentFiles::offer_recovery() {
       });
     });
   });
-  QPushButton* refuse = recovery->add_button(tr("Discard"));
-  refuse->setObjectName("discard");
-  connect(refuse, &QPushButton::clicked, this, discard);
+  recovery->add_button("discard", tr("Discard"), discard);
 }
 
 void DocumentFiles::when_resumed(const std::function<void()>& action) {

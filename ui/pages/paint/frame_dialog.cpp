@@ -3,7 +3,6 @@
 #include <QDialogButtonBox>
 #include <QGridLayout>
 
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -15,8 +14,8 @@ void ask_for_frame(QWidget* parent, QSize picture,
   dialog->setWindowTitle(QObject::tr("Extend or trim the canvas"));
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   auto* grid = new QGridLayout(dialog);
-  QLabel* help = muted_paragraph("frame_help");
-  help->setText(
+  QLabel* help = muted_paragraph(
+      "frame_help",
       QObject::tr("What you add is masked, so that Generate paints it: a high strength invents the "
                   "most. A negative number trims."));
   grid->addWidget(help, 0, 0, 1, 3);

@@ -7,7 +7,7 @@
 #include "state/engine/job.h"
 #include "state/text.h"
 #include "widgets/actions.h"
-#include "widgets/labels.h"
+#include "widgets/parts.h"
 
 namespace overpaint {
 namespace {
@@ -58,14 +58,14 @@ void JobBar::follow(Job* job) {
   cancel_action->setEnabled(true);
   connect(cancel_action, &QAction::triggered, job, &Job::cancel);
   connect(job, &Job::progress, this, [this](const Progress& progress) {
-    set_status(text_of(progress.text()));
+    status_->setText(text_of(progress.text()));
     progress_->setMaximum(progress.total > 0 ? kProgressSteps : 0);
     if (progress.total == 0) return;
     progress_->setValue(static_cast<int>(kProgressSteps * progress.done / progress.total));
   });
   connect(job, &Job::done, status_, &QLabel::clear);
   connect(job, &Job::failed, status_, &QLabel::clear);
-  connect(job, &Job::cancelled, this, [this] { set_status(tr("Cancelled")); });
+  connect(job, &Job::cancelled, this, [this] { status_->setText(tr("Cancelled")); });
   connect(job, &Job::ended, this, [this] {
     if (--running_ > 0) return;
     cancel_action->setEnabled(working_);
@@ -80,7 +80,5 @@ void JobBar::set_working(bool working) {
   working_ = working;
   cancel_action->setEnabled(working || running_ > 0);
 }
-
-void JobBar::set_status(const QString& text) { status_->setText(text); }
 
 }  // namespace overpaint

@@ -20,7 +20,6 @@ class JobBar : public QWidget {
   void set_forecast(const QString& text);
   /// Keeps Cancel enabled between the jobs of one request.
   void set_working(bool working);
-  void set_status(const QString& text);
 
   QAction* const generate_action;
   QAction* const live_action;

@@ -3,7 +3,6 @@
 #include "pages/paint/model_picker.h"
 #include "settings/settings.h"
 #include "state/session.h"
-#include "state/store/preferences.h"
 #include "widgets/banner.h"
 #include "widgets/parts.h"
 
@@ -61,19 +60,15 @@ void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
   for (const auto& model : catalogue.models) {
     if (model.installed) continue;
     offer->say(offer_text(model));
-    QPushButton* download = offer->add_button(tr("Get %1").arg(text_of(model.title)));
-    download->setObjectName("download");
-    connect(download, &QPushButton::clicked, this,
-            [this, name = text_of(model.name)] { picker_.choose(name); });
+    offer->add_button("download", tr("Get %1").arg(text_of(model.title)),
+                      [this, name = text_of(model.name)] { picker_.choose(name); });
   }
-  QPushButton* own = offer->add_button(tr("Add my model folder…"));
-  own->setObjectName("own_folder");
+  QPushButton* own = offer->add_button("own_folder", tr("Add my model folder…"),
+                                       [this] { Q_EMIT folder_requested(); });
   own->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
-  connect(own, &QPushButton::clicked, this, &ModelOpener::folder_requested);
-  QPushButton* other = offer->add_button(tr("Another model…"));
-  other->setObjectName("another_model");
+  QPushButton* other =
+      offer->add_button("another_model", tr("Another model…"), [this] { picker_.start_typing(); });
   other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
-  connect(other, &QPushButton::clicked, &picker_, &ModelPicker::start_typing);
 }
 
 void ModelOpener::switch_model(const QString& model) {
@@ -100,9 +95,7 @@ Job* ModelOpener::describe(const QString& model) {
 /// A VAE that was chosen for a model may be what keeps it from opening.
 void ModelOpener::offer_to_forget_choices(const QString& model) {
   if (settings_to_json(session_.preferences.model_settings(model)).empty()) return;
-  QPushButton* forget = errors_.add_button(tr("Forget its VAE, refiner and overrides"));
-  forget->setObjectName("forget_choices");
-  connect(forget, &QPushButton::clicked, this, [this, model] {
+  errors_.add_button("forget_choices", tr("Forget its VAE, refiner and overrides"), [this, model] {
     session_.preferences.set_model_settings(model, {});
     switch_model(model);
   });

@@ -12,7 +12,6 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "settings/settings.h"
-#include "widgets/labels.h"
 #include "widgets/library_browser.h"
 #include "widgets/parts.h"
 
@@ -50,10 +49,9 @@ ModelPicker::ModelPicker(LibraryModel& library)
   connect(names_, &QComboBox::activated, this, [this] { choose(name()); });
   connect(names_->lineEdit(), &QLineEdit::returnPressed, this, [this] { choose(name()); });
 
-  auto* browse = new QToolButton;
-  browse->setObjectName("browse");
+  auto* browse =
+      make_widget<QToolButton>("browse", tr("Choose a model from your library or your disk"));
   browse->setText(tr("Browse"));
-  browse->setToolTip(tr("Choose a model from your library or your disk"));
   browse->setPopupMode(QToolButton::InstantPopup);
   browse->setMenu(new QMenu(browse));
   const auto add_source = [&](const char* name, const QString& text,

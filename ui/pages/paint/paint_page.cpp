@@ -13,7 +13,6 @@
 #include "settings/recipes.h"
 #include "state/forecast.h"
 #include "state/generator.h"
-#include "state/queue/queue_runner.h"
 #include "state/restoring.h"
 #include "state/session.h"
 #include "state/store/preferences.h"
@@ -59,22 +58,17 @@ void PaintPage::lay_out() {
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 58);
   job_bar->setFixedWidth(scroller->width());
-  auto* sidebar = new QVBoxLayout;
-  sidebar->addWidget(scroller, 1);
-  sidebar->addWidget(job_bar);
-
-  auto* stage = new QVBoxLayout;
-  for (Banner* banner : {files->recovery, opener->why_cpu, opener->offer, model_defaults_, errors})
-    stage->addWidget(banner);
-  stage->addWidget(
-      remembered_splitter("paint_split", session_.preferences, {{canvas, 6}, {results, 5}}), 1);
-  stage->addWidget(notices);
-
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(14, 8, 14, 8);
-  layout->addLayout(sidebar);
-  layout->addSpacing(4);
-  layout->addLayout(stage, 1);
+  QWidget* panes =
+      remembered_splitter("paint_split", session_.preferences, {{canvas, 6}, {results, 5}});
+  QLayout* sidebar = column_of({{scroller, 1}, job_bar});
+  QLayout* stage = column_of({files->recovery,
+                              opener->why_cpu,
+                              opener->offer,
+                              model_defaults_,
+                              errors,
+                              {panes, 1},
+                              notices});
+  install_layout(this, row_of({sidebar, Gap{4}, {stage, 1}}), {14, 8, 14, 8});
 }
 
 void PaintPage::connect_document() {
@@ -249,11 +243,7 @@ void PaintPage::start(const std::function<Request()>& make,
                       const std::optional<Artwork>& artwork) try {
   errors->clear();
   notices->clear();
-  if (artwork) {
-    generator_->paint_canvas(make(), *artwork);
-  } else {
-    generator_->add(make());
-  }
+  generator_->add(make(), artwork);
 } catch (const InputError& error) {
   errors->say(error.what());
 }

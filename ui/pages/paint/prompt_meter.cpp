@@ -3,7 +3,6 @@
 #include <QTextBrowser>
 
 #include "state/engine/engine_client.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {

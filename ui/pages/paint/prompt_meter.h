@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QTimer>
-#include <QWidget>
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"

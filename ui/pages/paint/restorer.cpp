@@ -3,8 +3,8 @@
 #include "pages/paint/controls.h"
 #include "pages/paint/project_saver.h"
 #include "state/restoring.h"
+#include "state/text.h"
 #include "widgets/banner.h"
-#include "widgets/parts.h"
 
 namespace overpaint {
 namespace {

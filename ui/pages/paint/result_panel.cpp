@@ -6,7 +6,6 @@
 #include "widgets/actions.h"
 #include "widgets/canvas/result_view.h"
 #include "widgets/fold.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
 #include "widgets/thumbnail_view.h"
@@ -46,12 +45,7 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
       tool_row({actions.reuse, compare_action, vary_action, enlarge_action, upscale_action, nullptr,
                 actions.restore, actions.star, actions.export_with_settings});
   header->insertWidget(0, heading(tr("Result")), 1);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addLayout(header);
-  layout->addWidget(view, 1);
-  for (QWidget* part : std::initializer_list<QWidget*>{caption_, strip_, timing_fold_})
-    layout->addWidget(part);
+  install_layout(this, column_of({header, {view, 1}, caption_, strip_, timing_fold_}));
 
   connect(&document, &Document::changed, this, &ResultPanel::follow_document);
   connect(&gallery_, &Gallery::removed, this,

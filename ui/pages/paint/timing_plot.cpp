@@ -18,9 +18,7 @@ TimingPlot::TimingPlot() : plot_(new Plot), bars_(new QCPBars(plot_->yAxis, plot
     axis->setRangeReversed(true);
     axis->setTickLength(0);
   }
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addWidget(plot_);
+  install_layout(this, column_of({plot_}));
   show_stages({});
 }
 

@@ -1,42 +1,31 @@
 #include "pages/queue/queue_page.h"
 
-#include <QPlainTextEdit>
 #include <QTimer>
 
 #include "state/queue/queue.h"
 #include "widgets/banner.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
 
 QueuePage::QueuePage(Queue& queue)
     : queue_(queue),
-      view_(new QTreeView),
+      view_(make_widget<QTreeView>("queue")),
       summary_(caption("queue_summary")),
-      failures_(new QPlainTextEdit) {
-  view_->setObjectName("queue");
+      failures_(read_only_text("queue_failures", tr("The selected job's messages and failures"))) {
   view_->setModel(&queue);
   view_->setRootIsDecorated(false);
   view_->setUniformRowHeights(true);
   view_->setStyleSheet("QTreeView::item { padding: 4px; }");
   for (int column = 0; const int characters : {36, 16, 14, 24, 16})
     view_->setColumnWidth(column++, fontMetrics().averageCharWidth() * characters);
-  failures_->setObjectName("queue_failures");
-  failures_->setToolTip(tr("The selected job's messages and failures"));
-  failures_->setReadOnly(true);
   failures_->setMaximumHeight(fontMetrics().lineSpacing() * 8);
   auto* errors = new Banner(Banner::Tone::Error, "queue_errors");
   if (!queue.problem().isEmpty())
     errors->say(tr("%1 The queue will be forgotten when the studio closes.").arg(queue.problem()));
 
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addWidget(errors);
-  layout->addLayout(make_buttons());
-  layout->addWidget(view_, 1);
-  layout->addWidget(failures_);
-  layout->addWidget(summary_);
+  install_layout(this, column_of({errors, make_buttons(), {view_, 1}, failures_, summary_}),
+                 kPageMargins);
 
   // A batch may change hundreds of times a second.
   auto* soon = new QTimer(this);

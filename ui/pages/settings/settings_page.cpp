@@ -11,7 +11,6 @@
 #include "widgets/fields/number_editor.h"
 #include "widgets/fields/path_editor.h"
 #include "widgets/job_report.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 #include "widgets/theme.h"
 
@@ -22,13 +21,6 @@ void add_section(QFormLayout& rows, const QString& title) {
   QLabel* label = heading(title);
   label->setContentsMargins(0, rows.rowCount() == 0 ? 0 : 14, 0, 2);
   rows.addRow(label);
-}
-
-QLineEdit* line_edit(const char* name, const QString& text, const QString& help) {
-  auto* field = new QLineEdit(text);
-  field->setObjectName(name);
-  field->setToolTip(help);
-  return field;
 }
 
 }  // namespace
@@ -45,10 +37,9 @@ SettingsPage::SettingsPage(Session& session)
   add_engine(*form);
   add_results(*form->rows);
   add_section(*form->rows, tr("Appearance"));
-  auto* light = new QCheckBox(tr("Light"));
-  light->setObjectName("light");
+  auto* light = make_widget<QCheckBox>("light", theme_action->toolTip());
+  light->setText(tr("Light"));
   light->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
-  light->setToolTip(theme_action->toolTip());
   form->rows->addRow(tr("Theme"), light);
   theme_action->setChecked(session.preferences.is_light());
   light->setChecked(session.preferences.is_light());
@@ -61,17 +52,14 @@ SettingsPage::SettingsPage(Session& session)
 
   QScrollArea* scroller = scroll_area(form);
   scroller->setAlignment(Qt::AlignHCenter);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 18, 14, 12);
-  layout->addWidget(scroller, 1);
-  layout->addWidget(report_);
+  install_layout(this, column_of({{scroller, 1}, report_}), {14, 18, 14, 12});
 }
 
 void SettingsPage::add_folders(QFormLayout& rows) {
   add_section(rows, tr("Folders"));
-  QLineEdit* gallery =
-      line_edit("gallery_folder", session_.preferences.gallery_folder(),
-                tr("Where new results are kept; earlier ones stay where they are"));
+  QLineEdit* gallery = line_edit(
+      "gallery_folder", tr("Where new results are kept; earlier ones stay where they are"));
+  gallery->setText(session_.preferences.gallery_folder());
   gallery->setReadOnly(true);
   const auto take = [this, gallery](const QString& folder) {
     if (!QFileInfo(folder).isWritable())
@@ -86,10 +74,10 @@ void SettingsPage::add_folders(QFormLayout& rows) {
                 choose_path(this, tr("Keep results in"), QFileDialog::Directory, take);
               })}));
   QLineEdit* models =
-      line_edit("model_folders", "",
-                tr("The folders whose models are used in place; the Models page removes them"));
+      line_edit("model_folders",
+                tr("The folders whose models are used in place; the Models page removes them"),
+                tr("Only the Hugging Face cache"));
   models->setReadOnly(true);
-  models->setPlaceholderText(tr("Only the Hugging Face cache"));
   connect(&session_.library, &LibraryModel::modelReset, this,
           [this, models] { models->setText(session_.library.folders().join(", ")); });
   rows.addRow(tr("Models"), row_of({models, button("add_model_folder", tr("Add…"),
@@ -114,10 +102,10 @@ void SettingsPage::add_engine(Form& form) {
   connect(&session_, &Session::engine_settings_changed, this, show_stored);
   connect(&form, &Form::committed, this, [this, &form] { store_engine_settings(form); });
 
-  QLineEdit* command =
-      line_edit("engine_command", session_.preferences.typed_engine_command(),
-                tr("Any command that starts an engine, here or on another machine"));
-  command->setPlaceholderText(tr("The studio's own, or such as: ssh gpu-box overpaint engine"));
+  QLineEdit* command = line_edit(
+      "engine_command", tr("Any command that starts an engine, here or on another machine"),
+      tr("The studio's own, or such as: ssh gpu-box overpaint engine"));
+  command->setText(session_.preferences.typed_engine_command());
   const auto restart = [this, command] {
     session_.preferences.set_engine_command(command->text().trimmed());
     session_.replace_engine(session_.preferences.engine_command());

@@ -9,11 +9,10 @@
 namespace overpaint {
 
 RunView::RunView()
-    : plot_(new Plot),
+    : plot_(make_widget<Plot>("train_plot")),
       prediction_(new PictureView("train_prediction", tr("Each checkpoint brings a preview."))),
       target_(new PictureView("train_target", tr("A picture that training never sees."))),
       prediction_title_(heading(tr("Prediction"))) {
-  plot_->setObjectName("train_plot");
   plot_->legend->setVisible(true);
   plot_->xAxis->setLabel(tr("Step"));
   plot_->yAxis->setLabel(tr("Loss"));

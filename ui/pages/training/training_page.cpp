@@ -7,11 +7,8 @@
 #include "state/queue/queue_runner.h"
 #include "state/session.h"
 #include "widgets/banner.h"
-#include "widgets/fields/editor.h"
 #include "widgets/fields/form.h"
-#include "widgets/fields/path_editor.h"
 #include "widgets/job_buttons.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -22,18 +19,9 @@ TrainingPage::TrainingPage(Session& session)
       view_(new RunView),
       errors_(new Banner(Banner::Tone::Error, "train_errors")),
       status_(muted_paragraph("train_status")) {
-  auto* left = new QVBoxLayout;
-  left->addWidget(make_form(), 1);
-  left->addWidget(buttons_);
-  auto* right = new QVBoxLayout;
-  right->addWidget(view_, 1);
-  right->addWidget(errors_);
-  right->addWidget(status_);
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(14, 10, 14, 12);
-  layout->addLayout(left);
-  layout->addSpacing(10);
-  layout->addLayout(right, 1);
+  QLayout* left = column_of({{make_form(), 1}, buttons_});
+  QLayout* right = column_of({{view_, 1}, errors_, status_});
+  install_layout(this, row_of({left, Gap{10}, {right, 1}}), kPageMargins);
 
   refresh_.setSingleShot(true);
   refresh_.setInterval(200);
@@ -59,11 +47,7 @@ TrainingPage::TrainingPage(Session& session)
 
 QWidget* TrainingPage::make_form() {
   form_ = new Form("train_");
-  const auto add_path = [this](const char* setting, const QString& label, const QString& unset,
-                               auto... kind) {
-    form_->add(setting, label, new PathEditor(find_setting(setting), unset, kind...));
-  };
-  add_path("input", tr("Input"), tr("Pictures, or prepared pairs"), PathEditor::Folder);
+  form_->add_path("input", tr("Input"), tr("Pictures, or prepared pairs"), PathEditor::Folder);
   form_->rows->addRow(
       "", row_of({button("train_sample", tr("Try a sample"),
                          tr("A small upscaler for the built-in model"), [this] { load_sample(); }),
@@ -74,13 +58,14 @@ QWidget* TrainingPage::make_form() {
                                        [this](const QString& file) { open(file); });
                          }),
                   nullptr}));
-  add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::Either,
-           PathEditor::OrName);
-  add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::Either, PathEditor::OrName);
+  form_->add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::Either,
+                  PathEditor::OrName);
+  form_->add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::Either,
+                  PathEditor::OrName);
   form_->add("scale", tr("Or scale"), tr("For an upscaler, such as 2"));
   form_->add("size", tr("Size"), tr("256x256, or 512x512 with a scale"));
   form_->add("name", tr("Name"), "");
-  add_path("output", tr("Output"), "", PathEditor::Folder);
+  form_->add_path("output", tr("Output"), "", PathEditor::Folder);
   form_->add("train-steps", tr("Steps"), "");
   const Json usual = usual_training();
   for (const auto& [setting, label] : {std::pair("batch", tr("Batch")),

@@ -58,7 +58,6 @@ class EngineClient : public QObject {
   void cancel(int64_t id);
   void read_messages();
   void dispatch(const Message& message);
-
   void end(int64_t id);
   QString cause_of_exit(int code, QProcess::ExitStatus status) const;
   void shut_down(const QString& cause);

@@ -61,26 +61,22 @@ const QueuedJob* Queue::find(qint64 id) const {
 
 qint64 Queue::add(const std::string& kind, const QString& title, const std::string& spec,
                   int64_t total) {
-  qint64 added = 0;
-  store([&] {
-    qint64 id = 0;
-    database_.transaction([&] {
-      // All new jobs have the largest position, and are ordered among themselves by id.
-      id = database_
-               .run("INSERT INTO jobs VALUES (NULL, 1 << 60, ?, ?, 0, 0, ?, 0, '')",
-                    {text_of(kind), title, qint64{total}})
-               .lastInsertId()
-               .toLongLong();
-      database_.run("INSERT INTO specs VALUES (?, ?)", {id, text_of(spec)});
-    });
-    added = id;
+  qint64 id = 0;
+  const bool is_stored = store_in_transaction([&] {
+    // All new jobs have the largest position, and are ordered among themselves by id.
+    id = database_
+             .run("INSERT INTO jobs VALUES (NULL, 1 << 60, ?, ?, 0, 0, ?, 0, '')",
+                  {text_of(kind), title, qint64{total}})
+             .lastInsertId()
+             .toLongLong();
+    database_.run("INSERT INTO specs VALUES (?, ?)", {id, text_of(spec)});
   });
-  if (added == 0) return 0;
+  if (!is_stored) return 0;
   beginInsertRows({}, rowCount(), rowCount());
-  jobs_.append({added, kind, title, JobState::Waiting, 0, total});
+  jobs_.append({id, kind, title, JobState::Waiting, 0, total});
   endInsertRows();
-  Q_EMIT changed(added);
-  return added;
+  Q_EMIT changed(id);
+  return id;
 }
 
 std::string Queue::spec_of(qint64 id) const {
@@ -134,11 +130,9 @@ void Queue::retry(qint64 id) {
   const QueuedJob* job = find(id);
   if (!job || job->is_open() || job->is_running) return;
   const QueuedJob fresh{id, job->kind, job->title, JobState::Waiting, 0, job->total};
-  const bool is_stored = store([&] {
-    database_.transaction([&] {
-      database_.run("DELETE FROM failures WHERE id = ?", {id});
-      database_.run(kUpdateJob, stored_values(fresh));
-    });
+  const bool is_stored = store_in_transaction([&] {
+    database_.run("DELETE FROM failures WHERE id = ?", {id});
+    database_.run(kUpdateJob, stored_values(fresh));
   });
   if (!is_stored) return;
   jobs_[row_of(id)] = fresh;
@@ -150,11 +144,9 @@ void Queue::move(qint64 id, int row) {
   if (from < 0 || row < 0 || row >= rowCount() || row == from) return;
   QList<QueuedJob> moved = jobs_;
   moved.move(from, row);
-  const bool is_stored = store([&] {
-    database_.transaction([&] {
-      for (int at = 0; at < rowCount(); ++at)
-        database_.run("UPDATE jobs SET position = ? WHERE id = ?", {at, moved[at].id});
-    });
+  const bool is_stored = store_in_transaction([&] {
+    for (int at = 0; at < rowCount(); ++at)
+      database_.run("UPDATE jobs SET position = ? WHERE id = ?", {at, moved[at].id});
   });
   if (!is_stored) return;
   beginMoveRows({}, from, from, {}, row > from ? row + 1 : row);
@@ -165,14 +157,12 @@ void Queue::move(qint64 id, int row) {
 
 void Queue::remove_ended() {
   const auto has_ended = [](const QueuedJob& job) { return !job.is_open() && !job.is_running; };
-  const bool is_stored = store([&] {
-    database_.transaction([&] {
-      for (const QueuedJob& job : std::as_const(jobs_)) {
-        for (const QString table : {"jobs", "specs", "failures"}) {
-          if (has_ended(job)) database_.run("DELETE FROM " + table + " WHERE id = ?", {job.id});
-        }
+  const bool is_stored = store_in_transaction([&] {
+    for (const QueuedJob& job : std::as_const(jobs_)) {
+      for (const QString table : {"jobs", "specs", "failures"}) {
+        if (has_ended(job)) database_.run("DELETE FROM " + table + " WHERE id = ?", {job.id});
       }
-    });
+    }
   });
   if (!is_stored) return;
   beginResetModel();

@@ -86,6 +86,9 @@ class Queue : public QAbstractTableModel {
   void notify_changed(qint64 id);
   /// If the action throws, this emits `failed` and returns false.
   bool store(const std::function<void()>& action) const;
+  bool store_in_transaction(const std::function<void()>& change) const {
+    return store([&] { database_.transaction(change); });
+  }
 
   Database database_;
   QList<QueuedJob> jobs_;

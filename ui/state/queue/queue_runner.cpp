@@ -256,7 +256,6 @@ void QueueRunner::run_other_job(const QueuedJob& job) try {
       own.seconds_left = progress.seconds_left;
     });
   });
-
 } catch (const InputError& error) {
   end_job(false, error.what());
 }

@@ -53,20 +53,11 @@ class FlagEditor : public Editor {
   QCheckBox* box_ = new QCheckBox;
 };
 
-class LineEditor : public Editor {
+class PlainLineEditor : public LineEditor {
  public:
-  LineEditor(const Setting& setting, const QString& unset) {
-    line_->setPlaceholderText(unset);
-    connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
-    connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
+  PlainLineEditor(const Setting& setting, const QString& unset) : LineEditor(unset) {
     assemble(setting, line_, {line_});
   }
-
-  Json value() const override { return text_or_null(line_->text().trimmed()); }
-  void set_value(const Json& value) override { replace_text(*line_, typed_text(value)); }
-
- private:
-  QLineEdit* line_ = new QLineEdit;
 };
 
 class TextEditor : public Editor {
@@ -188,11 +179,20 @@ QString title_of_choice(const QString& choice) {
   return titles.value(choice, title.trimmed());
 }
 
-void Editor::replace_text(QLineEdit& line, const QString& text) {
-  if (text == line.text()) return;
-  if (line.text().isEmpty()) return line.setText(text);
-  line.selectAll();
-  line.insert(text);
+LineEditor::LineEditor(const QString& unset) : line_(new QLineEdit) {
+  line_->setPlaceholderText(unset);
+  connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
+  connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
+}
+
+Json LineEditor::value() const { return text_or_null(line_->text().trimmed()); }
+
+void LineEditor::set_value(const Json& value) {
+  const QString text = typed_text(value);
+  if (text == line_->text()) return;
+  if (line_->text().isEmpty()) return line_->setText(text);
+  line_->selectAll();
+  line_->insert(text);
 }
 
 QString Editor::typed_text(const Json& value) {
@@ -202,7 +202,7 @@ QString Editor::typed_text(const Json& value) {
 Editor* plain_editor(const Setting& setting, const QString& unset) {
   if (!setting.choices.empty() && !setting.holds<Texts>()) return new ChoiceEditor(setting, unset);
   if (setting.holds<bool>()) return new FlagEditor(setting);
-  return setting.holds<Texts>() ? text_editor(setting, 2) : new LineEditor(setting, unset);
+  return setting.holds<Texts>() ? text_editor(setting, 2) : new PlainLineEditor(setting, unset);
 }
 
 Editor* text_editor(const Setting& setting, int lines) { return new TextEditor(setting, lines); }

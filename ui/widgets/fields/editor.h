@@ -28,10 +28,22 @@ class Editor : public QWidget {
   bool eventFilter(QObject* part, QEvent* event) override;
   /// Lays the parts out in a row. The `main` one gets the setting's name and the focus.
   void assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts);
-  /// Unlike QLineEdit::setText, this lets Undo in the field bring back what was there.
-  static void replace_text(QLineEdit& line, const QString& text);
   /// Formats a value as a user would type it.
   static QString typed_text(const Json& value);
+};
+
+/// The base of editors whose value is one line of text.
+class LineEditor : public Editor {
+ public:
+  Json value() const override;
+  /// Unlike QLineEdit::setText, this lets Undo in the field bring back what was there.
+  void set_value(const Json& value) override;
+
+ protected:
+  /// `unset` is the placeholder.
+  explicit LineEditor(const QString& unset);
+
+  QLineEdit* const line_;
 };
 
 /// A setting's choices, with the first few numbers in place of an N.

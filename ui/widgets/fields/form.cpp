@@ -1,7 +1,5 @@
 #include "widgets/fields/form.h"
 
-#include <QLabel>
-
 namespace overpaint {
 
 Form::Form(QString prefix) : rows(new QFormLayout(this)), prefix_(std::move(prefix)) {
@@ -18,16 +16,11 @@ void Form::add_editor(const char* setting, const QString& label, Editor* editor)
   for (QWidget* part : editor->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
     if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
   }
-  if (label.isEmpty()) {
-    rows->addRow(editor);
-  } else {
-    rows->addRow(label, editor);
-  }
-  if (QWidget* words = rows->labelForField(editor)) {
-    words->setToolTip(editor->toolTip());
-    // A common width aligns the forms that are stacked in one column.
-    words->setMinimumWidth(fontMetrics().horizontalAdvance("Prompt syntax"));
-  }
+  rows->addRow(label, editor);
+  QWidget* words = rows->labelForField(editor);
+  words->setToolTip(editor->toolTip());
+  // A common width aligns the forms that are stacked in one column.
+  words->setMinimumWidth(fontMetrics().horizontalAdvance("Prompt syntax"));
   connect(editor, &Editor::changed, this, &Form::changed);
   connect(editor, &Editor::committed, this, &Form::committed);
 }
@@ -59,7 +52,7 @@ void Form::set_values(const Json& values) {
 
 void Form::set_enabled(Editor* editor, bool enabled) {
   editor->setEnabled(enabled);
-  if (QWidget* label = rows->labelForField(editor)) label->setEnabled(enabled);
+  rows->labelForField(editor)->setEnabled(enabled);
 }
 
 }  // namespace overpaint

@@ -2,7 +2,7 @@
 
 #include <QFormLayout>
 
-#include "widgets/fields/editor.h"
+#include "widgets/fields/path_editor.h"
 
 namespace overpaint {
 
@@ -14,13 +14,16 @@ class Form : public QWidget {
   /// An editor's object name is its setting's, after `prefix`.
   explicit Form(QString prefix = {});
 
-  /// Without a label, the editor takes the whole width.
   template <std::derived_from<Editor> Kind>
   Kind* add(const char* setting, const QString& label, Kind* editor) {
     add_editor(setting, label, editor);
     return editor;
   }
   Editor* add(const char* setting, const QString& label, const QString& unset = tr("Automatic"));
+  Editor* add_path(const char* setting, const QString& label, const QString& unset,
+                   PathEditor::Kind kind, PathEditor::Names names = PathEditor::NoNames) {
+    return add(setting, label, new PathEditor(find_setting(setting), unset, kind, names));
+  }
 
   /// The values that are set, including those of hidden rows.
   Json values() const;

@@ -1,18 +1,12 @@
 #include "widgets/fields/path_editor.h"
 
-#include <QLineEdit>
-
 #include "base/files.h"
-#include "widgets/labels.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
 
 PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names)
-    : line_(new QLineEdit), names_(names) {
-  line_->setPlaceholderText(unset);
-  connect(line_, &QLineEdit::textChanged, this, &Editor::changed);
-  connect(line_, &QLineEdit::editingFinished, this, &Editor::committed);
+    : LineEditor(unset), names_(names) {
   QList<QWidget*> parts{line_};
   for (const bool is_folder : {false, true}) {
     if (kind == (is_folder ? File : Folder)) continue;
@@ -22,7 +16,7 @@ PathEditor::PathEditor(const Setting& setting, const QString& unset, Kind kind, 
         is_folder ? tr("Folder…") : tr("File…"), help, [=, this] {
           choose_path(this, help, is_folder ? QFileDialog::Directory : QFileDialog::ExistingFile,
                       [this](const QString& path) {
-                        replace_text(*line_, path);
+                        set_value(path.toStdString());
                         Q_EMIT committed();
                       });
         }));
@@ -37,7 +31,5 @@ Json PathEditor::value() const {
   // The path is made absolute, because a queued job may be resumed from another working directory.
   return QDir::current().absoluteFilePath(path).toStdString();
 }
-
-void PathEditor::set_value(const Json& value) { replace_text(*line_, typed_text(value)); }
 
 }  // namespace overpaint

@@ -2,12 +2,10 @@
 
 #include "widgets/fields/editor.h"
 
-class QLineEdit;
-
 namespace overpaint {
 
 /// A path that is typed, or chosen in a dialog.
-class PathEditor : public Editor {
+class PathEditor : public LineEditor {
  public:
   enum Kind : uint8_t { File, Folder, Either };
   /// Whether text that is not an existing path, such as a model's name, is kept as it is.
@@ -16,10 +14,8 @@ class PathEditor : public Editor {
   PathEditor(const Setting& setting, const QString& unset, Kind kind, Names names = NoNames);
 
   Json value() const override;
-  void set_value(const Json& value) override;
 
  private:
-  QLineEdit* line_;
   Names names_;
 };
 

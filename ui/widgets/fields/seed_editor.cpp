@@ -7,7 +7,8 @@
 namespace overpaint {
 
 SeedEditor::SeedEditor()
-    : new_action(make_action(this, "new_seed", tr("&New seed"), {"Ctrl+R"},
+    : LineEditor(tr("Random")),
+      new_action(make_action(this, "new_seed", tr("&New seed"), {"Ctrl+R"},
                              tr("Draw a new seed and keep it"),
                              [this] { set_value(random_seed()); })),
       lock_action(checkable(make_action(this, "lock_seed", tr("&Lock the seed"), {"Ctrl+K"},
@@ -15,26 +16,14 @@ SeedEditor::SeedEditor()
                                         [this](bool locked) { lock(locked); }))),
       reuse_action(make_action(this, "reuse_seed", tr("&Reuse the result's seed"), {"Ctrl+Shift+R"},
                                tr("Use the seed of the result that is shown"),
-                               [this] { set_value(last_.value()); })),
-      line_(new QLineEdit) {
-  line_->setPlaceholderText(tr("Random"));
+                               [this] { set_value(last_.value()); })) {
   reuse_action->setEnabled(false);
-  connect(line_, &QLineEdit::textChanged, this, [this] {
-    lock_action->setChecked(!value().is_null());
-    Q_EMIT changed();
-  });
+  connect(this, &Editor::changed, this, [this] { lock_action->setChecked(!value().is_null()); });
   assemble(find_setting("seed"), line_,
            {line_, tool_button(new_action), tool_button(lock_action), tool_button(reuse_action)});
   for (QToolButton* button : findChildren<QToolButton*>())
     button->setFixedSize(QSize(1, 1) * line_->sizeHint().height());
 }
-
-Json SeedEditor::value() const {
-  const QString text = line_->text().trimmed();
-  return text.isEmpty() ? Json() : Json(text.toStdString());
-}
-
-void SeedEditor::set_value(const Json& value) { replace_text(*line_, typed_text(value)); }
 
 void SeedEditor::set_last(uint64_t seed) {
   last_ = seed;

@@ -2,17 +2,13 @@
 
 #include "widgets/fields/editor.h"
 
-class QLineEdit;
-
 namespace overpaint {
 
 /// A seed that is random while it is empty, and locked while it is not.
-class SeedEditor : public Editor {
+class SeedEditor : public LineEditor {
  public:
   SeedEditor();
 
-  Json value() const override;
-  void set_value(const Json& value) override;
   /// Sets the seed that the reuse action takes.
   void set_last(uint64_t seed);
 
@@ -23,7 +19,6 @@ class SeedEditor : public Editor {
  private:
   void lock(bool locked);
 
-  QLineEdit* line_;
   std::optional<uint64_t> last_;
 };
 
