@@ -72,7 +72,11 @@ MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
   }
 }
 
-MainWindow::~MainWindow() { delete pages_; }
+MainWindow::~MainWindow() {
+  // A field that lost the focus later would signal to a parent that is half destroyed.
+  if (QWidget* field = focusWidget()) field->clearFocus();
+  delete pages_;
+}
 
 void MainWindow::open(const QString& path) {
   pages_->setCurrentWidget(paint_);

@@ -82,7 +82,8 @@ void ResultPanel::showEvent(QShowEvent*) { update_state(); }
 
 void ResultPanel::follow_document() {
   const QList<qint64>& ids = document_.context().results;
-  if (ids == strip_->results->ids()) return;
+  // Qt 6.4's == passes the null pointer of an empty list to memcmp.
+  if (std::ranges::equal(ids, strip_->results->ids())) return;
   strip_->results->set_ids(ids);
   strip_->select(ids.value(ids.size() - 1));
 }
