@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "pipelines/model_denoiser.h"
-#include "pipelines/modes/upscaling.h"
 #include "pipelines/modes/modes.h"
+#include "pipelines/modes/upscaling.h"
 #include "pipelines/resolve.h"
 #include "settings/settings.h"
 
