@@ -88,6 +88,7 @@ ResourceHashes resource_hashes(const Model& model, const Request& request,
 
   // Finding a LoRA again may search the library, which a series of pictures should not pay for.
   std::vector<size_t> versions;
+  versions.reserve(model.weights.size());
   for (const auto& [name, weights] : model.weights) versions.push_back(weights.version());
   const std::tuple key(request.vae, versions, loras);
   thread_local std::pair<std::remove_const_t<decltype(key)>, ResourceHashes> last;

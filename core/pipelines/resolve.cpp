@@ -95,7 +95,7 @@ ResolvedRequest resolved_from(const Request& request, const Model& model) {
                      request.clip_skip.value_or(1)},
           // A1111 cannot tell an empty negative prompt from none.
           .has_negative_prompt =
-              request.negative && !(request.negative->empty() && profile == Profile::A1111),
+              request.negative && (profile != Profile::A1111 || !request.negative->empty()),
           .guidance = request.guidance.value_or(1),
           .guidance_rescale = request.guidance_rescale.value_or(0),
           .seed = request.seed.value(),

@@ -11,7 +11,7 @@ namespace {
 void report_inapplicable(const Request& asked, const Model& model, Observer& observer) {
   const Json settings = settings_to_json(settings_of(Scope::Picture, asked));
   for (const auto& [name, value] : settings.items()) {
-    if (model.capabilities.applies(name) || value == "") continue;
+    if (model.capabilities.applies(name) || bare_text(value).empty()) continue;
     if (name == "noise-level") {
       observer.notice("The noise level has an effect only with an upscaling model.");
     } else if (name == "strength") {

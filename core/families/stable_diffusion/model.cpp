@@ -26,6 +26,7 @@ std::vector<NetworkSpec> StableDiffusion::networks() const {
   const int side = factor << (std::max<size_t>(architecture.unet.down.size(), 1) - 1);
 
   std::vector<NetworkSpec> specs;
+  specs.reserve(architecture.text_encoders.size() + 3);
   for (size_t index = 0; index < architecture.text_encoders.size(); ++index) {
     specs.push_back({.name = index == 0 ? "text_encoder" : "text_encoder_2",
                      .title = index == 0 ? "text encoder" : "second text encoder",
