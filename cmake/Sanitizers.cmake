@@ -62,3 +62,8 @@ endforeach()
 if(TARGET simulated_threads)
   target_compile_options(simulated_threads PRIVATE "SHELL:-mllvm -asan-stack=0")
 endif()
+
+if(OVERPAINT_SANITIZE STREQUAL "thread" AND TARGET test-ui)
+  add_library(clone_as_fork OBJECT ${PROJECT_SOURCE_DIR}/tests/runner/clone_as_fork.cpp)
+  target_link_libraries(test-ui PRIVATE clone_as_fork)
+endif()
