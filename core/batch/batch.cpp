@@ -171,6 +171,8 @@ void Batch::expand_pictures() {
 
 Batch Batch::thaw(const Config& frozen) {
   frozen.require_version(kVersion);
+  // `freeze` always writes the output pattern, and the rest of this class relies on it.
+  frozen["settings"]["output"].text();
   Batch batch;
   batch.preset_ = {.name = frozen["name"].text(),
                    .settings = parse_json(frozen["settings"].spelling(), "a batch"),

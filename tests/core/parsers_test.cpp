@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/kernel_check.h"
+#include "batch/batch.h"
 #include "runtime/component.h"
 #include "suites.h"
 #include "weights/pickle.h"
@@ -71,6 +72,15 @@ class Parsers : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void a_frozen_batch_needs_its_output_pattern() {
+    for (const char* settings : {"{}", R"({"output": 1})", "[]"}) {
+      const std::string frozen = str(R"({"version": 1, "name": "p", "axes": [], "output_root": "/",
+          "picture_root": "/", "settings": )",
+                                     settings, "}");
+      VERIFY_CONTAINS(refusal([&] { Batch::thaw(Config::parse(frozen, "a batch")); }), "settings");
+    }
+  }
+
   void damaged_safetensors_are_refused_or_sound() {
     const Json header{{"a", entry("F16", {2, 3}, 0, 12)},
                       {"__metadata__", {{"k", "v"}}},
