@@ -86,6 +86,9 @@ def run_job(job: Job, all_tests: bool) -> bool:
     if job.suite.sanitizer:
         variables |= sanitizer_variables(report)
         timeout *= SLOWDOWN
+    if job.suite.sanitizer == "thread":
+        # ThreadSanitizer cannot see OpenMP's barriers, and would report every parallel loop.
+        variables["OMP_NUM_THREADS"] = "1"
 
     start = time.monotonic()
     with log.open("a") as output:

@@ -50,7 +50,9 @@ def sanitizer_variables(report: Path) -> dict[str, str]:
         "ASAN_OPTIONS": common,
         "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
         "LSAN_OPTIONS": f"suppressions='{HERE}/leaks.supp':print_suppressions=0",
-        "TSAN_OPTIONS": f"{common}:suppressions='{HERE}/threads.supp'",
+        "TSAN_OPTIONS": (
+            f"{common}:suppressions='{HERE}/threads.supp':ignore_noninstrumented_modules=1"
+        ),
         "PYTEST_TIMEOUT": str(TEST_TIMEOUT_SECONDS),
         "QTEST_FUNCTION_TIMEOUT": str(TEST_TIMEOUT_SECONDS * 1000),
     }
