@@ -54,7 +54,7 @@ if(OVERPAINT_SANITIZE STREQUAL "address")
 endif()
 
 add_library(probe OBJECT reference/probe.cpp)
-target_link_libraries(probe PUBLIC overpaint_jobs Qt6::Core)
+target_link_libraries(probe PUBLIC overpaint_jobs Qt6::Gui)
 add_executable(overpaint-probe)
 target_link_libraries(overpaint-probe PRIVATE probe)
 add_executable(overpaint-probe-simulated)

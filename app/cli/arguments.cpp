@@ -56,7 +56,7 @@ class CommandLine {
                  {"device", "dtype", "threads", "memory-limit", "idle-unload", "graph-cache"});
   }
 
-  CLI::App app{"Overpaint: Stable Diffusion without Python", "overpaint"};
+  CLI::App app{"Overpaint: diffusion models without Python", "overpaint"};
 
  private:
   CLI::App& add(CLI::App& parent, const char* name, const char* help,
@@ -274,7 +274,7 @@ class CommandLine {
                  {"model", "size", "device", "dtype", "eager", "threads", "tuning", "untuned"});
     command
         .add_option("--architecture", options.architecture, "A full-size model with seeded weights")
-        ->type_name("sd15|sd21|sdxl")
+        ->type_name("sd15|sd21|sdxl|klein4b")
         ->excludes("--model");
     command.add_option("--repeats", options.repeats, "How many timed runs to take the median of")
         ->check(CLI::Range(1, 1000));
@@ -294,7 +294,8 @@ class CommandLine {
     CLI::App& save = add(models, "export", "Save a model as a diffusers folder", export_command);
     for (CLI::App* command : {&inspect, &save}) {
       add_setting(*command, find_setting("model"), "model")->required();
-      add_settings(*command, {"family", "prediction", "vae", "overlay", "overlay-ignore", "lora"});
+      add_settings(*command, {"family", "prediction", "variant", "text-encoder", "vae", "overlay",
+                              "overlay-ignore", "lora"});
     }
     add_json_flag(inspect);
     add_settings(save, {"sampler", "schedule", "dtype"});
@@ -333,8 +334,9 @@ class CommandLine {
         ->allow_extra_args()
         ->take_all()
         ->each(add_size);
-    compile.add_option("--tokens", arguments_.compile.tokens,
-                       "The prompts' length: 77, 154 and so on");
+    compile.add_option(
+        "--tokens", arguments_.compile.tokens,
+        "The prompts' length: 77, 154 and so on for CLIP, or any for a language model");
     compile.add_flag("--vae", arguments_.compile.with_vae, "The VAE's graphs too");
     add_output(compile, "DIR", "The folder to save in");
     add_json_flag(compile);

@@ -17,7 +17,8 @@ void bench_command(const Request& request, const Arguments& arguments, Console& 
   std::cout << str(text("model"), " at ", text("size"), ", ", text("device"), ", ", text("dtype"),
                    report["eager"] ? ", eager, " : ", compiled, ", report["threads"], " threads\n",
                    std::fixed, std::setprecision(4), "load         ",
-                   report["load_seconds"].get<double>(), " s\n", "guided step  ",
+                   report["load_seconds"].get<double>(), " s\n",
+                   report["step_batch"] > 1 ? "guided step  " : "step         ",
                    report["step"]["seconds"].get<double>(), " s\n", "VAE decode   ",
                    report["decode"]["seconds"].get<double>(), " s\n", "peak memory  ",
                    bytes_text(report["peak_host_memory"]), "\n");

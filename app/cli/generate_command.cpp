@@ -44,7 +44,8 @@ void offer_published_models(Console& console) {
   const reply::Catalogue catalogue = describe_catalogue();
   if (catalogue.default_ != kStarterModel) return;
   for (const reply::Catalogue::Model& model : catalogue.models) {
-    if (model.installed) return;
+    if (model.installed) continue;
+    if (model.fit) return;
     console.print(str("For real work, try --model ", model.name, " (", offer_text(model), ")."));
   }
 }
@@ -53,6 +54,7 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
   EngineState engine;
+  engine.expect_one_prompt();
   Stages stages;
   Json report = {{"outputs", Json::array()}, {"graphs", Json::array()}};
   for (const Request& batch : split_into_batches(request)) {

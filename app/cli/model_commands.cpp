@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
+#include "models/catalogue.h"
 #include "models/hub/repository.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
@@ -49,7 +50,9 @@ void print_model(const reply::Description& model) {
 }  // namespace
 
 std::string offer_text(const reply::Catalogue::Model& model) {
-  return str(printable(model.title), ", ", bytes_text(model.bytes), ", ", printable(model.licence));
+  return printable(str(model.title, ", ", bytes_text(model.bytes), ", ", model.licence,
+                       model.restriction ? str(" (", *model.restriction, ")") : "",
+                       model.fit ? ", " + *model.fit : ""));
 }
 
 void list_models_command(const Arguments& arguments, Console& console) {
@@ -98,6 +101,7 @@ void pull_command(const Arguments& arguments, Console& console) {
                       arguments.name, outcome));
     return;
   }
+  if (const auto warning = licence_warning(arguments.name)) console.notice(*warning);
   hub::Repository repository(arguments.name, hub::Environment::read(), console);
   if (arguments.update) {
     repository.update([&] {

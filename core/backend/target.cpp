@@ -53,6 +53,11 @@ Precision choose_precision(const std::string& asked, Device device, Observer& ob
   return best;
 }
 
+/// The fastest precision of the card that has the range of fp32.
+Precision wide_gpu_precision() {
+  return gpu()->card().has_bf16() ? Precision::Bf16 : Precision::Fp32;
+}
+
 }  // namespace
 
 std::string name_of(Device device) { return device == Device::Cuda ? "cuda" : "cpu"; }
@@ -93,7 +98,17 @@ Targets choose_targets(const Request& request, Observer& observer) {
                   target(request.vae_dtype, request.eager_vae)};
   // SDXL's VAE overflows in fp16, and its config cannot be trusted to say so.
   if (!request.vae_dtype && targets.vae.precision == Precision::Fp16) {
-    targets.vae.precision = gpu()->card().has_bf16() ? Precision::Bf16 : Precision::Fp32;
+    targets.vae.precision = wide_gpu_precision();
+  }
+  return targets;
+}
+
+Targets without_default_fp16(Targets targets, const Request& request) {
+  for (const auto& [target, asked] :
+       {std::pair(&targets.text, request.text_dtype ? request.text_dtype : request.dtype),
+        {&targets.unet, request.dtype}}) {
+    if (target->precision == Precision::Fp16 && asked != "fp16")
+      target->precision = wide_gpu_precision();
   }
   return targets;
 }

@@ -47,4 +47,8 @@ Device best_device();
 /// sets the calling thread's number of workers, and selects its card.
 Targets choose_targets(const Request& request, Observer& observer);
 
+/// Replaces fp16 by bf16 or fp32 for the text encoders and the denoiser, unless the request asks
+/// for it.
+Targets without_default_fp16(Targets targets, const Request& request);
+
 }  // namespace overpaint

@@ -34,6 +34,9 @@ void free_pages(void* pages, int64_t bytes);
 /// Gives the heap's unused memory back to the system.
 void trim_heap();
 
+/// Asks the kernel to let this process use the matrix unit. False if the processor has none.
+bool enable_amx();
+
 /// Loads a shared library, which is never unloaded. Returns the error message if that fails.
 std::optional<std::string> load_library(const std::string& name);
 /// Looks up a symbol in the loaded libraries. Returns null if none has it.

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -64,6 +65,12 @@ void* allocate_pages(int64_t bytes) {
 }
 
 void free_pages(void* pages, int64_t bytes) { munmap(pages, bytes); }
+
+bool enable_amx() {
+  constexpr int kRequestPermission = 0x1023;  // ARCH_REQ_XCOMP_PERM
+  constexpr int kTileData = 18;               // XFEATURE_XTILEDATA
+  return syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+}
 
 void trim_heap() {
   // malloc_trim skips the top of a thread's arena, which only freeing a large block releases.

@@ -58,6 +58,8 @@ Request recipe_request(const VaryRequest& recipe, Texts& notices) {
           " was painted over an image that it does not hold: give that image.");
   require(request.mask || !made_with.mask_area,
           " was painted with a mask that it does not hold: give that mask.");
+  require(request.references || !made_with.reference_size,
+          " was painted from references that it does not hold: give those references.");
   return request;
 }
 

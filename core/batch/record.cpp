@@ -100,8 +100,8 @@ void set_keys(BatchItem& item, const std::vector<Axis>& axes) {
   item.old_key = short_hash(
       str(json_text(inputs), item.image.filename(), file_stamp(item.image), file_stamp(item.mask)));
   Json names = Json::object();
-  for (const char* name :
-       {"model", "vae", "overlay", "lora", "embedding", "refiner", "interposer", "upscaler"}) {
+  for (const char* name : {"model", "text-encoder", "vae", "overlay", "lora", "embedding",
+                           "refiner", "interposer", "upscaler"}) {
     if (inputs.contains(name)) names[name] = inputs[name];
     inputs.erase(name);
   }

@@ -2,6 +2,7 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/util/ScopeExit.h>
 #include <omp.h>
@@ -49,7 +50,11 @@ CacheRow row_of(const std::vector<ChunkEncoder::Result>& chunks, const Embedding
   std::vector<at::Tensor> arrays(chunks.front()->states.size());
   for (size_t encoder = 0; at::Tensor & array : arrays) array = joined_chunks(chunks, encoder++);
   if (plan.format != CacheFormat::Kohya && arrays.size() > 1) arrays = {at::cat(arrays, 1)};
-  if (chunks.front()->pooled.defined()) arrays.push_back(chunks.front()->pooled);
+  // A language model's states are padded only here, so that the queues hold no zeros.
+  if (plan.language)
+    arrays[0] = at::constant_pad_nd(arrays[0],
+                                    {0, 0, 0, plan.layout.arrays[0].shape[0] - arrays[0].size(0)});
+  if (chunks.front()->summary.defined()) arrays.push_back(chunks.front()->summary);
   const std::string& type = plan.layout.type;
   const at::ScalarType half = type == "fp16" ? at::kHalf : at::kBFloat16;
   CacheRow row;
@@ -71,7 +76,7 @@ class Assembly {
         lock_(lock),
         problems_(problems),
         job_(job),
-        encoder_(model, plan.request, job),
+        encoder_(model, plan, job),
         to_encode_(encoder_.batch() / kGroupSize + 4),
         to_write_(encoder_.batch() / kGroupSize + 4) {}
 

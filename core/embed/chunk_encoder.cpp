@@ -1,5 +1,7 @@
 #include "embed/chunk_encoder.h"
 
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 
 #include "runtime/recovery.h"
@@ -7,6 +9,8 @@
 namespace overpaint {
 
 std::vector<CaptionChunk> chunks_of(const std::string& caption, const EmbeddingPlan& plan) {
+  if (plan.language)
+    return {{{{plan.language->tokenize(caption, plan.max_tokens()).ids}}, caption.empty()}};
   const size_t text_length = plan.max_tokens() / plan.chunks;
   std::vector<CaptionChunk> chunks(plan.chunks);
   for (size_t encoder = 0; encoder < plan.tokenizers.size(); ++encoder) {
@@ -21,14 +25,19 @@ std::vector<CaptionChunk> chunks_of(const std::string& caption, const EmbeddingP
   return chunks;
 }
 
-ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbedRequest& request,
+ChunkEncoder::ChunkEncoder(const LoadedModel& model, const EmbeddingPlan& plan,
                            const JobContext& job)
-    : clips_(model.model().clip_encoders),
+    : plan_(plan),
+      clips_(model.model().clip_encoders),
       encoders_(model.networks(NetworkRole::TextEncoder)),
       job_(job),
-      clip_skip_(request.clip_skip.value_or(1)),
-      batch_(request.batch.value_or(encoders_.front().target().device == Device::Cuda ? 64 : 16)) {
-  int64_t chunk_bytes = 0;
+      clip_skip_(plan.request.clip_skip.value_or(1)) {
+  const int usual_batch = encoders_.front().target().device == Device::Cuda ? 64 : 16;
+  // A language model's captions are longer, and their states far wider.
+  batch_ = plan.request.batch.value_or(plan.language ? usual_batch / 4 : usual_batch);
+  int64_t chunk_bytes =
+      plan.language ? 4 * static_cast<int64_t>(plan.max_tokens()) * plan.language->states_width()
+                    : 0;
   for (const ClipEncoder& clip : clips_)
     chunk_bytes += int64_t{4} * clip.config.positions * clip.config.width;
   capacity_ = std::clamp<size_t>(512 * kMebibyte / chunk_bytes, 1, 8192);
@@ -57,7 +66,8 @@ void ChunkEncoder::flush() {
   const auto run_all = [&] {
     while (!rest.empty()) {
       const size_t rows = std::min<size_t>(batch_, rest.size());
-      run(rest.first(rows));
+      plan_.language ? run_language_model(rest.first(rows)) : run_clip(rest.first(rows));
+      encoded += static_cast<int64_t>(rows);
       rest = rest.subspan(rows);
     }
   };
@@ -72,16 +82,49 @@ void ChunkEncoder::flush() {
   waiting_.clear();
 }
 
-void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Result>> waiting) {
+std::shared_ptr<Network> ChunkEncoder::bound_network(size_t encoder, const GraphShape& shape) {
+  if (std::exchange(bound_shape_, shape) != shape) networks_ = {};
+  std::shared_ptr<Network> network = networks_.at(encoder).lock();
+  if (!network)
+    networks_.at(encoder) = network = encoders_[encoder].bind(shape, job_, Caching::Skip).network();
+  return network;
+}
+
+void ChunkEncoder::run_language_model(Waiting waiting) {
+  const LanguageEncoder& language = *plan_.language;
+  const auto limit = static_cast<int>(plan_.max_tokens());
+  const auto rows_of = [&](const CaptionChunk& chunk) {
+    return language.kept_rows(std::ssize(chunk.windows.front().ids), limit);
+  };
+  int length = 0;
+  for (const auto& [chunk, result] : waiting)
+    length = std::max(length, padded_length(language.skipped_tokens() + rows_of(chunk)));
+
+  std::map<std::string, std::vector<at::Tensor>> by_caption;
+  for (const auto& [chunk, result] : waiting) {
+    for (const auto& [name, input] :
+         language.inputs(chunk.windows.front().ids, length, encoders_.front().spec().weights))
+      by_caption[name].push_back(input);
+  }
+  Tensors inputs;
+  for (const auto& [name, parts] : by_caption) inputs[name] = at::cat(parts);
+  const Tensors outputs =
+      bound_network(0, {.batch = static_cast<int>(waiting.size()), .tokens = length})
+          ->run(inputs, job_.stop());
+  for (const auto& [name, output] : outputs) require_finite(output, "text encoder");
+
+  for (int64_t entry = 0; const auto& [chunk, result] : waiting) {
+    result->states = {language.states(outputs, entry++, rows_of(chunk))};
+    result->summary = at::arange(limit).lt(rows_of(chunk)).to(at::kFloat);
+  }
+}
+
+void ChunkEncoder::run_clip(Waiting waiting) {
   const int64_t rows = std::ssize(waiting);
-  if (std::exchange(bound_rows_, rows) != rows) networks_ = {};
   std::vector<Tensors> outputs;
   for (size_t encoder = 0; encoder < encoders_.size(); ++encoder) {
-    std::shared_ptr<Network> network = networks_.at(encoder).lock();
-    if (!network) {
-      const GraphShape shape{.batch = static_cast<int>(rows), .variant = clip_skip_};
-      networks_.at(encoder) = network = encoders_[encoder].bind(shape, job_).network();
-    }
+    const auto network =
+        bound_network(encoder, {.batch = static_cast<int>(rows), .variant = clip_skip_});
     std::vector<int> ids;
     std::vector<int> ends;
     for (const auto& [chunk, result] : waiting) {
@@ -101,10 +144,9 @@ void ChunkEncoder::run(std::span<const std::pair<CaptionChunk, Result>> waiting)
     for (const Tensors& output : outputs)
       result->states.push_back(output.at("states")[row][0].clone());
     if (outputs.back().contains("pooled"))
-      result->pooled = outputs.back().at("pooled")[row].flatten().clone();
+      result->summary = outputs.back().at("pooled")[row].flatten().clone();
     ++row;
   }
-  encoded += rows;
 }
 
 }  // namespace overpaint

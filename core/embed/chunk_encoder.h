@@ -17,7 +17,8 @@ struct CaptionChunk {
 struct ChunkStates {
   /// [positions, width] for each text encoder, in fp32.
   std::vector<at::Tensor> states;
-  at::Tensor pooled;
+  /// CLIP's pooled vector, or a language model's mask, which is 1 for each row that is not padding.
+  at::Tensor summary;
 };
 
 /// The caption's windows: one, or as many as kohya's trainer cuts a long caption into.
@@ -28,7 +29,7 @@ class ChunkEncoder {
  public:
   using Result = std::shared_ptr<ChunkStates>;
 
-  ChunkEncoder(const LoadedModel& model, const EmbedRequest& request, const JobContext& job);
+  ChunkEncoder(const LoadedModel& model, const EmbeddingPlan& plan, const JobContext& job);
 
   /// The result is filled in once its batch has run.
   Result enqueue(const CaptionChunk& chunk);
@@ -39,17 +40,23 @@ class ChunkEncoder {
   int64_t encoded = 0;
 
  private:
-  void run(std::span<const std::pair<CaptionChunk, Result>> waiting);
+  using Waiting = std::span<const std::pair<CaptionChunk, Result>>;
+
+  void run_clip(Waiting waiting);
+  void run_language_model(Waiting waiting);
+  std::shared_ptr<Network> bound_network(size_t encoder, const GraphShape& shape);
+
+  const EmbeddingPlan& plan_;
 
   const std::vector<ClipEncoder>& clips_;
   std::vector<ManagedNetwork> encoders_;
   const JobContext& job_;
   int clip_skip_;
-  int batch_;
+  int batch_ = 1;
   std::vector<std::pair<CaptionChunk, Result>> waiting_;
-  /// The encoders, bound for `bound_rows_` rows. A pointer expires if its weights are evicted.
+  /// The encoders, bound for `bound_shape_`. A pointer expires if its weights are evicted.
   std::array<std::weak_ptr<Network>, 2> networks_;
-  int64_t bound_rows_ = 0;
+  GraphShape bound_shape_;
   /// The cached results with their token ids, the most recently used first.
   std::list<std::pair<std::vector<int>, Result>> lru_;
   std::map<std::vector<int>, decltype(lru_)::iterator> cache_;

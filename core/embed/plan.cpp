@@ -29,13 +29,11 @@ std::vector<ArraySpec> arrays_of(CacheFormat format, const std::vector<ClipEncod
 }
 
 /// Hashes the weights' values, so that moving, copying or converting a model keeps its digest.
-std::string digest_of_encoder(const NetworkSpec& encoder, const Tokenizer& tokenizer,
-                              int clip_skip) {
+std::string digest_of_encoder(const std::string& shape, const WeightSource& source,
+                              const std::vector<Weight>& weights) {
   static std::map<std::pair<std::string, size_t>, std::string> digests;
-  const Graph graph = encoder.build({.variant = clip_skip});
-  const std::string shape = str(fingerprint(graph), " ", tokenizer.pad_token());
-  std::string& digest = digests[{shape, encoder.weights.version()}];
-  if (digest.empty()) digest = sha256_text(shape + encoder.weights.checksums(graph.weights()));
+  std::string& digest = digests[{shape, source.version()}];
+  if (digest.empty()) digest = sha256_text(shape + source.checksums(weights));
   return digest;
 }
 
@@ -51,34 +49,66 @@ std::vector<CaptionItem> CacheFile::read_captions() {
 }
 
 EmbeddingPlan::EmbeddingPlan(const EmbedRequest& settings, const Model& model)
-    : request(settings), shard(Shard::parse(settings.shard)) {
+    : request(settings), shard(Shard::parse(settings.shard)), language(model.language_encoder) {
   if (request.format == "kohya") format = CacheFormat::Kohya;
   if (request.format == "safetensors") format = CacheFormat::Safetensors;
+  layout.type = request.store_dtype.value_or("fp32");
+  if (format == CacheFormat::Safetensors && !request.output)
+    throw InputError("The safetensors format needs an output folder.");
+  if (format != CacheFormat::Safetensors && request.store_dtype == "bf16")
+    throw InputError("NumPy has no bf16: store fp16, or use the safetensors format.");
+
+  const std::string digests = language ? plan_for_language_model(model) : plan_for_clip(model);
+  // A precision that the engine chose is not hashed, since it may differ among a cluster's nodes.
+  const std::string recipe = str(static_cast<int>(format), " ", chunks, " ", layout.type, " ",
+                                 request.text_dtype.value_or(request.dtype.value_or("")), digests);
+  layout.recipe = sha256_text(recipe).substr(0, 24);
+  layout.origin = Origin::of(layout.recipe, original_input(request));
+}
+
+std::string EmbeddingPlan::plan_for_clip(const Model& model) {
   for (const ClipEncoder& encoder : model.clip_encoders) tokenizers.push_back(encoder.tokenizer);
   const int tokens = request.tokens.value_or(75);
   if (tokens != 75 && tokens != 150 && tokens != 225)
     throw InputError("The number of tokens must be 75, 150 or 225, not ", tokens, ".");
   if (tokens > 75 && format != CacheFormat::Kohya)
     throw InputError("Only the kohya format holds more than 75 tokens.");
-  if (format == CacheFormat::Safetensors && !request.output)
-    throw InputError("The safetensors format needs an output folder.");
-  if (format != CacheFormat::Safetensors && request.store_dtype == "bf16")
-    throw InputError("NumPy has no bf16: store fp16, or use the safetensors format.");
   chunks = tokens / 75;
   // kohya's trainer pads for SDXL's second encoder with id 0, whatever the model's files say.
   if (format == CacheFormat::Kohya && tokenizers.size() == 2)
     tokenizers.back() = tokenizers.back().padded_with("!");
-  layout = {arrays_of(format, model.clip_encoders, chunks), request.store_dtype.value_or("fp32"),
-            ""};
-  // A precision that the engine chose is not hashed, since it may differ among a cluster's nodes.
-  std::string recipe = str(static_cast<int>(format), " ", chunks, " ", layout.type, " ",
-                           request.text_dtype.value_or(request.dtype.value_or("")));
+  layout.arrays = arrays_of(format, model.clip_encoders, chunks);
+
+  std::string digests;
   for (size_t index = 0; const NetworkSpec& spec : model.networks()) {
-    if (spec.role == NetworkRole::TextEncoder)
-      recipe += digest_of_encoder(spec, tokenizers[index++], request.clip_skip.value_or(1));
+    if (spec.role != NetworkRole::TextEncoder) continue;
+    const Graph graph = spec.build({.variant = request.clip_skip.value_or(1)});
+    digests += digest_of_encoder(str(fingerprint(graph), " ", tokenizers[index++].pad_token()),
+                                 spec.weights, graph.weights());
   }
-  layout.recipe = sha256_text(recipe).substr(0, 24);
-  layout.origin = Origin::of(layout.recipe, original_input(request));
+  return digests;
+}
+
+std::string EmbeddingPlan::plan_for_language_model(const Model& model) {
+  constexpr int kFewestTokens = 16;
+  constexpr int kMostTokens = 4096;
+  if (format == CacheFormat::Kohya)
+    throw InputError("The kohya format holds only CLIP's states: use npy or safetensors for this ",
+                     model.family, " model.");
+  if (request.clip_skip)
+    throw InputError("The setting clip-skip does not apply to this ", model.family, " model.");
+  const int tokens = request.tokens.value_or(512);
+  if (tokens < kFewestTokens || tokens > kMostTokens)
+    throw InputError("The number of tokens must be ", kFewestTokens, " to ", kMostTokens, ", not ",
+                     tokens, ".");
+  layout.arrays = {{"prompt_embeds", {tokens, language->states_width()}},
+                   {"prompt_embeds_mask", {tokens}}};
+
+  const PromptTemplate& form = language->prompt_template;
+  const std::string shape =
+      str(fingerprint(language->graph({})), " ", language->config.rope_theta, " ", tokens, " ",
+          form.keeps_padding, " ", join(language->tokenize("").ids));
+  return digest_of_encoder(shape, model.weights.at("text_encoder"), language->weights());
 }
 
 void EmbeddingPlan::each_file(const std::function<void(CacheFile)>& visit,
@@ -104,6 +134,17 @@ std::vector<int> EmbeddingPlan::tokens_of(const std::string& caption, size_t enc
   // kohya's trainer sets its pad token after loading the tokenizer, so "!" stays a word.
   return tokenizer.padded_with(Tokenizer::kEndToken)
       .encode_as_transformers(cleaned_as_kohya(caption));
+}
+
+size_t EmbeddingPlan::count_tokens(const std::string& caption) const {
+  if (!language) return tokens_of(caption, tokenizers.size() - 1).size();
+  const TokenizedPrompt tokenized = language->tokenize(caption, max_tokens());
+  return tokenized.ids.size() + tokenized.dropped - language->skipped_tokens();
+}
+
+size_t EmbeddingPlan::bytes_that_fit() const {
+  // A token takes at least one byte. Unicode's normalisation can triple a text's bytes.
+  return language ? (max_tokens() - std::min(max_tokens(), count_tokens(""))) / 3 : max_tokens();
 }
 
 fs::path EmbeddingPlan::shard_path(int64_t number) const {

@@ -76,9 +76,7 @@ struct Survey::Finding {
   void examine(const EmbeddingPlan& plan, size_t uncounted_bytes) try {
     without_caption = file.read_captions();
     for (const CaptionItem& item : file.items) {
-      tokens.push_back(item.caption.size() > uncounted_bytes
-                           ? plan.tokens_of(item.caption, plan.tokenizers.size() - 1).size()
-                           : 0);
+      tokens.push_back(item.caption.size() > uncounted_bytes ? plan.count_tokens(item.caption) : 0);
     }
     if (file.items.empty()) return;
     condition = condition_of(file.path, plan.fingerprint_of(file), plan.request.verify == true);
@@ -98,8 +96,8 @@ Survey::Survey(const EmbeddingPlan& plan, Problems& problems, Observer& observer
   std::vector<size_t> paths;
   std::vector<Finding> group;
   const auto examine_group = [&] {
-    // A token takes at least one byte, so after the preview short captions need no tokenizing.
-    const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.max_tokens();
+    // After the preview, short captions need no tokenizing.
+    const size_t uncounted_bytes = preview.size() < kPreviewed ? 0 : plan.bytes_that_fit();
     // Small files mostly wait for the disk, so use many threads. Shards are large, so use one.
     const int readers = plan.format == CacheFormat::Safetensors ? 1 : 8;
     std::atomic<size_t> next = 0;

@@ -5,6 +5,11 @@
 // clang-format off
 #define OVERPAINT_FAMILIES(FAMILY) \
   FAMILY(ddpm) \
+  FAMILY(flow) \
+  FAMILY(krea_2) \
+  FAMILY(qwen_image_21) \
+  FAMILY(z_image) \
+  FAMILY(flux2_klein) \
   FAMILY(stable_diffusion)
 // clang-format on
 

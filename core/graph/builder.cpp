@@ -25,6 +25,13 @@ Value Builder::linear(Value x, int64_t channels, Bias bias) const {
   return emit(std::move(layer), {x});
 }
 
+Value Builder::swiglu(Value x, int64_t channels, const std::string& gate,
+                      const std::string& up) const {
+  const Weight both = Weight::stack({weight(gate + ".weight", {channels, x.channels()}),
+                                     weight(up + ".weight", {channels, x.channels()})});
+  return activate(emit(op::Conv{both, std::nullopt}, {x}), Activation::Swiglu);
+}
+
 Value Builder::group_norm(Value x, int groups, double epsilon) const {
   return emit(op::GroupNorm{weight("weight", {x.channels()}), weight("bias", {x.channels()}),
                             groups, epsilon},
@@ -35,6 +42,24 @@ Value Builder::layer_norm(Value x, double epsilon) const {
   return emit(
       op::LayerNorm{weight("weight", {x.channels()}), weight("bias", {x.channels()}), epsilon},
       {x});
+}
+
+Value Builder::rms_norm(Value x, double epsilon) const {
+  return emit(op::RmsNorm{weight("weight", {x.channels()}), epsilon}, {x});
+}
+
+Value Builder::tokens(Value x, int64_t first, const Shape& like) const {
+  return emit(op::Slice{.first_token = static_cast<int>(first)}, {x},
+              like.with_channels(x.channels()));
+}
+
+std::vector<Value> Builder::chunk(Value x, int parts) const {
+  const Shape shape = x.shape.with_channels(x.channels() / parts);
+  std::vector<Value> chunks(parts);
+  for (int part = 0; part < parts; ++part)
+    chunks[part] =
+        emit(op::Slice{.first_channel = part * static_cast<int>(shape.channels)}, {x}, shape);
+  return chunks;
 }
 
 Value Builder::embed(Value ids, Value own_vectors, int64_t vocabulary) const {

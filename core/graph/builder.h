@@ -40,8 +40,11 @@ class Builder {
 
   Value conv(Value x, int64_t channels, Window window = {}) const;
   Value linear(Value x, int64_t channels, Bias bias = Bias::With) const;
+  /// SwiGLU from two layers without biases, in one product: the SiLU of `gate` times `up`.
+  Value swiglu(Value x, int64_t channels, const std::string& gate, const std::string& up) const;
   Value group_norm(Value x, int groups, double epsilon) const;
   Value layer_norm(Value x, double epsilon) const;
+  Value rms_norm(Value x, double epsilon) const;
   Value embed(Value ids, Value own_vectors, int64_t vocabulary) const;
 
   Value attention(Value queries, Value keys, Value values, op::Attention attention) const {
@@ -56,6 +59,18 @@ class Builder {
   }
   Value sinusoid(Value x, op::Sinusoid sinusoid) const { return emit(sinusoid, {x}); }
   Value pick(Value tokens, Value positions) const { return emit(op::Pick{}, {tokens, positions}); }
+  /// `residual` plus `x` times `gate`.
+  Value add_gated(Value residual, Value x, Value gate) const {
+    return emit(op::Gate{}, {x, gate, residual});
+  }
+  Value join_tokens(Value first, Value second) const {
+    return emit(op::JoinTokens{}, {first, second});
+  }
+  /// The tokens from `first` on, with the height and the width of `like`.
+  Value tokens(Value x, int64_t first, const Shape& like) const;
+  /// Splits the channels into equal parts.
+  std::vector<Value> chunk(Value x, int parts) const;
+  Value reshape(Value x, Shape shape) const { return emit(op::Reshape{}, {x}, shape); }
 
  private:
   Graph* graph_;

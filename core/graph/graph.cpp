@@ -35,6 +35,14 @@ op::Operands operands_of(const Graph& graph, const Node& node, bool from_file) {
 
 }  // namespace
 
+Weight Weight::stack(const std::vector<Weight>& weights) {
+  Weight stacked{"", weights.front().shape};
+  for (const Weight& weight : weights) stacked.parts.push_back(weight.name);
+  stacked.name = join(stacked.parts, " + ");
+  stacked.shape.front() *= std::ssize(weights);
+  return stacked;
+}
+
 std::vector<Weight> Weight::sources() const {
   if (parts.empty()) return {*this};
   std::vector<Weight> all;

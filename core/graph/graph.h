@@ -8,7 +8,9 @@
 #include "graph/ops/inputs.h"
 #include "graph/ops/layout.h"
 #include "graph/ops/norms.h"
+#include "graph/ops/patches.h"
 #include "graph/ops/products.h"
+#include "graph/ops/tokens.h"
 
 namespace overpaint {
 
@@ -16,7 +18,10 @@ namespace overpaint {
 /// and the reference, CPU and CUDA back ends each say how they run it.
 using Op =
     std::variant<op::Input, op::Conv, op::GroupNorm, op::LayerNorm, op::Attention, op::Activate,
-                 op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid, op::Pick>;
+                 op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid, op::Pick, op::RmsNorm,
+                 op::AdaLayerNorm, op::QkNorm, op::MaskedAttention, op::Gate, op::Parameter,
+                 op::JoinTokens, op::Slice, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
+                 op::Unpatchify, op::AverageDown, op::RepeatUp>;
 
 using NodeId = size_t;
 

@@ -9,8 +9,8 @@ namespace overpaint {
 namespace {
 
 /// In the order of Activation.
-constexpr std::array<std::string_view, 5> kActivationNames{"none", "silu", "gelu", "quick_gelu",
-                                                           "geglu"};
+constexpr std::array<std::string_view, 9> kActivationNames{
+    "none", "silu", "gelu", "quick_gelu", "geglu", "swiglu", "tanh_gelu", "tanh", "sigmoid"};
 
 Json as_json(const auto& value) { return value; }
 Json as_json(Activation activation) { return kActivationNames[static_cast<size_t>(activation)]; }
@@ -81,7 +81,10 @@ Node read_node(const Config& json, size_t earlier) {
 std::optional<std::string> find_fault(const Graph& graph, const Node& node) {
   const Shape& shape = node.shape;
   const std::string sizes = str("[", join(shape.sizes()), "]");
-  if (shape.batch > 128 || std::max(shape.height, shape.width) > 8192 ||
+  // A sequence of tokens may be longer than a picture's side, and may be a batch of short ones.
+  const bool is_sequence = shape.height == 1;
+  if (shape.batch > (is_sequence ? 1 << 16 : 128) ||
+      std::max(shape.height, shape.width) > (is_sequence ? 1 << 20 : 8192) ||
       shape.elements() >> 40 != 0) {
     return str("its value of ", sizes, " is too large");
   }

@@ -22,6 +22,8 @@ struct Info {
   std::optional<size_t> exact_input = {};
   /// False for an op that graph files may not hold. Its fields are left out of fingerprints too.
   bool saved = true;
+  /// The first version of graph files that has the op.
+  int since_version = 1;
 };
 
 template <class Kind, class Type>
@@ -64,6 +66,17 @@ struct Operands {
   void require_addend(const Shape& addend, const Shape& result) const {
     require(addend == result || addend == Shape{result.batch, 1, 1, result.channels},
             "adds values of different shapes");
+  }
+
+  /// The inputs from `first` on are each one vector for each batch entry of the first input.
+  void require_vectors_from(size_t first) const {
+    for (size_t index = first; index < shapes.size(); ++index) {
+      require(shapes[index] == Shape{shapes[0].batch, 1, 1, shapes[0].channels},
+              "modulates with a vector of another shape");
+    }
+  }
+  void require_epsilon(double epsilon) const {
+    require(!from_file || (epsilon > 0 && epsilon < 1), "has a bad epsilon");
   }
 };
 

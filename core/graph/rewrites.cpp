@@ -23,6 +23,8 @@ class Fuser {
       fold_activation(node, activate->activation);
     } else if (node.as<op::Add>()) {
       fold_addition(node);
+    } else if (node.as<op::Gate>()) {
+      fold_gate(node);
     }
   }
 
@@ -43,21 +45,13 @@ class Fuser {
     }
     if (!biases.empty() && biases.size() != weights.size()) return;
     auto& layer = std::get<op::Conv>(stacked.op);
-    layer.weight = stack(weights);
-    if (layer.bias) layer.bias = stack(biases);
+    layer.weight = Weight::stack(weights);
+    if (layer.bias) layer.bias = Weight::stack(biases);
     stacked.shape.channels *= 3;
     attention.inputs = {last};
   }
 
  private:
-  static Weight stack(const std::vector<Weight>& weights) {
-    Weight stacked{"", weights.front().shape};
-    for (const Weight& weight : weights) stacked.parts.push_back(weight.name);
-    stacked.name = join(stacked.parts, " + ");
-    stacked.shape.front() *= std::ssize(weights);
-    return stacked;
-  }
-
   /// The op that makes `id`, if it is of that kind and has no other reader.
   template <class Kind>
   const Kind* fusable_producer(NodeId id) const {
@@ -87,6 +81,10 @@ class Fuser {
                norm && !norm->silu && activation == Activation::Silu) {
       replace_with(node, source);
       std::get<op::GroupNorm>(node.op).silu = true;
+    } else if (const auto* rms = fusable_producer<op::RmsNorm>(source);
+               rms && !rms->silu && activation == Activation::Silu) {
+      replace_with(node, source);
+      std::get<op::RmsNorm>(node.op).silu = true;
     }
   }
 
@@ -100,6 +98,16 @@ class Fuser {
         return;
       }
     }
+  }
+
+  void fold_gate(Node& node) const {
+    if (node.inputs.size() < 3) return;
+    const NodeId gate = node.inputs[1];
+    const NodeId residual = node.inputs[2];
+    const auto* conv = fusable_producer<op::Conv>(node.inputs[0]);
+    if (!conv || !conv->is_linear() || graph_.nodes[gate].shape.pixels() > 1) return;
+    replace_with(node, node.inputs[0]);
+    node.inputs.insert(node.inputs.end(), {residual, gate});
   }
 
   void replace_with(Node& node, NodeId source) const {

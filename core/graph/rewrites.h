@@ -5,7 +5,7 @@
 
 namespace overpaint {
 
-/// Folds activations, additions and upsampling into the neighbouring convolutions and norms.
+/// Folds activations, gates, additions and upsampling into the neighbouring convolutions and norms.
 Graph fuse(Graph graph);
 
 /// Makes a self-attention's queries, keys and values in one product, from their stacked weights.

@@ -30,11 +30,29 @@ struct Weight {
   /// For a stacked weight, the names of the equally shaped tensors that make up its first axis.
   std::vector<std::string> parts = {};
 
+  /// Stacks equally shaped weights along their first axis.
+  static Weight stack(const std::vector<Weight>& weights);
   /// The tensors to read from the files: the parts of a stacked weight, or else the weight itself.
   std::vector<Weight> sources() const;
 };
 
-/// Geglu halves the channels: the first half is multiplied by the GELU of the second.
-enum class Activation : uint8_t { None, Silu, Gelu, QuickGelu, Geglu };
+/// Geglu multiplies the first half of the channels by the GELU of the second. Swiglu multiplies the
+/// SiLU of the first half by the second.
+enum class Activation : uint8_t {
+  None,
+  Silu,
+  Gelu,
+  QuickGelu,
+  Geglu,
+  Swiglu,
+  TanhGelu,
+  Tanh,
+  Sigmoid
+};
+
+/// True for the activations that halve the channels.
+[[gnu::always_inline]] constexpr bool is_gated(Activation activation) {
+  return activation == Activation::Geglu || activation == Activation::Swiglu;
+}
 
 }  // namespace overpaint

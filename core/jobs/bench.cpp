@@ -10,6 +10,7 @@
 #include "base/errors.h"
 #include "base/system.h"
 #include "models/family.h"
+#include "models/prompt_encoding.h"
 #include "pipelines/loaded_model.h"
 #include "pipelines/resolve.h"
 #include "protocol/reply_json.h"
@@ -20,10 +21,11 @@
 namespace overpaint {
 namespace {
 
-/// Times the network, and stores its inputs and outputs in `record`, under `name`.
+/// Times the network, and stores its inputs and outputs in `record`, under `name`. The inputs that
+/// are not among `tensors` are seeded.
 Json time_runs(const Lease& network, const std::string& name, int repeats, Tensors& record,
-               const Target& target, const std::stop_token& stop) {
-  Tensors tensors = seeded_inputs(network->plan().graph, 0);
+               const Target& target, const std::stop_token& stop, Tensors tensors = {}) {
+  tensors.merge(seeded_inputs(network->plan().graph, 0));
   tensors.merge(network->run(tensors, stop));
   for (const auto& [key, tensor] : tensors) record[(name + ".").append(key)] = tensor;
   for (auto& [key, tensor] : tensors) tensor = tensor.to(tensor_options(target).device());
@@ -45,6 +47,16 @@ Json time_runs(const Lease& network, const std::string& name, int repeats, Tenso
   return {{"seconds", (sorted[(repeats - 1) / 2] + sorted[repeats / 2]) / 2}, {"runs", runs}};
 }
 
+/// A transformer's rotations and masks must be real ones, so it gets a prompt of seeded states.
+Tensors seeded_conditioning(const Model& model, const GraphShape& shape) {
+  if (!model.language_encoder) return {};
+  const at::Tensor states = Noise(0, {1, 1, shape.tokens, model.capabilities.context_width}).draw();
+  Tensors inputs =
+      model.conditioning({{{{"states", states}}, shape.tokens}, false, {}, shape.size}).inputs;
+  for (auto& [name, input] : inputs) input = input.repeat({shape.batch, 1, 1, 1});
+  return inputs;
+}
+
 }  // namespace
 
 Tensors seeded_inputs(const Graph& graph, uint64_t seed) {
@@ -59,7 +71,7 @@ Tensors seeded_inputs(const Graph& graph, uint64_t seed) {
 }
 
 Json bench(const Request& request, const BenchOptions& options, Observer& observer) {
-  const Targets targets = choose_targets(request, observer);
+  Targets targets = choose_targets(request, observer);
   const Target& target = targets.unet;
   const c10::InferenceMode inference;
   const bool seeded = !options.architecture.empty();
@@ -70,8 +82,10 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
   fill_unset(named, request);
   Runtime runtime{Residency()};
   runtime.plans.choose_tuning(request);
-  const LoadedModel model(seeded ? seeded_model(name) : open_model(named, observer), targets,
-                          runtime);
+  const std::shared_ptr<const Model> opened =
+      seeded ? seeded_model(name) : open_model(named, observer);
+  if (opened->capabilities.overflows_fp16) targets = without_default_fp16(targets, request);
+  const LoadedModel model(opened, targets, runtime);
   model.model().require_vae();
   runtime.declare(model.networks());
   const Capabilities& capabilities = model.capabilities();
@@ -80,10 +94,10 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
   Stages stages;
   const JobContext job{observer, stages};
   Tensors record;
-  const GraphShape step_shape{size, capabilities.has(Feature::Prompt) ? 2 : 1,
+  const GraphShape step_shape{size, capabilities.has(Feature::Guidance) ? 2 : 1,
                               capabilities.prompt_tokens};
   const Json step = time_runs(model.denoiser().bind(step_shape, job), "step", options.repeats,
-                              record, target, job.stop());
+                              record, target, job.stop(), seeded_conditioning(*opened, step_shape));
   Json decode = {{"seconds", 0}, {"runs", Json::array()}};
   for (const ManagedNetwork& decoder : model.networks(NetworkRole::VaeDecoder))
     decode =
@@ -102,6 +116,7 @@ Json bench(const Request& request, const BenchOptions& options, Observer& observ
           {"load_seconds", stages["load"].seconds},
           {"graphs", runtime.plans.take_uses()},
           {"fallbacks", runtime.residency.fallbacks()},
+          {"step_batch", step_shape.batch},
           {"step", step},
           {"decode", decode},
           {"peak_gpu_memory",

@@ -10,6 +10,7 @@
 #include "jobs/tune_job.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
+#include "models/missing_files.h"
 #include "protocol/job_kinds.h"
 #include "runtime/managed_network.h"
 #include "training/trainer.h"
@@ -95,6 +96,10 @@ const Handler* find_handler(const Message& message) {
       {kGenerate, JobThread::Model, run_generate},
       {kDescribe, JobThread::Model,
        [](const JobCall& job) { return describe_model(job.engine, job.request(), job.observer); }},
+      {kFirstStep, JobThread::Model,
+       [](const JobCall& job) {
+         return describe_first_step(job.engine, job.request(), job.observer);
+       }},
       {kWeights, JobThread::Model,
        [](const JobCall& job) {
          return reply::Weights{BatchWeights(job.engine, job.observer).hash(job.request())};
@@ -122,7 +127,9 @@ const Handler* find_handler(const Message& message) {
          return reply::Thumbnail{{make_blob(thumbnail(job.field("source").text()))}};
        }},
       {kReadPrompts, JobThread::Main,
-       [](const JobCall& job) { return read_prompts(job.request()); }}};
+       [](const JobCall& job) { return read_prompts(job.request()); }},
+      {kReadPromptsAsText, JobThread::Main,
+       [](const JobCall& job) { return read_prompts_as_text(job.request()); }}};
   const auto found = std::ranges::find(handlers, message.type, &Handler::name);
   return found == handlers.end() ? nullptr : &*found;
 }
@@ -141,6 +148,8 @@ Message run_job(const Message& job, EngineState& engine, Observer& observer) try
   return handler->answer({job, engine, observer});
 } catch (const Cancelled&) {
   return {"cancelled", job.job};
+} catch (const MissingFiles& error) {
+  return {"failed", job.job, reply::Failed{error.what(), true, error.downloads}};
 } catch (const std::exception& error) {
   const bool wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;
   return {"failed", job.job, reply::Failed{explain(error), wrong_input}};

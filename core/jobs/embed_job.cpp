@@ -80,7 +80,7 @@ reply::Embedding embed(EngineState& engine, EmbedRequest request, Observer& obse
   const Pipeline pipeline = engine.open_pipeline(opened, observer);
   fill_unset(request, opened);
   const Model& model = pipeline.base.model();
-  if (model.clip_encoders.empty())
+  if (model.clip_encoders.empty() && !model.language_encoder)
     throw InputError("This ", model.family, " model has no text encoder to embed captions with.");
   if (!std::ranges::all_of(model.clip_encoders,
                            [](const ClipEncoder& each) { return each.added_tokens.empty(); })) {

@@ -6,6 +6,7 @@
 #include "jobs/prompt_reading.h"
 #include "media/parameters.h"
 #include "models/catalogue.h"
+#include "models/family.h"
 #include "models/file_hashes.h"
 #include "pipelines/picture_generator.h"
 #include "settings/settings.h"
@@ -58,6 +59,9 @@ struct EngineState::State {
   Runtime runtime;
   PipelineLoader loader{runtime};
   PictureGenerator generator = {};
+  /// The current model, and the settings that chose it.
+  std::optional<LoadedModel> model = {};
+  Json model_settings = {};
   std::optional<int> idle_seconds = {};
   reply::Generation::Reading reading = {};
 
@@ -93,7 +97,18 @@ Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
   plans.set_capacity(request.graph_cache.value_or(kUsualGraphCache));
   plans.take_uses();
   state_->idle_seconds = request.idle_unload;
+  state_->model = pipeline.base;
+  state_->model_settings = settings_to_json(settings_of(Scope::Model, request));
   return pipeline;
+}
+
+std::shared_ptr<const Model> EngineState::peek_model(Request request, Observer& observer) {
+  fill_unset(request, state_->defaults);
+  if (!request.model) request.model = default_model(best_device());
+  if (state_->model &&
+      state_->model_settings == settings_to_json(settings_of(Scope::Model, request)))
+    return state_->model->model().clone();
+  return open_model(request, observer);
 }
 
 std::vector<EncodedPicture> EngineState::generate(Request request, Observer& observer,
@@ -123,6 +138,8 @@ Request EngineState::validate(Request request, Observer& observer) {
   const Pipeline pipeline = open_pipeline(request, observer);
   return state_->generator.prepare(pipeline, request, {observer, stages}).recorded;
 }
+
+void EngineState::expect_one_prompt() { state_->generator.is_last_prompt = true; }
 
 reply::Generation EngineState::take_report() {
   return {.graphs = runtime().plans.take_uses(), .reading = state_->reading};

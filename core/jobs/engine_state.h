@@ -7,6 +7,7 @@
 
 namespace overpaint {
 
+class Model;
 struct Pipeline;
 struct Runtime;
 
@@ -31,12 +32,19 @@ class EngineState {
   /// the model become the current one, under the request's limits. No weights are read.
   Pipeline open_pipeline(Request& request, Observer& observer);
 
+  /// The model that the request names. Unlike `open_pipeline`, this leaves the current one, and
+  /// what is in memory, as they are.
+  std::shared_ptr<const Model> peek_model(Request request, Observer& observer);
+
   /// Makes one batch of pictures, and adds its time and memory to `stages`.
   std::vector<EncodedPicture> generate(Request request, Observer& observer, Stages& stages);
   /// Does the checks of `generate` that need no weights, and returns the filled-in request.
   Request validate(Request request, Observer& observer);
   /// The graphs that were used since the last call, and how the last prompts were parsed.
   reply::Generation take_report();
+
+  /// Lets `generate` free a language model once it has run, since the prompt will stay the same.
+  void expect_one_prompt();
 
   Runtime& runtime();
   /// Unloads the components that have been idle for too long, and refreshes `status`.

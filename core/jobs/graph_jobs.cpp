@@ -1,8 +1,10 @@
 #include "jobs/graph_jobs.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/errors.h"
+#include "models/language_encoder.h"
 #include "pipelines/model_denoiser.h"
 #include "pipelines/modes/modes.h"
 #include "pipelines/modes/upscaling.h"
@@ -37,6 +39,64 @@ Json describe_file(const fs::path& path) {
   return json;
 }
 
+/// A CLIP model's denoiser takes whole chunks of a prompt.
+std::vector<NeededGraph> graphs_for_chunks(const LoadedModel& model, Size size, int batch,
+                                           bool guided, const CompileOptions& options) {
+  const int window = model.capabilities().prompt_tokens;
+  const int tokens = options.tokens.value_or(window);
+  if (window == 0 && tokens != 0) throw InputError("This model takes no prompt, so no tokens.");
+  if (window > 0 && (tokens < window || tokens % window != 0 || tokens > 64 * window)) {
+    throw InputError("The number of tokens must be 1 to 64 times ", window, ", not ", tokens, ".");
+  }
+  const ManagedNetwork& denoiser = model.denoiser();
+  std::vector<NeededGraph> graphs{{denoiser, {size, guided ? 2 * batch : batch, tokens}}};
+  // A long prompt and a short negative prompt cannot share a batch, so each needs a graph.
+  if (guided && tokens > window) {
+    graphs.push_back({denoiser, {size, batch, tokens}});
+    graphs.push_back({denoiser, {size, batch, window}});
+  }
+  return graphs;
+}
+
+/// The lengths that a language model's prompts are padded to: the requested one, or else all up to
+/// 512 tokens.
+std::set<int> padded_lengths(const LanguageEncoder& encoder, const CompileOptions& options) {
+  if (CompileRequest checked; options.tokens)
+    find_setting("tokens").assign(checked, str(*options.tokens));
+  const PromptTemplate& form = encoder.prompt_template;
+  // Tokens beyond the prompt's are those of references.
+  if (form.keeps_padding) return {std::max(form.max_tokens, options.tokens.value_or(0))};
+  if (options.tokens) return {padded_length(*options.tokens)};
+  return {64, 128, 256, 384, 512};
+}
+
+std::vector<NeededGraph> graphs_for_language_model(const LoadedModel& model, Size size, int batch,
+                                                   bool guided, const CompileOptions& options) {
+  const LanguageEncoder& encoder = *model.model().language_encoder;
+  const int shortest = model.capabilities().prompt_tokens;
+  std::set<std::pair<int, int>> batches_and_tokens;
+  for (const int tokens : padded_lengths(encoder, options)) {
+    batches_and_tokens.emplace(guided ? 2 * batch : batch, tokens);
+    if (guided && tokens > shortest && !encoder.prompt_template.keeps_padding)
+      batches_and_tokens.insert({{batch, tokens}, {batch, shortest}});
+  }
+  std::vector<NeededGraph> graphs;
+  graphs.reserve(batches_and_tokens.size());
+  for (const auto& [rows, tokens] : batches_and_tokens)
+    graphs.push_back({model.denoiser(), {size, rows, tokens}});
+  // The text encoder also reads the start of the template, and none of the references' tokens.
+  const PromptTemplate& form = encoder.prompt_template;
+  std::set<int> text_lengths;
+  for (const int tokens : padded_lengths(encoder, options)) {
+    if (!form.keeps_padding) text_lengths.insert(tokens);
+    text_lengths.insert(
+        padded_length(encoder.skipped_tokens() + std::min(tokens, form.max_tokens)));
+  }
+  for (const int tokens : text_lengths)
+    graphs.push_back({model.network(NetworkRole::TextEncoder), {.tokens = tokens}});
+  return graphs;
+}
+
 }  // namespace
 
 CompileOptions CompileOptions::of(const CompileRequest& request) {
@@ -55,26 +115,16 @@ Pipeline open_for_compiling(EngineState& engine, CompileRequest& request, Observ
 std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel& model, Size size,
                                     const CompileRequest& request, const CompileOptions& options) {
   const Capabilities& capabilities = model.capabilities();
-  const int window = capabilities.prompt_tokens;
-  const int tokens = options.tokens.value_or(window);
-  if (window == 0 && tokens != 0) throw InputError("This model takes no prompt, so no tokens.");
-  if (window > 0 && (tokens < window || tokens % window != 0 || tokens > 64 * window)) {
-    throw InputError("The number of tokens must be 1 to 64 times ", window, ", not ", tokens, ".");
-  }
+  const Capabilities& base = pipeline.base.capabilities();
   const double guidance =
-      request.guidance.value_or(pipeline.base.capabilities().defaults.guidance.value_or(1));
-  const int batch = request.batch.value_or(1);
-  const bool guided = capabilities.uses_negative_prompt(guidance);
+      request.guidance.value_or(base.defaults.guidance.value_or(1)) + base.guidance_offset;
   const bool upscales = capabilities.has(Feature::Upscaling);
   if (upscales)
     size = denoiser_tile(size, upscaling_tile(size, capabilities).value_or(0), model.model());
-  const ManagedNetwork& denoiser = model.denoiser();
-  std::vector<NeededGraph> graphs{{denoiser, {size, guided ? 2 * batch : batch, tokens}}};
-  // A long prompt and a short negative prompt cannot share a batch, so each needs a graph.
-  if (guided && tokens > window) {
-    graphs.push_back({denoiser, {size, batch, tokens}});
-    graphs.push_back({denoiser, {size, batch, window}});
-  }
+
+  const auto list = model.model().language_encoder ? graphs_for_language_model : graphs_for_chunks;
+  std::vector<NeededGraph> graphs = list(model, size, request.batch.value_or(1),
+                                         capabilities.uses_negative_prompt(guidance), options);
   if (!options.with_vae || &model != &pipeline.base) return graphs;
   for (const ManagedNetwork& network : model.networks()) {
     const NetworkRole role = network.spec().role;

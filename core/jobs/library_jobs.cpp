@@ -22,9 +22,15 @@ std::optional<fs::path> find_single_file(ModelFiles& files) {
 reply::Catalogue describe_catalogue() {
   const Device device = best_device();
   reply::Catalogue described{name_of(device), default_model(device), {}, why_cpu()};
-  for (const PublishedModel& model : catalogue(device))
-    described.models.push_back(
-        {model.name, model.title, model.licence, model.bytes, model.installed});
+  for (const PublishedModel& model : catalogue(device)) {
+    reply::Catalogue::Model& entry = described.models.emplace_back(reply::Catalogue::Model{
+        model.name, model.title, model.licence, model.bytes, model.installed});
+    if (!model.restriction.empty()) entry.restriction = model.restriction;
+    if (model.memory == 0) continue;
+    const MemoryFit fit = fit_of(model, device);
+    entry.fit = fit.text;
+    entry.can_run = fit.can_run;
+  }
   return described;
 }
 

@@ -5,6 +5,7 @@
 #include "backend/nvml.h"
 #include "base/errors.h"
 #include "pipelines/pipeline.h"
+#include "pipelines/resolve.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -34,12 +35,22 @@ reply::Description describe_model(EngineState& engine, Request request, Observer
       network.types.insert(tensor.type);
     }
   }
+  if (capabilities.guidance_offset != 0) described.guidance_off = 1 - capabilities.guidance_offset;
   Texts& settings = described.settings.emplace();
   for (const Setting& setting : all_settings()) {
     if (setting.applies_to(request) && capabilities.applies(setting.name))
       settings.emplace_back(setting.name);
   }
   return described;
+}
+
+reply::FirstStep describe_first_step(EngineState& engine, Request request, Observer& observer) {
+  // The schedule depends on the picture only by its size.
+  request.image = PictureFile();
+  request.mask.reset();
+  const std::shared_ptr<const Model> model = engine.peek_model(request, observer);
+  const Schedule schedule = resolve(request, *model, request.size, observer).resolved.schedule;
+  return {schedule.steps.front().noise_level(), std::ssize(schedule.steps)};
 }
 
 void manage_memory(EngineState& engine, Request request, const std::string& action,

@@ -16,4 +16,7 @@ void manage_memory(EngineState& engine, Request request, const std::string& acti
 /// The engine's status, with the use of the host's memory and the GPU's.
 reply::Status memory_status(const EngineState& engine);
 
+/// Where img2img would start with the request's size, steps and strength. It needs no picture.
+reply::FirstStep describe_first_step(EngineState& engine, Request request, Observer& observer);
+
 }  // namespace overpaint

@@ -12,4 +12,7 @@ std::vector<reply::Phrase> phrases_of(const Prompt& prompt);
 /// counts as words.
 reply::ParsedPrompts read_prompts(const Request& request);
 
+/// The same for a model whose text encoder is a language model. The counts leave out its template.
+reply::ParsedPrompts read_prompts_as_text(const Request& request);
+
 }  // namespace overpaint

@@ -32,7 +32,8 @@ struct Dispatch {
 std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest& request,
                                     Observer& observer) {
   const auto wants = [component = request.component.value_or("unet")](const char* part) {
-    return component == part || component == "all";
+    return component == part || component == "all" ||
+           (component == "transformer" && part == std::string_view("unet"));
   };
   std::vector<Dispatch> dispatches;
   const auto split = [&](const ManagedNetwork& network, const std::string& label,
@@ -52,11 +53,15 @@ std::vector<Dispatch> dispatches_of(const Pipeline& pipeline, const TuneRequest&
   };
 
   CompileOptions options = CompileOptions::of(request);
+  // Each length of a language model's prompts would be tuned by itself, so only the shortest is.
+  if (pipeline.base.model().language_encoder && !options.tokens)
+    options.tokens = pipeline.base.capabilities().prompt_tokens;
   options.with_vae |= wants("vae");
   const Size size = choose_size(request.size, std::nullopt, pipeline.base.capabilities(), observer);
   for (const LoadedModel* model : pipeline.models()) {
     for (const auto& [network, shape] : graphs_for(pipeline, *model, size, request, options)) {
       const NetworkSpec& spec = network.spec();
+      if (spec.role == NetworkRole::TextEncoder) continue;
       if (spec.role != NetworkRole::Denoiser || wants("unet")) split(network, spec.name, shape);
     }
     for (const ManagedNetwork& encoder : model->networks(NetworkRole::TextEncoder)) {

@@ -76,9 +76,9 @@ QImage decode_image(const PictureFile& file, ColourProfile profile, DecodingRepo
   return turned_upright(stored.image, stored.orientation);
 }
 
-Picture decode_picture(const PictureFile& file, Texts& notices) {
+Picture decode_picture(const PictureFile& file, Texts& notices, Transparency transparency) {
   DecodingReport report;
-  Picture picture = from_qimage(decode_image(file, ColourProfile::Apply, report));
+  Picture picture = from_qimage(decode_image(file, ColourProfile::Apply, report), transparency);
   notices = std::move(report.notices);
   return picture;
 }

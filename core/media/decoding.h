@@ -19,7 +19,8 @@ enum class ColourProfile : uint8_t { Apply, Ignore };
 QImage decode_image(const PictureFile& file, ColourProfile profile, DecodingReport& report);
 
 /// Like `decode_picture(file)`, but also reports what could not be used.
-Picture decode_picture(const PictureFile& file, Texts& notices);
+Picture decode_picture(const PictureFile& file, Texts& notices,
+                       Transparency transparency = Transparency::Flatten);
 
 /// Returns "png", "jpeg" and so on, or "" for an unsupported format. The first kilobyte of the file
 /// is enough.

@@ -31,7 +31,8 @@ QImage cut(const QImage& image, Region region) {
 Picture cut(const Picture& picture, Region region, Size scaled_to) {
   return from_qimage(cut(view_of(picture), region)
                          .scaled(scaled_to.width, scaled_to.height, Qt::IgnoreAspectRatio,
-                                 Qt::SmoothTransformation));
+                                 Qt::SmoothTransformation),
+                     picture.alpha.empty() ? Transparency::Flatten : Transparency::Keep);
 }
 
 Picture cover(const Picture& picture, Size size) {

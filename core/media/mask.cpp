@@ -91,11 +91,14 @@ Picture paste(Picture picture, const Picture& patch, Region region, const Mask& 
     for (int column = area.left(); column <= area.right(); ++column) {
       const int64_t at = row * picture.size.width + column;
       const int level = mask.levels[at];
-      const uint8_t* fresh =
-          &scaled.rgb[3 * ((row - region.top) * region.size.width + column - region.left)];
-      for (uint8_t& value : std::span(&picture.rgb[3 * at], 3)) {
-        value = (value * (255 - level) + *fresh++ * level + 127) / 255;
-      }
+      const int64_t in_patch = (row - region.top) * region.size.width + column - region.left;
+      const auto blend = [level](uint8_t& value, int fresh) {
+        value = (value * (255 - level) + fresh * level + 127) / 255;
+      };
+      for (int channel = 0; channel < 3; ++channel)
+        blend(picture.rgb[3 * at + channel], scaled.rgb[3 * in_patch + channel]);
+      if (!picture.alpha.empty())
+        blend(picture.alpha[at], scaled.alpha.empty() ? 255 : scaled.alpha[in_patch]);
     }
   }
   return picture;

@@ -101,9 +101,14 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (request.model) add("Model", model_label(*request.model));
   if (!hashes.vae.empty()) add("VAE hash", hashes.vae);
   if (request.vae) add("VAE", model_label(*request.vae));
+  if (request.text_encoder) add("Text encoder", model_label(*request.text_encoder));
+  if (request.variant) add("Variant", *request.variant);
   if (request.variation_seed) add("Variation seed", str(*request.variation_seed));
   add_unless_zero("Variation seed strength", request.variation_strength);
   add_unless_zero("Denoising strength", request.strength);
+  if (request.strength_means) add("Strength means", *request.strength_means);
+  if (request.references) add("References", str(request.references->size()));
+  if (request.reference_size) add("Reference size", str(*request.reference_size));
   if (request.clip_skip && *request.clip_skip > 1) add("Clip skip", str(*request.clip_skip));
   add("RNG", as_a1111 ? "NV" : "CPU");
   if (request.refiner) add("Refiner", model_label(*request.refiner));

@@ -105,6 +105,8 @@ void take_module(Provenance& found, const std::string& key, const std::string& n
       contains(lower, "vae") || !QString::fromStdString(lower).contains(text_encoder);
   if (is_vae && !found.settings.vae) {
     found.take("vae", name, key);
+  } else if (!is_vae && lower.starts_with("qwen") && !found.settings.text_encoder) {
+    found.take("text-encoder", name, key);
   } else {
     found.pass_over(key, name);
   }
@@ -123,6 +125,10 @@ const std::map<std::string, const char*>& settings_by_key() {
       {"size", "size"},
       {"model", "model"},
       {"vae", "vae"},
+      {"text encoder", "text-encoder"},
+      {"variant", "variant"},
+      {"strength means", "strength-means"},
+      {"reference size", "reference-size"},
       {"denoising strength", "strength"},
       {"strength", "strength"},
       {"clip skip", "clip-skip"},
@@ -153,6 +159,7 @@ void take_pair(Provenance& found, const std::string& key, const std::string& val
   static const std::set<std::string> harmless{"Version",
                                               "User",
                                               "Precision",
+                                              "References",
                                               "Template",
                                               "Negative Template",
                                               "Hashes",

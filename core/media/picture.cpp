@@ -22,6 +22,20 @@ std::string encode(const QImage& image, const char* format, int quality) {
   return buffer.data().toStdString();
 }
 
+Picture with_alpha_plane(QImage image) {
+  if (image.colorSpace().isValid()) image.convertToColorSpace(QColorSpace::SRgb);
+  image.convertTo(QImage::Format_RGBA8888);
+  if (image.isNull()) throw std::bad_alloc();
+  const Size size{image.width(), image.height()};
+  Picture picture{size, std::vector<uint8_t>(3 * size.area()), std::vector<uint8_t>(size.area())};
+  const uchar* pixels = image.constBits();
+  for (int64_t at = 0; at < size.area(); ++at) {
+    std::copy_n(pixels + 4 * at, 3, &picture.rgb[3 * at]);
+    picture.alpha[at] = pixels[4 * at + 3];
+  }
+  return picture;
+}
+
 }  // namespace
 
 void check_picture_size(Size size, const std::string& subject) {
@@ -53,8 +67,10 @@ std::string encode_png(const QImage& image, const std::string& parameters) {
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters) {
   constexpr int kQuality = 95;
   // Copying only the pixels drops any text metadata that the image came with.
-  const Picture picture = from_qimage(image);
   const std::string suffix = lower_case(name.extension().string());
+  const bool keeps_alpha = image.hasAlphaChannel() && (suffix == ".png" || suffix == ".webp");
+  const Picture picture =
+      from_qimage(image, keeps_alpha ? Transparency::Keep : Transparency::Flatten);
   if (suffix == ".png") return encode_png(picture, parameters);
   if (suffix != ".jpg" && suffix != ".jpeg" && suffix != ".webp") {
     throw InputError("The name ", name.filename(), " must end in .png, .jpg or .webp.");
@@ -80,7 +96,15 @@ QImage flattened(QImage image) {
   return paper;
 }
 
-Picture from_qimage(QImage image) {
+Picture over_white(Picture picture) {
+  for (size_t at = 0; at < 3 * picture.alpha.size(); ++at)
+    picture.rgb[at] = 255 - ((255 - picture.rgb[at]) * picture.alpha[at / 3] + 127) / 255;
+  picture.alpha = {};
+  return picture;
+}
+
+Picture from_qimage(QImage image, Transparency transparency) {
+  if (transparency == Transparency::Keep) return with_alpha_plane(std::move(image));
   image = flattened(std::move(image));
   image.convertTo(QImage::Format_RGB888);
   if (image.isNull()) throw std::bad_alloc();
@@ -94,12 +118,27 @@ Picture from_qimage(QImage image) {
 }
 
 QImage to_qimage(const Picture& picture) {
-  return view_of(picture).convertToFormat(QImage::Format_RGB32);
+  const QImage view = view_of(picture);
+  return view.convertToFormat(view.hasAlphaChannel() ? QImage::Format_ARGB32
+                                                     : QImage::Format_RGB32);
 }
 
 QImage view_of(const Picture& picture) {
   const auto [width, height] = picture.size;
-  return {picture.rgb.data(), width, height, qsizetype{3} * width, QImage::Format_RGB888};
+  QImage colours(picture.rgb.data(), width, height, qsizetype{3} * width, QImage::Format_RGB888);
+  if (std::ranges::count(picture.alpha, 255) == std::ssize(picture.alpha)) return colours;
+  colours.convertTo(QImage::Format_RGBA8888);
+  if (colours.isNull()) throw std::bad_alloc();
+  uchar* pixels = colours.bits();
+  for (size_t at = 0; at < picture.alpha.size(); ++at) pixels[4 * at + 3] = picture.alpha[at];
+  return colours;
+}
+
+Picture crop_centre(const Picture& picture, Size size) {
+  const QImage middle =
+      view_of(picture).copy((picture.size.width - size.width) / 2,
+                            (picture.size.height - size.height) / 2, size.width, size.height);
+  return from_qimage(middle, picture.alpha.empty() ? Transparency::Flatten : Transparency::Keep);
 }
 
 }  // namespace overpaint

@@ -13,10 +13,12 @@ namespace overpaint {
 
 constexpr int64_t kMaxPicturePixels = int64_t{16384} * 16384;
 
-/// Upright, opaque sRGB pixels of three bytes, with no padding between rows.
+/// Upright sRGB pixels of three bytes, with no padding between rows.
 struct Picture {
   Size size;
   std::vector<uint8_t> rgb;
+  /// One byte for each pixel, not premultiplied. It is empty for a picture without transparency.
+  std::vector<uint8_t> alpha = {};
 
   bool operator==(const Picture&) const = default;
 };
@@ -35,7 +37,8 @@ Picture decode_picture(const PictureFile& file);
 std::string encode_png(const Picture& picture, const std::string& parameters = {});
 std::string encode_png(const QImage& image, const std::string& parameters = {});
 
-/// Encodes a PNG, JPEG or WebP, according to the extension of `name`. Throws InputError.
+/// Encodes a PNG, JPEG or WebP, according to the extension of `name`. A JPEG is composited over
+/// white. Throws InputError.
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters);
 
 /// Throws InputError unless `path` ends in ".png" and can be written.
@@ -43,9 +46,17 @@ void check_png_destination(const fs::path& path);
 
 /// Converts the image to sRGB, and composites any transparency over white.
 QImage flattened(QImage image);
-Picture from_qimage(QImage image);
+/// The picture composited over white, without its alpha plane.
+Picture over_white(Picture picture);
+/// Flatten composites any transparency over white. Keep gives the picture an alpha plane.
+enum class Transparency : uint8_t { Flatten, Keep };
+
+Picture from_qimage(QImage image, Transparency transparency = Transparency::Flatten);
 QImage to_qimage(const Picture& picture);
-/// Returns a QImage that shares the picture's memory, and must not outlive it.
+/// Returns a QImage that must not outlive the picture. It shares the memory of an opaque one.
 QImage view_of(const Picture& picture);
+
+/// The middle of the picture. `size` must be no larger than the picture.
+Picture crop_centre(const Picture& picture, Size size);
 
 }  // namespace overpaint

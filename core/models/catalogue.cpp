@@ -1,20 +1,21 @@
 #include "models/catalogue.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "backend/gpu.h"
+#include "base/strings.h"
+#include "base/system.h"
 #include "models/family.h"
 #include "models/hub/cache.h"
 #include "models/library/library.h"
+#include "protocol/observer.h"
 
 namespace overpaint {
 namespace {
 
-/// The UNet is fetched last, so a model that has it is complete.
-bool is_cached(const std::string& name) {
-  const hub::Cache cache(hub::Environment::read().cache, name);
-  return cache.find("unet/diffusion_pytorch_model.fp16.safetensors") ||
-         cache.find("unet/diffusion_pytorch_model.safetensors");
-}
+/// Room for a step's working memory, and for the program itself.
+constexpr int64_t kWorkingBytes = 2'000'000'000;
 
 }  // namespace
 
@@ -22,9 +23,9 @@ fs::path starter_folder() { return resource_folder() / "starter"; }
 
 std::vector<PublishedModel> catalogue(Device device) {
   std::vector<PublishedModel> entries;
-  for (const Family* family : families()) {
+  for (const Family* family : families() | std::views::reverse) {
     for (PublishedModel& entry : family->published_models()) {
-      entry.installed = is_cached(entry.name);
+      entry.installed = find_cached_model(entry.name).has_value();
       if (entry.installed || std::ranges::count(entry.devices, device) > 0)
         entries.push_back(entry);
     }
@@ -36,8 +37,34 @@ std::vector<PublishedModel> catalogue(Device device) {
 
 std::string default_model(Device device) {
   const std::vector<PublishedModel> entries = catalogue(device);
-  const std::string first = std::ranges::find(entries, true, &PublishedModel::installed)->name;
+  // A large model takes minutes on many machines, so it runs only when it is chosen.
+  const std::string first = std::ranges::find_if(entries, [](const PublishedModel& entry) {
+                              return entry.installed && entry.memory == 0;
+                            })->name;
   return first == kStarterModel ? first_known_checkpoint().value_or(first) : first;
+}
+
+MemoryFit fit_of(const PublishedModel& model, Device device) {
+  const int64_t needed = model.memory + kWorkingBytes;
+  const int64_t host = host_memory_space().total;
+  if (device == Device::Cuda && needed <= gpu()->card().bytes) return {true, "fits on the GPU"};
+  if (needed > host)
+    return {false, str("needs ", bytes_text(needed), " of memory, and this machine has ",
+                       bytes_text(host))};
+  return {true,
+          device == Device::Cuda ? "streams part of its weights to the GPU" : "fits in memory"};
+}
+
+std::optional<std::string> licence_warning(const std::string& repository) {
+  for (const Family* family : families()) {
+    for (const PublishedModel& model : family->published_models()) {
+      const bool is_named =
+          model.name == repository || std::ranges::count(model.mirrors, repository) > 0;
+      if (is_named && !model.restriction.empty())
+        return str(model.title, " is under the ", model.licence, ": ", model.restriction, ".");
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace overpaint

@@ -10,7 +10,7 @@ const Family& family_of_folder(ModelFiles& files) {
   Texts titles;
   for (const Family* family : families()) {
     if (family->owns_folder(index)) return *family;
-    titles.insert(titles.begin(), family->title());
+    if (!family->title().empty()) titles.insert(titles.begin(), family->title());
   }
   index["_class_name"].reject("Overpaint runs only " + join(titles));
 }

@@ -12,7 +12,8 @@ class Family {
  public:
   virtual ~Family() = default;
 
-  /// The names of the family's models, for the error message about an unsupported model.
+  /// The names of the family's models, for the error message about an unsupported model. It may be
+  /// empty.
   virtual std::string title() const = 0;
 
   /// `model_index` is a diffusers folder's model_index.json.

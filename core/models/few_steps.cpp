@@ -53,4 +53,11 @@ std::optional<FewSteps> few_steps_of_lora(const std::string& name) {
   return few_steps_in(words, is_published || (has_method && has_pattern(words, R"( \d+ steps? )")));
 }
 
+std::optional<bool> is_named_distilled(const std::string& name) {
+  const QString words = words_of_name(name);
+  if (has_pattern(words, " (base|raw|undistilled) ")) return false;
+  if (has_pattern(words, "turbo|lightning| distill")) return true;
+  return std::nullopt;
+}
+
 }  // namespace overpaint

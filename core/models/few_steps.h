@@ -20,4 +20,8 @@ std::optional<FewSteps> few_steps_of_model(const std::string& name);
 /// A LoRA's name needs more evidence, since many LoRAs only paint lightning or turbos.
 std::optional<FewSteps> few_steps_of_lora(const std::string& name);
 
+/// For a flow model, whose makers publish a base model beside the distilled one. Returns nullopt if
+/// the name says neither.
+std::optional<bool> is_named_distilled(const std::string& name);
+
 }  // namespace overpaint

@@ -67,6 +67,11 @@ void hash_model_and_vae(ResourceHashes& hashes, const Model& model, const Reques
       files_of(model.weights.contains("text_encoder") ? "text_encoder" : "text_encoder_2");
   std::vector<fs::path> checkpoints;
   std::ranges::set_intersection(files_of("unet"), text, std::back_inserter(checkpoints));
+  // A lone transformer counts too, unlike the one file in a diffusers folder.
+  const std::vector<fs::path> transformers = files_of("transformer");
+  if (transformers.size() == 1 &&
+      !transformers.front().filename().string().starts_with("diffusion_pytorch_model"))
+    checkpoints = transformers;
   if (checkpoints.size() == 1) hashes.model = short_hash(checkpoints.front());
   const std::vector<fs::path> vaes = files_of("vae");
   if (vaes.size() == 1 && (request.vae || (!checkpoints.empty() && vaes != checkpoints)))

@@ -1,5 +1,6 @@
 #include "models/folder_files.h"
 
+#include "base/strings.h"
 #include "settings/settings.h"
 #include "weights/weight_scales.h"
 #include "weights/weights_file.h"
@@ -39,6 +40,41 @@ void read_model_card(ModelFiles& files, Model& model) {
   model.description = card["description"].text("");
   if (!card["defaults"].is_set()) return;
   model.capabilities.defaults = settings_of(Scope::Picture, settings_from_config(card["defaults"]));
+}
+
+std::optional<Config> read_if_present(ModelFiles& files, const std::string& name) {
+  const auto path = files.find({name});
+  if (!path) return std::nullopt;
+  return Config::read(*path);
+}
+
+Vocabulary read_vocabulary(ModelFiles& files, const std::string& folder, const fs::path& path) {
+  if (path.filename() == "vocab.json")
+    return Vocabulary::read(path, files.require({folder + "merges.txt"}));
+  return Vocabulary::read(Config::read(path));
+}
+
+std::map<std::string, int> read_added_tokens(ModelFiles& files, const std::string& folder,
+                                             const fs::path& vocabulary) {
+  std::map<std::string, int> ids;
+  if (const auto added = read_if_present(files, folder + "added_tokens.json")) {
+    for (const std::string& token : added->keys()) ids[token] = (*added)[token].integer({}, 0);
+  }
+  const auto settings = read_if_present(files, folder + "tokenizer_config.json");
+  if (settings && (*settings)["added_tokens_decoder"].is_object()) {
+    const Config tokens = (*settings)["added_tokens_decoder"];
+    for (const std::string& key : tokens.keys()) {
+      const double id = parse_number(key).value_or(-1);
+      if (id < 0 || id > 1 << 20) tokens[key].reject("its key must be a token's id");
+      ids[tokens[key]["content"].text()] = static_cast<int>(id);
+    }
+  }
+  if (vocabulary.filename() != "tokenizer.json") return ids;
+  if (const Config tokens = Config::read(vocabulary)["added_tokens"]; tokens.is_list()) {
+    for (const Config& token : tokens.items())
+      ids[token["content"].text()] = token["id"].integer({}, 0);
+  }
+  return ids;
 }
 
 }  // namespace overpaint

@@ -1,8 +1,10 @@
 // The files that every family's diffusers folders have.
 #pragma once
 
+#include "base/config.h"
 #include "models/model.h"
 #include "models/model_files.h"
+#include "text/byte_pairs.h"
 
 namespace overpaint {
 
@@ -15,5 +17,13 @@ WeightSource read_weights(ModelFiles& files, const std::string& folder,
 
 /// Reads overpaint.json, in which a model may describe itself and recommend settings.
 void read_model_card(ModelFiles& files, Model& model);
+
+std::optional<Config> read_if_present(ModelFiles& files, const std::string& name);
+
+/// Reads a tokenizer's vocabulary. `path` is the vocab.json or the tokenizer.json of `folder`.
+Vocabulary read_vocabulary(ModelFiles& files, const std::string& folder, const fs::path& path);
+/// The ids of its added tokens, which releases of transformers have kept in three different files.
+std::map<std::string, int> read_added_tokens(ModelFiles& files, const std::string& folder,
+                                             const fs::path& vocabulary);
 
 }  // namespace overpaint

@@ -17,6 +17,14 @@ struct LatentFormat {
   double scaling_factor = 1;
   /// False for pixels, which need no VAE.
   bool needs_vae = false;
+  /// What is subtracted from each channel of the VAE's latents, and what that is then divided by,
+  /// before the scaling factor. Both are empty for Stable Diffusion.
+  std::vector<float> means = {};
+  std::vector<float> deviations = {};
+  /// False if an input picture's latents are the mean of its posterior, and not a sample.
+  bool samples_posterior = true;
+  /// True if the VAE's pictures have an alpha channel.
+  bool has_alpha = false;
 
   Shape shape(Size picture, int batch) const {
     return {batch, picture.height / size_factor, picture.width / size_factor, channels};

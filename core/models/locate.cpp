@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "models/catalogue.h"
+#include "models/hub/cache.h"
 #include "models/hub/repository.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
@@ -70,6 +71,11 @@ Location locate(const std::string& name, FileKind kind, Observer& observer, int6
                      " at that path or in the model folders, nor a hub name of the form ",
                      "owner/model.");
   }
+  const hub::Cache cache(hub::Environment::read().cache, repository);
+  const auto warning = licence_warning(repository);
+  if (warning &&
+      !(names_file ? cache.find(name.substr(second_slash + 1)) : find_cached_model(repository)))
+    observer.notice(*warning);
   auto files = std::make_unique<hub::Repository>(repository, hub::Environment::read(), observer);
   if (!names_file) return {std::move(files)};
   return {nullptr, files->require({name.substr(second_slash + 1)})};

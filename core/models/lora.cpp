@@ -1,6 +1,7 @@
 #include "models/lora.h"
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
 
 #include "base/errors.h"
 #include "models/few_steps.h"
@@ -70,6 +71,45 @@ bool patch_layer(WeightSource& weights, const std::string& name, const LoraLayer
   return !layer.has("up_bias") || patch_bias("up_bias", delta_scale(layer));
 }
 
+StoredTensor joined_rows(const std::vector<StoredTensor>& parts) {
+  StoredTensor whole{parts.front().shape, [parts] {
+                       std::vector<at::Tensor> values(parts.size());
+                       std::ranges::transform(parts, values.begin(), [](const StoredTensor& part) {
+                         return part.read().reshape(part.shape);
+                       });
+                       return at::cat(values);
+                     }};
+  whole.shape.at(0) = 0;
+  for (const StoredTensor& part : parts) {
+    whole.shape[0] += part.shape.at(0);
+    whole.version += part.version;
+  }
+  return whole;
+}
+
+/// Applies a change that was trained on a fused layer, such as "qkv", to the parts that we hold.
+bool patch_fused_layer(WeightSource& weights, const Texts& names, const LoraLayer& layer,
+                       const LoraPatch& patch) {
+  std::vector<StoredTensor> parts;
+  for (const std::string& name : names) parts.push_back(weights.tensors.at(name + ".weight"));
+  WeightSource fused{.origin = weights.origin, .tensors = {{"fused.weight", joined_rows(parts)}}};
+  const int64_t total = fused.tensors["fused.weight"].shape[0];
+  if (!patch_layer(fused, "fused", layer, patch)) return false;
+
+  for (int64_t first = 0; const std::string& name : names) {
+    StoredTensor& part = weights.tensors.at(name + ".weight");
+    const int64_t count = part.shape[0];
+    // Where it can be, each part is patched by itself, so that it does not read the others.
+    if (const std::optional<LoraLayer> own = rows_of(layer, first, count, total)) {
+      patch_layer(weights, name, *own, patch);
+    } else if (patch.strength != 0) {
+      part = fused.tensors["fused.weight"].rows(first, count);
+    }
+    first += count;
+  }
+  return true;
+}
+
 /// A distilled LoRA at a low weight is used for its look, with the model's usual steps.
 void take_few_step_defaults(Model& model, const WeightSource& file, const LoraChoice& choice,
                             Observer& observer) {
@@ -90,12 +130,15 @@ void take_few_step_defaults(Model& model, const WeightSource& file, const LoraCh
   if (!few_steps) return;
   Request& defaults = capabilities.defaults;
   defaults.steps = few_steps->steps;
-  defaults.sampler = name_of(few_steps->sampler);
-  defaults.schedule = "trailing";
-  if (!few_steps->keeps_guidance) defaults.guidance = 1;
+  // Flow models keep their sampler and their schedule.
+  if (!capabilities.has(Feature::LanguageModel)) {
+    defaults.sampler = name_of(few_steps->sampler);
+    defaults.schedule = "trailing";
+  }
+  if (!few_steps->keeps_guidance) defaults.guidance = 1 - capabilities.guidance_offset;
   observer.notice(str("The LoRA ", file.origin, " is named as a few-step one, so the defaults are ",
                       counted(few_steps->steps, "step"), ", guidance ", defaults.guidance.value(),
-                      " and the ", name_of(few_steps->sampler), " sampler."));
+                      " and the ", defaults.sampler.value(), " sampler."));
 }
 
 }  // namespace
@@ -130,15 +173,17 @@ void apply_lora(Model& model, const WeightSource& file, const LoraChoice& choice
       unapplied.push_back(layer.name);
       continue;
     }
-    const std::string& name = layers.by_alias.at(layer.name);
+    const Texts& names = layers.by_alias.at(layer.name);
     const double strength =
         layer.target == LoraTarget::UNet ? choice.unet_weight : choice.text_weight;
     layer.rank_limit = choice.rank_limit;
     const LoraPatch patch{strength, str(lora.version, " ", choice.rank_limit.value_or(0)),
                           model.latent_format.channels};
-    if (!patch_layer(model.weights.at(layers.network), name, layer, patch)) {
+    WeightSource& weights = model.weights.at(layers.network);
+    if (!(names.size() == 1 ? patch_layer(weights, names.front(), layer, patch)
+                            : patch_fused_layer(weights, names, layer, patch))) {
       throw InputError("The LoRA ", lora.origin, " does not fit this ", model.family, " model at ",
-                       name, ": it is for another model, or damaged.");
+                       names.front(), ": it is for another model, or damaged.");
     }
     ++applied;
   }

@@ -1,6 +1,7 @@
 #include "models/model.h"
 
 #include "base/errors.h"
+#include "media/picture.h"
 #include "models/prompt_encoding.h"
 
 namespace overpaint {
@@ -10,7 +11,9 @@ EncodedPrompt Model::encode_prompt(const PromptInput&, std::span<const ManagedNe
   return {};
 }
 
-Tensors Model::conditioning(const EncodedPrompt&, bool, const ResolvedRequest&) const { return {}; }
+Conditioning Model::conditioning(const ConditioningInput&) const { return {}; }
+
+Picture Model::prepare_reference(Picture picture, int) const { return picture; }
 
 std::optional<std::string> Model::why_unfit(const Embedding&) const {
   return str("This ", family, " model takes no embeddings.");

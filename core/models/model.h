@@ -13,18 +13,22 @@
 namespace overpaint {
 
 class ManagedNetwork;
+class LanguageEncoder;
+struct Conditioning;
+struct ConditioningInput;
 struct Embedding;
 struct EncodedPrompt;
 struct JobContext;
+struct Picture;
 struct PromptInput;
-struct ResolvedRequest;
 
 /// The layers of one network that a LoRA can change.
 struct LoraLayers {
   /// A key of Model::weights.
   std::string network;
-  /// Maps each spelling that LoraLayer::name may have to the layer's name in the network.
-  std::map<std::string, std::string> by_alias = {};
+  /// Maps each spelling that LoraLayer::name may have to the layer's name in the network or,
+  /// for a fused layer, to the names of its parts.
+  std::map<std::string, Texts> by_alias = {};
 };
 
 /// A model whose files have been found and checked. No weights are in memory yet. Each family
@@ -39,14 +43,15 @@ class Model {
   virtual std::vector<NetworkSpec> networks() const = 0;
   virtual const NoiseProcess& noise_process() const = 0;
 
-  /// For Feature::Prompt. `encoders` are the model's text encoders, in the order of `networks`.
+  /// For Feature::Prompt. `encoders` are the model's text and vision encoders, in the order of
+  /// `networks`.
   virtual EncodedPrompt encode_prompt(const PromptInput& prompt,
                                       std::span<const ManagedNetwork> encoders,
                                       const JobContext& job) const;
   /// The denoiser's inputs that stay the same at every step, for one picture and one prompt.
-  virtual std::map<std::string, at::Tensor> conditioning(const EncodedPrompt& prompt,
-                                                         bool is_negative,
-                                                         const ResolvedRequest& request) const;
+  virtual Conditioning conditioning(const ConditioningInput& input) const;
+  /// For Feature::References: scales and crops a picture to about `side` squared.
+  virtual Picture prepare_reference(Picture picture, int side) const;
 
   /// For Feature::Lora. Throws InputError if the LoRA is for another kind of model.
   virtual std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile&) const { return {}; }
@@ -68,6 +73,8 @@ class Model {
   std::map<std::string, WeightSource> weights;
   /// Empty for a model whose text encoders are not CLIP.
   std::vector<ClipEncoder> clip_encoders;
+  /// Set with Feature::LanguageModel.
+  std::shared_ptr<const LanguageEncoder> language_encoder;
 
   /// What the model's makers want every user to be told.
   std::string description;

@@ -29,6 +29,7 @@ struct ResolvedRequest {
   PromptOptions prompt;
   /// False when the user gave no negative prompt. SDXL treats that differently from an empty one.
   bool has_negative_prompt = false;
+  /// Counted from 1, at which only the prompt is used.
   double guidance = 1;
   double guidance_rescale = 0;
 

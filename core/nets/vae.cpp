@@ -23,8 +23,8 @@ Value head(const Builder& half, Value x, int64_t channels, Norm norm) {
 
 }  // namespace
 
-VaeConfig VaeConfig::read(const Config& config) {
-  config["_class_name"].expect("AutoencoderKL");
+VaeConfig VaeConfig::read(const Config& config, std::string_view class_name) {
+  config["_class_name"].expect(class_name);
   config["act_fn"].expect("silu");
   config["in_channels"].expect("3");
   config["out_channels"].expect("3");
@@ -34,6 +34,10 @@ VaeConfig VaeConfig::read(const Config& config) {
 
   VaeConfig vae;
   vae.widths = read_level_widths(config);
+  if (const Config widths = config["decoder_block_out_channels"]; widths.is_set()) {
+    for (const Config& width : widths.spread(vae.widths.size()))
+      vae.decoder_widths.push_back(width.integer({}, 1, kMaxChannels));
+  }
   for (const Config& type : config["down_block_types"].spread(vae.widths.size())) {
     type.expect("DownEncoderBlock2D");
   }
@@ -67,7 +71,7 @@ Graph vae_encoder_graph(const VaeConfig& config, int64_t height, int64_t width) 
   x = middle(encoder / "mid_block", x, config);
   x = head(encoder, x, int64_t{2} * config.latent_channels, config.norm);
   if (config.quant_conv) x = (net / "quant_conv").conv(x, x.channels(), kPointwise);
-  net.output("moments", x);
+  net.output("moments", config.patches ? net.emit(op::Patchify{}, {x}) : x);
   return graph;
 }
 
@@ -75,14 +79,18 @@ Graph vae_decoder_graph(const VaeConfig& config, int64_t height, int64_t width) 
   Graph graph;
   const Builder net(graph);
   const Builder decoder = net / "decoder";
-  Value x = net.input({"latents"}, {1, height, width, config.latent_channels});
+  const std::vector<int>& widths =
+      config.decoder_widths.empty() ? config.widths : config.decoder_widths;
+  Value x = net.input({"latents"},
+                      {1, height, width, int64_t{config.patches ? 4 : 1} * config.latent_channels});
+  if (config.patches) x = net.emit(op::Unpatchify{}, {x});
   if (config.post_quant_conv) x = (net / "post_quant_conv").conv(x, x.channels(), kPointwise);
-  x = (decoder / "conv_in").conv(x, config.widths.back());
+  x = (decoder / "conv_in").conv(x, widths.back());
   x = middle(decoder / "mid_block", x, config);
   const size_t levels = config.widths.size();
   for (size_t level = 0; level < levels; ++level) {
     const Builder block = decoder / "up_blocks" / level;
-    x = resnets(block, x, config.widths[levels - 1 - level], config.layers + 1, config.norm);
+    x = resnets(block, x, widths[levels - 1 - level], config.layers + 1, config.norm);
     if (level + 1 < levels) x = upsampler(block, x, 2 * x.shape.height, 2 * x.shape.width);
   }
   net.output("pixels", head(decoder, x, 3, config.norm));

@@ -5,20 +5,14 @@
 
 namespace overpaint {
 
-/// The inputs of one run of the denoiser that stay the same at every step.
-struct Conditioning {
-  Tensors inputs;
-  int batch = 1;
-  int tokens = 0;
-};
-
 /// Turns a request's prompts into one model's conditioning, and caches the latest encodings.
 class Conditioner {
  public:
   /// One entry for each run of the denoiser in a step. With guidance the negative prompt comes
   /// first: in the same batch if both prompts have one length, and otherwise in a run of its own.
   std::vector<Conditioning> condition(const LoadedModel& model, const Pipeline& pipeline,
-                                      const ResolvedRequest& request, const JobContext& job);
+                                      const ResolvedRequest& request, const JobContext& job,
+                                      std::span<const Reference> references = {});
 
  private:
   /// All that an encoding depends on.
@@ -28,7 +22,7 @@ class Conditioner {
     bool is_missing = false;
     std::string family;
     std::vector<Target> targets = {};
-    /// The versions of the text encoders' weights, and then of the embeddings.
+    /// The versions of the encoders' weights, of the embeddings and of the references.
     std::vector<size_t> versions = {};
 
     bool operator==(const Key&) const = default;

@@ -11,10 +11,6 @@
 namespace overpaint {
 namespace {
 
-bool same_bytes(const Blob& first, const Blob& second) {
-  return first == second || (first && second && *first == *second);
-}
-
 /// A size with the model's native area and about that shape, at most twice as long as wide.
 Size native_size_like(Size shape, int side) {
   constexpr double kStep = 32;
@@ -32,21 +28,22 @@ int centred_start(int start, int own_length, int length, int picture) {
 
 }  // namespace
 
-Size InputPicture::load(Request& request, const Capabilities& capabilities, const JobContext& job) {
+Size InputPicture::load(Request& request, const Model& model, const JobContext& job) {
   const StageMeter meter(job.stages, "encode");
-  read_picture(*request.image);
+  read_picture(*request.image, model.latent_format.has_alpha);
   for (const std::string& notice : picture_notices_) job.observer.notice(notice);
   if (!request.mask) return picture_.size;
   request.mask_blur = request.mask_blur.value_or(kUsualMaskBlur);
   read_mask(request);
   for (const std::string& notice : mask_notices_) job.observer.notice(notice);
-  request.size = choose_region(request, capabilities, job.observer);
+  request.size = choose_region(request, model.capabilities, job.observer);
   return *request.size;
 }
 
-void InputPicture::read_picture(const PictureFile& file) {
-  if (same_bytes(picture_file_, file.bytes)) return;
-  picture_ = decode_picture(file, picture_notices_);
+void InputPicture::read_picture(const PictureFile& file, bool keeps_alpha) {
+  if (same_bytes(picture_file_, file.bytes) && picture_.alpha.empty() != keeps_alpha) return;
+  picture_ = decode_picture(file, picture_notices_,
+                            keeps_alpha ? Transparency::Keep : Transparency::Flatten);
   picture_file_ = file.bytes;
   ++picture_version_;
   if (mask_depends_on_picture_) mask_file_.reset();
@@ -56,7 +53,9 @@ void InputPicture::read_mask(const Request& request) {
   if (same_bytes(mask_file_, request.mask->bytes) && mask_blur_ == request.mask_blur &&
       mask_.size == picture_.size)
     return;
-  MaskReading reading = read_mask_file(*request.mask, picture_);
+  MaskReading reading = picture_.alpha.empty()
+                            ? read_mask_file(*request.mask, picture_)
+                            : read_mask_file(*request.mask, over_white(picture_));
   Mask mask = feathered(std::move(reading.mask), *request.mask_blur);
   const std::optional<Region> marked = bounds_of(mask);
   if (!marked) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/mask.h"
+#include "models/model.h"
 #include "models/resolved_request.h"
 #include "pipelines/loaded_model.h"
 
@@ -23,13 +24,13 @@ class InputPicture {
 
   /// Reads the request's picture and mask. With a mask, it also fills in the request's size and
   /// mask settings. Returns the size of what the model sees.
-  Size load(Request& request, const Capabilities& capabilities, const JobContext& job);
+  Size load(Request& request, const Model& model, const JobContext& job);
 
   Size size() const { return picture_.size; }
 
   Key pixels_key(const ResolvedRequest& request) const;
   Key mask_key(const ResolvedRequest& request) const;
-  /// [1, height, width, 3], from -1 to 1.
+  /// From -1 to 1, with an alpha channel if the model's pictures have one.
   at::Tensor pixels(const ResolvedRequest& request, Size size) const;
   /// [1, height, width, 1]: 1 where the model may paint, and otherwise 0.
   at::Tensor mask(Size size) const;
@@ -38,7 +39,7 @@ class InputPicture {
   Picture composite(const Picture& painted) const;
 
  private:
-  void read_picture(const PictureFile& file);
+  void read_picture(const PictureFile& file, bool keeps_alpha);
   void read_mask(const Request& request);
   Size choose_region(Request& request, const Capabilities& capabilities, Observer& observer);
 

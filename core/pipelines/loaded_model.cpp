@@ -31,4 +31,10 @@ const ManagedNetwork& LoadedModel::network(NetworkRole role) const {
   throw std::logic_error("The model has no network of the role that was asked for.");
 }
 
+std::vector<ManagedNetwork> LoadedModel::prompt_encoders() const {
+  std::vector<ManagedNetwork> encoders = networks(NetworkRole::TextEncoder);
+  std::ranges::move(networks(NetworkRole::VisionEncoder), std::back_inserter(encoders));
+  return encoders;
+}
+
 }  // namespace overpaint

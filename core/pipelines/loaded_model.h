@@ -23,6 +23,8 @@ class LoadedModel {
   std::vector<ManagedNetwork> networks(NetworkRole role) const;
   /// The model must have a network of that role.
   const ManagedNetwork& network(NetworkRole role) const;
+  /// The text encoders, and then the vision encoder if there is one.
+  std::vector<ManagedNetwork> prompt_encoders() const;
   const ManagedNetwork& denoiser() const { return network(NetworkRole::Denoiser); }
 
  private:

@@ -10,6 +10,21 @@
 #include "sampling/samplers.h"
 
 namespace overpaint {
+namespace {
+
+void unload_large_encoders(const Pipeline& pipeline) {
+  for (const LoadedModel* model : pipeline.models()) {
+    if (!model->capabilities().has(Feature::LanguageModel)) continue;
+    for (const ManagedNetwork& encoder : model->prompt_encoders()) {
+      Residency& residency = encoder.runtime().residency;
+      Component& component = residency.component(encoder.component());
+      if (component.is_resident() && !component.pinned)
+        residency.discard(encoder.component(), "No other prompt follows");
+    }
+  }
+}
+
+}  // namespace
 
 Resolution PictureGenerator::prepare(const Pipeline& pipeline, Request request,
                                      const JobContext& job) {
@@ -17,7 +32,8 @@ Resolution PictureGenerator::prepare(const Pipeline& pipeline, Request request,
   model.require_vae();
   if (request.mask && !request.image) throw InputError("A mask needs a picture to repaint.");
   std::optional<Size> input_size;
-  if (request.image) input_size = input_.picture.load(request, model.capabilities, job);
+  if (request.image) input_size = input_.picture.load(request, model, job);
+  input_.references.load(request, model, job);
   return resolve(request, model, input_size, job.observer);
 }
 
@@ -28,14 +44,22 @@ GeneratedPictures PictureGenerator::generate(const Pipeline& pipeline, const Req
   const Resolution resolution = prepare(pipeline, request, job);
   const ResolvedRequest& resolved = resolution.resolved;
 
-  const std::vector<Conditioning> base_passes =
-      base_conditioner_.condition(base, pipeline, resolved, job);
-  std::vector<Conditioning> refiner_passes;
-  if (pipeline.refiner)
-    refiner_passes = refiner_conditioner_.condition(*pipeline.refiner, pipeline, resolved, job);
-
   Noise noise = seeded_noise(resolved, base.latent_format());
   const ModeContext context{pipeline, resolved, input_, noise, job};
+
+  const std::vector<Reference> references = encode_references(context);
+  const std::vector<Conditioning> base_passes =
+      base_conditioner_.condition(base, pipeline, resolved, job, references);
+  std::vector<Conditioning> refiner_passes;
+  if (pipeline.refiner) {
+    // A refiner behind an interposer could not read the references' latents.
+    const std::span<const Reference> shared(references.data(),
+                                            pipeline.interposer ? 0 : references.size());
+    refiner_passes =
+        refiner_conditioner_.condition(*pipeline.refiner, pipeline, resolved, job, shared);
+  }
+  if (is_last_prompt) unload_large_encoders(pipeline);
+
   const SamplingStart start = start_sampling(context);
   // Stages that had nothing to do are reported too.
   for (const char* stage : {"text", "encode"}) {

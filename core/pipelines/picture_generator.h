@@ -27,6 +27,9 @@ class PictureGenerator {
   /// The first part of `generate`, which reads the input picture but no weights.
   Resolution prepare(const Pipeline& pipeline, Request request, const JobContext& job);
 
+  /// True if no other prompt will follow, so that a language model can be freed once it has run.
+  bool is_last_prompt = false;
+
  private:
   /// `models` are those whose denoisers `make_denoiser` runs. Returns the latents on the CPU.
   at::Tensor denoise(const std::vector<const LoadedModel*>& models, const ResolvedRequest& request,

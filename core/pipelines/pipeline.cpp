@@ -10,9 +10,11 @@
 namespace overpaint {
 namespace {
 
-Prompt read_prompt(const std::optional<std::string>& text, bool plain, Observer& observer) {
+Prompt read_prompt(const std::optional<std::string>& text, bool plain, const Model& model,
+                   Observer& observer) {
   if (plain) return {{{text.value_or("")}}};
-  Prompt prompt = parse_prompt(text.value_or(""));
+  Prompt prompt = (model.capabilities.has(Feature::LanguageModel) ? parse_lora_tags : parse_prompt)(
+      text.value_or(""));
   for (const std::string& warning : prompt.warnings) observer.notice(warning);
   return prompt;
 }
@@ -51,20 +53,21 @@ std::vector<ManagedNetwork> Pipeline::networks() const {
 }
 
 Pipeline PipelineLoader::open(Request request, Observer& observer) {
-  const Targets targets = choose_targets(request, observer);
+  Targets targets = choose_targets(request, observer);
   if (refresh(base_, request, observer)) {
     lora_keys_.clear();
     patched_.reset();
   }
   const Model& model = *base_.model;
   refuse_inapplicable_files(request, model);
+  if (model.capabilities.overflows_fp16) targets = without_default_fp16(targets, request);
   fill_unset(request, model.capabilities.defaults);
   // `resolve` tells the user that such a prompt is not used.
   if (!model.capabilities.has(Feature::Prompt)) request.prompt = request.negative = std::nullopt;
 
   const bool plain = request.prompt_syntax == "plain";
-  Prompt prompt = read_prompt(request.prompt, plain, observer);
-  Prompt negative = read_prompt(request.negative, plain, observer);
+  Prompt prompt = read_prompt(request.prompt, plain, model, observer);
+  Prompt negative = read_prompt(request.negative, plain, model, observer);
   if (!negative.loras.empty()) observer.notice("A LoRA tag in the negative prompt has no effect.");
   std::vector<LoraChoice> loras = prompt.loras;
   for (const std::string& lora : request.loras.value_or(Texts())) {
@@ -108,8 +111,10 @@ void PipelineLoader::open_refiner(Pipeline& pipeline, const Request& request,
                      refiner.has_vae() && base_.model->has_vae() ? ": give an interposer." : ".");
   }
   using enum LoadedModel::Use;
-  pipeline.refiner.emplace(refiner_.model, targets, runtime_,
-                           request.interposer ? ForeignRefiner : Refiner);
+  pipeline.refiner.emplace(
+      refiner_.model,
+      refiner.capabilities.overflows_fp16 ? without_default_fp16(targets, request) : targets,
+      runtime_, request.interposer ? ForeignRefiner : Refiner);
 }
 
 bool PipelineLoader::refresh(CachedModel& cached, const Request& request, Observer& observer) {

@@ -6,7 +6,7 @@
 
 namespace overpaint {
 
-/// The pixels as [1, height, width, 3], from -1 to 1.
+/// The pixels as [1, height, width, 3], from -1 to 1. An alpha plane is a fourth channel.
 at::Tensor to_tensor(const Picture& picture);
 
 /// Values beyond -1 and 1 are clipped.

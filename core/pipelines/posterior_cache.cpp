@@ -23,6 +23,7 @@ const Posterior& PosteriorCache::get(const LoadedModel& model, const InputPictur
   if (key_ == key) return posterior_;
   const std::vector<at::Tensor> moments = vae_encode(model, pixels(), vae_tile, job).chunk(2, -1);
   key_ = key;
+  if (!model.latent_format().samples_posterior) return posterior_ = {moments[0]};
   return posterior_ = {moments[0], moments[1].clamp(-30, 20).div(2).exp()};
 }
 

@@ -8,7 +8,7 @@ namespace overpaint {
 /// The distribution of latents that a VAE gives for a picture, before they are normalised.
 struct Posterior {
   at::Tensor mean;
-  /// Undefined for a model that works on pixels, which are their own latents.
+  /// Undefined for a model that takes the mean, or that works on pixels.
   at::Tensor deviation = {};
 
   /// One sample for each picture of the noise's batch. A1111 samples without a seed, so in its

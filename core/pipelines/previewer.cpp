@@ -24,20 +24,23 @@ void Previewer::fit(const LoadedModel& model, const JobContext& job) {
   const size_t version = decoder.spec().weights.version();
   if (vae_version_ == version) return;
   // A chart of flat random patches is decoded, and their mean colours fitted by least squares.
-  constexpr int kPatches = 5;
-  constexpr int kPatchSide = 3;
-  const at::Tensor patches = Noise(0, {1, kPatches, kPatches, format.channels}).draw();
+  // There are four patches for each unknown, and each is 16 to 24 pixels wide.
+  const auto count = std::max<int64_t>(5, std::lround(2 * std::sqrt(format.channels + 1)));
+  const int patch_side = format.size_factor > 8 ? 1 : 3;
+  const at::Tensor patches = Noise(0, {1, count, count, format.channels}).draw();
   const at::Tensor chart =
-      patches.repeat_interleave(kPatchSide, 1).repeat_interleave(kPatchSide, 2);
+      patches.repeat_interleave(patch_side, 1).repeat_interleave(patch_side, 2);
 
-  const int side = kPatchSide * format.size_factor;
+  const int side = patch_side * format.size_factor;
+  const int chart_side = static_cast<int>(count) * side;
   at::Tensor pixels;
   until_it_fits(decoder, job, [&] {
-    const Lease lease = decoder.bind({{kPatches * side, kPatches * side}}, job, Caching::Skip);
+    const Lease lease = decoder.bind({{chart_side, chart_side}}, job, Caching::Skip);
     const StageMeter meter(job.stages, "load");
     pixels = lease->run({{"latents", format.denormalise(chart)}}, job.stop()).at("pixels");
   });
-  const at::Tensor colours = pixels.view({kPatches, side, kPatches, side, 3}).mean({1, 3});
+  const at::Tensor colours =
+      pixels.narrow(3, 0, 3).view({count, side, count, side, 3}).mean({1, 3});
   map_ = with_ones(patches).flatten(0, 2).pinverse().matmul(colours.flatten(0, 1));
   vae_version_ = version;
 }

@@ -12,10 +12,10 @@ namespace overpaint {
 namespace {
 
 /// The fewest steps of which img2img runs one.
-int fewest_steps(double strength, Profile profile) {
+int fewest_steps(double strength, Profile profile, const NoiseProcess& process) {
   const auto most = static_cast<int>(find_setting("steps").most);
   for (int steps = 1; steps <= most; ++steps) {
-    if (steps_at_strength(steps, strength, profile) > 0) return steps;
+    if (process.steps_run(steps, strength, profile) > 0) return steps;
   }
   throw InputError("A strength of ", strength, " would run no step and change nothing.");
 }
@@ -35,12 +35,12 @@ void choose_profile(Request& request, Observer& observer) {
 }
 
 /// Emphasis stays unset where no word has a weight, so that the picture's record claims none.
-void choose_emphasis(Request& request) {
+void choose_emphasis(Request& request, const Capabilities& capabilities) {
   const auto has_weights = [](const std::optional<std::string>& text) {
     return std::ranges::any_of(parse_prompt(text.value_or("")).phrases,
                                [](const Phrase& phrase) { return phrase.weight != 1; });
   };
-  if (request.prompt_syntax == "plain" ||
+  if (request.prompt_syntax == "plain" || !capabilities.applies("emphasis") ||
       (!has_weights(request.prompt) && !has_weights(request.negative))) {
     request.emphasis.reset();
   } else if (!request.emphasis) {
@@ -60,14 +60,38 @@ void report_fitting(const Request& asked, Size input, Size size, Observer& obser
 }
 
 /// Sets the steps, so that img2img runs at least one.
-void choose_steps(Request& request, const Request& asked) {
+void choose_steps(Request& request, const Request& asked, const NoiseProcess& process) {
   const double strength = request.strength.value_or(1);
-  const int needed = fewest_steps(strength, profile_of(request));
+  if (request.strength_means == "sigma" && strength > 0) return;
+  const int needed = fewest_steps(strength, profile_of(request), process);
   if (asked.steps && *asked.steps < needed) {
     throw InputError("A strength of ", strength, " runs none of ", *asked.steps,
                      " steps: raise it, or use at least ", needed, " steps.");
   }
   request.steps = std::max(request.steps.value(), needed);
+}
+
+/// A1111 counts the guidance scale from 1 for every model.
+double guidance_offset(const Request& request, const Capabilities& capabilities) {
+  return profile_of(request) == Profile::A1111 ? 0 : capabilities.guidance_offset;
+}
+
+void choose_guidance(Request& request, const Request& asked, const Model& model,
+                     Observer& observer) {
+  const Capabilities& capabilities = model.capabilities;
+  if (capabilities.guidance_offset == 0 || !request.guidance) return;
+  if (guidance_offset(request, capabilities) == 0) {
+    if (!asked.guidance) *request.guidance += capabilities.guidance_offset;
+  } else if (asked.guidance == 1 && capabilities.defaults.guidance == 0) {
+    observer.notice(str("For ", model.family, ", guidance is off at 0, and 1 doubles the work."));
+  }
+}
+
+Schedule steps_that_run(const Request& request, const ScheduleOptions& options,
+                        const NoiseProcess& process) {
+  const double strength = request.strength.value_or(1);
+  if (request.strength_means == "sigma") return process.schedule_from(strength, options);
+  return last_steps(process, options, process.steps_run(options.steps, strength, options.profile));
 }
 
 Mode mode_of(const Request& request, const Capabilities& capabilities) {
@@ -96,13 +120,15 @@ ResolvedRequest resolved_from(const Request& request, const Model& model) {
           // A1111 cannot tell an empty negative prompt from none.
           .has_negative_prompt =
               request.negative && (profile != Profile::A1111 || !request.negative->empty()),
-          .guidance = request.guidance.value_or(1),
+          .guidance = request.guidance
+                          ? *request.guidance + guidance_offset(request, model.capabilities)
+                          : 1,
           .guidance_rescale = request.guidance_rescale.value_or(0),
           .seed = request.seed.value(),
           .variation_seed = request.variation_seed.value_or(0),
           .variation_strength = request.variation_strength.value_or(0),
           .schedule_options = options,
-          .schedule = last_steps(model.noise_process(), options, steps_run(request)),
+          .schedule = steps_that_run(request, options, model.noise_process()),
           .eta = request.eta.value_or(0),
           .strength = request.strength.value_or(1),
           .fit = fit_of(request),
@@ -173,8 +199,9 @@ Resolution resolve(Request request, const Model& model, std::optional<Size> inpu
     throw InputError("An interposer cannot be used with a mask.");
   if (input) report_fitting(asked, *input, request.size.value(), observer);
   choose_profile(request, observer);
-  choose_emphasis(request);
-  choose_steps(request, asked);
+  choose_emphasis(request, capabilities);
+  choose_guidance(request, asked, model, observer);
+  choose_steps(request, asked, model.noise_process());
 
   Resolution resolution{resolved_from(request, model), request};
   const Spacing used = resolution.resolved.schedule.spacing;

@@ -48,6 +48,8 @@ void unset_unused(Request& request, const Capabilities& capabilities, std::optio
   }
   if (request.sampler != "ddim") request.eta.reset();
   if (!request.image) request.strength.reset();
+  if (!request.strength || request.strength_means == "steps") request.strength_means.reset();
+  if (!request.references) request.reference_size.reset();
   if (!request.refiner) request.interposer.reset();
   if (!request.refiner) request.refiner_start.reset();
   if (!request.image || request.mask) request.fit.reset();
@@ -71,6 +73,8 @@ void report_unused(const Request& asked, const Resolution& resolution, const Mod
   }
   if (asked.strength && !used.image) observer.notice("Strength has no effect without a picture.");
   report_inapplicable(asked, model, observer);
+  if (asked.reference_size && !used.references && capabilities.has(Feature::References))
+    observer.notice("The reference size has no effect without a reference.");
   if (asked.interposer && !used.interposer)
     observer.notice("The interposer has no effect without a refiner.");
   if (asked.upscaler && !used.upscaler)

@@ -55,8 +55,10 @@ struct ModelSource {
 
 constexpr JobKind<Request, reply::Generation> kGenerate{"generate"};
 constexpr JobKind<Request, reply::Description> kDescribe{"describe"};
+constexpr JobKind<Request, reply::FirstStep> kFirstStep{"first_step"};
 constexpr JobKind<Request, reply::Weights> kWeights{"weights"};
 constexpr JobKind<Request, reply::ParsedPrompts> kReadPrompts{"read_prompts"};
+constexpr JobKind<Request, reply::ParsedPrompts> kReadPromptsAsText{"read_prompts_as_text"};
 constexpr JobKind<EmbedRequest, reply::Embedding> kEmbed{"embed"};
 constexpr JobKind<TrainRequest, reply::Training> kTrain{"train"};
 constexpr JobKind<TuneRequest, reply::Tuning> kTune{"tune"};

@@ -62,11 +62,23 @@ struct Notice {
   OVERPAINT_JSON_FIELDS(text)
 };
 
+/// A file on the hub that a job needs.
+struct Download {
+  /// The name that the job `pull` takes.
+  std::string name = {}, title = {};
+  int64_t bytes = 0;
+  /// Set if the licence restricts the file's use, as a sentence.
+  std::optional<std::string> restriction = {};
+  OVERPAINT_JSON_FIELDS(name, title, bytes, restriction)
+};
+
 struct Failed {
   std::string error = {};
   /// True for an InputError, which the user can fix.
   bool wrong_input = false;
-  OVERPAINT_JSON_FIELDS(error, wrong_input)
+  /// Set if the job can succeed once these files have been downloaded.
+  std::optional<std::vector<Download>> downloads = {};
+  OVERPAINT_JSON_FIELDS(error, wrong_input, downloads)
 };
 
 struct Empty {
@@ -151,6 +163,15 @@ struct Generation {
   OVERPAINT_JSON_FIELDS(settings, stages, graphs, reading)
 };
 
+/// Where a request's sampling would start.
+struct FirstStep {
+  /// The noise's share of the sample, from 0 to 1.
+  double sigma = 0;
+  /// How many steps would run.
+  int64_t steps = 0;
+  OVERPAINT_JSON_FIELDS(sigma, steps)
+};
+
 struct Description {
   struct Network {
     int64_t tensors = 0, parameters = 0;
@@ -171,9 +192,11 @@ struct Description {
   std::optional<int> size_step = {};
   /// The names of the generate settings that apply to the model; all of them if unset.
   std::optional<Texts> settings = {};
+  /// The guidance at or below which the negative prompt is not used; 1 if unset.
+  std::optional<double> guidance_off = {};
   OVERPAINT_JSON_FIELDS(name, kind, family, family_basis, prediction, prediction_basis, inpainting,
                         has_vae, native_side, context_width, networks, description, remarks,
-                        defaults, size_step, settings)
+                        defaults, size_step, settings, guidance_off)
 };
 
 struct Catalogue {
@@ -182,7 +205,11 @@ struct Catalogue {
     /// The approximate size of the download.
     int64_t bytes = 0;
     bool installed = false;
-    OVERPAINT_JSON_FIELDS(name, title, licence, bytes, installed)
+    /// Clauses on what the licence does not allow, and on whether this machine can hold the model.
+    std::optional<std::string> restriction = {}, fit = {};
+    /// Set with `fit`, which only the large models have.
+    std::optional<bool> can_run = {};
+    OVERPAINT_JSON_FIELDS(name, title, licence, bytes, installed, restriction, fit, can_run)
   };
   std::string device = {}, default_ = {};
   std::vector<Model> models = {};

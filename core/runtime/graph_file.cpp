@@ -24,15 +24,15 @@ std::string check_opening(std::string line, std::string_view body, const std::st
                      ", and this Overpaint reads only up to format ", kGraphFileVersion, ".");
   }
   std::string checksum = sha256_text(body);
-  if (line != "1 " + checksum && line != "2 " + checksum) {
+  if (version < 1 || line != str(static_cast<int>(version), " ", checksum)) {
     throw InputError("The graph ", origin, " is damaged: its checksum does not match.");
   }
   return checksum;
 }
 
-bool has_stacked_weight(const Node& node) {
+int first_version_with(const Node& node) {
   const auto* conv = node.as<op::Conv>();
-  return conv && !conv->weight.parts.empty();
+  return conv && !conv->weight.parts.empty() ? 2 : node.info().since_version;
 }
 
 }  // namespace
@@ -57,9 +57,9 @@ SavedGraph SavedGraph::parse(std::string_view bytes, const std::string& origin) 
   const Config json = Config::parse(body, origin);
   SavedGraph saved{{json["network"].text(),
                     json["architecture"].text(),
-                    {json["width"].integer({}, 1, 8192), json["height"].integer({}, 1, 8192)},
+                    {json["width"].integer({}, 0, 8192), json["height"].integer({}, 0, 8192)},
                     json["batch"].integer({}, 1, 128),
-                    json["tokens"].integer({}, 0, 8192)},
+                    json["tokens"].integer({}, 0)},
                    json["family"].text(),
                    json["dtype"].text(),
                    json["hardware"].text(),
@@ -90,15 +90,16 @@ std::string SavedGraph::bytes() const {
   Json json = header();
   json.update({{"graph", graph_to_json(graph)}, {"kernels", kernels}});
   const std::string body = json_text(json);
-  const int version = std::ranges::any_of(graph.nodes, has_stacked_weight) ? 2 : 1;
+  int version = 1;
+  for (const Node& node : graph.nodes) version = std::max(version, first_version_with(node));
   return str(kFormat, version, " ", sha256_text(body), "\n", body);
 }
 
 std::string SavedGraph::file_name() const {
   const bool has_inputs = key.tokens > 0 || key.batch > 1;
   const std::string inputs = has_inputs ? str("-b", key.batch, "-t", key.tokens) : "";
-  return str(key.network, "-", key.size.text(), inputs, "-", dtype, "-",
-             key.architecture.substr(0, 8), ".graph");
+  const std::string size = key.size.area() > 0 ? "-" + key.size.text() : "";
+  return str(key.network, size, inputs, "-", dtype, "-", key.architecture.substr(0, 8), ".graph");
 }
 
 bool SavedGraph::was_made_for(const Backend& backend) const {

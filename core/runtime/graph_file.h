@@ -8,8 +8,9 @@
 
 namespace overpaint {
 
-/// Version 2 adds stacked weights. A graph without any is still written as version 1.
-constexpr int kGraphFileVersion = 2;
+/// Version 2 adds stacked weights, and version 3 the ops of transformers. A graph is written in the
+/// first version that can hold it.
+constexpr int kGraphFileVersion = 3;
 
 /// What a graph computes, whatever device it runs on.
 struct GraphKey {

@@ -4,7 +4,7 @@ namespace overpaint {
 namespace {
 
 Target target_for(NetworkRole role, const Targets& targets) {
-  if (role == NetworkRole::TextEncoder) return targets.text;
+  if (role == NetworkRole::TextEncoder || role == NetworkRole::VisionEncoder) return targets.text;
   return role == NetworkRole::Denoiser ? targets.unet : targets.vae;
 }
 

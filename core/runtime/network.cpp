@@ -53,15 +53,22 @@ bool Network::constant_inputs_changed(const Tensors& inputs) const {
 
 void Network::compute_hoisted(const Tensors& inputs, const std::stop_token& stop) {
   last_inputs_.clear();
+  // The old values are freed first, unless a CUDA graph reads them.
+  if (!recording_) hoisted_ = Values(hoisted_.size());
+  Values values(hoisted_.size());
   Tensors used;
-  for (NodeId id = 0; id < hoisted_.size(); ++id) {
+  for (NodeId id = 0; id < values.size(); ++id) {
     if (!plan_->entries[id].hoisted) continue;
-    const at::Tensor value = compute(id, hoisted_, inputs, stop, nullptr);
-    // A CUDA graph reads the hoisted values at their old addresses.
-    hoisted_[id] = recording_ ? hoisted_[id].copy_(value) : value;
+    values[id] = compute(id, values, inputs, stop, nullptr);
+    for (const NodeId finished : plan_->entries[id].releases) values[finished].reset();
     if (const auto* input = plan_->graph.nodes[id].as<op::Input>()) {
       used[input->name] = inputs.at(input->name);
     }
+  }
+  for (NodeId id = 0; id < values.size(); ++id) {
+    // A CUDA graph reads the hoisted values at their old addresses.
+    if (values[id].defined())
+      hoisted_[id] = recording_ ? hoisted_[id].copy_(values[id]) : values[id];
   }
   last_inputs_ = std::move(used);
 }

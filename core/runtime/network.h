@@ -53,7 +53,8 @@ class Network {
   std::vector<Kernel> kernels_;
   /// The nodes whose fast kernel has failed, and that run the reference instead.
   std::set<NodeId> replaced_;
-  /// The cached value of each hoisted node, and an undefined tensor for every other node.
+  /// The value of each hoisted node that a step reads, and an undefined tensor for every other
+  /// node.
   Values hoisted_;
   /// The constant inputs that the cached values were computed from.
   Tensors last_inputs_;

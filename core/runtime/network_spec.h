@@ -6,7 +6,7 @@
 namespace overpaint {
 
 /// What a network does in a pipeline. The role also decides which precision setting applies.
-enum class NetworkRole : uint8_t { TextEncoder, Denoiser, VaeEncoder, VaeDecoder };
+enum class NetworkRole : uint8_t { TextEncoder, VisionEncoder, Denoiser, VaeEncoder, VaeDecoder };
 
 /// The inputs that a graph is built for.
 struct GraphShape {
@@ -14,7 +14,8 @@ struct GraphShape {
   Size size = {};
   /// A guided step has two entries for each picture.
   int batch = 1;
-  /// The length of the encoded prompt; 0 for a network that takes none.
+  /// The length of the encoded prompt, with its padding and its references' tokens; 0 for a network
+  /// that takes none.
   int tokens = 0;
   /// A choice that only the network understands, such as CLIP's clip skip. Only graphs of variant 0
   /// are cached and saved.

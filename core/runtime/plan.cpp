@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <set>
 
 #include "backend/backend.h"
 #include "graph/rewrites.h"
@@ -26,14 +27,28 @@ std::vector<NodeId> last_readers(const Graph& graph) {
   return last;
 }
 
-int64_t weight_elements(const Node& node, Device device) {
+/// The size of a node's weights, without those whose names are in `counted`, which it adds to.
+int64_t weight_elements(const Node& node, Device device, std::set<std::string>& counted) {
   int64_t total = 0;
-  for (const Weight& weight : node.weights()) total += c10::multiply_integers(weight.shape);
+  for (const Weight& weight : node.weights()) {
+    if (counted.insert(weight.name).second) total += c10::multiply_integers(weight.shape);
+  }
   // On a GPU, four windows of 2x2 take the place of one of 3x3.
   const auto* conv = node.as<op::Conv>();
   return total + (conv && conv->upsample && device == Device::Cuda
                       ? conv->weight.shape[0] * conv->weight.shape[1] * 7
                       : 0);
+}
+
+/// True for each hoisted value that a step reads, and that must therefore be cached.
+std::vector<bool> cached_values(const Plan& plan) {
+  std::vector<bool> cached(plan.entries.size());
+  for (NodeId id = 0; id < cached.size(); ++id) {
+    if (plan.entries[id].hoisted) continue;
+    for (const NodeId input : plan.graph.nodes[id].inputs)
+      cached[input] = plan.entries[input].hoisted;
+  }
+  return cached;
 }
 
 /// The most elements that values outside the arena hold at once.
@@ -43,12 +58,15 @@ int64_t peak_outside_arena(const Plan& plan, Device device) {
   const auto own_elements = [&](NodeId id) {
     return plan.entries[id].offset ? 0 : plan.graph.nodes[id].shape.elements();
   };
-  for (NodeId id = 0; id < plan.entries.size(); ++id) {
-    held += own_elements(id);
-    // LibTorch's kernels make copies on the way to their results, and cuDNN needs a workspace.
-    const bool copies = allocates_result(plan.entries[id].kernel) || device == Device::Cuda;
-    peak = std::max(peak, held + (copies ? 2 * plan.graph.nodes[id].shape.elements() : 0));
-    for (const NodeId finished : plan.entries[id].releases) held -= own_elements(finished);
+  for (const bool hoisted : {true, false}) {
+    for (NodeId id = 0; id < plan.entries.size(); ++id) {
+      if (plan.entries[id].hoisted != hoisted) continue;
+      held += own_elements(id);
+      // LibTorch's kernels make copies on the way to their results, and cuDNN needs a workspace.
+      const bool copies = allocates_result(plan.entries[id].kernel) || device == Device::Cuda;
+      peak = std::max(peak, held + (copies ? 2 * plan.graph.nodes[id].shape.elements() : 0));
+      for (const NodeId finished : plan.entries[id].releases) held -= own_elements(finished);
+    }
   }
   return peak;
 }
@@ -79,14 +97,16 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
   const int64_t element_bytes = has_fp32_values(target.precision) ? 4 : 2;
 
   plan.entries.resize(nodes.size());
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    plan.entries[id].kernel = kernels[id];
+    plan.entries[id].hoisted = !target.eager && is_constant(nodes[id], plan);
+  }
+  const std::vector<bool> cached = cached_values(plan);
   std::vector<Lifetime> lifetimes(nodes.size());
   for (NodeId id = 0; id < nodes.size(); ++id) {
-    Plan::Entry& entry = plan.entries[id];
-    entry.kernel = kernels[id];
-    entry.hoisted = !target.eager && is_constant(nodes[id], plan);
-    if (entry.hoisted || last[id] == nodes.size()) continue;
+    if (cached[id] || last[id] == nodes.size()) continue;
     plan.entries[last[id]].releases.push_back(id);
-    if (!allocates_result(entry.kernel)) {
+    if (!plan.entries[id].hoisted && !allocates_result(kernels[id])) {
       lifetimes[id] = {nodes[id].shape.elements() * element_bytes, id, last[id]};
     }
   }
@@ -97,11 +117,12 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
   }
   plan.arena_bytes = layout.bytes;
   plan.working_bytes = layout.bytes + peak_outside_arena(plan, target.device) * element_bytes;
+  std::set<std::string> counted;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const bool integers = target.precision == Precision::Int16 && nodes[id].as<op::Conv>() &&
                           kernels[id] != kReferenceKernel;
     const int64_t bytes =
-        weight_elements(nodes[id], target.device) * (integers ? 2 : element_bytes);
+        weight_elements(nodes[id], target.device, counted) * (integers ? 2 : element_bytes);
     plan.weight_bytes += bytes;
     plan.op_weight_bytes = std::max(plan.op_weight_bytes, bytes);
   }

@@ -14,7 +14,7 @@ struct Plan {
     std::string kernel;
     /// The value's offset in the arena. Empty if the value has memory of its own.
     std::optional<int64_t> offset;
-    /// True if the value depends only on constant inputs, and is cached until one of them changes.
+    /// True if the value depends only on constant inputs, and is computed only when one changes.
     bool hoisted = false;
     /// The values that nothing needs once this node has run.
     std::vector<NodeId> releases;

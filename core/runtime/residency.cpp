@@ -132,6 +132,11 @@ void Residency::unload(const std::string& name, const std::string& reason) {
   give_back_memory();
 }
 
+void Residency::discard(const std::string& name, const std::string& reason) {
+  component(name).drop(reason);
+  give_back_memory();
+}
+
 void Residency::unload_unused(double seconds, const std::string& reason) {
   for (const Slot& slot : slots_) {
     const Component& component = slot.component;

@@ -65,6 +65,8 @@ class Residency {
   /// Moves a component from the GPU to the host. Drops it if it is on the host already, or if
   /// under half of the host's memory is available.
   void unload(const std::string& name, const std::string& reason);
+  /// Drops a component, wherever it is.
+  void discard(const std::string& name, const std::string& reason);
   /// Unloads each evictable component that has been unused for that long.
   void unload_unused(double seconds, const std::string& reason);
   /// Unloads every other evictable component and frees the working memory. Returns false if there

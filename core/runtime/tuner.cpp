@@ -31,7 +31,9 @@ Graph isolate(const Graph& graph, const Node& node) {
   Node copy = node;
   for (NodeId& input : copy.inputs) {
     const NodeId id = alone.nodes.size();
-    alone.nodes.push_back({op::Input{str("input ", id)}, {}, graph.nodes[input].shape, node.block});
+    const bool is_exact = id == node.info().exact_input;
+    alone.nodes.push_back(
+        {op::Input{str("input ", id), is_exact}, {}, graph.nodes[input].shape, node.block});
     input = id;
   }
   alone.outputs["output"] = alone.nodes.size();

@@ -4,7 +4,8 @@ namespace overpaint {
 
 Denoiser make_denoiser(Predictor predictor, const NoiseProcess& process) {
   return [predictor = std::move(predictor), &process](const at::Tensor& x, const Step& step) {
-    const at::Tensor output = predictor(process.scale_input(x, step.sigma), step.timestep);
+    const at::Tensor output =
+        predictor(process.scale_input(x, step.sigma), process.network_time(step.timestep));
     return process.clean_estimate(x, output, step.sigma);
   };
 }

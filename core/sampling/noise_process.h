@@ -15,8 +15,16 @@ class NoiseProcess {
 
   /// Throws InputError if the sampler cannot take that many steps.
   virtual Schedule schedule(const ScheduleOptions& options) const = 0;
+  /// How many of the last steps img2img runs.
+  virtual int steps_run(int steps, double strength, Profile profile) const {
+    return steps_at_strength(steps, strength, profile);
+  }
+  /// The steps that img2img runs from the noise level `level`, or from the nearest one that it can.
+  virtual Schedule schedule_from(double level, const ScheduleOptions& options) const;
   /// The timestep at which that fraction of the denoising is done.
   virtual double timestep_after(double fraction) const = 0;
+  /// What the network is given for a step's timestep.
+  virtual double network_time(double timestep) const { return timestep; }
 
   virtual at::Tensor add_noise(const at::Tensor& clean, const at::Tensor& noise,
                                double sigma) const = 0;

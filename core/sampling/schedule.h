@@ -68,6 +68,9 @@ struct Step {
   double target = 0;
   /// The timestep halfway to the target in log sigma. Only A1111's schedules set it.
   double middle_timestep = 0;
+
+  /// The noise's share of the sample, from 0 to 1. Flow models call this their sigma.
+  double noise_level() const { return sigma / (1 + sigma); }
 };
 
 struct ScheduleOptions {

@@ -33,6 +33,8 @@ Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
 
   // These settings were about the earlier input, which the finished picture replaces.
   made_with.mask.reset();
+  made_with.references.reset();
+  made_with.reference_size.reset();
   made_with.mask_area = made_with.fit = made_with.upscaler = std::nullopt;
   made_with.mask_blur = made_with.mask_padding = std::nullopt;
   made_with.image = recipe.picture.value();

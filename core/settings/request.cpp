@@ -33,7 +33,8 @@ int steps_run(const Request& resolved) {
 
 double unet_passes(const Request& resolved) {
   const bool is_second_order = resolved.sampler == "heun" || resolved.sampler == "dpmpp_sde";
-  return steps_run(resolved) * (resolved.guidance > 1 ? 2.0 : 1.0) * (is_second_order ? 2 : 1);
+  return std::max(steps_run(resolved), 1) * (resolved.guidance > 1 ? 2.0 : 1.0) *
+         (is_second_order ? 2 : 1);
 }
 
 void draw_seeds(Request& request) {
@@ -59,6 +60,12 @@ std::vector<Request> split_into_batches(Request request) {
     if (request.batch) next.batch = std::min(batch, count - first);
   }
   return batches;
+}
+
+void copy_pictures(Request& request, const Request& source) {
+  request.image = source.image;
+  request.mask = source.mask;
+  request.references = source.references;
 }
 
 }  // namespace overpaint

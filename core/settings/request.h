@@ -17,6 +17,8 @@ constexpr int kUsualMaskBlur = 4;
 constexpr int kUsualMaskPadding = 32;
 constexpr int kUsualNoiseLevel = 20;
 constexpr int kUsualGraphCache = 9;
+constexpr int kUsualReferenceSize = 1024;
+constexpr size_t kMaxReferences = 10;
 constexpr double kUsualRefinerStart = 0.8;
 
 struct Size {
@@ -35,6 +37,10 @@ inline Blob make_blob(std::string bytes) {
   return std::make_shared<const std::string>(std::move(bytes));
 }
 
+inline bool same_bytes(const Blob& first, const Blob& second) {
+  return first == second || (first && second && *first == *second);
+}
+
 /// A picture's file. It travels as bytes, because the engine may be on another machine. The bytes
 /// are null while only the path is known.
 struct PictureFile {
@@ -48,6 +54,10 @@ struct Bytes {
 
 using Texts = std::vector<std::string>;
 using PictureFiles = std::vector<PictureFile>;
+
+inline bool same_pictures(const PictureFiles& first, const PictureFiles& second) {
+  return std::ranges::equal(first, second, same_bytes, &PictureFile::bytes, &PictureFile::bytes);
+}
 
 /// One entry of a setting that is a list of records. The setting's declaration lists the fields.
 struct Record {
@@ -74,6 +84,8 @@ struct ModelSettings {
   std::optional<std::string> model;
   std::optional<std::string> family;
   std::optional<std::string> prediction;
+  std::optional<std::string> variant;
+  std::optional<std::string> text_encoder;
   std::optional<std::string> vae;
   std::optional<Texts> overlays;
   std::optional<Texts> overlay_ignore;
@@ -120,6 +132,9 @@ struct Request : ModelSettings, AdditionSettings, EngineSettings {
   std::optional<std::string> mask_area;
   std::optional<int> mask_padding;
   std::optional<double> strength;
+  std::optional<std::string> strength_means;
+  std::optional<PictureFiles> references;
+  std::optional<int> reference_size;
   std::optional<int> steps;
   std::optional<double> guidance;
   std::optional<double> guidance_rescale;
@@ -171,6 +186,8 @@ uint64_t random_seed();
 /// Draws the seeds that are needed and unset.
 void draw_seeds(Request& request);
 
+/// Copies the input picture, the mask and the references, whose bytes a reply does not send back.
+void copy_pictures(Request& request, const Request& source);
 /// The request for a later picture of a series. It adds `index` to the seed or, for variations,
 /// to the variation seed.
 Request nth_picture(Request request, uint64_t index);

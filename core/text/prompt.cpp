@@ -186,4 +186,19 @@ Prompt parse_prompt(const std::string& text) {
   return prompt;
 }
 
+Prompt parse_lora_tags(const std::string& text) {
+  static const QRegularExpression tag(R"([ \n]?<(?:lora|lyco):([^>]+)>)",
+                                      QRegularExpression::CaseInsensitiveOption);
+  static const QRegularExpression weighted(R"(\([^()]+:\s*[\d.]+\s*\))");
+  Prompt prompt;
+  QString rest = QString::fromStdString(text);
+  for (const QRegularExpressionMatch& match : tag.globalMatch(rest))
+    read_lora_tag(match.captured(1).split(':'), prompt);
+  rest.remove(tag);
+  if (const auto found = weighted.match(rest); found.hasMatch())
+    warn(prompt, "This model takes no weights, so ", found.captured(), " is read as words.");
+  prompt.phrases = {{rest.toStdString()}};
+  return prompt;
+}
+
 }  // namespace overpaint

@@ -39,4 +39,8 @@ constexpr double kMaxPromptWeight = 100;
 /// Parses comments, LoRA tags, bracket weights and BREAK as A1111 does. No text is an error.
 Prompt parse_prompt(const std::string& text);
 
+/// Takes out the LoRA tags, and keeps the rest as it was typed. A language model reads brackets and
+/// "#" as any reader would.
+Prompt parse_lora_tags(const std::string& text);
+
 }  // namespace overpaint

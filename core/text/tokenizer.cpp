@@ -1,13 +1,10 @@
 #include "text/tokenizer.h"
 
 #include <QRegularExpression>
-#include <QTextStream>
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "base/errors.h"
-#include "base/numbers.h"
 
 namespace overpaint {
 namespace {
@@ -15,55 +12,7 @@ namespace {
 constexpr const char* kStart = "<|startoftext|>";
 constexpr const char* kEnd = Tokenizer::kEndToken;
 
-/// The vocabulary spells each byte as a printable character: itself, or one from U+0100 on.
-const std::array<std::string, 256>& byte_symbols() {
-  static const auto symbols = [] {
-    std::array<std::string, 256> table;
-    int next_substitute = 256;
-    for (int byte = 0; byte < 256; ++byte) {
-      const bool printable = (byte > 32 && byte < 127) || (byte > 160 && byte != 173);
-      table[byte] = QString(QChar(printable ? byte : next_substitute++)).toStdString();
-    }
-    return table;
-  }();
-  return symbols;
-}
-
-std::unordered_map<std::string, int> read_ids(const Config& vocab) {
-  std::unordered_map<std::string, int> ids;
-  for (const std::string& symbol : vocab.keys()) ids[symbol] = vocab[symbol].integer({}, 0);
-  return ids;
-}
-
 }  // namespace
-
-Vocabulary Vocabulary::read(const fs::path& vocab, const fs::path& merges) {
-  Vocabulary vocabulary{read_ids(Config::read(vocab)), {}};
-  QTextStream lines(QByteArray::fromStdString(read_file(merges, 64 * kMebibyte)));
-  int number = 0;
-  for (QString line; lines.readLineInto(&line);) {
-    ++number;
-    const QStringList pair = line.simplified().split(' ', Qt::SkipEmptyParts);
-    // Real merges begin with "#" too, so only the version line is a comment.
-    if (pair.isEmpty() || pair.front() == "#version:") continue;
-    if (pair.size() != 2 || !vocabulary.ids.contains(pair.join("").toStdString())) {
-      throw InputError("Line ", number, " of ", merges, " is not a merge of this vocabulary.");
-    }
-    vocabulary.merges.push_back(pair.join(' ').toStdString());
-  }
-  return vocabulary;
-}
-
-Vocabulary Vocabulary::read(const fs::path& tokenizer) {
-  const Config model = Config::read(tokenizer)["model"];
-  Vocabulary vocabulary{read_ids(model["vocab"]), {}};
-  for (const Config& merge : model["merges"].items()) {
-    const auto pair = merge.spread(2);
-    vocabulary.merges.push_back(merge.is_list() ? pair[0].text() + " " + pair[1].text()
-                                                : merge.text());
-  }
-  return vocabulary;
-}
 
 Tokenizer::Tokenizer(Vocabulary vocabulary, const std::string& pad_token)
     : pad_token_(pad_token.empty() ? kEnd : pad_token) {
@@ -72,12 +21,8 @@ Tokenizer::Tokenizer(Vocabulary vocabulary, const std::string& pad_token)
       throw InputError("The tokenizer's vocabulary lacks ", token, ".");
     }
   }
-  const auto tables = std::make_shared<Tables>();
-  tables->vocabulary = std::move(vocabulary);
-  for (size_t rank = 0; const std::string& merge : tables->vocabulary.merges) {
-    tables->merge_ranks.emplace(merge, rank++);
-  }
-  tables_ = tables;
+  const int end_id = vocabulary.ids.at(kEnd);
+  words_ = std::make_shared<const BytePairEncoder>(std::move(vocabulary), "</w>", end_id);
 }
 
 Tokenizer Tokenizer::padded_with(const std::string& pad_token) const {
@@ -94,7 +39,7 @@ std::vector<int> Tokenizer::encode(std::string_view text) const {
                               .toLower();
   std::vector<int> ids;
   for (const QRegularExpressionMatch& match : words.globalMatch(cleaned)) {
-    encode_word(match.captured().toStdString(), ids);
+    words_->encode(match.captured().toStdString(), ids);
   }
   return ids;
 }
@@ -147,58 +92,6 @@ std::vector<TokenWindow> Tokenizer::windows(std::vector<int> ids, int length, in
       part.end_position = static_cast<int>(first_end - part.ids.begin());
   }
   return parts;
-}
-
-int Tokenizer::largest_id() const {
-  return std::ranges::max(vocabulary().ids | std::views::values);
-}
-
-int Tokenizer::id_of(const std::string& symbol) const {
-  const auto found = vocabulary().ids.find(symbol);
-  return found != vocabulary().ids.end() ? found->second : vocabulary().ids.at(kEnd);
-}
-
-void Tokenizer::encode_word(const std::string& word, std::vector<int>& ids) const {
-  constexpr size_t kMaxCachedWords = 50'000;
-  constexpr size_t kMaxCachedWordBytes = 32;
-  const auto append = [&](const std::vector<int>& more) {
-    ids.insert(ids.end(), more.begin(), more.end());
-  };
-  if (word.size() > kMaxCachedWordBytes) return append(merge_word(word));
-  const std::scoped_lock lock(tables_->words_mutex);
-  if (tables_->words.size() == kMaxCachedWords) tables_->words.clear();
-  std::vector<int>& cached = tables_->words[word];
-  if (cached.empty()) cached = merge_word(word);
-  append(cached);
-}
-
-std::vector<int> Tokenizer::merge_word(std::string_view word) const {
-  constexpr size_t kNever = SIZE_MAX;
-  std::vector<std::string> symbols;
-  for (const char byte : word) symbols.push_back(byte_symbols()[static_cast<uint8_t>(byte)]);
-  symbols.back() += "</w>";
-
-  // ranks[i] is the rank of merging symbol i with the next one. The lowest rank merges first.
-  std::vector<size_t> ranks(symbols.size());
-  const auto rank = [&](size_t at) {
-    if (at + 1 == symbols.size()) return kNever;
-    const auto found = tables_->merge_ranks.find(symbols[at] + " " + symbols[at + 1]);
-    return found != tables_->merge_ranks.end() ? found->second : kNever;
-  };
-  for (size_t at = 0; at < symbols.size(); ++at) ranks[at] = rank(at);
-  for (auto best = std::ranges::min_element(ranks); *best != kNever;
-       best = std::ranges::min_element(ranks)) {
-    const auto at = best - ranks.begin();
-    symbols[at] += symbols[at + 1];
-    symbols.erase(symbols.begin() + at + 1);
-    ranks.erase(best + 1);
-    ranks[at] = rank(at);
-    if (at > 0) ranks[at - 1] = rank(at - 1);
-  }
-  std::vector<int> ids(symbols.size());
-  std::ranges::transform(symbols, ids.begin(),
-                         [&](const std::string& symbol) { return id_of(symbol); });
-  return ids;
 }
 
 }  // namespace overpaint

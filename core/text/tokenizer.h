@@ -1,25 +1,13 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "base/config.h"
+#include "text/byte_pairs.h"
 
 namespace overpaint {
-
-struct Vocabulary {
-  std::unordered_map<std::string, int> ids;
-  /// Pairs of symbols joined by a space, in the order in which they are merged.
-  std::vector<std::string> merges;
-
-  /// Reads the published layout: vocab.json and merges.txt.
-  static Vocabulary read(const fs::path& vocab, const fs::path& merges);
-  /// Reads the layout that transformers 5 saves: tokenizer.json.
-  static Vocabulary read(const fs::path& tokenizer);
-};
 
 struct TokenWindow {
   /// A start token, the text, an end token and padding.
@@ -50,24 +38,14 @@ class Tokenizer {
   /// Splits the ids into `count` windows of `length`, as kohya's trainer does.
   std::vector<TokenWindow> windows(std::vector<int> ids, int length, int count) const;
 
-  int largest_id() const;
-  const Vocabulary& vocabulary() const { return tables_->vocabulary; }
+  int largest_id() const { return words_->largest_id(); }
+  const Vocabulary& vocabulary() const { return words_->vocabulary(); }
   const std::string& pad_token() const { return pad_token_; }
 
  private:
-  int id_of(const std::string& symbol) const;
-  void encode_word(const std::string& word, std::vector<int>& ids) const;
-  std::vector<int> merge_word(std::string_view word) const;
+  int id_of(const std::string& symbol) const { return words_->id_of(symbol); }
 
-  struct Tables {
-    Vocabulary vocabulary;
-    std::unordered_map<std::string_view, size_t> merge_ranks = {};
-    /// A cache of each word's ids, since the captions of a data set repeat the same few words.
-    mutable std::unordered_map<std::string, std::vector<int>> words = {};
-    mutable std::mutex words_mutex = {};
-  };
-
-  std::shared_ptr<const Tables> tables_;
+  std::shared_ptr<const BytePairEncoder> words_;
   std::string pad_token_;
 };
 

@@ -5,31 +5,18 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "weights/renaming.h"
 
 namespace overpaint {
 namespace {
 
-/// Pairs of name fragments: the original one, and its diffusers equivalent.
-using Pairs = std::vector<std::pair<std::string, std::string>>;
-
-Pairs reversed(Pairs pairs) {
+NamePairs reversed(NamePairs pairs) {
   for (auto& [first, second] : pairs) std::swap(first, second);
   return pairs;
 }
 
-/// Replaces the first of `prefixes` that the name starts with, and then each of `parts`.
-std::string translate(std::string name, const Pairs& prefixes, const Pairs& parts) {
-  for (const auto& [from, to] : prefixes) {
-    if (!remove_prefix(name, from)) continue;
-    name.insert(0, to);
-    break;
-  }
-  for (const auto& [from, to] : parts) replace_first(name, from, to);
-  return name;
-}
-
 /// The UNet's layers outside its down and up blocks.
-Pairs unet_fixed_prefixes() {
+NamePairs unet_fixed_prefixes() {
   return {{"input_blocks.0.0.", "conv_in."},
           {"time_embed.0.", "time_embedding.linear_1."},
           {"time_embed.2.", "time_embedding.linear_2."},
@@ -43,7 +30,7 @@ Pairs unet_fixed_prefixes() {
           {"out.2.", "conv_out."}};
 }
 
-Pairs resnet_parts() {
+NamePairs resnet_parts() {
   return {{".in_layers.0.", ".norm1."},          {".in_layers.2.", ".conv1."},
           {".out_layers.0.", ".norm2."},         {".out_layers.3.", ".conv2."},
           {".emb_layers.1.", ".time_emb_proj."}, {".skip_connection.", ".conv_shortcut."}};
@@ -51,7 +38,7 @@ Pairs resnet_parts() {
 
 /// Adds the pairs for one side of a UNet that has original names. These number the blocks through
 /// all levels, and distilled models leave gaps in the numbers.
-void pair_original_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+void pair_original_blocks(const WeightSource& unet, bool down, NamePairs& pairs) {
   constexpr int kMaxBlocks = 128;
   int level = 0;
   int index = 0;
@@ -74,7 +61,7 @@ void pair_original_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
 }
 
 /// Adds the same pairs as `pair_original_blocks`, for a UNet that has diffusers' names.
-void pair_diffusers_blocks(const WeightSource& unet, bool down, Pairs& pairs) {
+void pair_diffusers_blocks(const WeightSource& unet, bool down, NamePairs& pairs) {
   const char* side = down ? "down_blocks." : "up_blocks.";
   int number = 0;
   const auto block = [&] { return str(down ? "input_blocks." : "output_blocks.", number - !down); };
@@ -143,29 +130,29 @@ WeightSource without_wrappers(WeightSource source) {
 }
 
 WeightSource standard_unet(WeightSource source) {
-  Pairs prefixes = unet_fixed_prefixes();
+  NamePairs prefixes = unet_fixed_prefixes();
   pair_original_blocks(source, true, prefixes);
   pair_original_blocks(source, false, prefixes);
-  const Pairs parts = resnet_parts();
+  const NamePairs parts = resnet_parts();
   source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
   return source;
 }
 
 std::map<std::string, std::string> original_unet_names(const WeightSource& unet) {
-  Pairs pairs = unet_fixed_prefixes();
+  NamePairs pairs = unet_fixed_prefixes();
   pair_diffusers_blocks(unet, true, pairs);
   pair_diffusers_blocks(unet, false, pairs);
-  const Pairs prefixes = reversed(pairs);
-  const Pairs parts = reversed(resnet_parts());
+  const NamePairs prefixes = reversed(pairs);
+  const NamePairs parts = reversed(resnet_parts());
   std::map<std::string, std::string> names;
   for (const auto& [name, tensor] : unet.tensors) {
-    names[name] = translate(name, prefixes, contains(name, ".resnets.") ? parts : Pairs());
+    names[name] = translate(name, prefixes, contains(name, ".resnets.") ? parts : NamePairs());
   }
   return names;
 }
 
 WeightSource standard_vae(WeightSource source) {
-  Pairs prefixes;
+  NamePairs prefixes;
   const int levels =
       std::max(source.count_numbered("encoder.down."), source.count_numbered("decoder.up."));
   for (int level = 0; level < std::min(levels, 64); ++level) {
@@ -174,39 +161,39 @@ WeightSource standard_vae(WeightSource source) {
     prefixes.emplace_back(str("decoder.up.", level, "."),
                           str("decoder.up_blocks.", levels - 1 - level, "."));
   }
-  const Pairs parts{{".mid.block_1.", ".mid_block.resnets.0."},
-                    {".mid.block_2.", ".mid_block.resnets.1."},
-                    {".mid.attn_1.", ".mid_block.attentions.0."},
-                    {".block.", ".resnets."},
-                    {".nin_shortcut.", ".conv_shortcut."},
-                    {".downsample.", ".downsamplers.0."},
-                    {".upsample.", ".upsamplers.0."},
-                    {".norm_out.", ".conv_norm_out."},
-                    {".norm.", ".group_norm."},
-                    {".q.", ".to_q."},
-                    {".k.", ".to_k."},
-                    {".v.", ".to_v."},
-                    {".proj_out.", ".to_out.0."},
-                    // The attention names of older diffusers releases.
-                    {".query.", ".to_q."},
-                    {".key.", ".to_k."},
-                    {".value.", ".to_v."},
-                    {".proj_attn.", ".to_out.0."}};
+  const NamePairs parts{{".mid.block_1.", ".mid_block.resnets.0."},
+                        {".mid.block_2.", ".mid_block.resnets.1."},
+                        {".mid.attn_1.", ".mid_block.attentions.0."},
+                        {".block.", ".resnets."},
+                        {".nin_shortcut.", ".conv_shortcut."},
+                        {".downsample.", ".downsamplers.0."},
+                        {".upsample.", ".upsamplers.0."},
+                        {".norm_out.", ".conv_norm_out."},
+                        {".norm.", ".group_norm."},
+                        {".q.", ".to_q."},
+                        {".k.", ".to_k."},
+                        {".v.", ".to_v."},
+                        {".proj_out.", ".to_out.0."},
+                        // The attention names of older diffusers releases.
+                        {".query.", ".to_q."},
+                        {".key.", ".to_k."},
+                        {".value.", ".to_v."},
+                        {".proj_attn.", ".to_out.0."}};
   source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
   return source;
 }
 
 WeightSource standard_clip(WeightSource source) {
-  const Pairs prefixes{{"text_model.", ""},
-                       {"transformer.resblocks.", "encoder.layers."},
-                       {"token_embedding.", "embeddings.token_embedding."},
-                       {"positional_embedding", "embeddings.position_embedding.weight"},
-                       {"ln_final.", "final_layer_norm."}};
-  const Pairs parts{{".ln_1.", ".layer_norm1."},
-                    {".ln_2.", ".layer_norm2."},
-                    {".attn.", ".self_attn."},
-                    {".c_fc.", ".fc1."},
-                    {".c_proj.", ".fc2."}};
+  const NamePairs prefixes{{"text_model.", ""},
+                           {"transformer.resblocks.", "encoder.layers."},
+                           {"token_embedding.", "embeddings.token_embedding."},
+                           {"positional_embedding", "embeddings.position_embedding.weight"},
+                           {"ln_final.", "final_layer_norm."}};
+  const NamePairs parts{{".ln_1.", ".layer_norm1."},
+                        {".ln_2.", ".layer_norm2."},
+                        {".attn.", ".self_attn."},
+                        {".c_fc.", ".fc1."},
+                        {".c_proj.", ".fc2."}};
   source.rename([&](const std::string& name) { return translate(name, prefixes, parts); });
   split_attention(source);
   transpose_projection(source);

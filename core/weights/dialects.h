@@ -18,4 +18,11 @@ WeightSource standard_clip(WeightSource source);
 /// Maps each tensor of a UNet from its diffusers name to its original name.
 std::map<std::string, std::string> original_unet_names(const WeightSource& unet);
 
+/// For the VAEs of Qwen-Image, which are Wan's. A video convolution keeps its last time slice,
+/// which is all that one frame meets, and the layers between frames are dropped.
+WeightSource standard_wan_vae(WeightSource source);
+
+/// For Qwen3 and Qwen3-VL: "layers.0" and "visual.blocks.0", without the output layer.
+WeightSource standard_language_model(WeightSource source);
+
 }  // namespace overpaint

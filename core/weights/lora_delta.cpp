@@ -3,6 +3,8 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/einsum.h>
 
+#include <set>
+
 #include "weights/lora_transforms.h"
 
 namespace overpaint {
@@ -142,6 +144,20 @@ Tensor with_delta(const Tensor& weight, const LoraLayer& layer, double strength)
   const Tensor lengths = sum.square().sum({axis == 0 ? 1 : 0, 2}, true).sqrt().add(0x1p-23);
   const Tensor full = sum.mul(stored->read().reshape(lengths.sizes()).div(lengths));
   return weight.lerp(full.view(weight.sizes()), strength);
+}
+
+std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t count,
+                                 int64_t total) {
+  static const std::set<std::string> shared{"down", "alpha", "scale"};
+  static const std::set<std::string> by_row{"up", "up_bias", "magnitude", "dora_scale"};
+  LoraLayer part = layer;
+  for (auto& [role, tensor] : part.parts) {
+    if (shared.contains(role)) continue;
+    if (!by_row.contains(role) || tensor.shape.empty() || tensor.shape[0] != total)
+      return std::nullopt;
+    tensor = tensor.rows(first, count);
+  }
+  return part;
 }
 
 }  // namespace overpaint

@@ -17,4 +17,9 @@ bool delta_fits(const LoraLayer& layer, const Sizes& weight);
 
 at::Tensor with_delta(const at::Tensor& weight, const LoraLayer& layer, double strength);
 
+/// The change to some of the `total` rows of a weight, for a plain LoRA with or without DoRA's
+/// magnitudes for its rows. Returns nullopt for the kinds whose rows cannot be taken apart.
+std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t count,
+                                 int64_t total);
+
 }  // namespace overpaint

@@ -71,6 +71,8 @@ LoraTarget take_target(std::string& name) {
       {"text_encoder_2_", SecondText},
       {"text_encoder_", FirstText},
       // ComfyUI's own names for the text encoders, and then A1111's for SDXL's.
+      {"text_encoders_qwen3_4b_transformer_", FirstText},
+      {"text_encoders_qwen3_8b_transformer_", FirstText},
       {"text_encoders_clip_l_", FirstText},
       {"text_encoders_clip_h_", FirstText},
       {"text_encoders_clip_g_", SecondText},
@@ -121,6 +123,8 @@ void read_peft_settings(const Config& settings, LoraLayer& layer) {
   const std::string owner =
       std::array{"unet.", "text_encoder.", "text_encoder_2."}[static_cast<size_t>(layer.target)];
   const auto setting = [&](const std::string& key) {
+    if (layer.target == LoraTarget::UNet && settings["transformer." + key].present())
+      return settings["transformer." + key];
     return settings[settings[key].present() ? key : owner + key];
   };
   // A LoRA's settings have the first key, and a LoHa's or a LoKr's the second.

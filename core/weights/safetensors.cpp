@@ -80,6 +80,26 @@ Entry read_entry(const fs::path& path, const std::string& name, const Json& fiel
   throw_damaged(path, name + " lacks a proper dtype, shape or data_offsets");
 }
 
+TensorReader reader_of(const std::shared_ptr<const ReadOnlyFile>& file, int64_t data_start,
+                       const Entry& entry) {
+  const auto read_at = [file, start = data_start + entry.begin, type = entry.type->type](
+                           int64_t offset, const Sizes& shape) {
+    const at::Tensor stored = at::empty(shape, type);
+    file->read(start + offset, stored.data_ptr(), static_cast<int64_t>(stored.nbytes()));
+    return stored.to(at::kFloat);
+  };
+  TensorReader reader = [read_at, shape = entry.shape] { return read_at(0, shape); };
+  if (entry.shape.empty() || entry.shape[0] == 0) return reader;
+  reader.rows = [read_at, whole = entry.shape,
+                 row_bytes = (entry.end - entry.begin) / entry.shape[0]](int64_t first,
+                                                                         int64_t count) {
+    Sizes shape = whole;
+    shape[0] = count;
+    return read_at(first * row_bytes, shape);
+  };
+  return reader;
+}
+
 }  // namespace
 
 WeightSource open_safetensors(const fs::path& path) {
@@ -107,12 +127,8 @@ WeightSource open_safetensors(const fs::path& path) {
     if (entry.begin != end)
       throw_damaged(path, "there is a gap or an overlap before " + entry.name);
     end = entry.end;
-    const auto read = [file, entry, data_start] {
-      const at::Tensor stored = at::empty(entry.shape, entry.type->type);
-      file->read(data_start + entry.begin, stored.data_ptr(), entry.end - entry.begin);
-      return stored.to(at::kFloat);
-    };
-    source.add(entry.name, {entry.shape, read, std::string(entry.type->safetensors_name)});
+    source.add(entry.name, {entry.shape, reader_of(file, data_start, entry),
+                            std::string(entry.type->safetensors_name)});
   }
   if (data_start + end > file->size()) throw_truncated(*file, data_start + end);
   if (data_start + end < file->size()) {

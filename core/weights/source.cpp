@@ -2,7 +2,9 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/tensor.h>
 
 #include "base/bytes.h"
 #include "base/errors.h"
@@ -25,6 +27,35 @@ at::Tensor seeded_tensor(const Weight& weight, uint64_t seed) {
 }  // namespace
 
 int64_t StoredTensor::elements() const { return c10::multiply_integers(shape); }
+
+at::Tensor TensorReader::operator()() const { return whole(); }
+
+StoredTensor StoredTensor::rows(int64_t first, int64_t count) const {
+  const auto read_part = [all = *this, first](int64_t offset, int64_t length) {
+    if (all.read.rows) return all.read.rows(first + offset, length);
+    return all.read().reshape(all.shape).narrow(0, first + offset, length).clone();
+  };
+  StoredTensor part{shape, [read_part, count] { return read_part(0, count); }, type,
+                    next_version(version, str("rows from ", first))};
+  part.shape.at(0) = count;
+  if (read.rows) part.read.rows = read_part;
+  return part;
+}
+
+at::Tensor StoredTensor::gather(std::span<const int> indices) const {
+  if (!read.rows)
+    return read().reshape(shape).index_select(
+        0, at::tensor(at::ArrayRef(indices.data(), indices.size())));
+  std::map<int, at::Tensor> known;
+  std::vector<at::Tensor> picked;
+  for (const int index : indices) {
+    if (index < 0 || index >= shape.at(0))
+      throw Error("A table of ", shape[0], " rows has no row ", index, ".");
+    if (!known.contains(index)) known[index] = read.rows(index, 1).reshape({1, -1});
+    picked.push_back(known[index]);
+  }
+  return at::cat(picked);
+}
 
 size_t next_version(size_t version, const std::string& change) {
   return std::hash<std::string>()(std::to_string(version) + change);
@@ -87,6 +118,15 @@ int WeightSource::count_numbered(const std::string& prefix) const {
   int count = 0;
   while (has_prefix(str(prefix, count, "."))) ++count;
   return count;
+}
+
+int WeightSource::count_blocks(const std::string& prefix, int limit) const {
+  const int found = count_numbered(prefix);
+  if (found < 1 || found > limit) {
+    throw InputError("The weights in ", origin, " have ", found, " of ", prefix,
+                     "N, and a model has 1 to ", limit, ".");
+  }
+  return found;
 }
 
 std::string WeightSource::note(const std::string& key) const {

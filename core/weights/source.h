@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 
 #include "base/files.h"
@@ -18,17 +19,35 @@ constexpr size_t kMaxTensors = 100'000;
 
 using Sizes = std::vector<int64_t>;
 
+/// Reads a tensor's values, as a new fp32 tensor on the CPU.
+struct TensorReader {
+  TensorReader() = default;
+  template <class Read>
+    requires(!std::is_same_v<Read, TensorReader>)
+  TensorReader(Read read_whole) : whole(std::move(read_whole)) {}
+
+  at::Tensor operator()() const;
+
+  std::function<at::Tensor()> whole;
+  /// Reads a range of the first axis. It is empty if only the whole tensor can be read.
+  std::function<at::Tensor(int64_t first, int64_t count)> rows;
+};
+
 /// A tensor whose shape is known, and whose values are read on demand.
 struct StoredTensor {
   Sizes shape;
-  /// Returns a new fp32 tensor on the CPU, with as many elements as `shape`.
-  std::function<at::Tensor()> read;
+  /// Gives as many elements as `shape` has.
+  TensorReader read;
   /// The dtype in the file, by its safetensors name, such as "F16".
   std::string type = "F32";
   /// A hash that identifies the values: tensors with equal versions have equal values.
   size_t version = 0;
 
   int64_t elements() const;
+  /// A range of the first axis, as a tensor of its own.
+  StoredTensor rows(int64_t first, int64_t count) const;
+  /// Reads those rows of a matrix, and no others if the file allows that.
+  at::Tensor gather(std::span<const int> indices) const;
 };
 
 /// Returns the version that a tensor has after the edit that `change` describes.
@@ -61,6 +80,8 @@ struct WeightSource {
   int size(const std::string& name, size_t axis) const;
   /// Counts the consecutive prefixes "<prefix>0.", "<prefix>1." and so on that tensors have.
   int count_numbered(const std::string& prefix) const;
+  /// The same, but throws InputError unless there are 1 to `limit`.
+  int count_blocks(const std::string& prefix, int limit) const;
   /// Returns the metadata value for `key`, or "" if there is none.
   std::string note(const std::string& key) const;
 

@@ -60,6 +60,23 @@ std::optional<std::array<int64_t, 2>> scale_block_size(const StoredTensor& weigh
                    "fp16 or bf16 file.");
 }
 
+/// ComfyUI's ConvRot format looks like plain int8, but its weights are rotated. A layer's format is
+/// JSON, in a tensor of bytes or in the file's metadata.
+void refuse_rotated_weights(const WeightSource& source) {
+  constexpr int64_t kMaxFormatBytes = 4096;
+  std::string formats = source.note("_quantization_metadata");
+  for (const auto& [name, tensor] : source.tensors) {
+    if (!name.ends_with(".comfy_quant") || tensor.elements() > kMaxFormatBytes) continue;
+    const at::Tensor bytes = tensor.read().to(at::kByte);
+    formats.append(static_cast<const char*>(bytes.const_data_ptr()), bytes.numel());
+  }
+  std::erase(formats, ' ');
+  if (!contains(formats, R"("convrot":true)")) return;
+  throw InputError("The file ", source.origin,
+                   " is in the int8 ConvRot format, which Overpaint does not read: use the model's "
+                   "fp8 or bf16 file.");
+}
+
 void multiply(WeightSource& source, const std::string& name, const StoredTensor& scale) {
   StoredTensor& weight = source.tensors.at(name);
   const auto block = scale_block_size(weight, scale);
@@ -68,15 +85,19 @@ void multiply(WeightSource& source, const std::string& name, const StoredTensor&
       source.has(layer + "zero_point")) {
     refuse_quantised(source, name);
   }
-  weight.read = [stored = weight, scale, sides = *block] {
-    const at::Tensor matrix = stored.read().reshape({stored.shape[0], -1});
-    at::Tensor factors = scale.read().reshape({divide_up(matrix.size(0), sides[0]), -1});
-    for (int axis = 0; axis < 2; ++axis) {
-      if (factors.size(axis) == 1) continue;
-      factors = factors.repeat_interleave(sides[axis], axis).narrow(axis, 0, matrix.size(axis));
-    }
-    return matrix.mul(factors).reshape(stored.shape);
+  const auto read_rows = [stored = weight, scale, sides = *block](int64_t first, int64_t count) {
+    const StoredTensor part = count == stored.shape[0] ? stored : stored.rows(first, count);
+    const at::Tensor matrix = part.read().reshape({count, -1});
+    at::Tensor factors = scale.read().reshape({divide_up(stored.shape[0], sides[0]), -1});
+    if (factors.size(0) > 1)
+      factors = factors.repeat_interleave(sides[0], 0).narrow(0, first, count);
+    if (factors.size(1) > 1)
+      factors = factors.repeat_interleave(sides[1], 1).narrow(1, 0, matrix.size(1));
+    return matrix.mul(factors).reshape(part.shape);
   };
+  const bool has_rows = static_cast<bool>(weight.read.rows);
+  weight.read = [read_rows, count = weight.shape[0]] { return read_rows(0, count); };
+  if (has_rows) weight.read.rows = read_rows;
   weight.version += scale.version;
   if (holds_integers(weight)) weight.type = "F32";
 }
@@ -84,6 +105,7 @@ void multiply(WeightSource& source, const std::string& name, const StoredTensor&
 }  // namespace
 
 void apply_weight_scales(WeightSource& source) {
+  refuse_rotated_weights(source);
   for (auto entry = source.tensors.begin(); entry != source.tensors.end();) {
     const std::string weight = weight_scaled_by(source, entry->first);
     const bool is_scale = !weight.empty() && source.has(weight);

@@ -44,7 +44,8 @@ class Ops : public QObject {
   void a_file_is_held_to_the_same_rules() {
     const Json sound = graph_to_json(trial_graph());
     QVERIFY(graph_to_json(graph_in(sound)) == sound);
-    for (size_t id = 1; id < sound["nodes"].size(); ++id) {
+    for (size_t id = 0; id < sound["nodes"].size(); ++id) {
+      if (sound["nodes"][id]["op"] == "input") continue;
       for (const auto& [key, value] : {std::pair("inputs", Json::array()),
                                        {"inputs", {0, 0, 0, 0}},
                                        {"shape", {2, 5, 7, 999}}}) {

@@ -42,7 +42,8 @@ std::map<std::string, Emit> product_cases() {
   conv({2, 1, 77, 2050}, 96, kPointwise);
 
   for (const Activation activation :
-       {Activation::Silu, Activation::Gelu, Activation::QuickGelu, Activation::Geglu}) {
+       {Activation::Silu, Activation::Gelu, Activation::QuickGelu, Activation::Geglu,
+        Activation::Swiglu, Activation::TanhGelu, Activation::Tanh, Activation::Sigmoid}) {
     all[str("activation ", static_cast<int>(activation))] = [=](const Builder& net) {
       return net.activate(net.linear(net.input({"x"}, {2, 3, 5, 24}), 150), activation);
     };
@@ -91,8 +92,86 @@ std::map<std::string, Emit> product_cases() {
   return all;
 }
 
+Value exact_input(const Builder& net, Shape shape) {
+  return net.input({.name = "exact", .exact = true}, shape);
+}
+
+/// The norms and gates of the flow families, with and without their optional inputs.
+void add_modulation_cases(std::map<std::string, Emit>& all, const Shape& shape) {
+  const std::string size = join(shape.sizes(), "x");
+  const Shape vector{shape.batch, 1, 1, shape.channels};
+  const auto add =
+      [&](const std::string& name,
+          const std::function<Value(const Builder&, Value x, Value a, Value b)>& emit) {
+        all[str(name, " ", size)] = [=](const Builder& net) {
+          return emit(net, net.input({"x"}, shape), net.input({"a"}, vector),
+                      net.input({"b"}, vector));
+        };
+      };
+  const op::RmsNorm norm{{"weight", {shape.channels}}, 1e-2, true};
+  add("rms norm", [](auto& net, auto x, auto, auto) { return net.silu(net.rms_norm(x, 1e-2)); });
+  add("scaled rms norm", [=](auto& net, auto x, auto a, auto) { return net.emit(norm, {x, a}); });
+  add("modulated rms norm",
+      [=](auto& net, auto x, auto a, auto b) { return net.emit(norm, {x, a, b}); });
+  add("scaled layer norm",
+      [](auto& net, auto x, auto a, auto) { return net.emit(op::AdaLayerNorm{1e-2}, {x, a}); });
+  add("modulated layer norm", [](auto& net, auto x, auto a, auto b) {
+    return net.emit(op::AdaLayerNorm{1e-2}, {x, a, b});
+  });
+  add("gate", [=](auto& net, auto x, auto, auto) {
+    return net.emit(op::Gate{}, {x, net.input({"y"}, shape)});
+  });
+  add("gated residual", [=](auto& net, auto x, auto a, auto) {
+    return net.add_gated(net.input({"y"}, shape), x, a);
+  });
+  add("gated product", [=](auto& net, auto x, auto a, auto) {
+    return net.add_gated(net.input({"y"}, shape), net.linear(x, shape.channels), a);
+  });
+  add("swiglu", [](auto& net, auto x, auto, auto) { return net.swiglu(x, 70, "gate", "up"); });
+  add("join", [](auto& net, auto x, auto a, auto) { return net.join_tokens(x, a); });
+  add("slice", [=](auto& net, auto x, auto, auto) {
+    return net.emit(op::Slice{1, 2}, {x}, {shape.batch, 1, shape.pixels() - 1, 3});
+  });
+  add("transpose", [](auto& net, auto x, auto, auto) { return net.emit(op::Transpose{}, {x}); });
+}
+
+std::map<std::string, Emit> transformer_cases() {
+  std::map<std::string, Emit> all;
+  for (const Shape shape :
+       {Shape{1, 1, 2, 6}, Shape{2, 9, 7, 37}, Shape{2, 5, 14, 1096}, Shape{2, 21, 10, 96}})
+    add_modulation_cases(all, shape);
+  // AMX takes inputs that are a multiple of 32 wide. The deepest of these takes several passes.
+  for (const Shape shape : {Shape{1, 1, 3, 32}, Shape{2, 1, 401, 64}, Shape{1, 1, 70, 4128}}) {
+    all["wide product " + join(shape.sizes(), "x")] = [=](const Builder& net) {
+      return net.activate(net.linear(net.input({"x"}, shape), 600), Activation::Geglu);
+    };
+  }
+  for (const int width : {6, 72, 128}) {
+    const Shape queries{2, 1, 70, int64_t{4} * width};
+    for (const bool halves : {false, true}) {
+      all[str("rotation of ", width, halves ? " by halves" : "")] = [=](const Builder& net) {
+        const auto scale = width == 72 ? std::nullopt : std::optional(net.weight("scale", {width}));
+        return net.emit(
+            op::QkNorm{scale, width, 1e-2, !halves, halves, 3},
+            {net.input({"x"}, queries), exact_input(net, {2, 1, 75, int64_t{2} * width})});
+      };
+    }
+    for (const auto& [keys, masks] : {std::pair(33, 1), {33, 70}, {700, 1}, {700, 70}}) {
+      all[str("masked attention of ", width, " to ", keys, " by ", masks)] =
+          [=, keys = keys, masks = masks](const Builder& net) {
+            const Shape context{2, 1, keys, int64_t{masks == 1 ? 4 : 2} * width};
+            return net.emit(op::MaskedAttention{4},
+                            {net.input({"q"}, queries), net.input({"k"}, context),
+                             net.input({"v"}, context), exact_input(net, {2, 1, masks, 1})});
+          };
+    }
+  }
+  return all;
+}
+
 std::map<std::string, Emit> cases() {
   std::map<std::string, Emit> all = product_cases();
+  all.merge(transformer_cases());
   const auto attention = [&](int64_t queries, int64_t keys, int64_t width, bool causal) {
     all[str("attention ", queries, " to ", keys, " of ", width, causal ? " causal" : "")] =
         [=](const Builder& net) {
@@ -282,7 +361,8 @@ class Kernels : public QObject {
     const cpu::CpuBackend backend({}, {"faulty", &routines, true});
     for (const Node& node : trial_graph().nodes) {
       if (node.as<op::Input>()) continue;
-      QCOMPARE(backend.choose(node) == kReferenceKernel, node.as<op::LayerNorm>() != nullptr);
+      QCOMPARE(backend.choose(node) == kReferenceKernel,
+               node.as<op::LayerNorm>() || node.as<op::AdaLayerNorm>());
     }
   }
 };

@@ -2,9 +2,13 @@ import functools
 import os
 
 import checkpoints
+import flow_models
+import flow_oracle
+import numpy as np
 import pytest
 import seeded
 import torch
+from PIL import Image
 from probe import Probe
 from safetensors.torch import save_file
 
@@ -52,5 +56,52 @@ def save(small_model, tmp_path):
         tensors = {name: x for name, x in tensors.items() if not name.startswith(without)}
         save_file(tensors, tmp_path / "model.safetensors", metadata)
         return tmp_path / "model.safetensors"
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def flow_model(tmp_path_factory):
+    """Returns a seeded diffusers pipeline of a flow family, and the folder that it is saved in."""
+
+    @functools.cache
+    def make(family):
+        pipeline = flow_models.small(family)
+        return pipeline, flow_models.save(pipeline, tmp_path_factory.mktemp(family + "-base"))
+
+    return make
+
+
+@pytest.fixture
+def picture_file(tmp_path):
+    """Saves a picture of smooth blotches, which differs with its name, and returns its path."""
+
+    def save(name, width, height, mode="RGB"):
+        blotches = np.random.default_rng(list(name.encode())).bytes(6 * 6 * len(mode))
+        small = Image.frombytes(mode, (6, 6), blotches)
+        small.resize((width, height), Image.BICUBIC).save(tmp_path / name)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def assert_paints_as(generate, tmp_path):
+    """Runs `generate` in fp32, and compares its picture with a flow pipeline's. Returns the report."""
+
+    def run(pipeline, model, *flags, tolerance=0.1, **changes):
+        settings = {"prompt": "a (red) fox, 夜", "steps": 3, "guidance": 1.5, "seed": 7} | changes
+        if not {"image", "reference"} & settings.keys():
+            settings.setdefault("size", "96x64")
+        expected = flow_oracle.paint(pipeline, settings)
+        if "mask" in settings:
+            settings |= {"mask_blur": 0, "mask_area": "whole"}
+        if "reference" in settings:
+            flags += ("--reference", *settings.pop("reference"))
+        settings = {"dtype": "fp32", "prompt_syntax": "plain"} | settings
+        report = generate(*flags, model=model, **settings)
+        levels = flow_oracle.levels_between(tmp_path / "out.png", expected, settings.get("mask"))
+        assert levels < tolerance
+        return report
 
     return run

@@ -2,13 +2,17 @@
 #include <c10/core/InferenceMode.h>
 
 #include <QCoreApplication>
+#include <QImage>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "base/files.h"
 #include "families/stable_diffusion/checkpoint/inference.h"
 #include "families/stable_diffusion/diffusers_folder.h"
 #include "jobs/engine_state.h"
+#include "media/lanczos.h"
+#include "models/language_encoder.h"
 #include "pipelines/picture_generator.h"
 #include "pipelines/tiled_vae.h"
 #include "settings/settings.h"
@@ -75,6 +79,13 @@ class Probe {
     if (action == "weights") return list_weights(call);
     if (action == "convert") return convert(call);
     const fs::path output = call["output"].text("");
+    if (action == "lanczos") {
+      const Picture picture =
+          from_qimage(read_image(read_picture_file(call["file"].text())), Transparency::Keep);
+      write_file(output, encode_png(resize_lanczos(
+                             picture, {call["width"].integer(), call["height"].integer()})));
+      return {};
+    }
     if (action == "read") {
       auto tensors = open_weights_file(call["file"].text()).tensors;
       save_safetensors(output, tensors);
@@ -110,8 +121,14 @@ class Probe {
 
  private:
   static Json tokenize(const Model& model, const Config& call) {
-    const Tokenizer& tokenizer = model.clip_encoders.at(call["encoder"].integer(0, 0)).tokenizer;
     Json windows = Json::array();
+    if (model.language_encoder) {
+      for (const Config& text : call["texts"].items())
+        windows.push_back(model.language_encoder->tokenizer.encode(text.text()));
+      return windows;
+    }
+    const Tokenizer& tokenizer = model.clip_encoders.at(call["encoder"].integer(0, 0)).tokenizer;
+
     for (const Config& text : call["texts"].items()) {
       const std::vector<int> ids = tokenizer.encode_as_transformers(text.text());
       windows.push_back(tokenizer.window(ids, call["length"].integer()).ids);

@@ -107,13 +107,8 @@ def test_names_equal_an_independent_table(probe, tmp_path, name):
         ("sdxl", {"edm_mean": [1, 4, 1, 1], "edm_std": [1, 4, 1, 1]}, "Playground"),
         ("sdxl", {"edm_vpred.sigma_max": []}, "CosXL"),
         ("sd2", {UNET + "label_emb.0.0.weight": [1280, 2048]}, "unCLIP"),
-        (None, {"double_blocks.0.img_attn.qkv.weight": [9216, 3072]}, "Flux"),
-        (
-            None,
-            {UNET + "joint_blocks.0.x_block.attn.qkv.weight": [4608, 1536]},
-            "Stable Diffusion 3",
-        ),
-        (None, {"lora_unet_double_blocks_0_img_attn_proj.lora_up.weight": [3072, 4]}, "Flux"),
+        (None, {"double_blocks.0.img_mod.lin.weight": [18432, 3072]}, "FLUX.1"),
+        (None, {UNET + "joint_blocks.0.x_block.attn.qkv.weight": [4608, 1536]}, "SD3"),
     ],
 )
 def test_a_look_alike_is_refused_by_name(inspect, real, tmp_path, kind, extra, name):

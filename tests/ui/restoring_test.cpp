@@ -58,7 +58,7 @@ class RestoringTest : public QObject {
       QVERIFY(studio.window.close());
     }
     // Overpaint 0.1 has no such table.
-    Database(data_folder() / "gallery.sqlite", 1, {}).run("DROP TABLE automatic");
+    Database(data_folder() / "gallery.sqlite", Gallery::kVersion, {}).run("DROP TABLE automatic");
     const Studio studio;
     QVERIFY(studio.settle());
     QVERIFY(studio.act("recipe"));

@@ -14,9 +14,17 @@ QString speed_key(const Request& request, const char* stage) {
       .arg(stage, QUrl::toPercentEncoding(text_of(request.model.value_or(""))));
 }
 
+/// Some models count their guidance from 0.
+double passes(const Session& session, Request request) {
+  if (request.guidance && session.description())
+    *request.guidance += 1 - session.description()->guidance_off.value_or(1);
+  return unet_passes(request);
+}
+
 }  // namespace
 
-QString forecast(const Session& session, Request request, QSize picture, bool has_mask) {
+QString forecast(const Session& session, Request request, QSize picture, bool has_mask,
+                 std::optional<int> known_steps) {
   if (!session.description()) return "";
   const bool has_own_steps = request.steps.has_value();
   fill_unset(request, session.description()->defaults);
@@ -25,7 +33,7 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
   // If the user did not set the steps, the engine raises them until at least one runs.
   while (!has_own_steps && steps_run(request) == 0 && request.steps < find_setting("steps").most)
     ++*request.steps;
-  const int steps = steps_run(request);
+  const int steps = known_steps.value_or(steps_run(request));
   if (steps == 0) return QObject::tr("No step would run: raise the strength or the steps.");
   const QString work = steps == request.steps
                            ? text_of(counted(steps, "step"))
@@ -44,7 +52,7 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
                           request.count.value_or(request.batch.value_or(1)));
   return QObject::tr("%1, about %2")
       .arg(work,
-           text_of(duration_text(pixels * (seconds_per_pixel("denoise") * unet_passes(request) +
+           text_of(duration_text(pixels * (seconds_per_pixel("denoise") * passes(session, request) +
                                            seconds_per_pixel("decode")))));
 }
 
@@ -52,7 +60,7 @@ void remember_speed(Session& session, const Request& resolved, const reply::Stag
   const auto pixels =
       static_cast<double>(resolved.size.value().area() * resolved.batch.value_or(1));
   for (const auto& [stage, repeats] :
-       {std::pair("denoise", unet_passes(resolved)), {"decode", 1.0}}) {
+       {std::pair("denoise", passes(session, resolved)), {"decode", 1.0}}) {
     session.preferences.set_number(speed_key(resolved, stage),
                                    seconds_of(stages, stage) / pixels / repeats);
   }

@@ -45,8 +45,7 @@ void Generator::submit_next() {
   job_ = engine_.submit(
       jobs::kGenerate, batch, this, [this, batch](const reply::Generation& generated) {
         Request resolved = generated.settings;
-        resolved.image = batch.image;
-        resolved.mask = batch.mask;
+        copy_pictures(resolved, batch);
         for (size_t index = 0; const Blob& png : generated.attachments) {
           Q_EMIT made({png, nth_picture(resolved, index++), automatic_settings(batch)},
                       generated.stages, running_->artwork.value_or(Artwork()));

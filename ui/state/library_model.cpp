@@ -12,6 +12,7 @@ QString kind_label(const QString& kind) {
   static const QHash<QString, QString> labels{{"checkpoint", QObject::tr("Checkpoint")},
                                               {"lora", "LoRA"},
                                               {"embedding", QObject::tr("Embedding")},
+                                              {"text_encoder", QObject::tr("Text encoder")},
                                               {"vae", "VAE"}};
   return labels.value(kind, QObject::tr("Not usable"));
 }

@@ -46,6 +46,7 @@ KnownFiles known_files(const Session& session) {
   }
   const Request present = session.settings();
   for (const auto& [kind, file] : {std::pair("vae", present.vae),
+                                   {"text_encoder", present.text_encoder},
                                    {"checkpoint", present.refiner},
                                    {"checkpoint", present.model}}) {
     if (file) known[lookup_key(kind, text_of(model_label(*file)))] = text_of(*file);
@@ -68,6 +69,8 @@ void find_files(Provenance& found, const KnownFiles& known) {
   if (settings.upscaler)
     settings.upscaler = source_of("other", "Latent upscaler", *settings.upscaler);
   if (settings.refiner) settings.refiner = source_of("checkpoint", "Refiner", *settings.refiner);
+  if (settings.text_encoder)
+    settings.text_encoder = source_of("text_encoder", "Text encoder", *settings.text_encoder);
   if (settings.vae) settings.vae = source_of("vae", "VAE", *settings.vae);
   for (const auto& [kind, title, list] : {std::tuple("lora", "LoRA", &settings.loras),
                                           {"embedding", "Embedding", &settings.embeddings}}) {
@@ -85,7 +88,7 @@ Json restored_values(const Request& request, const Json& present) {
   Json values = settings_to_json(request);
   for (const Setting& setting : all_settings()) {
     const std::string name(setting.name);
-    if (setting.scope == Scope::Engine || setting.holds<PictureFile>()) values.erase(name);
+    if (setting.scope == Scope::Engine || setting.has_pictures()) values.erase(name);
     if (setting.scope == Scope::Engine && present.contains(name)) values[name] = present[name];
   }
   return values;
@@ -105,7 +108,7 @@ std::optional<Size> remove_inpainting_size(Request& request, const AutomaticSett
 bool has_lost_input(const Request& request) {
   // The engine records these settings only where they had a picture, or a mask, to act on.
   return ((request.strength || request.noise_level) && !request.image) ||
-         (request.mask_area && !request.mask);
+         (request.mask_area && !request.mask) || (request.reference_size && !request.references);
 }
 
 QList<GalleryEntry> results_like(const Request& request, const Gallery& gallery) {

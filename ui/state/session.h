@@ -42,9 +42,13 @@ class Session : public QObject {
   Gallery gallery;
   Queue queue;
   QueueRunner* const runner;
-  /// Returns the request of the Generate button, without its picture and mask. Throws InputError.
+  /// Returns the request of the Generate button, without its pictures. Throws InputError.
   std::function<Request()> picture_request;
   std::function<Artwork()> artwork;
+  /// The Paint page's references; none if the model does not take them.
+  std::function<PictureFiles()> references;
+  /// The published models, once the engine has listed them.
+  reply::Catalogue catalogue;
 
  Q_SIGNALS:
   void described();
@@ -55,6 +59,8 @@ class Session : public QObject {
   /// The user wants a result on the canvas, or wants its settings and input restored.
   void reuse_requested(const overpaint::GeneratedPicture& result);
   void restore_requested(const overpaint::GeneratedPicture& result);
+  /// The user wants to change a result by instruction.
+  void edit_requested(const overpaint::GeneratedPicture& result);
 
  private:
   std::optional<reply::Description> description_;

@@ -38,6 +38,7 @@ bool EditorKeys::eventFilter(QObject* receiver, QEvent* event) {
     if (is_override) event->accept();
     return is_override;
   }
+  if (field->property(kTakesPaste).toBool() && key.matches(QKeySequence::Paste)) return false;
   if (!has_control_or_alt(key) || !is_shortcut(key)) return false;
   commit_typed_number();
   event->setAccepted(!is_override);

@@ -26,4 +26,7 @@ class EditorKeys : public QObject {
 /// Makes the focused spin box accept what was typed, as it would on losing the focus.
 void commit_typed_number();
 
+/// A widget with this property gets Paste while it has the focus, although it is no text field.
+constexpr const char* kTakesPaste = "takes_paste";
+
 }  // namespace overpaint

@@ -13,6 +13,9 @@ ResultActions::ResultActions(Session& session, QWidget* window)
       reuse(make_action(this, "reuse", tr("&Use as picture"), {"Ctrl+U"},
                         tr("Put this result on the canvas, to work on it further"),
                         [this] { Q_EMIT session_.reuse_requested(result_.value()); })),
+      edit(make_action(this, "edit_result", tr("E&dit this picture"), {"Ctrl+Shift+D"},
+                       tr("Make this result the reference, and say what should change"),
+                       [this] { Q_EMIT session_.edit_requested(result_.value()); })),
       restore(make_action(this, "recipe", tr("&Restore its settings and input"), {"Ctrl+Shift+U"},
                           tr("Bring back the settings, picture and mask that made this result"),
                           [this] { Q_EMIT session_.restore_requested(result_.value()); })),
@@ -43,7 +46,7 @@ void ResultActions::set_result(const std::optional<GeneratedPicture>& result,
                                const QList<qint64>& ids) {
   result_ = result;
   ids_ = ids;
-  for (QAction* action : {reuse, restore, export_with_settings, export_pixels})
+  for (QAction* action : {reuse, edit, restore, export_with_settings, export_pixels})
     action->setEnabled(result.has_value());
   for (QAction* action : {star, trash}) action->setEnabled(!ids.isEmpty());
   star->setChecked(session_.gallery.find(ids.value(0)).value_or(GalleryEntry()).starred);

@@ -22,6 +22,7 @@ class ResultActions : public QObject {
   void set_result(const std::optional<GeneratedPicture>& result, const QList<qint64>& ids);
 
   QAction* const reuse;
+  QAction* const edit;
   QAction* const restore;
   QAction* const export_with_settings;
   QAction* const export_pixels;

@@ -145,6 +145,7 @@ void MainWindow::connect_pages() {
   connect(&session_, &Session::prompt_words_requested, this, show_paint);
   connect(&session_, &Session::reuse_requested, this, show_paint);
   connect(&session_, &Session::restore_requested, this, show_paint);
+  connect(&session_, &Session::edit_requested, this, show_paint);
   connect(paint_, &PaintPage::failed, this, show_paint);
   connect(&session_.gallery, &Gallery::failed, this, &MainWindow::show_error);
   connect(&session_.queue, &Queue::failed, this, &MainWindow::show_error);
@@ -196,7 +197,8 @@ void MainWindow::add_menus() {
            {jobs.generate_action, jobs.live_action, jobs.cancel_action, nullptr, seed.new_action,
             seed.lock_action, seed.reuse_action},
            paint_);
-  add_menu(tr("Re&sult"), {result.reuse, result.restore, result.star, result.trash, nullptr});
+  add_menu(tr("Re&sult"),
+           {result.reuse, result.edit, result.restore, result.star, result.trash, nullptr});
   add_menu(tr("Re&sult"),
            {results.compare_action, results.vary_action, results.enlarge_action,
             results.upscale_action, nullptr, results.previous_action, results.next_action},

@@ -6,65 +6,108 @@
 namespace overpaint::cpu {
 namespace {
 
-/// The sizes and strides that all heads share.
-AttentionHead layout(const op::Attention& attention, int64_t key_block, const KernelCall& call) {
-  const at::Tensor& queries = call.inputs[0];
-  const int64_t per_word = 4 / queries.element_size();
-  AttentionHead head{.query_count = queries.size(1) * queries.size(2),
-                     .key_count = call.inputs[1].size(1) * call.inputs[1].size(2),
-                     .width = queries.size(3) / attention.heads,
-                     .stride = queries.size(3),
-                     .causal = attention.causal,
-                     .key_block = key_block};
-  head.key_words = divide_up(head.width, per_word);
-  head.padded_width = round_up(head.width, kTileRows);
-  head.block_words = key_block * head.key_words + head.padded_width * key_block / per_word;
-  return head;
-}
+/// The most memory that packed keys and values take at a time, unless one head needs more.
+constexpr int64_t kPackedKeyBytes = 64 * kMebibyte;
 
-void attend(const op::Attention& attention, int64_t key_block, const Routines& routines,
-            Arena& arena, const KernelCall& call) {
-  const AttentionHead shared = layout(attention, key_block, call);
-  std::vector heads(call.output.size(0) * attention.heads, shared);
-  const int64_t head_words = divide_up(shared.key_count, key_block) * shared.block_words;
-  const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines.panel_width;
-  const int64_t all_scratch = omp_get_max_threads() * scratch_words;
-  const at::Tensor scratch =
-      arena.reserve(4 * (all_scratch + std::ssize(heads) * head_words), at::kInt);
+struct AttentionKernel {
+  op::Attention attention;
+  int64_t key_block;
+  const Routines* routines;
+  /// Null for the vector routines.
+  const AmxRoutines* amx;
+  Arena* arena;
 
-  run_tasks(std::ssize(heads), call.stop, [&](int64_t index) {
-    const auto start = [&](const at::Tensor& tensor) {
-      const int64_t batch_elements = tensor.numel() / tensor.size(0);
-      return element_at(tensor, index / attention.heads * batch_elements +
-                                    index % attention.heads * shared.width);
+  void operator()(const KernelCall& given) const {
+    // Only an attention whose three operands are stacked in one input needs copies.
+    std::vector<at::Tensor> operands = attention_operands(given.inputs);
+    for (at::Tensor& operand : operands) operand = operand.contiguous();
+    const KernelCall call{operands, given.output, given.stop};
+
+    const AttentionHead shared = layout(call);
+    const int64_t key_heads = call.output.size(0) * shared.key_stride / shared.width;
+    const int64_t at_once = std::max<int64_t>(1, kPackedKeyBytes / 4 / packed_words(shared));
+    for (int64_t first = 0; first < key_heads; first += at_once)
+      attend(call, shared, {first, std::min(key_heads, first + at_once)});
+  }
+
+  /// The sizes and strides that all heads share.
+  AttentionHead layout(const KernelCall& call) const {
+    const at::Tensor& queries = call.inputs[0];
+    const at::Tensor& keys = call.inputs[1];
+    const int64_t per_word = 4 / queries.element_size();
+    const int64_t tile_rows = amx ? kAmxBlock : kTileRows;
+    AttentionHead head{.query_count = queries.size(1) * queries.size(2),
+                       .key_count = keys.size(1) * keys.size(2),
+                       .width = queries.size(3) / attention.heads,
+                       .stride = queries.size(3),
+                       .key_stride = keys.size(3),
+                       .causal = attention.causal};
+    head.key_block = std::min(key_block, round_up(head.key_count, tile_rows));
+    head.padded_width = round_up(head.width, tile_rows);
+    head.key_words = divide_up(amx ? head.padded_width : head.width, per_word);
+    head.block_words =
+        head.key_block * head.key_words + head.padded_width * head.key_block / per_word;
+    return head;
+  }
+
+  static int64_t packed_words(const AttentionHead& head) {
+    return divide_up(head.key_count, head.key_block) * head.block_words;
+  }
+
+  /// Runs the heads of queries that read those heads of keys, counted through the whole batch.
+  void attend(const KernelCall& call, const AttentionHead& shared, Range key_heads) const {
+    const int64_t count = key_heads.end - key_heads.begin;
+    const int64_t group = shared.stride / shared.key_stride;
+    const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines->panel_width;
+    const int64_t all_scratch = omp_get_max_threads() * scratch_words;
+    const at::Tensor scratch =
+        arena->reserve(4 * (all_scratch + count * packed_words(shared)), at::kInt);
+    const auto start = [&](const at::Tensor& tensor, int64_t head) {
+      const int64_t heads = tensor.size(3) / shared.width;
+      return element_at(
+          tensor, head / heads * (tensor.numel() / tensor.size(0)) + head % heads * shared.width);
     };
-    AttentionHead& head = heads[index];
-    head.queries = start(call.inputs[0]);
-    head.keys = start(call.inputs[1]);
-    head.values = start(call.inputs[2]);
-    head.output = start(call.output);
-    head.packed = static_cast<Word*>(element_at(scratch, all_scratch + index * head_words));
-    std::fill_n(head.packed, head_words, 0);
-    routines.pack_keys(head);
-  });
 
-  const int64_t blocks = divide_up(shared.query_count, routines.panel_width);
-  run_tasks(std::ssize(heads) * blocks, call.stop, [&](int64_t task) {
-    routines.attend(heads[task / blocks], task % blocks * routines.panel_width,
-                    static_cast<Word*>(element_at(scratch, omp_get_thread_num() * scratch_words)));
-  });
-}
+    std::vector heads(count, shared);
+    run_tasks(count, call.stop, [&](int64_t index) {
+      AttentionHead& head = heads[index];
+      head.keys = start(call.inputs[1], key_heads.begin + index);
+      head.values = start(call.inputs[2], key_heads.begin + index);
+      head.packed =
+          static_cast<Word*>(element_at(scratch, all_scratch + index * packed_words(shared)));
+      std::fill_n(head.packed, packed_words(shared), 0);
+      routines->pack_keys(head);
+    });
+
+    const int64_t blocks = divide_up(shared.query_count, routines->panel_width);
+    run_tasks(count * group * blocks, call.stop, [&](int64_t task) {
+      AttentionHead head = heads[task / blocks / group];
+      const int64_t query_head = key_heads.begin * group + task / blocks;
+      head.queries = start(call.inputs[0], query_head);
+      head.output = start(call.output, query_head);
+      if (call.inputs.size() > 3) {
+        const at::Tensor& counts = call.inputs[3];
+        head.visible_keys =
+            counts.const_data_ptr<float>() + query_head / attention.heads * counts.size(2);
+        head.visible_step = counts.size(2) > 1 ? 1 : 0;
+      }
+      auto* own_scratch =
+          static_cast<Word*>(element_at(scratch, omp_get_thread_num() * scratch_words));
+      (amx ? amx->attend : routines->attend)(head, task % blocks * routines->panel_width,
+                                             own_scratch);
+    });
+  }
+};
 
 }  // namespace
 
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block) {
-  return [attention, key_block, &routines = binding.routines,
-          &scratch = binding.scratch](const KernelCall& call) {
-    // Only a graph that was compiled for a GPU stacks the three operands, and so needs copies.
-    std::vector<at::Tensor> operands = attention_operands(call.inputs);
-    for (at::Tensor& operand : operands) operand = operand.contiguous();
-    attend(attention, key_block, routines, scratch, {operands, call.output, call.stop});
-  };
+  return AttentionKernel{attention, key_block, &binding.routines, nullptr, &binding.scratch};
+}
+
+Kernel amx_attention_kernel(const op::Attention& attention, const Binding& binding,
+                            int64_t key_block) {
+  return AttentionKernel{attention, key_block, &binding.routines, binding.amx, &binding.scratch};
 }
 
 }  // namespace overpaint::cpu

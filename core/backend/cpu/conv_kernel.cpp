@@ -9,10 +9,14 @@
 namespace overpaint::cpu {
 namespace {
 
-enum class ConvMethod : uint8_t { Direct, Winograd };
+enum class ConvMethod : uint8_t { Direct, Winograd, Amx };
 
 /// The direct kernel quantises this much of its input at a time, so that it stays in the cache.
 constexpr int64_t kBandBytes = 4 * kMebibyte;
+/// AMX packs this much of its input at a time. Each band reads all of the weights again.
+constexpr int64_t kAmxBandBytes = 48 * kMebibyte;
+/// How many panels share one pass over AMX's rows. Their sums stay in the second-level cache.
+constexpr int64_t kAmxPanels = 8;
 
 /// Splits `rows` evenly into blocks of at most `most`, and rounds their size up to whole tiles.
 int64_t block_size(int64_t rows, int64_t most) {
@@ -40,6 +44,7 @@ class ConvKernel {
         method_(method),
         block_(block),
         routines_(&binding.routines),
+        amx_(binding.amx),
         scratch_(&binding.scratch),
         weights_(conv, binding),
         zeros_(at::zeros({conv.weight.shape[1] + routines_->panel_width}, at::kInt)) {}
@@ -50,6 +55,8 @@ class ConvKernel {
     const int64_t rows = input.size(0) * conv.height * conv.width;
     if (method_ == ConvMethod::Winograd) {
       run_winograd(conv, input.size(0), call.stop);
+    } else if (method_ == ConvMethod::Amx) {
+      run_amx(conv, rows, call.stop);
     } else if (weights_.are_integers()) {
       run_in_bands(conv, rows, call.stop);
     } else {
@@ -103,6 +110,41 @@ class ConvKernel {
     });
   }
 
+  void run_amx(const Convolution& raw, int64_t rows, const std::stop_token& stop) const {
+    const int64_t threads = omp_get_max_threads();
+    const int64_t words = raw.tap_words;
+    const int64_t block_rows = round_up(divide_up(rows, divide_up(rows, block_)), kAmxBlock);
+    const int64_t band_rows =
+        block_rows *
+        std::clamp<int64_t>(kAmxBandBytes / 4 / words / block_rows, 1, divide_up(rows, block_rows));
+    const int64_t sum_floats = block_rows * kAmxPanels * routines_->panel_width;
+    const at::Tensor scratch =
+        scratch_->reserve(4 * (threads * sum_floats + band_rows * words), at::kFloat);
+    auto* packed = static_cast<Word*>(element_at(scratch, threads * sum_floats));
+
+    Convolution conv = raw;
+    conv.input = packed;
+    for (conv.first_pixel = 0; conv.first_pixel < rows; conv.first_pixel += band_rows) {
+      const int64_t count = std::min(band_rows, rows - conv.first_pixel);
+      run_tasks(divide_up(count, kAmxBlock), stop, [&](int64_t task) {
+        const int64_t row = task * kAmxBlock;
+        amx_->pack_rows({raw.input + (conv.first_pixel + row) * words, packed + row * words,
+                         std::min(kAmxBlock, count - row), raw.input_channels});
+      });
+      const int64_t blocks = divide_up(count, block_rows);
+      const int64_t panels = weights_.panels();
+      const int64_t groups =
+          std::clamp(divide_up(2 * threads, blocks), divide_up(panels, kAmxPanels), panels);
+      run_tasks(groups * blocks, stop, [&](int64_t task) {
+        const int64_t first = conv.first_pixel + task % blocks * block_rows;
+        const int64_t group = task / blocks;
+        amx_->multiply(conv, {first, std::min(rows, first + block_rows)},
+                       {panels * group / groups, panels * (group + 1) / groups},
+                       scratch.data_ptr<float>() + omp_get_thread_num() * sum_floats);
+      });
+    }
+  }
+
   void run_winograd(const Convolution& conv, int64_t batch, const std::stop_token& stop) const {
     const int64_t patches =
         batch * divide_up(conv.height, kPatchSide) * divide_up(conv.width, kPatchSide);
@@ -143,7 +185,8 @@ class ConvKernel {
                      .output = call.output.data_ptr(),
                      .channels = call.output.size(3),
                      .addend = adds ? call.inputs[1].const_data_ptr() : nullptr,
-                     .addend_per_batch = adds && call.inputs[1].numel() != call.output.numel()};
+                     .addend_per_batch = adds && call.inputs[1].numel() != call.output.numel(),
+                     .gate = call.inputs.size() > 2 ? call.inputs[2].const_data_ptr() : nullptr};
     weights_.attach(conv);
     return conv;
   }
@@ -152,6 +195,7 @@ class ConvKernel {
   ConvMethod method_;
   int64_t block_;
   const Routines* routines_;
+  const AmxRoutines* amx_;
   Arena* scratch_;
   ConvWeights weights_;
   at::Tensor zeros_;
@@ -163,12 +207,20 @@ bool winograd_can_run(const op::Conv& conv) {
   return conv.is_same_3x3() && conv.activation == Activation::None;
 }
 
+bool amx_can_run(const op::Conv& conv) {
+  return conv.is_linear() && conv.weight.shape[1] % kAmxBlock == 0;
+}
+
 Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block) {
   return ConvKernel(conv, ConvMethod::Direct, block, binding);
 }
 
 Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block) {
   return ConvKernel(conv, ConvMethod::Winograd, block, binding);
+}
+
+Kernel amx_kernel(const op::Conv& conv, const Binding& binding, int64_t block) {
+  return ConvKernel(conv, ConvMethod::Amx, block, binding);
 }
 
 }  // namespace overpaint::cpu

@@ -76,7 +76,7 @@ Tensor pad_to_multiple(const Tensor& x, int64_t axis, int64_t multiple) {
 ConvWeights::Layout::Layout(const op::Conv& conv, const Binding& binding)
     : integers(binding.precision == Precision::Int16 ||
                (binding.precision == Precision::Bf16 && winograd_can_run(conv))),
-      gated(conv.activation == Activation::Geglu),
+      gated(is_gated(conv.activation)),
       width(binding.routines.panel_width),
       panels(divide_up(conv.weight.shape[0], width)),
       taps(int64_t{conv.kernel} * conv.kernel),

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "backend/copy_kernels.h"
 #include "backend/cpu/kernels.h"
 #include "backend/fast_kernel.h"
 #include "backend/kernel_check.h"
@@ -14,10 +15,13 @@ using Kernels = std::vector<FastKernel<Binding>>;
 /// The CPU's kernels for each op, with the likeliest to be fastest first.
 struct KernelTable {
   const Shape& shape;
+  bool has_amx;
 
   /// These ops run on the reference kernel.
-  template <
-      OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick> Kind>
+  template <OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick,
+                  op::Parameter, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
+                  op::Unpatchify, op::AverageDown, op::RepeatUp>
+                Kind>
   Kernels operator()(const Kind&) const {
     return {};
   }
@@ -25,6 +29,11 @@ struct KernelTable {
   Kernels operator()(const op::Conv& conv) const {
     Kernels kernels{
         {"direct", std::bind_front(direct_kernel, std::cref(conv)), {kMaxBlockRows, 48, 96}}};
+    if (has_amx && amx_can_run(conv)) {
+      // A few rows are bound by reading the weights, and would be padded to a whole block.
+      kernels.insert(shape.rows() > kTileRows ? kernels.begin() : kernels.end(),
+                     {"amx", std::bind_front(amx_kernel, std::cref(conv)), {384, 128, 256, 512}});
+    }
     if (!winograd_can_run(conv)) return kernels;
     // Winograd's transforms cost more than they save unless enough patches and channels share them.
     const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
@@ -36,7 +45,17 @@ struct KernelTable {
   }
 
   Kernels operator()(const op::Attention& attention) const {
-    return {{"blocked_attention", std::bind_front(attention_kernel, attention), {96, 48, 192}}};
+    Kernels kernels{
+        {"blocked_attention", std::bind_front(attention_kernel, attention), {96, 48, 192}}};
+    if (has_amx)
+      kernels.insert(
+          kernels.begin(),
+          {"amx_attention", std::bind_front(amx_attention_kernel, attention), {192, 64, 128}});
+    return kernels;
+  }
+
+  Kernels operator()(const op::MaskedAttention& attention) const {
+    return (*this)(op::Attention{attention.heads});
   }
 
   Kernels operator()(const op::GroupNorm& norm) const {
@@ -47,12 +66,39 @@ struct KernelTable {
     return {{"layer_norm", [&](const Binding& to, int) { return layer_norm_kernel(norm, to); }}};
   }
 
+  Kernels operator()(const op::RmsNorm& norm) const {
+    return {{"rms_norm", [&](const Binding& to, int) { return rms_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::AdaLayerNorm& norm) const {
+    return {{"ada_layer_norm",
+             [&](const Binding& to, int) { return ada_layer_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::QkNorm& norm) const {
+    return {{"qk_norm", [&](const Binding& to, int) { return qk_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::Gate&) const {
+    return {{"gate", [](const Binding& to, int) { return gate_kernel(to); }}};
+  }
+
+  Kernels operator()(const op::JoinTokens&) const {
+    return {{"join_tokens", [](const Binding&, int) { return join_tokens_kernel(); }}};
+  }
+
+  Kernels operator()(const op::Slice& slice) const {
+    return {{"slice", [&](const Binding&, int) { return slice_kernel(slice); }}};
+  }
+
   Kernels operator()(const op::Concat&) const {
     return {{"concat", [](const Binding&, int) { return concat_kernel(); }}};
   }
 };
 
-Kernels kernels_for(const Node& node) { return std::visit(KernelTable{node.shape}, node.op); }
+Kernels kernels_for(const Node& node, const AmxRoutines* amx) {
+  return std::visit(KernelTable{node.shape, amx != nullptr}, node.op);
+}
 
 }  // namespace
 
@@ -60,21 +106,24 @@ CpuBackend::CpuBackend(const Target& target, const InstructionSet& instructions)
     : Backend(target),
       hardware_(std::string("cpu ").append(instructions.name)),
       routines_(target.precision == Precision::Bf16 ? instructions.routines->bf16
-                                                    : instructions.routines->fp32) {
+                                                    : instructions.routines->fp32),
+      amx_(target.precision == Precision::Bf16 ? instructions.amx : nullptr) {
   check_kernels(trial_graph());
+  // AMX takes only widths that are whole blocks.
+  if (amx_) check_kernels(trial_graph(3 * kAmxBlock, 2 * kAmxBlock));
 }
 
 std::string CpuBackend::conditions() const {
   return str(Backend::conditions(), ", ", counted(omp_get_max_threads(), "thread"));
 }
 
-Texts CpuBackend::candidates(const Node& node) const { return names_of(kernels_for(node)); }
+Texts CpuBackend::candidates(const Node& node) const { return names_of(kernels_for(node, amx_)); }
 
 Kernel CpuBackend::bind_fast(const Node& node, std::string_view kernel,
                              PackedWeights& weights) const {
   const at::ScalarType type = tensor_options(target()).dtype().toScalarType();
-  return bind_named(kernels_for(node), kernel,
-                    {routines_, target().precision, type, weights, scratch_});
+  return bind_named(kernels_for(node, amx_), kernel,
+                    {routines_, target().precision, type, weights, scratch_, amx_});
 }
 
 }  // namespace overpaint::cpu

@@ -22,6 +22,7 @@ class CpuBackend final : public Backend {
 
   std::string hardware_;
   const Routines& routines_;
+  const AmxRoutines* amx_;
   mutable Arena scratch_;
 };
 

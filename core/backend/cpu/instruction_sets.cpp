@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace overpaint::cpu {
 
@@ -14,8 +15,10 @@ std::span<const InstructionSet> instruction_sets() {
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   static const bool vnni = avx512 && __builtin_cpu_supports("avx512vnni");
   static const bool bf16 = vnni && __builtin_cpu_supports("avx512bf16");
-  static const std::array<InstructionSet, 5> sets{
-      {{"avx512_bf16", &kAvx512Bf16Routines, bf16, true},
+  static const bool amx = bf16 && enable_amx();
+  static const std::array<InstructionSet, 6> sets{
+      {{"amx", &kAvx512Bf16Routines, amx, true, &kAmxRoutines},
+       {"avx512_bf16", &kAvx512Bf16Routines, bf16, true},
        {"avx512_vnni", &kAvx512VnniRoutines, vnni},
        {"avx512", &kAvx512Routines, avx512},
        {"avx2", &kAvx2Routines, avx2},

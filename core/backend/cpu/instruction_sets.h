@@ -14,6 +14,8 @@ struct InstructionSet {
   bool available = false;
   /// True if bf16 is faster than fp32, and not merely emulated.
   bool native_bf16 = false;
+  /// Null without a matrix unit.
+  const AmxRoutines* amx = nullptr;
 };
 
 /// Every instruction set that the program was built for, the fastest first.

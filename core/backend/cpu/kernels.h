@@ -13,16 +13,27 @@ struct Binding {
   at::ScalarType type;
   PackedWeights& weights;
   Arena& scratch;
+  /// Null unless the precision is bf16 and the processor has a matrix unit.
+  const AmxRoutines* amx;
 };
 
 bool winograd_can_run(const op::Conv& conv);
+bool amx_can_run(const op::Conv& conv);
 
 /// `block` is how many rows, or patches, share one pass over the weights.
 Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
 Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
+Kernel amx_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
+/// These two also run an op::MaskedAttention, whose mask is the call's fourth input.
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block);
+Kernel amx_attention_kernel(const op::Attention& attention, const Binding& binding,
+                            int64_t key_block);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
+Kernel rms_norm_kernel(const op::RmsNorm& norm, const Binding& binding);
+Kernel ada_layer_norm_kernel(const op::AdaLayerNorm& norm, const Binding& binding);
+Kernel qk_norm_kernel(const op::QkNorm& norm, const Binding& binding);
+Kernel gate_kernel(const Binding& binding);
 Kernel concat_kernel();
 
 inline void* element_at(const at::Tensor& tensor, int64_t index) {

@@ -1,4 +1,6 @@
 // The kernels that pass over their rows once or twice, and are bound by memory.
+#include <ATen/ops/ones.h>
+
 #include "backend/cpu/kernels.h"
 #include "base/numbers.h"
 
@@ -40,6 +42,27 @@ struct Blocks {
   int64_t per_batch;
   int64_t count;
 };
+
+/// A norm's factors and biases in fp32, with a row for each batch entry. The call's inputs after
+/// the first modulate them.
+struct Modulation {
+  Modulation(const Tensor& scale, const KernelCall& call) {
+    const std::array<int64_t, 2> sizes{call.output.size(0), call.output.size(3)};
+    const auto vectors = [&](size_t input) {
+      return input < call.inputs.size() ? call.inputs[input].view(sizes).to(at::kFloat)
+                                        : scale.new_zeros(sizes);
+    };
+    factors = vectors(1).add(1).mul_(scale);
+    biases = vectors(2);
+  }
+
+  Tensor factors;
+  Tensor biases;
+};
+
+const float* row_of(const Tensor& vectors, int64_t row) {
+  return vectors.const_data_ptr<float>() + row * vectors.size(1);
+}
 
 struct GroupNormKernel {
   op::GroupNorm norm;
@@ -126,6 +149,67 @@ Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding) {
     run_tasks(blocks.count, call.stop, [&](int64_t block) {
       routines.layer_norm(blocks[block], scale.const_data_ptr<float>(),
                           bias.const_data_ptr<float>(), epsilon);
+    });
+  };
+}
+
+Kernel rms_norm_kernel(const op::RmsNorm& norm, const Binding& binding) {
+  return [norm, &routines = binding.routines,
+          scale = load_fp32(norm.scale, binding)](const KernelCall& call) {
+    const Blocks blocks(call);
+    const Modulation modulation(norm.zero_centred ? scale.add(1) : scale, call);
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      const int64_t batch = block / blocks.per_batch;
+      routines.rms_norm(blocks[block], row_of(modulation.factors, batch),
+                        row_of(modulation.biases, batch), static_cast<float>(norm.epsilon),
+                        norm.silu);
+    });
+  };
+}
+
+Kernel ada_layer_norm_kernel(const op::AdaLayerNorm& norm, const Binding& binding) {
+  return [norm, &routines = binding.routines](const KernelCall& call) {
+    const Blocks blocks(call);
+    const Modulation modulation(at::ones({1}), call);
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      const int64_t batch = block / blocks.per_batch;
+      routines.layer_norm(blocks[block], row_of(modulation.factors, batch),
+                          row_of(modulation.biases, batch), static_cast<float>(norm.epsilon));
+    });
+  };
+}
+
+Kernel qk_norm_kernel(const op::QkNorm& norm, const Binding& binding) {
+  return
+      [norm, &routines = binding.routines,
+       stored = norm.scale ? load_fp32(*norm.scale, binding) : Tensor()](const KernelCall& call) {
+        const Blocks blocks(call);
+        const Tensor scale = norm.scale && norm.zero_centred ? stored.add(1) : stored;
+        run_tasks(blocks.count, call.stop, [&](int64_t block) {
+          HeadNorm head{norm.head_width, norm.scale ? scale.const_data_ptr<float>() : nullptr,
+                        nullptr, static_cast<float>(norm.epsilon), norm.rotates_halves};
+          if (call.inputs.size() > 1) {
+            const Tensor& table = call.inputs[1];
+            const int64_t row = block / blocks.per_batch * table.size(2) + norm.first_token +
+                                blocks.range(block).begin % blocks.pixels;
+            head.rotations = table.const_data_ptr<float>() + row * table.size(3);
+          }
+          routines.qk_norm(blocks[block], head);
+        });
+      };
+}
+
+Kernel gate_kernel(const Binding& binding) {
+  return [&routines = binding.routines](const KernelCall& call) {
+    const Blocks blocks(call);
+    const bool is_vector = call.inputs[1].sizes() != call.output.sizes();
+    run_tasks(blocks.count, call.stop, [&](int64_t block) {
+      const int64_t first = blocks.range(block).begin * blocks.channels;
+      routines.gate(blocks[block],
+                    element_at(call.inputs[1],
+                               is_vector ? block / blocks.per_batch * blocks.channels : first),
+                    is_vector ? 0 : blocks.channels,
+                    call.inputs.size() > 2 ? element_at(call.inputs[2], first) : nullptr);
     });
   };
 }

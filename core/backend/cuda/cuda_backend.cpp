@@ -1,5 +1,6 @@
 #include "backend/cuda/cuda_backend.h"
 
+#include "backend/copy_kernels.h"
 #include "backend/cuda/tiles.h"
 #include "backend/kernel_check.h"
 
@@ -23,8 +24,10 @@ struct KernelTable {
   bool has_wgmma;
 
   /// These ops run on the reference kernel.
-  template <
-      OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick> Kind>
+  template <OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick,
+                  op::Parameter, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
+                  op::Unpatchify, op::AverageDown, op::RepeatUp>
+                Kind>
   Kernels operator()(const Kind&) const {
     return {};
   }
@@ -37,7 +40,9 @@ struct KernelTable {
       return hopper_conv_kernel(conv, tilings.at(rank), to);
     };
     Kernels kernels;
-    if (has_wgmma && hopper::can_convolve(conv)) kernels.push_back({"wgmma", wgmma, ranks});
+    const bool has_gate = node.inputs.size() > 2;
+    if (has_wgmma && !has_gate && hopper::can_convolve(conv))
+      kernels.push_back({"wgmma", wgmma, ranks});
     if (conv.is_linear()) {
       kernels.push_back({"cublaslt", std::bind_front(matmul_kernel, std::cref(conv)), ranks});
     } else {
@@ -46,16 +51,16 @@ struct KernelTable {
     return kernels;
   }
 
-  Kernels operator()(const op::Attention& attention) const {
+  /// LibTorch's kernels for this attention. Its FlashAttention takes no mask.
+  Kernels sdpa_kernels(int64_t head, bool has_mask) const {
     const auto sdpa = [&](const char* name, Sdpa method) -> FastKernel<Binding> {
       return {name, [&own = node, method](const Binding& to, int) {
                 return sdpa_kernel(own, method, to);
               }};
     };
-    const int64_t head = node.shape.channels / attention.heads;
     const bool data_centre = capability / 10 == 9 || capability / 10 == 10;
     Kernels kernels;
-    if (!is_fp32 && capability >= 80 && head <= 256)
+    if (!is_fp32 && !has_mask && capability >= 80 && head <= 256)
       kernels.push_back(sdpa("flash_sdpa", Sdpa::Flash));
     if (head % 8 == 0) kernels.push_back(sdpa("efficient_sdpa", Sdpa::Efficient));
     if (!is_fp32 && data_centre && head % 8 == 0 && head <= 128) {
@@ -63,6 +68,16 @@ struct KernelTable {
       const bool is_long = node.shape.pixels() >= 1024;
       kernels.insert(is_long ? kernels.begin() : kernels.end(), sdpa("cudnn_sdpa", Sdpa::Cudnn));
     }
+    return kernels;
+  }
+
+  Kernels operator()(const op::MaskedAttention& attention) const {
+    return sdpa_kernels(node.shape.channels / attention.heads, true);
+  }
+
+  Kernels operator()(const op::Attention& attention) const {
+    const int64_t head = node.shape.channels / attention.heads;
+    Kernels kernels = sdpa_kernels(head, false);
     if (has_wgmma && !attention.causal && std::ranges::count(hopper::kHeadWidths, head) > 0) {
       const auto bind = [&](const Binding& to, int) {
         return hopper_attention_kernel(attention, to);
@@ -81,6 +96,31 @@ struct KernelTable {
 
   Kernels operator()(const op::LayerNorm& norm) const {
     return {{"layer_norm", [&](const Binding& to, int) { return layer_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::RmsNorm& norm) const {
+    return {{"rms_norm", [&](const Binding& to, int) { return rms_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::AdaLayerNorm& norm) const {
+    return {{"ada_layer_norm",
+             [&](const Binding& to, int) { return ada_layer_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::QkNorm& norm) const {
+    return {{"qk_norm", [&](const Binding& to, int) { return qk_norm_kernel(norm, to); }}};
+  }
+
+  Kernels operator()(const op::Gate&) const {
+    return {{"gate", [](const Binding& to, int) { return gate_kernel(to); }}};
+  }
+
+  Kernels operator()(const op::JoinTokens&) const {
+    return {{"join_tokens", [](const Binding&, int) { return join_tokens_kernel(); }}};
+  }
+
+  Kernels operator()(const op::Slice& slice) const {
+    return {{"slice", [&](const Binding&, int) { return slice_kernel(slice); }}};
   }
 
   Kernels operator()(const op::Concat&) const {

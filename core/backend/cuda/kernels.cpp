@@ -31,7 +31,9 @@ Epilogue epilogue_of(const op::Conv& conv, const Tensor& sums, const Tensor& bia
           conv.activation,
           address_of(addend),
           addend.defined() && addend.sizes() != call.output.sizes(),
-          conv.upsample ? static_cast<int>(call.output.size(2)) : 0};
+          conv.upsample ? static_cast<int>(call.output.size(2)) : 0,
+          address_of_input(call, 2),
+          true};
 }
 
 /// Two of three neighbours in the enlarged picture are one pixel of the small one.
@@ -66,6 +68,10 @@ Tensor Binding::window_of(const op::Conv& conv) const {
 
 const void* address_of(const Tensor& x) { return x.defined() ? x.const_data_ptr() : nullptr; }
 
+const void* address_of_input(const KernelCall& call, size_t index) {
+  return index < call.inputs.size() ? address_of(call.inputs[index]) : nullptr;
+}
+
 Element element_of(const Tensor& x) {
   if (x.scalar_type() == at::kFloat) return Element::Fp32;
   return x.scalar_type() == at::kHalf ? Element::Fp16 : Element::Bf16;
@@ -89,7 +95,8 @@ Kernel matmul_kernel(const op::Conv& conv, const Binding& binding, int rank) {
           bias = binding.bias_of(conv)](const KernelCall& call) {
     const Tensor input = call.inputs[0].flatten(0, 2);
     const Tensor addend = addend_of(call);
-    if (conv.activation == Activation::None &&
+    const bool has_gate = call.inputs.size() > 2;
+    if (conv.activation == Activation::None && !has_gate &&
         (!addend.defined() || addend.sizes() == call.output.sizes())) {
       gpu->multiply({input, weight, bias, addend.defined() ? addend.flatten(0, 2) : addend,
                      call.output.flatten(0, 2), rank});
@@ -119,6 +126,14 @@ Kernel concat_kernel(const Binding& binding) {
   return [gpu = &binding.gpu](const KernelCall& call) {
     gpu->launch(Concat{rows_of(call.inputs[0], call.output), address_of(call.inputs[1]),
                        static_cast<int>(call.inputs[0].size(3))});
+  };
+}
+
+Kernel gate_kernel(const Binding& binding) {
+  return [gpu = &binding.gpu](const KernelCall& call) {
+    gpu->launch(Epilogue{rows_of(call.inputs[0], call.output), nullptr, Activation::None,
+                         address_of_input(call, 2), false, 0, address_of(call.inputs[1]),
+                         call.inputs[1].sizes() != call.output.sizes()});
   };
 }
 

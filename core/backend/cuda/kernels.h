@@ -20,6 +20,8 @@ struct Binding {
 
 /// Null for an undefined tensor.
 const void* address_of(const at::Tensor& x);
+/// The address of a call's input, or null if it has no such input.
+const void* address_of_input(const KernelCall& call, size_t index);
 Element element_of(const at::Tensor& x);
 Rows rows_of(const at::Tensor& input, const at::Tensor& output);
 /// A convolution's second input, or an undefined tensor.
@@ -32,11 +34,15 @@ void convolve_in_bands(Gpu& gpu, const GpuConvolution& work, int64_t most_elemen
 Kernel matmul_kernel(const op::Conv& conv, const Binding& binding, int rank);
 Kernel conv_kernel(const op::Conv& conv, const Binding& binding);
 Kernel concat_kernel(const Binding& binding);
+Kernel gate_kernel(const Binding& binding);
 
 /// False for groups too wide for one block of threads.
 bool can_normalise_groups(const op::GroupNorm& norm, const Shape& shape, Element element);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding, int split_pixels);
 Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding);
+Kernel rms_norm_kernel(const op::RmsNorm& norm, const Binding& binding);
+Kernel ada_layer_norm_kernel(const op::AdaLayerNorm& norm, const Binding& binding);
+Kernel qk_norm_kernel(const op::QkNorm& norm, const Binding& binding);
 
 /// LibTorch's implementations of attention, in the order that it prefers them. All keep the scores
 /// in fp32, so SD 2.1's do not overflow.

@@ -71,4 +71,41 @@ Kernel layer_norm_kernel(const op::LayerNorm& norm, const Binding& binding) {
       };
 }
 
+Kernel rms_norm_kernel(const op::RmsNorm& norm, const Binding& binding) {
+  return [norm, gpu = &binding.gpu, weight = binding.plain(norm.scale)](const KernelCall& call) {
+    gpu->launch(ModulatedNorm{rows_of(call.inputs[0], call.output), address_of(weight),
+                              norm.zero_centred ? 1.F : 0.F, address_of_input(call, 1),
+                              address_of_input(call, 2), static_cast<float>(norm.epsilon), false,
+                              norm.silu});
+  };
+}
+
+Kernel ada_layer_norm_kernel(const op::AdaLayerNorm& norm, const Binding& binding) {
+  return [norm, gpu = &binding.gpu](const KernelCall& call) {
+    gpu->launch(ModulatedNorm{rows_of(call.inputs[0], call.output), nullptr, 0,
+                              address_of_input(call, 1), address_of_input(call, 2),
+                              static_cast<float>(norm.epsilon), true, false});
+  };
+}
+
+Kernel qk_norm_kernel(const op::QkNorm& norm, const Binding& binding) {
+  return [norm, gpu = &binding.gpu,
+          weight = norm.scale ? binding.plain(*norm.scale) : at::Tensor()](const KernelCall& call) {
+    QkNorm work{rows_of(call.inputs[0], call.output),
+                norm.head_width,
+                address_of(weight),
+                norm.zero_centred ? 1.F : 0.F,
+                static_cast<float>(norm.epsilon),
+                nullptr,
+                0,
+                norm.rotates_halves};
+    if (call.inputs.size() > 1) {
+      const at::Tensor& table = call.inputs[1];
+      work.rotations = table.const_data_ptr<float>() + norm.first_token * table.size(3);
+      work.table_rows = static_cast<int>(table.size(2));
+    }
+    gpu->launch(work);
+  };
+}
+
 }  // namespace overpaint::cuda

@@ -54,7 +54,34 @@ struct LayerNorm {
   float epsilon;
 };
 
-/// Ends a convolution or a product: bias, activation and addend. It may work in place.
+/// An RMS norm or a layer norm, whose result is multiplied by 1 + `scale` and then has `shift`
+/// added. Both are one vector for each batch entry. Any of the three pointers may be null.
+struct ModulatedNorm {
+  Rows rows;
+  const void* weight;
+  /// 1 for a weight that is stored as its difference from 1, and otherwise 0.
+  float weight_offset;
+  const void* scale;
+  const void* shift;
+  float epsilon;
+  bool subtracts_mean;
+  bool silu;
+};
+
+/// See op::QkNorm. Either pointer may be null.
+struct QkNorm {
+  Rows rows;
+  int head_width;
+  const void* weight;
+  float weight_offset;
+  float epsilon;
+  /// The first token's row in a table that has `table_rows` for each batch entry.
+  const float* rotations;
+  int table_rows;
+  bool rotates_halves;
+};
+
+/// Ends a convolution or a product: bias, activation, gate and addend. It may work in place.
 struct Epilogue {
   Rows rows;
   const void* bias;
@@ -64,6 +91,9 @@ struct Epilogue {
   /// The result's width for an upsampling, or else 0. The input then holds the four phases of an
   /// upsampling side by side, on a grid of half the result's size plus one.
   int upsampled_width;
+  /// Multiplies the activated value, before the addend is added. It may be null.
+  const void* gate = nullptr;
+  bool gate_per_batch = false;
 };
 
 /// Joins two inputs along the channels.
@@ -74,7 +104,7 @@ struct Concat {
 };
 
 /// The arguments of any kernel that runs on every card.
-using Work = std::variant<GroupNorm, LayerNorm, Epilogue, Concat>;
+using Work = std::variant<GroupNorm, LayerNorm, ModulatedNorm, QkNorm, Epilogue, Concat>;
 
 /// Where a kernel is queued.
 struct Queue {

@@ -13,6 +13,8 @@
 #include <ATen/ops/silu.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
+#include "backend/reference/transformer_functions.h"
+
 namespace overpaint {
 namespace {
 
@@ -34,6 +36,10 @@ Tensor activate(const Tensor& x, Activation activation) {
     case Activation::Gelu: return at::gelu(x);
     case Activation::QuickGelu: return x.mul(x.mul(1.702).sigmoid());
     case Activation::Geglu: return x.chunk(2, -1)[0].mul(at::gelu(x.chunk(2, -1)[1]));
+    case Activation::Swiglu: return at::silu(x.chunk(2, -1)[0]).mul(x.chunk(2, -1)[1]);
+    case Activation::TanhGelu: return at::gelu(x, "tanh");
+    case Activation::Tanh: return x.tanh();
+    case Activation::Sigmoid: return x.sigmoid();
     case Activation::None: break;
   }
   return x;
@@ -86,6 +92,7 @@ struct ReferenceTable {
     return computing([conv, shape = shape, weight = load(conv.weight),
                       bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
       const Tensor y = activate(convolve(in[0], weight, bias, conv, shape), conv.activation);
+      if (in.size() > 2) return in[1].addcmul(y, in[2]);
       return in.size() > 1 ? y.add(in[1]) : y;
     });
   }
@@ -164,6 +171,100 @@ struct ReferenceTable {
     return computing([shape = shape](Inputs in) {
       return in[0].gather(2, in[1].to(at::kLong).expand(shape.sizes()));
     });
+  }
+
+  Kernel operator()(const op::RmsNorm& norm) const {
+    return computing([norm, scale = load(norm.scale)](Inputs in) {
+      const Tensor y =
+          modulated(rms_normalised(in[0], scale, norm.zero_centred, norm.epsilon), in.subspan(1));
+      return (norm.silu ? at::silu(y) : y).to(in[0]);
+    });
+  }
+
+  Kernel operator()(const op::AdaLayerNorm& norm) const {
+    return computing([norm](Inputs in) {
+      const Tensor y = at::layer_norm(in[0].to(at::kFloat), in[0].size(3), {}, {}, norm.epsilon);
+      return modulated(y, in.subspan(1)).to(in[0]);
+    });
+  }
+
+  Kernel operator()(const op::QkNorm& norm) const {
+    return computing([norm, scale = norm.scale ? load(*norm.scale) : Tensor()](Inputs in) {
+      Tensor heads = in[0].flatten(1, 2).unflatten(2, {-1, norm.head_width}).to(at::kFloat);
+      if (norm.scale) heads = rms_normalised(heads, scale, norm.zero_centred, norm.epsilon);
+      if (in.size() > 1)
+        heads =
+            rotated(heads, in[1].narrow(2, norm.first_token, heads.size(1)), norm.rotates_halves);
+      return heads.reshape(in[0].sizes()).to(in[0].scalar_type(), false, /*copy=*/true);
+    });
+  }
+
+  Kernel operator()(const op::MaskedAttention& attention) const {
+    return computing([attention](Inputs in) {
+      return masked_attention(in[0], in[1], in[2], in[3], attention.heads);
+    });
+  }
+
+  Kernel operator()(const op::Gate&) const {
+    return computing(
+        [](Inputs in) { return in.size() > 2 ? in[2].addcmul(in[0], in[1]) : in[0].mul(in[1]); });
+  }
+
+  Kernel operator()(const op::Parameter& parameter) const {
+    return computing([shape = shape, weight = load(parameter.weight)](Inputs) {
+      return weight.flatten().expand(shape.sizes()).clone();
+    });
+  }
+
+  Kernel operator()(const op::JoinTokens&) const {
+    return computing([](Inputs in) {
+      return at::cat({in[0].flatten(1, 2), in[1].flatten(1, 2)}, 1).unsqueeze(1);
+    });
+  }
+
+  Kernel operator()(const op::Slice& slice) const {
+    return computing([slice, shape = shape](Inputs in) {
+      return in[0]
+          .flatten(1, 2)
+          .narrow(1, slice.first_token, shape.pixels())
+          .narrow(2, slice.first_channel, shape.channels)
+          .clone()
+          .reshape(shape.sizes());
+    });
+  }
+
+  Kernel operator()(const op::Reshape&) const {
+    return computing([shape = shape](Inputs in) { return in[0].clone().view(shape.sizes()); });
+  }
+
+  Kernel operator()(const op::Transpose&) const {
+    return computing([](Inputs in) { return in[0].flatten(1, 2).mT().unsqueeze(1).clone(); });
+  }
+
+  Kernel operator()(const op::PadTokens&) const {
+    return computing([](Inputs in) {
+      const Tensor places = at::arange(in[0].size(2), in[2].options()).unsqueeze(1);
+      return in[0].where(places.lt(in[2]), in[1]);
+    });
+  }
+
+  Kernel operator()(const op::Patchify& op) const {
+    return computing([op](Inputs in) { return patchified(in[0], op.channels_last); });
+  }
+
+  Kernel operator()(const op::Unpatchify& op) const {
+    return computing([op](Inputs in) { return unpatchified(in[0], op.channels_last); });
+  }
+
+  Kernel operator()(const op::AverageDown& op) const {
+    return computing([op, shape = shape](Inputs in) {
+      return averaged_down(in[0], op.side, op.frames, shape.channels);
+    });
+  }
+
+  Kernel operator()(const op::RepeatUp& op) const {
+    return computing(
+        [op, shape = shape](Inputs in) { return repeated_up(in[0], op.frames, shape.channels); });
   }
 };
 

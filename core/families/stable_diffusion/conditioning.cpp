@@ -152,18 +152,18 @@ EncodedPrompt StableDiffusion::encode_prompt(const PromptInput& prompt,
   return encoded;
 }
 
-Tensors StableDiffusion::conditioning(const EncodedPrompt& prompt, bool is_negative,
-                                      const ResolvedRequest& request) const {
-  Tensors inputs = prompt.tensors;
+Conditioning StableDiffusion::conditioning(const ConditioningInput& input) const {
+  const ResolvedRequest& request = input.request;
+  Tensors inputs = input.prompt.tensors;
   if (architecture.is_xl())
-    inputs["sizes"] = time_ids(architecture.variant, request.size, is_negative);
+    inputs["sizes"] = time_ids(architecture.variant, request.size, input.is_negative);
   if (architecture.upscales()) {
     const at::Tensor table = weights.at("unet").read(noise_level_table(architecture.unet));
     inputs["noise_level"] = table[request.noise_level].view({1, 1, 1, -1});
   }
   if (capabilities.embeds_guidance)
     inputs["guidance"] = at::full({1, 1, 1, 1}, (request.guidance - 1) * 1000);
-  return inputs;
+  return {inputs, 1, input.prompt.tokens};
 }
 
 }  // namespace overpaint::stable_diffusion

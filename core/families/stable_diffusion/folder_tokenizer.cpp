@@ -1,15 +1,10 @@
 #include "families/stable_diffusion/folder_tokenizer.h"
 
 #include "base/errors.h"
+#include "models/folder_files.h"
 
 namespace overpaint::stable_diffusion {
 namespace {
-
-std::optional<Config> read_if_present(ModelFiles& files, const std::string& name) {
-  const auto path = files.find({name});
-  if (!path) return std::nullopt;
-  return Config::read(*path);
-}
 
 std::string read_pad_token(ModelFiles& files, const std::string& folder) {
   // Where the two files disagree, as SD2's do, the first wins.
@@ -20,30 +15,6 @@ std::string read_pad_token(ModelFiles& files, const std::string& folder) {
     if (token.is_set()) return (token.is_object() ? token["content"] : token).text();
   }
   return "";
-}
-
-/// The ids of the added tokens. Releases of transformers have kept them in three different files.
-std::map<std::string, int> read_added_ids(ModelFiles& files, const std::string& folder,
-                                          const fs::path& vocabulary) {
-  std::map<std::string, int> ids;
-  if (const auto added = read_if_present(files, folder + "/added_tokens.json")) {
-    for (const std::string& token : added->keys()) ids[token] = (*added)[token].integer({}, 0);
-  }
-  const auto settings = read_if_present(files, folder + "/tokenizer_config.json");
-  if (settings && (*settings)["added_tokens_decoder"].is_object()) {
-    const Config tokens = (*settings)["added_tokens_decoder"];
-    for (const std::string& key : tokens.keys()) {
-      const double id = parse_number(key).value_or(-1);
-      if (id < 0 || id > 1 << 20) tokens[key].reject("its key must be a token's id");
-      ids[tokens[key]["content"].text()] = static_cast<int>(id);
-    }
-  }
-  if (vocabulary.filename() != "tokenizer.json") return ids;
-  if (const Config tokens = Config::read(vocabulary)["added_tokens"]; tokens.is_list()) {
-    for (const Config& token : tokens.items())
-      ids[token["content"].text()] = token["id"].integer({}, 0);
-  }
-  return ids;
 }
 
 /// As in diffusers, TOKEN expands to TOKEN, TOKEN_1, TOKEN_2 and so on.
@@ -82,9 +53,7 @@ std::pair<Tokenizer, std::vector<Trigger>> read_tokenizer(StableDiffusion& model
   const ClipConfig& encoder = model.architecture.text_encoders[model.clip_encoders.size()];
   const std::string folder = "tokenizer" + suffix;
   const fs::path path = files.require({folder + "/vocab.json", folder + "/tokenizer.json"});
-  const Tokenizer tokenizer(path.filename() == "vocab.json"
-                                ? Vocabulary::read(path, files.require({folder + "/merges.txt"}))
-                                : Vocabulary::read(path),
+  const Tokenizer tokenizer(read_vocabulary(files, folder + "/", path),
                             read_pad_token(files, folder));
   if (tokenizer.largest_id() >= encoder.vocabulary) {
     throw InputError("The vocabulary in ", path, " is larger than its text encoder's ",
@@ -95,7 +64,7 @@ std::pair<Tokenizer, std::vector<Trigger>> read_tokenizer(StableDiffusion& model
   // The start, end and pad tokens are listed as added too.
   const int last_id = tokenizer.largest_id();
   std::map<std::string, int> added;
-  for (const auto& [token, id] : read_added_ids(files, folder, path)) {
+  for (const auto& [token, id] : read_added_tokens(files, folder + "/", path)) {
     if (id > last_id && id < encoder.vocabulary) added[token] = id;
     if (id < encoder.vocabulary) continue;
     model.remarks.push_back(str("The token ", token, " of ", folder,

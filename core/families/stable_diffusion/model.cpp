@@ -11,7 +11,7 @@ namespace {
 void add_alias(LoraLayers& layers, std::string alias, std::string name) {
   if (!remove_suffix(alias, ".weight") || !remove_suffix(name, ".weight")) return;
   std::ranges::replace(alias, '.', '_');
-  layers.by_alias[alias] = name;
+  layers.by_alias[alias] = {name};
 }
 
 }  // namespace
@@ -130,8 +130,13 @@ void StableDiffusion::describe_architecture() {
 
   unet_fingerprint_ = fingerprint(unet_graph(architecture.unet, architecture.unet_shape(1, 1, 1)));
   using enum Feature;
-  capabilities.features = {Prompt, ClipText,  Lora,
-                           Vae,    Detection, architecture.upscales() ? Upscaling : Repainting};
+  capabilities.features = {Prompt,
+                           Guidance,
+                           ClipText,
+                           Lora,
+                           Vae,
+                           Detection,
+                           architecture.upscales() ? Upscaling : Repainting};
   capabilities.native_side = architecture.native_side();
   capabilities.size_step = std::max(8, factor);
   capabilities.prompt_tokens = architecture.text_encoders.front().positions;

@@ -14,9 +14,7 @@ class StableDiffusion final : public Model {
 
   EncodedPrompt encode_prompt(const PromptInput& prompt, std::span<const ManagedNetwork> encoders,
                               const JobContext& job) const override;
-  std::map<std::string, at::Tensor> conditioning(const EncodedPrompt& prompt, bool is_negative,
-                                                 const ResolvedRequest& request) const override;
-
+  Conditioning conditioning(const ConditioningInput& input) const override;
   std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile& lora) const override;
   std::optional<std::string> why_unfit(const Embedding& embedding) const override;
   void export_to(const fs::path& folder, const Request& request, Observer& observer) const override;

@@ -4,6 +4,7 @@
 #include "families/stable_diffusion/checkpoint/inference.h"
 #include "models/folder_files.h"
 #include "models/locate.h"
+#include "models/vae_inference.h"
 #include "weights/dialects.h"
 #include "weights/weights_file.h"
 

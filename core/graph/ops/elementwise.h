@@ -13,7 +13,7 @@ struct Activate {
 
   Shape result(const Operands& in) const {
     in.require(activation != Activation::None, "names no activation");
-    if (activation != Activation::Geglu) return in[0];
+    if (!is_gated(activation)) return in[0];
     in.require_divisible(in[0].channels, 2, "halves");
     return in[0].with_channels(in[0].channels / 2);
   }
@@ -27,6 +27,21 @@ struct Add {
 
   Shape result(const Operands& in) const {
     in.require_addend(in[1], in[0]);
+    return in[0];
+  }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
+/// Multiplies the first input by the second, which may be one vector for each batch entry, and adds
+/// the third if there is one.
+struct Gate {
+  static constexpr Info kInfo{
+      .name = "gate", .inputs = 2, .optional_inputs = 1, .since_version = 3};
+  static constexpr std::tuple kFields{};
+
+  Shape result(const Operands& in) const {
+    in.require_addend(in[1], in[0]);
+    in.require(in.shapes.size() == 2 || in[2] == in[0], "adds values of different shapes");
     return in[0];
   }
   std::optional<Workload> workload(const Operands&) const { return kUntuned; }

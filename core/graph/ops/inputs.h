@@ -53,4 +53,20 @@ struct Sinusoid {
   std::optional<Workload> workload(const Operands&) const { return kUntuned; }
 };
 
+/// A weight as one vector, repeated for each row of the node's shape.
+struct Parameter {
+  Weight weight;
+
+  static constexpr Info kInfo{.name = "parameter", .inputs = 0, .since_version = 3};
+  static constexpr std::tuple kFields{Field{"weight", &Parameter::weight}};
+
+  Shape result(const Operands& in) const {
+    in.require(
+        weight.shape.size() == 2 && weight.shape[0] * weight.shape[1] == in.declared.channels,
+        "has a table of another size");
+    return in.declared;
+  }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
 }  // namespace overpaint::op

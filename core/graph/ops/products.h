@@ -6,7 +6,7 @@
 namespace overpaint::op {
 
 /// A convolution or, with a kernel of 1, a linear layer. A second input is added to the result,
-/// after the activation.
+/// after the activation. A third is a vector that multiplies the result before that addition.
 struct Conv {
   Weight weight;
   std::optional<Weight> bias;
@@ -18,7 +18,7 @@ struct Conv {
   bool upsample = false;
   Activation activation = Activation::None;
 
-  static constexpr Info kInfo{.name = "conv", .inputs = 1, .optional_inputs = 1};
+  static constexpr Info kInfo{.name = "conv", .inputs = 1, .optional_inputs = 2};
   static constexpr std::tuple kFields{
       Field{"weight", &Conv::weight},        Field{"bias", &Conv::bias},
       Field{"kernel", &Conv::kernel},        Field{"stride", &Conv::stride},
@@ -38,7 +38,7 @@ struct Conv {
     if (is_linear() && weight.shape.size() == 2) sizes.resize(2);
     in.require_weight(weight, sizes);
     if (bias) in.require_weight(*bias, {rows});
-    const int halves = activation == Activation::Geglu ? 2 : 1;
+    const int halves = is_gated(activation) ? 2 : 1;
     in.require_divisible(rows, halves, "halves");
 
     const auto side = [&](int64_t input) {
@@ -47,7 +47,10 @@ struct Conv {
       return (padded - kernel) / stride + 1;
     };
     const Shape shape{in[0].batch, side(in[0].height), side(in[0].width), rows / halves};
-    if (in.shapes.size() == 2) in.require_addend(in[1], shape);
+    if (in.shapes.size() >= 2) in.require_addend(in[1], shape);
+    in.require(
+        in.shapes.size() < 3 || (is_linear() && in[2] == Shape{shape.batch, 1, 1, shape.channels}),
+        "has a gate that does not fit");
     return shape;
   }
 
@@ -93,6 +96,37 @@ struct Attention {
                     str(shape.batch, "x", heads, " heads of ", shape.channels / heads, ", ",
                         shape.pixels(), " by ", keys, causal ? ", causal" : ""),
                     2 * shape.elements() * keys};
+  }
+};
+
+/// Attention in which a query sees only the first keys. The inputs are queries, keys, values, and
+/// the number of keys that are seen: one for each query, or one for each batch entry. That covers
+/// padding, causal attention and block-causal attention. The keys and values may have fewer heads
+/// than the queries (grouped-query attention).
+struct MaskedAttention {
+  int heads = 1;
+
+  static constexpr Info kInfo{
+      .name = "masked_attention", .inputs = 4, .exact_input = 3, .since_version = 3};
+  static constexpr std::tuple kFields{Field{"heads", &MaskedAttention::heads}};
+
+  Shape result(const Operands& in) const {
+    in.require_divisible(in[0].channels, heads, "heads");
+    in.require(in[1] == in[2] && in[1].batch == in[0].batch &&
+                   in[0].channels % in[1].channels == 0 &&
+                   in[1].channels % (in[0].channels / heads) == 0,
+               "has queries, keys and values that do not fit each other");
+    in.require(
+        in[3] == Shape{in[0].batch, 1, 1, 1} || in[3] == Shape{in[0].batch, 1, in[0].pixels(), 1},
+        "has a mask that does not fit its queries");
+    return in[0];
+  }
+  std::optional<Workload> workload(const Operands& in) const {
+    return Workload{
+        "attention",
+        str(in[0].batch, "x", heads, " heads of ", in[0].channels / heads, ", ", in[0].pixels(),
+            " by ", in[1].pixels(), ", masked, keys of ", in[1].channels),
+        2 * in[0].elements() * in[1].pixels()};
   }
 };
 

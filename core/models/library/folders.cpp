@@ -44,9 +44,19 @@ bool is_folder(const fs::path& path) {
 }
 
 bool is_model_subfolder(const std::string& folder) {
-  static const std::set<std::string> names{
-      "stable-diffusion", "checkpoints", "diffusers", "vae", "lora", "loras",
-      "lycoris",          "embeddings"};
+  static const std::set<std::string> names{"stable-diffusion",
+                                           "checkpoints",
+                                           "diffusers",
+                                           "vae",
+                                           "lora",
+                                           "loras",
+                                           "lycoris",
+                                           "embeddings",
+                                           "diffusion_models",
+                                           "unet",
+                                           "text_encoders",
+                                           "text_encoder",
+                                           "clip"};
   return names.contains(lower_case(folder));
 }
 

@@ -6,9 +6,9 @@ namespace overpaint {
 
 class Family;
 
-enum class FileKind : uint8_t { Checkpoint, Lora, Embedding, Vae, Other };
+enum class FileKind : uint8_t { Checkpoint, Lora, Embedding, Vae, TextEncoder, Other };
 
-/// checkpoint, lora, embedding, vae or other.
+/// checkpoint, lora, embedding, vae, text_encoder or other.
 std::string name_of(FileKind kind);
 /// "a checkpoint", "a LoRA" and so on.
 std::string phrase_for(FileKind kind);

@@ -15,10 +15,12 @@ namespace {
 
 /// The index only saves time, so one of another version or with any fault is simply rebuilt.
 constexpr int kIndexVersion = 1;
+/// Raised whenever files are recognised that were not before. An older record is made again.
+constexpr int kRecordRevision = 2;
 
 fs::path index_file() { return cache_folder() / "library.json"; }
 
-/// Returns the index, which maps each path to {"stamp", "entry", "can_be_default"}.
+/// Returns the index, which maps each path to {"revision", "stamp", "entry", "can_be_default"}.
 Json read_index() try {
   Json index = parse_json(read_file(index_file(), kGibibyte), "the index");
   const bool current = index.at("version") == kIndexVersion && index.at("by") == OVERPAINT_VERSION;
@@ -42,9 +44,9 @@ fs::path sidecar(const fs::path& model, const char* ending) {
 /// Returns a text that changes whenever a file behind the path's library entry does.
 std::string stamp_of(const fs::path& path) {
   const std::string own = file_stamp(path);
-  const std::string configs = file_stamp(path / "unet/config.json") +
-                              file_stamp(path / "config.json") +
-                              file_stamp(path / "model_index.json");
+  const std::string configs =
+      file_stamp(path / "unet/config.json") + file_stamp(path / "transformer/config.json") +
+      file_stamp(path / "config.json") + file_stamp(path / "model_index.json");
   return (own.empty() ? configs : own) + " " + file_stamp(sidecar(path, ".json")) + " " +
          file_stamp(sidecar(path, ".civitai.info"));
 }
@@ -89,6 +91,13 @@ std::vector<std::pair<fs::path, std::string>> find_models_in_hub_cache() {
   return found;
 }
 
+/// Shards are named as in "model-00002-of-00003". A file that is no shard counts as the last.
+bool is_last_shard(const fs::path& path) {
+  const std::string name = path.filename();
+  const size_t at = name.find("-of-");
+  return at == std::string::npos || at < 5 || name.substr(at - 5, 5) == name.substr(at + 4, 5);
+}
+
 reply::LibraryEntry entry_of(const fs::path& path, const Identity& identity) {
   std::error_code not_a_file;
   const auto bytes = static_cast<int64_t>(fs::file_size(path, not_a_file));
@@ -104,12 +113,10 @@ reply::LibraryEntry entry_of(const fs::path& path, const Identity& identity) {
   return entry;
 }
 
-/// Returns nothing if the index's record is damaged, or its file has changed. A record without
-/// "can_be_default" or an alias is from a release that knew fewer kinds of file.
+/// Returns nothing if the index's record is damaged, or its file has changed.
 std::optional<reply::LibraryEntry> current_entry(const Json& record, const std::string& stamp) try {
-  if (record.at("stamp") != stamp || !record.contains("can_be_default")) return std::nullopt;
-  auto entry = record.at("entry").get<reply::LibraryEntry>();
-  return entry.alias ? std::optional(entry) : std::nullopt;
+  if (record.at("stamp") != stamp || record.at("revision") != kRecordRevision) return std::nullopt;
+  return record.at("entry").get<reply::LibraryEntry>();
 } catch (const std::exception&) {
   return std::nullopt;
 }
@@ -123,7 +130,8 @@ std::optional<fs::path> find_cached_model(const std::string& name) {
   for (const char* folder : {"unet", "transformer", "."}) {
     std::error_code ignored;
     for (const fs::path& path : fs::directory_iterator(index->parent_path() / folder, ignored)) {
-      if (has_weights_extension(path) && path.filename().string().starts_with("diffusion_"))
+      if (has_weights_extension(path) && path.filename().string().starts_with("diffusion_") &&
+          is_last_shard(path))
         return index->parent_path();
     }
   }
@@ -162,7 +170,10 @@ reply::Library scan_library(Observer& observer) {
       const Identity identity = identify(path);
       entry = entry_of(path, identity);
       if (!hub_name.empty()) entry->name = entry->source = hub_name;
-      record = {{"stamp", stamp}, {"entry", *entry}, {"can_be_default", identity.can_be_default}};
+      record = {{"revision", kRecordRevision},
+                {"stamp", stamp},
+                {"entry", *entry},
+                {"can_be_default", identity.can_be_default}};
       changed = true;
     }
     if (hub_name.empty() || entry->kind != "other") library.files.push_back(std::move(*entry));

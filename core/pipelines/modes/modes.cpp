@@ -13,10 +13,29 @@ SamplingStart start_of_mode(const ModeContext& context) {
   return start_text_to_image(context);
 }
 
+const Posterior& picture_posterior(const ModeContext& context) {
+  const ResolvedRequest& request = context.request;
+  const InputPicture& picture = context.input.picture;
+  return context.input.whole.get(
+      context.model(), picture.pixels_key(request), request.size, request.vae_tile,
+      [&] { return picture.pixels(request, request.size); }, context.job);
+}
+
 }  // namespace
 
 at::Tensor ModeContext::on_device(const at::Tensor& tensor) const {
   return tensor.to(tensor_options(model().denoiser().target()).device());
+}
+
+std::vector<Reference> encode_references(const ModeContext& context) {
+  const LoadedModel& model = context.model();
+  std::vector<Reference> references =
+      context.input.references.encode(model, context.request.vae_tile, context.job);
+  if (context.request.mode == Mode::Inpainting && model.capabilities().inpaints_from_reference) {
+    references.insert(references.begin(),
+                      {{}, model.latent_format().normalise(picture_posterior(context).mean)});
+  }
+  return references;
 }
 
 SamplingStart start_sampling(const ModeContext& context) {
@@ -44,13 +63,8 @@ at::Tensor initial_noise(const ModeContext& context) {
 }
 
 at::Tensor picture_latents(const ModeContext& context) {
-  const ResolvedRequest& request = context.request;
-  const InputPicture& picture = context.input.picture;
-  const Posterior& posterior = context.input.whole.get(
-      context.model(), picture.pixels_key(request), request.size, request.vae_tile,
-      [&] { return picture.pixels(request, request.size); }, context.job);
   return context.model().latent_format().normalise(
-      posterior.sample(context.noise, request.profile));
+      picture_posterior(context).sample(context.noise, context.request.profile));
 }
 
 at::Tensor noised_for_first_step(const ModeContext& context, const at::Tensor& latents,

@@ -6,16 +6,18 @@
 
 #include "pipelines/pipeline.h"
 #include "pipelines/posterior_cache.h"
+#include "pipelines/reference_pictures.h"
 #include "sampling/denoiser.h"
 
 namespace overpaint {
 
-/// The input picture and its encodings, which are kept from one job to the next.
+/// The input pictures and their encodings, which are kept from one job to the next.
 struct InputCache {
   InputPicture picture;
   PosteriorCache whole;
   /// For inpainting models, which see the picture with its masked part made grey.
   PosteriorCache masked;
+  ReferencePictures references;
 };
 
 /// What a mode works with.
@@ -41,6 +43,10 @@ struct SamplingStart {
   /// Turns the sampler's result into the final latents.
   std::function<at::Tensor(at::Tensor)> finish = std::identity();
 };
+
+/// The references that the model is given: the request's and, for some models, the picture that is
+/// inpainted. It draws no noise.
+std::vector<Reference> encode_references(const ModeContext& context);
 
 /// Runs the request's mode.
 SamplingStart start_sampling(const ModeContext& context);

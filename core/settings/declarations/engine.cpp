@@ -21,7 +21,7 @@ std::vector<Setting> engine_settings() {
     {"eager",        MEMBER(eager),        any_value(),
         "Run op by op on plain LibTorch instead of compiled"},
     {"eager-unet",   MEMBER(eager_unet),   any_value(),
-        "Run the UNet op by op"},
+        "Run the UNet or the transformer op by op"},
     {"eager-vae",    MEMBER(eager_vae),    any_value(),
         "Run the VAE op by op"},
     {"threads",      MEMBER(threads),      range(1, 1024),
@@ -39,6 +39,7 @@ std::vector<Setting> engine_settings() {
     {"untuned",      MEMBER(untuned),      any_value(),
         "Run the default kernels, and ignore any tuning"},
     {"pin",          MEMBER(pins),         choices({"text_encoder", "text_encoder_2", "unet",
+                                                    "transformer", "vision_encoder",
                                                     "vae_encoder", "vae_decoder", "refiner"}),
         "A component that stays in memory once it is loaded"},
   };

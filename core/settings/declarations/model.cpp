@@ -30,10 +30,15 @@ std::vector<Setting> model_settings() {
         "Overrides the family that is detected"},
     {"prediction",     MEMBER(prediction),     choices({"epsilon", "v", "v_zero_snr"}),
         "Overrides the prediction type that is detected"},
+    {"variant",        MEMBER(variant),        choices({"distilled", "base"}),
+        "Whether a transformer is distilled for a few steps, if its file's name does not say"},
+    {"text-encoder",   MEMBER(text_encoder),   path_or_name(),
+        "A transformer's text encoder: a file, a folder or a Hugging Face name"},
     {"vae",            MEMBER(vae),            path_or_name(),
         "A VAE to use in place of the model's: a file, a folder or a Hugging Face name"},
     {"overlay",        MEMBER(overlays),       path_or_name(),
-        "COMPONENT=FILE lays a file's weights over unet, vae, text_encoder or text_encoder_2"},
+        "COMPONENT=FILE lays a file's weights over unet, transformer, vae, text_encoder or "
+        "text_encoder_2"},
     {"overlay-ignore", MEMBER(overlay_ignore), length(1, 256),
         "Tensors that overlays leave alone, such as conv_in.*"},
   };

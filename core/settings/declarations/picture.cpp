@@ -11,7 +11,7 @@ std::vector<Setting> picture_settings() {
         "What the picture should not show"},
     {"prompt-syntax",      MEMBER(prompt_syntax),      choices({"a1111", "plain"}),
         "a1111 reads weights, BREAK and LoRA tags; plain takes the text literally and cuts it at "
-        "75 tokens"},
+        "the text encoder's limit"},
     {"emphasis",           MEMBER(emphasis),           choices({"no_norm", "original"}),
         "no_norm scales the weighted words alone; original, the a1111 profile's default, then "
         "restores the prompt's mean"},
@@ -29,10 +29,18 @@ std::vector<Setting> picture_settings() {
         "How many pixels around the masked part the model sees"},
     {"strength",           MEMBER(strength),           range(0, 1),
         "How much is repainted: a low value keeps the picture, 1 replaces it"},
+    {"strength-means",     MEMBER(strength_means),     choices({"steps", "sigma"}),
+        "steps runs that share of the steps, as diffusers does; sigma starts from that share of "
+        "noise, which feels alike in every model"},
+    {"reference",          MEMBER(references),         existing_path(),
+        "Pictures that the prompt refers to, for a model that edits by instruction"},
+    {"reference-size",     MEMBER(reference_size),     range(64, 2048),
+        "References are scaled to the area of a square of this side; 1024 if unset"},
     {"steps",              MEMBER(steps),              range(1, 1000),
         "Denoising steps; with a picture, steps times strength of them run"},
     {"guidance",           MEMBER(guidance),           range(0, 100),
-        "How closely the prompt is followed; at 1 or less the negative prompt is not used"},
+        "How closely the prompt is followed; at 1 or less the negative prompt is not used, or at 0 "
+        "for Z-Image and Krea 2"},
     {"guidance-rescale",   MEMBER(guidance_rescale),   range(0, 1),
         "How much of the contrast that guidance adds is taken back"},
     {"seed",               MEMBER(seed),               any_value(),

@@ -15,7 +15,7 @@ namespace {
 
 bool is_free_text(const Setting& setting) {
   return setting.choices.empty() &&
-         (setting.holds<std::string>() || setting.holds<Texts>() || setting.holds<PictureFile>());
+         (setting.holds<std::string>() || setting.holds<Texts>() || setting.has_pictures());
 }
 
 QString titles_of(const Setting& setting) {

@@ -35,6 +35,13 @@ void attach_artwork(Preset& preset, const Artwork& artwork, const fs::path& gall
   if (pictures.mask) preset.set("mask", store_input(pictures.mask, gallery).string());
 }
 
+void attach_references(Preset& preset, const PictureFiles& references, const fs::path& gallery) {
+  Json paths;
+  for (const PictureFile& reference : references)
+    paths.push_back(store_input(reference, gallery).string());
+  if (!paths.is_null()) preset.set("reference", paths);
+}
+
 bool names_setting(const Preset& preset, const std::string& name) {
   return preset.settings.contains(name) || std::ranges::count(preset.axes, name, &Axis::name) > 0;
 }
@@ -212,8 +219,10 @@ void BatchPage::add_to_queue() try {
     }
     return;
   }
-  const auto freeze = [made, gallery, artwork = session_.artwork()] {
+  const auto freeze = [made, gallery, artwork = session_.artwork(),
+                       references = base_ ? PictureFiles() : session_.references()] {
     Preset whole = made;
+    if (!names_setting(whole, "reference")) attach_references(whole, references, gallery);
     if (!names_setting(whole, "image")) attach_artwork(whole, artwork, gallery);
     const auto batch = std::make_shared<const Batch>(whole);
     return std::pair(batch, json_text(batch->freeze()));

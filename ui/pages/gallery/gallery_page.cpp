@@ -66,8 +66,8 @@ void GalleryPage::showEvent(QShowEvent*) {
 
 QWidget* GalleryPage::make_details() {
   details_->setFrameShape(QFrame::NoFrame);
-  QBoxLayout* tools = tool_row(
-      {actions_.restore, actions_.export_with_settings, nullptr, actions_.star, actions_.trash});
+  QBoxLayout* tools = tool_row({actions_.edit, actions_.restore, actions_.export_with_settings,
+                                nullptr, actions_.star, actions_.trash});
   tools->insertWidget(0, tool_button(actions_.reuse, Qt::ToolButtonTextBesideIcon));
   tools->insertStretch(1);
   return install_layout(new QWidget, column_of({{view_, 3}, tools, {details_, 1}}));

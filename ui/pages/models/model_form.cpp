@@ -22,8 +22,12 @@ ModelForm::ModelForm(Session& session, JobReport& report)
       remarks_(muted_paragraph("remarks")),
       family_finding_(muted_paragraph("family_finding")),
       prediction_finding_(muted_paragraph("prediction_finding")),
+      variant_finding_(muted_paragraph("variant_finding")),
       family_(add_override("family", tr("Family"), family_finding_)),
       prediction_(add_override("prediction", tr("Prediction"), prediction_finding_)),
+      variant_(add_override("variant", tr("Variant"), variant_finding_)),
+      text_encoder_(
+          add_file("text-encoder", tr("Text encoder"), tr("The model's own"), "text_encoder")),
       vae_(add_file("vae", "VAE", tr("The model's own"), "vae")),
       refiner_(add_file("refiner", tr("Refiner"), tr("None"), "checkpoint")) {
   name_->setTextFormat(Qt::PlainText);
@@ -101,12 +105,15 @@ void ModelForm::show_model() {
   name_->setText(tr("Model: %1").arg(QFileInfo(session_.model()).fileName()));
   family_->setCurrentIndex(family_->findData(text_or_none(choices.family)));
   prediction_->setCurrentIndex(prediction_->findData(text_or_none(choices.prediction)));
+  variant_->setCurrentIndex(variant_->findData(text_or_none(choices.variant)));
+  text_encoder_->setText(text_or_none(choices.text_encoder));
   vae_->setText(text_or_none(choices.vae));
   refiner_->setText(text_or_none(choices.refiner));
   family_finding_->setText(tr("%1%2, by %3")
                                .arg(text_of(model.family),
                                     model.inpainting ? tr(" inpainting") : "",
                                     text_of(model.family_basis)));
+  variant_finding_->setText(family_finding_->text());
   prediction_finding_->setText(
       tr("%1, by %2")
           .arg(text_of(model.prediction).replace("_zero_snr", tr(" with zero SNR")),

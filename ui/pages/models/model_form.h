@@ -37,8 +37,11 @@ class ModelForm : public QWidget {
   QLabel* remarks_;
   QLabel* family_finding_;
   QLabel* prediction_finding_;
+  QLabel* variant_finding_;
   QComboBox* family_;
   QComboBox* prediction_;
+  QComboBox* variant_;
+  QLineEdit* text_encoder_;
   QLineEdit* vae_;
   QLineEdit* refiner_;
 };

@@ -8,6 +8,7 @@
 #include "state/session.h"
 #include "widgets/job_report.h"
 #include "widgets/library_browser.h"
+#include "widgets/licence_offer.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -55,13 +56,13 @@ QLayout* ModelsPage::make_library_column() {
                             tr("Use a folder's models where they are"), [this] { add_folder(); });
   QPushButton* rescan = button("rescan", tr("Rescan"), tr("Look for new files"),
                                [this] { report_->follow(session_.library.refresh()); });
-  QPushButton* pull = button("pull", tr("Download"), tr("Download it into the Hugging Face cache"),
-                             [this] { download(false); });
+  QPushButton* fetch = button("pull", tr("Download"), tr("Download it into the Hugging Face cache"),
+                              [this] { download(false); });
   QPushButton* renew =
       button("update_model", tr("Update"), tr("Move it to the hub's newest version"),
              [this] { download(true); });
   QLayout* header = row_of({heading(tr("Library")), nullptr, add, remove_, rescan});
-  return column_of({header, {browser_, 1}, row_of({use_, hub_name_, pull, renew}), report_});
+  return column_of({header, {browser_, 1}, row_of({use_, hub_name_, fetch, renew}), report_});
 }
 
 void ModelsPage::show_library() {
@@ -89,6 +90,11 @@ void ModelsPage::use_current() {
 void ModelsPage::download(bool update) {
   const QString name = hub_name_->text().trimmed();
   if (name.isEmpty()) return hub_name_->setFocus();
+  if (check_licence(session_.catalogue, name, *report_->notices, [=, this] { pull(name, update); }))
+    pull(name, update);
+}
+
+void ModelsPage::pull(const QString& name, bool update) {
   const auto show_result = [this](const reply::Pull& pulled) {
     if (pulled.entry && pulled.kind == "other")
       report_->errors->say(text_of(pulled.entry->problem));

@@ -27,6 +27,7 @@ class ModelsPage : public QWidget {
   void show_library();
   void use_current();
   void download(bool update);
+  void pull(const QString& name, bool update);
 
   Session& session_;
   JobReport* report_;

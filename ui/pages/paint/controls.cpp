@@ -3,7 +3,9 @@
 #include <QTextBrowser>
 
 #include "pages/paint/model_picker.h"
+#include "pages/paint/noise_meter.h"
 #include "pages/paint/prompt_meter.h"
+#include "pages/paint/reference_strip.h"
 #include "state/session.h"
 #include "widgets/fields/form.h"
 #include "widgets/fields/number_editor.h"
@@ -28,6 +30,8 @@ NumberEditor* add_number(Form* form, const char* setting, const QString& label, 
 Controls::Controls(Session& session)
     : model(new ModelPicker(session.library)),
       seed(new SeedEditor),
+      references(new ReferenceStrip),
+      noise(new NoiseMeter(session.engine, this)),
       session_(session),
       column_(new QVBoxLayout(this)),
       meter_(new PromptMeter(session.engine, this)) {
@@ -64,9 +68,7 @@ void Controls::add_prompts() {
   prompt_ = texts->add("prompt", tr("Prompt"), text_editor(find_setting("prompt"), 4));
   QPushButton* presets =
       button("presets", tr("Presets"), tr("Take a preset's settings, or save these as one"), [] {});
-  auto* menu = new PresetMenu(presets, "", [this] {
-    return Preset{"", "", "generate", settings_to_json(session_.picture_request())};
-  });
+  auto* menu = new PresetMenu(presets, "", [this] { return as_preset(); });
   presets->setMenu(menu);
   connect(menu, &PresetMenu::chosen, this,
           [this](const std::optional<Preset>& preset) { Q_EMIT preset_chosen(preset.value()); });
@@ -75,11 +77,14 @@ void Controls::add_prompts() {
                      tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition);
   texts->rows->addRow(row_of({{meter_->count, 1}, presets, add_lora_}));
   texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
+  column_->addWidget(references);
+  references->hide();
 }
 
 void Controls::add_common() {
   common_ = add_form();
   strength_ = add_number(common_, "strength", tr("Strength"), 1, 0.01);
+  common_->rows->addRow("", noise->label);
   steps_ = add_number(common_, "steps", tr("Steps"), 60, 1);
   guidance_ = add_number(common_, "guidance", tr("Guidance"), 15, 0.1);
   common_->add("seed", tr("Seed"), seed);
@@ -101,6 +106,8 @@ void Controls::add_advanced() {
   form->add("sampler", tr("Sampler"), own);
   form->add("schedule", tr("Schedule"), own);
   form->add("profile", tr("Profile"));
+  form->add("strength-means", tr("Strength means"), tr("Steps"));
+  form->add("reference-size", tr("Reference size"), QString::number(kUsualReferenceSize));
   form->add("prompt-syntax", tr("Prompt syntax"));
   form->add("emphasis", tr("Emphasis"), tr("The profile's"));
   add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
@@ -115,12 +122,14 @@ void Controls::add_advanced() {
   form->add("lora", tr("LoRAs"));
   form->add("embedding", tr("Embeddings"));
   form->add("vae", "VAE", as_models);
+  form->add("text-encoder", tr("Text encoder"), as_models);
   form->add("refiner", tr("Refiner"), as_models);
   add_number(form, "refiner-start", tr("Refiner start"), 1, 0.01, kUsualRefinerStart);
   form->add_path("interposer", tr("Interposer"), tr("None"), PathEditor::File);
   form->add_path("upscaler", tr("Latent upscaler"), tr("None"), PathEditor::File);
   form->add("family", tr("Family"), as_models);
   form->add("prediction", tr("Prediction"), as_models);
+  form->add("variant", tr("Variant"), as_models);
   form->add("overlay", tr("Overlays"));
   form->add("overlay-ignore", tr("Overlay ignores"));
 
@@ -155,7 +164,7 @@ void Controls::apply_description() {
   guidance_->set_default(description.defaults.guidance.value_or(1));
   size_->set_model_size(description.native_side, description.size_step.value_or(8));
   show_applicable();
-  meter_->read(values());
+  read_prompts();
 }
 
 void Controls::show_applicable() {
@@ -170,6 +179,9 @@ void Controls::show_applicable() {
   const bool has_prompt = session_.applies("prompt");
   meter_->count->setVisible(has_prompt);
   reading_->setVisible(has_prompt);
+  references->setVisible(session_.applies("reference"));
+  common_->rows->setRowVisible(noise->label,
+                               strength_->isEnabled() && session_.applies("strength"));
   add_lora_->setVisible(has_prompt && (session_.applies("lora") || session_.applies("embedding")));
   count_set_values();
 }
@@ -190,8 +202,29 @@ void Controls::add_to_prompt(const QString& words) {
 void Controls::notify_changed() {
   if (is_being_set_) return;
   count_set_values();
-  meter_->read(values());
+  read_prompts();
   Q_EMIT changed();
+}
+
+void Controls::read_prompts() {
+  meter_->read(values(), session_.description() && session_.applies("text-encoder"));
+}
+
+/// A preset names its references by their paths, so a pasted one is saved in the gallery's folder.
+Preset Controls::as_preset() const {
+  Preset preset{"", "", "generate", settings_to_json(session_.picture_request())};
+  for (const PictureFile& reference : session_.references()) {
+    const bool has_file = fs::path(reference.name).is_absolute() && fs::exists(reference.name);
+    preset.settings["reference"].push_back(
+        has_file ? reference.name
+                 : store_input(reference, session_.gallery.folder() / "presets").string());
+  }
+  return preset;
+}
+
+void Controls::start_prompt() {
+  prompt_->setFocus();
+  prompt_->findChild<QPlainTextEdit*>()->selectAll();
 }
 
 Json Controls::values() const {
@@ -218,7 +251,11 @@ void Controls::set_values(const Json& values) {
 
 Request Controls::request() const {
   Request request = settings_from_json(session_.applicable(values()));
-  if (!strength_->isEnabled()) request.strength.reset();
+  if (!strength_->isEnabled()) {
+    request.strength.reset();
+    request.strength_means.reset();
+  }
+  if (session_.references().empty()) request.reference_size.reset();
   if (!fit_->isEnabled()) request.fit.reset();
   if (!inpainting_->isEnabled()) {
     request.mask_area.reset();
@@ -229,6 +266,8 @@ Request Controls::request() const {
 
 void Controls::enable_for(const Artwork& artwork) {
   common_->set_enabled(strength_, !artwork.picture.is_null());
+  common_->rows->setRowVisible(noise->label,
+                               !artwork.picture.is_null() && session_.applies("strength"));
   common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
   inpainting_->setEnabled(!artwork.mask.is_blank());
 }

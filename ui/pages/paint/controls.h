@@ -12,8 +12,10 @@ class Editor;
 class Fold;
 class Form;
 class ModelPicker;
+class NoiseMeter;
 class NumberEditor;
 class PromptMeter;
+class ReferenceStrip;
 class SeedEditor;
 class Session;
 class SizeEditor;
@@ -36,9 +38,13 @@ class Controls : public QWidget {
   Request request() const;
   /// Greys out the controls that have no effect on this artwork.
   void enable_for(const Artwork& artwork);
+  /// Puts the cursor in the prompt and selects it, so that typing replaces it.
+  void start_prompt();
 
   ModelPicker* const model;
   SeedEditor* const seed;
+  ReferenceStrip* const references;
+  NoiseMeter* const noise;
 
  Q_SIGNALS:
   void changed();
@@ -56,6 +62,8 @@ class Controls : public QWidget {
   void count_set_values();
   void add_to_prompt(const QString& words);
   void notify_changed();
+  void read_prompts();
+  Preset as_preset() const;
 
   Session& session_;
   QVBoxLayout* column_;

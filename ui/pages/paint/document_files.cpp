@@ -26,6 +26,10 @@ Artwork sample_artwork() {
 
 QString local_path(const QMimeData& mime) { return mime.urls().value(0).toLocalFile(); }
 
+PictureFile file_of(const GeneratedPicture& result) {
+  return {str("overpaint-", result.request.seed.value_or(0), ".png"), result.png};
+}
+
 }  // namespace
 
 DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& controls,
@@ -61,6 +65,7 @@ DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& con
     when_resumed([=, this] { restorer_->restore_result(result); });
   });
   connect(&session, &Session::reuse_requested, this, &DocumentFiles::reuse);
+  connect(&session, &Session::edit_requested, this, &DocumentFiles::edit);
   connect(saver, &ProjectSaver::failed, this, &DocumentFiles::failed);
   resume();
   offer_recovery();
@@ -134,7 +139,7 @@ void DocumentFiles::start_anew(bool with_canvas) {
     return Document::State{Artwork::blank({size.width, size.height})};
   };
   const auto use = [this](const Document::State& fresh) {
-    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, ProjectContext()},
+    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, ProjectContext(), PictureFiles()},
                         Origin::Outside);
   };
   when_resumed([=, this] { document_.prepare(make, use); });
@@ -217,7 +222,7 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
     // At startup the preferences choose the model, since they fall back to the default if it is
     // gone.
     if (is_last_work) settings.erase("model");
-    return Document::State{project->artwork, settings, ProjectContext()};
+    return Document::State{project->artwork, settings, ProjectContext(), project->references};
   };
   const auto list_results = [=, this] {
     QList<qint64> ids;
@@ -246,12 +251,26 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
 }
 
 void DocumentFiles::reuse(const GeneratedPicture& result) {
-  const PictureFile file{str("overpaint-", result.request.seed.value_or(0), ".png"), result.png};
+  const PictureFile file = file_of(result);
   const auto use = [this](const Document::State& outcome) {
     saver->replace_work(tr("using the result"), outcome, Origin::ThisProject);
   };
   when_resumed([=, this] {
     document_.prepare([file] { return Document::State{Artwork::read(file)}; }, use);
+  });
+}
+
+/// The canvas is emptied and the size unset, so that the new picture follows the reference alone.
+void DocumentFiles::edit(const GeneratedPicture& result) {
+  if (!session_.applies("reference"))
+    return Q_EMIT failed(
+        tr("This model does not edit by instruction: choose FLUX.2 klein or Qwen-Image 2.1."));
+  when_resumed([=, this] {
+    Json settings = controls_.values();
+    settings.erase("size");
+    saver->replace_work(tr("editing the result"),
+                        {Artwork(), settings, {}, PictureFiles{file_of(result)}},
+                        Origin::ThisProject, [this] { controls_.start_prompt(); });
   });
 }
 

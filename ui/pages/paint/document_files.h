@@ -56,6 +56,7 @@ class DocumentFiles : public QObject {
   void read_picture(const std::function<PictureFile()>& source, SettingsImport import_mode);
   void open_project(const fs::path& path, Purpose purpose, const std::function<void()>& done);
   void reuse(const GeneratedPicture& result);
+  void edit(const GeneratedPicture& result);
 
   Session& session_;
   Document& document_;

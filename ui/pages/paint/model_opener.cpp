@@ -4,6 +4,7 @@
 #include "settings/settings.h"
 #include "state/session.h"
 #include "widgets/banner.h"
+#include "widgets/licence_offer.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -43,6 +44,7 @@ void ModelOpener::apply_catalogue(const reply::Catalogue& catalogue) {
     why_cpu->say(cpu_reason_);
   const QString default_model = text_of(catalogue.default_);
   picker_.set_catalogue(catalogue);
+  session_.catalogue = catalogue;
   const QString wanted = picker_.name().isEmpty() ? session_.preferences.model() : picker_.name();
   Job* first = describe(wanted.isEmpty() ? default_model : wanted);
   if (!wanted.isEmpty() && wanted != default_model) {
@@ -57,8 +59,11 @@ void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
   offer->clear();
   offer->say(
       tr("The built-in model is a small demonstration. For real work, get a published one:"));
+  // One large model stands for all of them here, and the list has the others.
+  bool offers_large_model = false;
   for (const auto& model : catalogue.models) {
-    if (model.installed) continue;
+    if (model.installed || model.restriction || !model.can_run.value_or(true)) continue;
+    if (model.fit && std::exchange(offers_large_model, true)) continue;
     offer->say(offer_text(model));
     offer->add_button("download", tr("Get %1").arg(text_of(model.title)),
                       [this, name = text_of(model.name)] { picker_.choose(name); });
@@ -71,11 +76,22 @@ void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
   other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
 }
 
-void ModelOpener::switch_model(const QString& model) {
+bool ModelOpener::switch_model(const QString& model) {
+  if (check_licence(session_.catalogue, model, *offer, [this, model] { open_model(model); })) {
+    open_model(model);
+    return true;
+  }
+  picker_.set_pending(session_.model());
+  return false;
+}
+
+void ModelOpener::open_model(const QString& model) {
   errors_.clear();
   connect(describe(model), &Job::done, this, [this, model] {
     session_.preferences.set_model(model);
     if (model != kStarterModel) offer->clear();
+    for (auto& published : session_.catalogue.models)
+      published.installed |= text_of(published.name) == model;
   });
 }
 
@@ -87,9 +103,32 @@ Job* ModelOpener::describe(const QString& model) {
   };
   Job* job =
       follow_(session_.engine.submit(jobs::kDescribe, session_.settings_for(model), this, accept));
-  connect(job, &Job::failed, this, [this, model] { offer_to_forget_choices(model); });
+  connect(job, &Job::failed, this, [this, model, job] {
+    offer_downloads(model, job->downloads);
+    offer_to_forget_choices(model);
+  });
   connect(job, &Job::ended, this, [this, model] { picker_.end_pending(model); });
   return job;
+}
+
+void ModelOpener::offer_downloads(const QString& model, const std::vector<reply::Download>& files) {
+  if (files.empty()) return;
+  int64_t bytes = 0;
+  for (const reply::Download& file : files) {
+    bytes += file.bytes;
+    if (file.restriction) errors_.say(text_of(*file.restriction));
+  }
+  errors_.offer("download_missing", tr("Download (%1)").arg(size_text(bytes)),
+                [=, this] { download(model, files); });
+  errors_.offer("find_missing", tr("Add my model folder…"), [this] { Q_EMIT folder_requested(); });
+}
+
+void ModelOpener::download(const QString& model, std::vector<reply::Download> files) {
+  if (files.empty()) return open_model(model);
+  const std::string name = files.back().name;
+  files.pop_back();
+  follow_(session_.engine.submit(jobs::kPull, {name}, this,
+                                 [=, this](const reply::Pull&) { download(model, files); }));
 }
 
 /// A VAE that was chosen for a model may be what keeps it from opening.
@@ -97,7 +136,7 @@ void ModelOpener::offer_to_forget_choices(const QString& model) {
   if (settings_to_json(session_.preferences.model_settings(model)).empty()) return;
   errors_.add_button("forget_choices", tr("Forget its VAE, refiner and overrides"), [this, model] {
     session_.preferences.set_model_settings(model, {});
-    switch_model(model);
+    open_model(model);
   });
 }
 

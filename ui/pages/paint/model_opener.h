@@ -23,7 +23,8 @@ class ModelOpener : public QObject {
   ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
               std::function<Job*(Job*)> follow);
 
-  void switch_model(const QString& model);
+  /// Returns false if the model's licence must be accepted first.
+  bool switch_model(const QString& model);
 
   Banner* const why_cpu;
   Banner* const offer;
@@ -37,6 +38,10 @@ class ModelOpener : public QObject {
   void offer_published_models(const reply::Catalogue& catalogue);
   Job* describe(const QString& model);
   void offer_to_forget_choices(const QString& model);
+  void open_model(const QString& model);
+  void offer_downloads(const QString& model, const std::vector<reply::Download>& files);
+  /// Downloads the files one by one, and then opens the model.
+  void download(const QString& model, std::vector<reply::Download> files);
   void replace_engine(const QString& cause);
 
   Session& session_;

@@ -13,6 +13,7 @@
 #include "base/strings.h"
 #include "settings/settings.h"
 #include "widgets/library_browser.h"
+#include "widgets/licence_offer.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -109,7 +110,8 @@ void ModelPicker::fill_list() {
     if (entry.kind == "checkpoint")
       add(source, source, text_of(str(entry.name, " (", entry.family, ")")));
   }
-  for (const auto& model : catalogue_.models) add(text_of(model.name), offer_text(model));
+  for (const auto& model : catalogue_.models)
+    add(text_of(model.name), offer_text(model), model.fit ? offer_text(model) : QVariant());
   for (const QString& source : opened_) add(source, source);
   names_->view()->setMinimumWidth(names_->view()->sizeHintForColumn(0));
   names_->setCurrentIndex(names_->findText(typed));
@@ -143,10 +145,6 @@ void ModelPicker::end_pending(const QString& name) {
 void ModelPicker::start_typing() {
   names_->clearEditText();
   names_->setFocus();
-}
-
-QString offer_text(const reply::Catalogue::Model& model) {
-  return text_of(str(model.title, " (", bytes_text(model.bytes), ", ", model.licence, ")"));
 }
 
 }  // namespace overpaint

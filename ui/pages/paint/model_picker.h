@@ -52,7 +52,4 @@ class ModelPicker : public QWidget {
   QString described_;
 };
 
-/// Returns a text such as "SD-Turbo (2.6 GB, Stability AI Community License)".
-QString offer_text(const reply::Catalogue::Model& model);
-
 }  // namespace overpaint

@@ -9,6 +9,8 @@
 #include "pages/paint/job_bar.h"
 #include "pages/paint/model_opener.h"
 #include "pages/paint/model_picker.h"
+#include "pages/paint/noise_meter.h"
+#include "pages/paint/reference_strip.h"
 #include "pages/paint/result_panel.h"
 #include "settings/recipes.h"
 #include "state/forecast.h"
@@ -49,6 +51,9 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
   connect(&session, &Session::described, this, &PaintPage::apply_description);
   session.picture_request = [this] { return request(); };
   session.artwork = [this] { return document->artwork(); };
+  session.references = [this] {
+    return session_.applies("reference") ? document->references() : PictureFiles();
+  };
   document->set_settings(controls->values());
   update_state();
 }
@@ -89,6 +94,15 @@ void PaintPage::connect_document() {
   });
   connect(controls, &Controls::preset_chosen, this, &PaintPage::apply_preset);
   connect(controls, &Controls::failed, errors, &Banner::say);
+  connect(controls->noise, &NoiseMeter::answered, this, &PaintPage::update_state);
+  connect(controls->references, &ReferenceStrip::failed, errors, &Banner::say);
+  connect(controls->references, &ReferenceStrip::edited, this,
+          [this](const QString& label, const PictureFiles& pictures) {
+            errors->clear();
+            document->edit(label, {document->artwork(), {}, {}, pictures});
+          });
+  connect(document, &Document::references_changed, this,
+          [this] { controls->references->set_pictures(document->references()); });
   connect(document, &Document::failed, errors, &Banner::say);
 }
 
@@ -150,7 +164,7 @@ void PaintPage::dropEvent(QDropEvent* event) {
   event->accept();
 }
 
-void PaintPage::apply_preset(const Preset& preset) {
+void PaintPage::apply_preset(const Preset& preset) try {
   const auto needs_files = [&](const Setting& setting) {
     return preset.settings.contains(setting.name) &&
            (setting.scope == Scope::Job || setting.holds<PictureFile>());
@@ -166,7 +180,13 @@ void PaintPage::apply_preset(const Preset& preset) {
   }
   Json values = own;
   values.update(preset.settings);
-  document->edit(tr("taking the preset"), {document->artwork(), values});
+  std::optional<PictureFiles> references;
+  for (const Json& path : values.value("reference", Json())) {
+    if (!references) references.emplace();
+    references->push_back(read_picture_file(bare_text(path)));
+  }
+  values.erase("reference");
+  document->edit(tr("taking the preset"), {document->artwork(), values, {}, references});
   const Json taken = controls->values();
   preset_changes_.clear();
   for (const auto& [name, value] : preset.settings.items()) {
@@ -174,6 +194,8 @@ void PaintPage::apply_preset(const Preset& preset) {
         name != "seed" && name != "size")
       preset_changes_[name] = {own.value(name, Json()), taken.value(name, Json())};
   }
+} catch (const InputError& error) {
+  errors->say(error.what());
 }
 
 void PaintPage::apply_description() {
@@ -214,8 +236,16 @@ void PaintPage::update_state() {
   job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy());
   job_bar->set_working(generator_->is_busy());
   try {
+    const Request asked = request();
+    const QSize size = artwork.picture.size();
+    Request repainting = asked;
+    repainting.size = asked.size.value_or(Size{size.width(), size.height()});
+    // Asking about a model that has not been opened might download it.
+    const bool repaints = !size.isEmpty() && session_.applies("strength") &&
+                          asked.model == session_.model().toStdString();
+    controls->noise->read(repaints ? std::optional(repainting) : std::nullopt);
     job_bar->set_forecast(
-        forecast(session_, request(), artwork.picture.size(), !artwork.mask.is_blank()));
+        forecast(session_, asked, size, !artwork.mask.is_blank(), controls->noise->steps()));
   } catch (const InputError& error) {
     job_bar->set_forecast(error.what());
   }
@@ -234,8 +264,7 @@ Request PaintPage::result_request() const {
   fill_unset(request, session_.preferences.engine_settings());
   request = settings_from_json(session_.applicable(settings_to_json(request)));
   request.count = request.batch = std::nullopt;
-  request.image = own.image;
-  request.mask = own.mask;
+  copy_pictures(request, own);
   return request;
 }
 
@@ -249,8 +278,15 @@ void PaintPage::start(const std::function<Request()>& make,
 }
 
 void PaintPage::generate() {
-  if (controls->model->has_unentered_name()) opener->switch_model(controls->model->name());
-  start([this] { return request(); }, document->artwork());
+  if (controls->model->has_unentered_name() && !opener->switch_model(controls->model->name()))
+    return;
+  const auto with_references = [this] {
+    Request asked = request();
+    if (PictureFiles references = session_.references(); !references.empty())
+      asked.references = std::move(references);
+    return asked;
+  };
+  start(with_references, document->artwork());
 }
 
 void PaintPage::vary() {

@@ -21,8 +21,8 @@ ProjectSaver::ProjectSaver(Document& document, Controls& controls, Gallery& gall
       page_(page) {}
 
 Project ProjectSaver::snapshot() const {
-  Project project{
-      document_.artwork(), controls_.values(), {}, document_.path(), document_.is_modified()};
+  Project project{document_.artwork(), controls_.values(),      {},
+                  document_.path(),    document_.is_modified(), document_.references()};
   for (const qint64 id : document_.context().results) {
     if (const std::optional<GalleryEntry> entry = gallery_.find(id)) project.results.append(*entry);
   }

@@ -8,11 +8,12 @@
 namespace overpaint {
 namespace {
 
-QString token_text(const reply::ParsedPrompt& reading) {
+QString token_text(const reply::ParsedPrompt& reading, bool is_language_model) {
+  if (is_language_model) return text_of(counted(reading.tokens, "token"));
   return QObject::tr("%1 of %2 tokens").arg(reading.tokens).arg(75 * reading.chunks);
 }
 
-QString html_of(const QString& title, const reply::ParsedPrompt& reading) {
+QString html_of(const QString& title, const reply::ParsedPrompt& reading, bool is_language_model) {
   if (reading.tokens == 0 && reading.loras.empty()) return "";
   const auto weighted = [](const QString& text, double weight) {
     if (weight == 1) return text.toHtmlEscaped();
@@ -20,7 +21,7 @@ QString html_of(const QString& title, const reply::ParsedPrompt& reading) {
         .arg(weight > 1 ? "#50e69f00" : "#5056b4e9", text.toHtmlEscaped(),
              QLocale().toString(weight, 'g', 3));
   };
-  QString html = "<p><b>" + title + "</b> (" + token_text(reading) + ")<br>";
+  QString html = "<p><b>" + title + "</b> (" + token_text(reading, is_language_model) + ")<br>";
   for (const reply::Phrase& phrase : reading.phrases)
     html += phrase.is_break ? " <b>|</b> " : weighted(text_of(phrase.text), phrase.weight);
   for (const auto& lora : reading.loras)
@@ -34,7 +35,7 @@ QString html_of(const QString& title, const reply::ParsedPrompt& reading) {
 
 PromptMeter::PromptMeter(EngineClient& engine, QObject* parent)
     : QObject(parent), count(caption("tokens")), view(new QTextBrowser), engine_(engine) {
-  count->setToolTip(tr("The model reads a prompt in chunks of 75 tokens"));
+  count->setToolTip(tr("The prompt's length. Stable Diffusion reads it in chunks of 75 tokens"));
   view->setObjectName("reading");
   view->setToolTip(tr("The phrases and weights that the model is given"));
   view->setFixedHeight(view->fontMetrics().lineSpacing() * 7);
@@ -43,7 +44,8 @@ PromptMeter::PromptMeter(EngineClient& engine, QObject* parent)
   connect(&timer_, &QTimer::timeout, this, &PromptMeter::ask);
 }
 
-void PromptMeter::read(const Json& settings) {
+void PromptMeter::read(const Json& settings, bool is_language_model) {
+  if (std::exchange(is_language_model_, is_language_model) != is_language_model) asked_.clear();
   Json prompts = Json::object();
   for (const char* name : {"prompt", "negative", "prompt-syntax"})
     prompts[name] = settings.value(name, Json());
@@ -54,11 +56,13 @@ void PromptMeter::ask() try {
   // Typing must not start one engine after another when none can be started.
   if (engine_.process_id() == 0) return asked_.clear();
   const auto show = [this](const reply::ParsedPrompts& parsed) {
-    count->setText(token_text(parsed.prompt));
-    view->setHtml(html_of(tr("Prompt"), parsed.prompt) + html_of(tr("Negative"), parsed.negative));
+    count->setText(token_text(parsed.prompt, is_language_model_));
+    view->setHtml(html_of(tr("Prompt"), parsed.prompt, is_language_model_) +
+                  html_of(tr("Negative"), parsed.negative, is_language_model_));
   };
-  connect(engine_.submit(jobs::kReadPrompts, settings_from_json(asked_), this, show), &Job::failed,
-          this, &PromptMeter::show_error);
+  connect(engine_.submit(is_language_model_ ? jobs::kReadPromptsAsText : jobs::kReadPrompts,
+                         settings_from_json(asked_), this, show),
+          &Job::failed, this, &PromptMeter::show_error);
 } catch (const InputError& error) {
   show_error(error.what());
 }

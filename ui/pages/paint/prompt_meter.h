@@ -19,7 +19,8 @@ class PromptMeter : public QObject {
  public:
   PromptMeter(EngineClient& engine, QObject* parent);
 
-  void read(const Json& settings);
+  /// A language model reads a prompt as plain text, in one piece.
+  void read(const Json& settings, bool is_language_model);
 
   /// Shows the number of tokens in the prompt.
   QLabel* const count;
@@ -34,6 +35,7 @@ class PromptMeter : public QObject {
   QTimer timer_;
   /// The prompts that were last sent to the engine, or are about to be.
   Json asked_;
+  bool is_language_model_ = false;
 };
 
 }  // namespace overpaint

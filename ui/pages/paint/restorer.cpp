@@ -18,7 +18,9 @@ Json values_for(Request request, const AutomaticSettings& automatic, const Json&
 Document::State state_of_result(const GeneratedPicture& result, const Json& present) {
   const Request& request = result.request;
   return {request.image ? Artwork::read(*request.image, request.mask) : Artwork(),
-          values_for(request, result.automatic, present)};
+          values_for(request, result.automatic, present),
+          {},
+          request.references.value_or(PictureFiles())};
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ void Restorer::restore_dropped(const PictureFile& file, const Artwork& picture,
     offer_inpainting_size((*original)->request, (*original)->automatic);
   };
   document_.prepare(make, [=, this](const Document::State& outcome) {
-    saver_.replace_work(tr("opening the picture"), {outcome.artwork, outcome.settings},
+    saver_.replace_work(tr("opening the picture"),
+                        {outcome.artwork, outcome.settings, {}, outcome.references},
                         Origin::Outside, report);
   });
 }
@@ -79,7 +82,7 @@ void Restorer::restore_result(const GeneratedPicture& result) {
           notices_.clear();
           if (has_lost_input(result.request))
             notices_.say(
-                tr("The picture or the mask that this result was made from has been removed."));
+                tr("A picture or the mask that this result was made from has been removed."));
           offer_inpainting_size(result.request, result.automatic);
         });
   };

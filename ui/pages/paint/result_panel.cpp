@@ -41,9 +41,9 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   strip_->setFixedHeight(72 + style()->pixelMetric(QStyle::PM_ScrollBarExtent));
   strip_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   strip_->set_hint(tr("This project's results line up here."));
-  QBoxLayout* header =
-      tool_row({actions.reuse, compare_action, vary_action, enlarge_action, upscale_action, nullptr,
-                actions.restore, actions.star, actions.export_with_settings});
+  QBoxLayout* header = tool_row({actions.reuse, actions.edit, compare_action, vary_action,
+                                 enlarge_action, upscale_action, nullptr, actions.restore,
+                                 actions.star, actions.export_with_settings});
   header->insertWidget(0, heading(tr("Result")), 1);
   install_layout(this, column_of({header, {view, 1}, caption_, strip_, timing_fold_}));
 

@@ -7,7 +7,8 @@ namespace overpaint {
 bool Document::is_modified() const {
   if (path().isEmpty()) return artwork_.has_unsaved_strokes;
   const std::optional<ProjectContents>& saved = context_.file->contents;
-  if (!saved || !artwork_.is_copy_of(saved->artwork) || context_.results != saved->results)
+  if (!saved || !artwork_.is_copy_of(saved->artwork) || context_.results != saved->results ||
+      !same_pictures(references_, saved->references))
     return true;
   // The controls name no model until the engine has opened one.
   Json present = settings_;
@@ -157,6 +158,10 @@ void Document::forget_steps() {
 void Document::exchange(Step& step) {
   std::swap(artwork_, step.other.artwork);
   if (step.other.context) std::swap(context_, *step.other.context);
+  if (step.other.references) {
+    std::swap(references_, *step.other.references);
+    Q_EMIT references_changed();
+  }
   if (step.other.settings) {
     std::swap(settings_, *step.other.settings);
     Q_EMIT settings_replaced();

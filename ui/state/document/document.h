@@ -15,6 +15,7 @@ struct ProjectContents {
   Artwork artwork;
   Json settings;
   QList<qint64> results;
+  PictureFiles references;
 };
 
 struct ProjectFile {
@@ -45,14 +46,17 @@ class Document : public QObject {
     Artwork artwork;
     std::optional<Json> settings = {};
     std::optional<ProjectContext> context = {};
+    std::optional<PictureFiles> references = {};
   };
 
   const Artwork& artwork() const { return artwork_; }
   /// The controls' values, which may be invalid.
   const Json& settings() const { return settings_; }
+  /// The pictures that the prompt refers to.
+  const PictureFiles& references() const { return references_; }
   const ProjectContext& context() const { return context_; }
   const QString& path() const { return context_.file->path; }
-  ProjectContents contents() const { return {artwork_, settings_, context_.results}; }
+  ProjectContents contents() const { return {artwork_, settings_, context_.results, references_}; }
   /// True if the project differs from its file or, without a file, has unsaved strokes.
   bool is_modified() const;
   /// True while an edit is being prepared on another thread. Strokes and undo are refused
@@ -95,6 +99,7 @@ class Document : public QObject {
   /// Undo or Redo has changed the canvas or the settings.
   void stepped();
   void settings_replaced();
+  void references_changed();
   /// Anything that a project holds has changed.
   void changed();
   void busy_changed();
@@ -116,6 +121,7 @@ class Document : public QObject {
   Artwork artwork_;
   Json settings_ = Json::object();
   ProjectContext context_;
+  PictureFiles references_;
   std::deque<Step> steps_;
   size_t done_ = 0;
   std::optional<Stroke> stroke_;

@@ -75,6 +75,15 @@ class Archive {
   std::vector<Blob> buffers_;
 };
 
+std::vector<Config> items_if_any(const Config& list) {
+  return list.is_set() ? list.items() : std::vector<Config>();
+}
+
+std::string add_result_file(const fs::path& file, Archive& archive) {
+  return archive.add(
+      str("results/", sha256_text(file.string()).substr(0, 12), file.extension().string()), file);
+}
+
 Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
   Json record = {{"key", entry.key},
                  {"settings", entry.settings},
@@ -84,9 +93,11 @@ Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
   for (const auto& [part, file] :
        {std::pair("picture", entry.file), {"input", entry.input}, {"mask", entry.mask}}) {
     if (purpose == Purpose::Project && fs::exists(file))
-      record[part] = archive.add(
-          str("results/", sha256_text(file.string()).substr(0, 12), file.extension().string()),
-          file);
+      record[part] = add_result_file(file, archive);
+  }
+  for (const fs::path& file : entry.references) {
+    if (purpose == Purpose::Project && has_all_references(entry))
+      record["references"].push_back(add_result_file(file, archive));
   }
   return record;
 }
@@ -94,9 +105,8 @@ Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
 GalleryEntry result_of(const Config& record, const Archive& archive,
                        const fs::path& gallery_folder) {
   if (!record["picture"].is_set()) return {.key = record["key"].text()};
-  GeneratedPicture result{
-      archive.read(record["picture"].text()),
-      settings_from_json(parse_json(record["settings"].spelling(), "a result"))};
+  const Json settings = parse_json(record["settings"].spelling(), "a result");
+  GeneratedPicture result{archive.read(record["picture"].text()), settings_from_json(settings)};
   if (record["automatic"].is_set()) {
     result.automatic.emplace();
     for (const Config& name : record["automatic"].items()) result.automatic->push_back(name.text());
@@ -104,6 +114,8 @@ GalleryEntry result_of(const Config& record, const Archive& archive,
   if (record["input"].is_set())
     result.request.image = {"input", archive.read(record["input"].text())};
   if (record["mask"].is_set()) result.request.mask = {"mask", archive.read(record["mask"].text())};
+  for (const Config& entry : items_if_any(record["references"]))
+    add_reference(result.request, settings, archive.read(entry.text()));
   GalleryEntry entry = write_to_gallery(
       result, gallery_folder, QDateTime::fromMSecsSinceEpoch(qRound64(record["created"].number())));
   entry.starred = record["starred"].flag(false);
@@ -120,13 +132,20 @@ void write_project(const fs::path& path, const Project& project, Purpose purpose
   const auto remove_partial = qScopeGuard([&] { QFile::remove(partial); });
   Archive archive(partial, ZIP_CREATE | ZIP_TRUNCATE);
   if (!archive.is_open()) throw Error("Cannot write ", partial, ".");
-  Json index = {{"version", kProjectVersion},
+  const bool has_references = !project.references.empty() ||
+                              std::ranges::any_of(project.results, [](const GalleryEntry& entry) {
+                                return entry.settings.contains("reference");
+                              });
+  Json index = {{"version", has_references ? kProjectVersion : 1},
                 {"name", project.artwork.name.toStdString()},
                 {"settings", project.settings},
                 {"results", Json::array()}};
   const Request pictures = project.artwork.attached_to({});
   if (pictures.image) index["picture"] = archive.add("picture", pictures.image->bytes);
   if (pictures.mask) index["mask"] = archive.add("mask.png", pictures.mask->bytes);
+  for (size_t number = 0; const auto& [name, bytes] : project.references)
+    index["references"].push_back(
+        {{"name", name}, {"picture", archive.add(str("references/", ++number), bytes)}});
   for (const GalleryEntry& entry : project.results)
     index["results"].push_back(record_of(entry, archive, purpose));
   if (purpose == Purpose::Autosave) {
@@ -153,6 +172,9 @@ Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpo
   };
   Project project{{}, parse_json(index["settings"].spelling(), str(path))};
   if (const auto file = picture("picture")) project.artwork = Artwork::read(*file, picture("mask"));
+  for (const Config& reference : items_if_any(index["references"]))
+    project.references.push_back(
+        {reference["name"].text(), archive.read(reference["picture"].text())});
   for (const Config& record : index["results"].items())
     project.results.append(result_of(record, archive, gallery_folder));
   if (purpose == Purpose::Project) {

@@ -7,7 +7,8 @@
 
 namespace overpaint {
 
-constexpr int kProjectVersion = 1;
+/// Version 2 adds references. A project without any is still written as version 1.
+constexpr int kProjectVersion = 2;
 inline const QString kProjectSuffix = ".overpaint";
 
 struct Project {
@@ -19,6 +20,7 @@ struct Project {
   /// it.
   QString path = {};
   bool is_modified = false;
+  PictureFiles references = {};
 };
 
 /// An autosave leaves the results' pictures in the gallery. Any other file carries them.

@@ -19,8 +19,11 @@ void check_protocol(const reply::Hello& hello) {
 /// Emits the signal for a job's last message.
 void report_outcome(Job& job, const Message& message) try {
   if (message.type == "cancelled") return Q_EMIT job.cancelled();
-  if (message.type == "failed")
-    return Q_EMIT job.failed(text_of(read_reply<reply::Failed>(message).error));
+  if (message.type == "failed") {
+    const auto failure = read_reply<reply::Failed>(message);
+    job.downloads = failure.downloads.value_or(job.downloads);
+    return Q_EMIT job.failed(text_of(failure.error));
+  }
   job.handle_reply(message);
   Q_EMIT job.done();
 } catch (const std::exception& error) {
@@ -61,7 +64,8 @@ Job* EngineClient::submit_message(Message message, Previews previews) {
   send(message);
   // These jobs change nothing in memory, and there may be very many of them.
   const bool is_lookup =
-      message.type == jobs::kThumbnail.name || message.type == jobs::kReadPrompts.name;
+      message.type == jobs::kThumbnail.name || message.type == jobs::kReadPrompts.name ||
+      message.type == jobs::kReadPromptsAsText.name || message.type == jobs::kFirstStep.name;
   if (!is_lookup && previews == Previews::On)
     connect(job, &Job::ended, this, [this] { send({"status"}); });
   return job;

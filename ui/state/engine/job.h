@@ -19,6 +19,8 @@ class Job : public QObject {
 
   /// True if the job failed because the engine died or stopped answering.
   bool engine_was_lost = false;
+  /// After a failure, the files whose download would let the job succeed.
+  std::vector<reply::Download> downloads;
 
   /// Reads the message that ends the job. If it throws, the job fails.
   std::function<void(const Message&)> handle_reply;

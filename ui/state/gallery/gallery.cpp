@@ -18,6 +18,9 @@ const QStringList kGalleryTables{
     R"(CREATE TABLE IF NOT EXISTS details (id INTEGER PRIMARY KEY, created INTEGER, file TEXT,
        input TEXT, mask TEXT, settings TEXT, thumbnail BLOB))",
     "CREATE TABLE IF NOT EXISTS automatic (id INTEGER PRIMARY KEY, names TEXT)",
+    R"(CREATE TABLE IF NOT EXISTS reference_files (id INTEGER, position INTEGER, file TEXT,
+       PRIMARY KEY (id, position)))",
+    "CREATE INDEX IF NOT EXISTS by_reference ON reference_files (file)",
     "CREATE INDEX IF NOT EXISTS by_input ON details (input)",
     "CREATE INDEX IF NOT EXISTS by_mask ON details (mask)"};
 
@@ -114,6 +117,9 @@ qint64 Gallery::add(const GalleryEntry& entry, std::optional<qint64> former_id) 
                     {id, entry.created.toMSecsSinceEpoch(), text_of(entry.file.string()),
                      text_of(entry.input.string()), text_of(entry.mask.string()),
                      text_of(json_text(entry.settings)), entry.thumbnail});
+      for (int position = 0; const fs::path& file : entry.references)
+        database_.run("REPLACE INTO reference_files VALUES (?, ?, ?)",
+                      {id, position++, text_of(file.string())});
       if (entry.automatic) {
         database_.run("REPLACE INTO automatic VALUES (?, ?)",
                       {id, text_of(json_text(*entry.automatic))});
@@ -138,14 +144,19 @@ std::optional<GalleryEntry> Gallery::find(qint64 id) const {
     const auto text = [&](int column) { return row.value(column).toString().toStdString(); };
     AutomaticSettings automatic;
     if (!row.isNull(7)) automatic = parse_json(text(7), "the gallery").get<Texts>();
-    return GalleryEntry{text(0),
-                        text(1),
-                        text(2),
-                        text(3),
-                        parse_json(text(4), "the gallery"),
-                        QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
-                        row.value(6).toBool(),
-                        automatic};
+    GalleryEntry entry{text(0),
+                       text(1),
+                       text(2),
+                       text(3),
+                       parse_json(text(4), "the gallery"),
+                       QDateTime::fromMSecsSinceEpoch(row.value(5).toLongLong()),
+                       row.value(6).toBool(),
+                       automatic};
+    for (QSqlQuery files =
+             database_.run("SELECT file FROM reference_files WHERE id = ? ORDER BY position", {id});
+         files.next();)
+      entry.references.emplace_back(files.value(0).toString().toStdString());
+    return entry;
   });
 }
 
@@ -194,14 +205,16 @@ std::optional<Trashed> Gallery::move_to_trash(qint64 id) {
     if (fs::exists(entry->file)) trashed.files.append(put_in_trash(entry->file));
     try {
       database_.transaction([&] {
-        for (const QString table : {"results", "details", "automatic"})
+        for (const QString table : {"results", "details", "automatic", "reference_files"})
           database_.run("DELETE FROM " + table + " WHERE id = ?", {id});
       });
     } catch (const Error&) {
       std::ranges::for_each(trashed.files, take_from_trash);
       throw;
     }
-    for (const fs::path& input : {entry->input, entry->mask}) {
+    std::vector<fs::path> inputs = entry->references;
+    inputs.insert(inputs.end(), {entry->input, entry->mask});
+    for (const fs::path& input : inputs) {
       if (!is_stored_input(input) || !fs::exists(input) || is_in_use(input)) continue;
       if (QFile file(input); file.moveToTrash())
         trashed.files.append({input, file.filesystemFileName()});
@@ -220,8 +233,10 @@ qint64 Gallery::restore(const Trashed& trashed) {
 
 bool Gallery::is_in_use(const fs::path& input) const {
   const QString path = text_of(input.string());
-  const QList<qint64> users =
-      database_.numbers("SELECT id FROM details WHERE input = ? OR mask = ? LIMIT 1", {path, path});
+  const QList<qint64> users = database_.numbers(
+      "SELECT id FROM details WHERE input = ? OR mask = ? UNION ALL "
+      "SELECT id FROM reference_files WHERE file = ? LIMIT 1",
+      {path, path, path});
   return !users.isEmpty() || (is_input_needed && is_input_needed(input));
 }
 

@@ -27,7 +27,8 @@ class Gallery : public QObject {
   Q_OBJECT
 
  public:
-  static constexpr int kVersion = 1;
+  /// Version 2 adds the table of references.
+  static constexpr int kVersion = 2;
 
   explicit Gallery(const Preferences& preferences);
 

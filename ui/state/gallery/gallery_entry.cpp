@@ -42,13 +42,26 @@ bool is_stored_input(const fs::path& path) {
   return path.parent_path().filename() == "inputs" && path.stem().string().size() == kKeyDigits;
 }
 
+void add_reference(Request& request, const Json& recorded, const Blob& bytes) {
+  PictureFiles& references =
+      request.references ? *request.references : request.references.emplace();
+  const Json::json_pointer name(str("/reference/", references.size()));
+  references.push_back({recorded.contains(name) ? bare_text(recorded[name]) : "reference", bytes});
+}
+
+bool has_all_references(const GalleryEntry& entry) {
+  return !entry.references.empty() &&
+         std::ranges::all_of(entry.references,
+                             [](const fs::path& file) { return fs::exists(file); });
+}
+
 GalleryEntry entry_without_files(const GeneratedPicture& result, const QDateTime& created) {
   GalleryEntry entry{.key = key_for(result.png),
                      .settings = settings_to_json(result.request),
                      .created = created,
                      .automatic = result.automatic};
   QBuffer thumbnail(&entry.thumbnail);
-  read_image({"result", result.png})
+  flattened(read_image({"result", result.png}))
       .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
       .save(&thumbnail, "jpeg", 85);
   return entry;
@@ -59,6 +72,8 @@ GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& fo
   GalleryEntry entry = entry_without_files(result, created);
   entry.input = store_input(result.request.image, folder);
   entry.mask = store_input(result.request.mask, folder);
+  for (const PictureFile& reference : result.request.references.value_or(PictureFiles()))
+    entry.references.push_back(store_input(reference, folder));
   const std::string name =
       str(created.toString("HHmmss").toStdString(), "-", result.request.seed.value_or(0), "-",
           entry.key.substr(0, 8), ".png");
@@ -71,6 +86,11 @@ GeneratedPicture read_gallery_entry(const GalleryEntry& entry) {
   GeneratedPicture result{read_picture_file(entry.file).bytes, settings_from_json(entry.settings),
                           entry.automatic};
   complete_recorded_emphasis(result.request);
+  // The prompt counts the references, so some of them are no better than none.
+  if (has_all_references(entry)) {
+    for (const fs::path& file : entry.references)
+      add_reference(result.request, entry.settings, read_picture_file(file).bytes);
+  }
   if (!fs::exists(entry.input)) return result;
   result.request.image = {entry.settings.value("image", "input"),
                           read_picture_file(entry.input).bytes};

@@ -18,7 +18,7 @@ Texts automatic_settings(const Request& asked);
 
 struct GeneratedPicture {
   Blob png;
-  /// The resolved request, including its picture and mask.
+  /// The resolved request, including its picture, mask and references.
   Request request;
   AutomaticSettings automatic = {};
 };
@@ -36,6 +36,7 @@ struct GalleryEntry {
   AutomaticSettings automatic = {};
   /// A JPEG. It is filled only while the entry is being added to the gallery or restored.
   QByteArray thumbnail = {};
+  std::vector<fs::path> references = {};
 };
 
 constexpr int kThumbnailSide = 192;
@@ -45,6 +46,10 @@ constexpr int kThumbnailSide = 192;
 fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder);
 /// False for a batch's inputs, which stay in the user's folders and must never be removed.
 bool is_stored_input(const fs::path& path);
+
+/// Appends a reference, under the name that the `recorded` settings have for it.
+void add_reference(Request& request, const Json& recorded, const Blob& bytes);
+bool has_all_references(const GalleryEntry& entry);
 
 GalleryEntry entry_without_files(const GeneratedPicture& result, const QDateTime& created);
 GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& folder,

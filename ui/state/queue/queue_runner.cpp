@@ -160,8 +160,7 @@ void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
   const auto is_disk_full = std::make_shared<bool>(false);
   const auto save = [=] {
     Request resolved = generated.settings;
-    resolved.image = asked.image;
-    resolved.mask = asked.mask;
+    copy_pictures(resolved, asked);
     try {
       save_outputs(item, *generated.attachments.at(0),
                    generated.attachments.size() > 1 ? *generated.attachments[1] : "", resolved);
@@ -174,6 +173,8 @@ void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
                             QDateTime::currentDateTime());
     if (files_of(item).back() == item.output)
       std::tie(entry.file, entry.input, entry.mask) = std::tie(item.output, item.image, item.mask);
+    for (const PictureFile& reference : item.request.references.value_or(PictureFiles()))
+      entry.references.push_back(fs::absolute(reference.name));
     return entry;
   };
   const auto list = [this, item](const GalleryEntry& entry) {

@@ -8,6 +8,24 @@
 #include "state/background.h"
 
 namespace overpaint {
+namespace {
+
+/// A checkerboard shows where a picture is transparent.
+QImage over_checkerboard(QImage image) {
+  if (!image.hasAlphaChannel()) return flattened(std::move(image));
+  constexpr int kSquare = 8;
+  QImage pattern(2 * kSquare, 2 * kSquare, QImage::Format_RGB32);
+  pattern.fill(Qt::white);
+  for (const int corner : {0, kSquare})
+    QPainter(&pattern).fillRect(corner, corner, kSquare, kSquare, Qt::lightGray);
+  QImage shown(image.size(), QImage::Format_RGB32);
+  QPainter painter(&shown);
+  painter.fillRect(shown.rect(), QBrush(pattern));
+  painter.drawImage(0, 0, image);
+  return shown;
+}
+
+}  // namespace
 
 ResultView::ResultView(const QString& name, const QString& hint) : Viewport(name, hint) {
   setAccessibleName(tr("Result"));
@@ -42,7 +60,8 @@ void ResultView::load(const std::function<GeneratedPicture()>& source) {
   if (std::exchange(is_reading_, true)) return;
   const auto read = [source, with_input = is_comparing_] {
     const GeneratedPicture result = source();
-    Loaded loaded{result, TiledImage::decode({"result", result.png}), {}};
+    Loaded loaded{
+        result, TiledImage(over_checkerboard(read_image({"result", result.png})), result.png), {}};
     if (!with_input || !result.request.image) return loaded;
     const Size size{loaded.after.size().width(), loaded.after.size().height()};
     loaded.before = TiledImage(to_qimage(overpaint::fit(decode_picture(*result.request.image), size,

@@ -15,15 +15,47 @@ void pack_keys(const AttentionHead& head) {
   for (int64_t key = 0; key < head.key_count; ++key) {
     Word* block = head.packed + key / head.key_block * head.block_words;
     std::memcpy(block + key % head.key_block * head.key_words,
-                static_cast<const T*>(head.keys) + key * head.stride, head.width * sizeof(T));
-    const T* value = static_cast<const T*>(head.values) + key * head.stride;
+                static_cast<const T*>(head.keys) + key * head.key_stride, head.width * sizeof(T));
+    const T* value = static_cast<const T*>(head.values) + key * head.key_stride;
     T* column =
         reinterpret_cast<T*>(block + head.key_block * head.key_words) + key % head.key_block;
     for (int64_t at = 0; at < head.width; ++at) column[at * head.key_block] = value[at];
   }
 }
 
+/// Attention's two products, on vectors. simd/amx.cpp has them on the matrix unit.
 template <class T>
+struct VectorProducts {
+  /// `mix` takes a multiple of this many keys.
+  static constexpr int64_t kKeyStep = 2;
+
+  [[gnu::noinline]] static void score(const AttentionHead& head, const Word* packed_keys,
+                                      int64_t keys, const Word* queries, PanelRow* scores) {
+    for (int64_t key = 0; key < keys; key += kTileRows) {
+      Tile<T> tile;
+      tile.clear();
+      tile.multiply(strided_rows(packed_keys + key * head.key_words, head.key_words), queries,
+                    head.key_words);
+      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { scores[key + row][at] = sum; });
+    }
+  }
+
+  /// Multiplies `mixed` by `decay`, and adds the values times their weights.
+  [[gnu::noinline]] static void mix(const AttentionHead& head, const Word* values, int64_t keys,
+                                    const Word* weights, const PanelRow& decay, PanelRow* mixed) {
+    const int64_t row_words = head.key_block / kPerWord<T>;
+    for (int64_t first = 0; first < head.width; first += kTileRows, mixed += kTileRows) {
+      Tile<T> tile;
+      tile.for_each(
+          [&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * decay[at]; });
+      tile.multiply(strided_rows(values + first * row_words, row_words), weights,
+                    keys / kPerWord<T>);
+      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { mixed[row][at] = sum; });
+    }
+  }
+};
+
+template <class T, class Products>
 class QueryBlock {
  public:
   QueryBlock(const AttentionHead& head, int64_t first, Word* scratch)
@@ -41,16 +73,27 @@ class QueryBlock {
       }
     }
     highest_.fill(splat(kMasked));
+    for (int64_t lane = 0; lane < kPanelWidth; ++lane) {
+      const int64_t visible = keys_seen_by(first + std::min(lane, count_ - 1));
+      visible_[lane / kLanes][lane % kLanes] = static_cast<float>(visible);
+      seen_by_all_ = std::min(seen_by_all_, visible);
+      seen_by_any_ = std::max(seen_by_any_, visible);
+    }
   }
 
-  void add_key_block(int64_t first_key) {
-    const Word* block = head_.packed + first_key / head_.key_block * head_.block_words;
-    const int64_t keys = std::min(head_.key_block, head_.key_count - first_key);
-    const int64_t even_keys = (keys + 1) / 2 * 2;
-    score(block, keys);
-    if (keys < even_keys) scores_[keys].fill(splat(kMasked));
-    if (head_.causal) mask_later_keys(first_key, keys);
-    mix(block + head_.key_block * head_.key_words, even_keys, exponentiate(even_keys));
+  void add_keys() {
+    const Word* block = head_.packed;
+    for (int64_t first_key = 0; first_key < seen_by_any_;
+         first_key += head_.key_block, block += head_.block_words) {
+      constexpr int64_t kStep = Products::kKeyStep;
+      const int64_t keys =
+          (std::min(head_.key_block, seen_by_any_ - first_key) + kStep - 1) / kStep * kStep;
+      Products::score(head_, block, keys, queries_, scores_.data());
+      mask_unseen_keys(first_key, keys);
+      const PanelRow decay = exponentiate(keys);
+      Products::mix(head_, block + head_.key_block * head_.key_words, keys,
+                    reinterpret_cast<const Word*>(scores_.data()), decay, mixed_);
+    }
   }
 
   void finish() {
@@ -65,21 +108,19 @@ class QueryBlock {
   }
 
  private:
-  [[gnu::noinline]] void score(const Word* packed_keys, int64_t keys) {
-    for (int64_t key = 0; key < keys; key += kTileRows) {
-      Tile<T> tile;
-      tile.clear();
-      tile.multiply(strided_rows(packed_keys + key * head_.key_words, head_.key_words), queries_,
-                    head_.key_words);
-      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { scores_[key + row][at] = sum; });
-    }
+  int64_t keys_seen_by(int64_t query) const {
+    if (head_.causal) return query + 1;
+    if (!head_.visible_keys) return head_.key_count;
+    const float count = head_.visible_keys[query * head_.visible_step];
+    if (count >= static_cast<float>(head_.key_count)) return head_.key_count;
+    return count > 1 ? static_cast<int64_t>(count) : 1;
   }
 
-  void mask_later_keys(int64_t first_key, int64_t keys) {
-    for (int64_t key = 0; key < keys; ++key) {
-      for (int64_t query = 0; query < std::min(kPanelWidth, first_key + key - first_); ++query) {
-        scores_[key][query / kLanes][query % kLanes] = kMasked;
-      }
+  void mask_unseen_keys(int64_t first_key, int64_t keys) {
+    for (int64_t key = std::max(seen_by_all_ - first_key, int64_t{0}); key < keys; ++key) {
+      const Floats place = splat(static_cast<float>(first_key + key));
+      for (int64_t at = 0; at < kPanelVectors; ++at)
+        scores_[key][at] = place < visible_[at] ? scores_[key][at] : splat(kMasked);
     }
   }
 
@@ -115,33 +156,24 @@ class QueryBlock {
     return decay;
   }
 
-  [[gnu::noinline]] void mix(const Word* values, int64_t keys, const PanelRow& decay) {
-    const int64_t row_words = head_.key_block / kPerWord<T>;
-    for (int64_t first = 0; first < head_.width; first += kTileRows) {
-      PanelRow* mixed = mixed_ + first;
-      Tile<T> tile;
-      tile.for_each(
-          [&](Floats& sum, int64_t row, int64_t at) { sum = mixed[row][at] * decay[at]; });
-      tile.multiply(strided_rows(values + first * row_words, row_words),
-                    reinterpret_cast<const Word*>(scores_.data()), keys / kPerWord<T>);
-      tile.for_each([&](Floats& sum, int64_t row, int64_t at) { mixed[row][at] = sum; });
-    }
-  }
-
   const AttentionHead& head_;
   int64_t first_;
   int64_t count_;
   Word* queries_;
   PanelRow* mixed_;
+  /// How many keys each query sees, and the least and the most of those counts.
+  PanelRow visible_;
+  int64_t seen_by_all_ = head_.key_count;
+  int64_t seen_by_any_ = 0;
   PanelRow highest_;
   PanelRow totals_{};
   std::array<PanelRow, kMaxKeyBlock> scores_;
 };
 
-template <class T>
+template <class T, class Products>
 void attend(const AttentionHead& head, int64_t first_query, Word* scratch) {
-  QueryBlock<T> block(head, first_query, scratch);
-  for (int64_t key = 0; key < head.key_count; key += head.key_block) block.add_key_block(key);
+  QueryBlock<T, Products> block(head, first_query, scratch);
+  block.add_keys();
   block.finish();
 }
 

@@ -1,8 +1,7 @@
 // Convolution as an implicit matrix product: input pixels are read in place, through pointers.
 #pragma once
 
-#include "backend/cpu/simd/functions.h"
-#include "backend/cpu/simd/product.h"
+#include "backend/cpu/simd/epilogue.h"
 
 namespace overpaint::cpu {
 namespace {
@@ -16,7 +15,10 @@ template <class T, class P>
 class ConvolutionBlock {
  public:
   ConvolutionBlock(const Convolution& conv, Range rows)
-      : conv_(conv), rows_(rows.end - rows.begin), tiles_((rows_ + kTileRows - 1) / kTileRows) {
+      : conv_(conv),
+        first_row_(rows.begin),
+        rows_(rows.end - rows.begin),
+        tiles_((rows_ + kTileRows - 1) / kTileRows) {
     for (int64_t row = 0; row < tiles_ * kTileRows; ++row) {
       locate(row, rows.begin + std::min(row, rows_ - 1));
     }
@@ -55,8 +57,6 @@ class ConvolutionBlock {
                            x * conv_.stride + across - conv_.padding);
       }
     }
-    destinations_[row] = point * conv_.channels;
-    addends_[row] = (conv_.addend_per_batch ? batch : point) * conv_.channels;
   }
 
   template <int64_t Vectors>
@@ -125,41 +125,17 @@ class ConvolutionBlock {
   }
 
   void finish(int64_t tile, int64_t panel) {
-    using Sums = const Floats*;
-    switch (conv_.activation) {
-      case Activation::None: return write(tile, panel, 1, [](Sums x) { return *x; });
-      case Activation::Silu: return write(tile, panel, 1, [](Sums x) { return swish<T>(*x, 1); });
-      case Activation::Gelu: return write(tile, panel, 1, [](Sums x) { return gelu<T>(*x); });
-      case Activation::QuickGelu:
-        return write(tile, panel, 1, [](Sums x) { return swish<T>(*x, 1.702F); });
-      case Activation::Geglu:
-        return write(tile, panel, 2, [](Sums x) { return *x * gelu<T>(x[kPanelVectors / 2]); });
-    }
-  }
-
-  /// Each result is made from `columns_per_result` of the panel's columns.
-  template <class Activate>
-  void write(int64_t tile, int64_t panel, int64_t columns_per_result, Activate activate) {
-    const int64_t first = panel * kPanelWidth / columns_per_result;
-    const int64_t count = std::min(kPanelWidth / columns_per_result, conv_.channels - first);
-    const auto* addend = static_cast<const T*>(conv_.addend);
-    for (int64_t row = tile * kTileRows; row < std::min(rows_, (tile + 1) * kTileRows); ++row) {
-      T* output = static_cast<T*>(conv_.output) + destinations_[row] + first;
-      for (int64_t at = 0; at < count; at += kLanes) {
-        Floats result = activate(&partial_[row][at / kLanes]);
-        if (addend) result += load(addend + addends_[row] + first + at, count - at);
-        store(output + at, result, count - at);
-      }
-    }
+    const Range rows{first_row_ + tile * kTileRows,
+                     first_row_ + std::min(rows_, (tile + 1) * kTileRows)};
+    finish_rows<T>(conv_, &partial_[tile * kTileRows], rows, panel);
   }
 
   const Convolution& conv_;
+  int64_t first_row_;
   int64_t rows_;
   int64_t tiles_;
   int64_t groups_ = (conv_.tap_words + conv_.group_words - 1) / conv_.group_words;
   std::array<std::array<RowPointers, kMaxTaps>, kMaxBlockRows / kTileRows> sources_;
-  std::array<int64_t, kMaxBlockRows> destinations_;
-  std::array<int64_t, kMaxBlockRows> addends_;
   std::array<PanelRow, kMaxBlockRows> partial_;
 };
 
@@ -168,7 +144,7 @@ void convolve(const Convolution& conv, Range rows, Range panels) {
   ConvolutionBlock<T, P> block(conv, rows);
   for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
     const int64_t columns =
-        conv.activation == Activation::Geglu ? kPanelWidth : conv.channels - panel * kPanelWidth;
+        is_gated(conv.activation) ? kPanelWidth : conv.channels - panel * kPanelWidth;
     if (columns <= kLanes) {
       block.template compute_panel<1>(panel);
     } else if (columns <= 2 * kLanes) {

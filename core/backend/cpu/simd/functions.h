@@ -34,6 +34,19 @@ inline Floats swish(Floats x, float slope) {
   return x / (1 + exp2<T>(at_most(x * (-slope * kLog2E), splat(100))));
 }
 
+template <class T>
+inline Floats sigmoid(Floats x) {
+  return 1 / (1 + exp2<T>(at_most(x * -kLog2E, splat(100))));
+}
+
+/// The subtraction magnifies errors, so this is always in fp32's precision.
+inline Floats tanh(Floats x) { return 2 * sigmoid<float>(2 * x) - 1; }
+
+template <class T>
+inline Floats tanh_gelu(Floats x) {
+  return x * sigmoid<T>(x * (1.595769122F + 0.0713548163F * x * x));
+}
+
 /// With erfc from Abramowitz and Stegun, formula 7.1.26, whose error is under 1.5e-7.
 template <class T>
 inline Floats gelu(Floats x) {

@@ -20,10 +20,13 @@ constexpr Routines kRoutines{
     .pack_integers = pack_integers,
     .measure_columns = measure_columns,
     .pack_keys = pack_keys<T>,
-    .attend = attend<T>,
+    .attend = attend<T, VectorProducts<T>>,
     .moments = moments<T>,
     .scale_and_shift = scale_and_shift<T>,
-    .layer_norm = layer_norm<T>};
+    .layer_norm = layer_norm<T>,
+    .rms_norm = rms_norm<T>,
+    .qk_norm = qk_norm<T>,
+    .gate = gate_rows<T>};
 
 }  // namespace
 

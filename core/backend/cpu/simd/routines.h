@@ -43,8 +43,8 @@ struct Convolution {
   /// 1 if the input is first upsampled to twice its size, else 0.
   int64_t upsample_shift = 0;
 
-  /// [panel][tap][word][column], and [panel][column]. With Geglu, the second half of each panel
-  /// holds the gates of the first.
+  /// [panel][tap][word][column], and [panel][column]. With a gated activation, the second half of
+  /// each panel holds the channels that are paired with the first.
   const Word* weights = nullptr;
   const float* bias = nullptr;
   int64_t tap_words = 0;
@@ -59,6 +59,8 @@ struct Convolution {
   int64_t channels = 0;
   const void* addend = nullptr;
   bool addend_per_batch = false;
+  /// One vector for each batch entry, which multiplies the result before the addend is added.
+  const void* gate = nullptr;
 
   [[gnu::always_inline]] const Word* pixel_at(int64_t batch, int64_t y, int64_t x) const {
     y >>= upsample_shift;
@@ -130,8 +132,12 @@ struct AttentionHead {
   int64_t width = 0;
   /// Elements from one token to the next.
   int64_t stride = 0;
+  int64_t key_stride = 0;
   bool causal = false;
-  /// The keys that are scored at a time: a multiple of kTileRows.
+  /// How many keys each query sees, or null. With a step of 0, one count serves all queries.
+  const float* visible_keys = nullptr;
+  int64_t visible_step = 0;
+  /// The keys that are scored at a time: a multiple of kTileRows, or for AMX of kAmxBlock.
   int64_t key_block = 0;
 
   /// Zeroed memory for each block of keys: its keys as [key][key_words], and then its values as
@@ -147,6 +153,16 @@ struct Rows {
   void* output = nullptr;
   int64_t count = 0;
   int64_t channels = 0;
+};
+
+/// The arguments of op::QkNorm.
+struct HeadNorm {
+  int64_t width = 0;
+  /// Either may be null. `rotations` is the first row's.
+  const float* scale = nullptr;
+  const float* rotations = nullptr;
+  float epsilon = 0;
+  bool rotates_halves = false;
 };
 
 struct ConvRoutines {
@@ -178,6 +194,10 @@ struct Routines {
   void (*moments)(const Rows&, float* means, float* squares);
   void (*scale_and_shift)(const Rows&, const float* scale, const float* shift, bool silu);
   void (*layer_norm)(const Rows&, const float* scale, const float* bias, float epsilon);
+  void (*rms_norm)(const Rows&, const float* scale, const float* bias, float epsilon, bool silu);
+  void (*qk_norm)(const Rows&, const HeadNorm&);
+  /// The gate has `gate_stride` elements from one row to the next. The addend may be null.
+  void (*gate)(const Rows&, const void* gate, int64_t gate_stride, const void* addend);
 };
 
 struct RoutineTables {
@@ -191,5 +211,19 @@ extern const RoutineTables kAvx512VnniRoutines;
 extern const RoutineTables kAvx512Routines;
 extern const RoutineTables kAvx2Routines;
 extern const RoutineTables kPortableRoutines;
+
+/// AMX multiplies blocks of this many rows, columns and bf16 values at a time.
+constexpr int64_t kAmxBlock = 32;
+
+/// Products in bf16 on Intel's matrix unit. They read the weights of kAvx512Bf16Routines.
+struct AmxRoutines {
+  /// Copies up to kAmxBlock rows into the order that `multiply` reads.
+  void (*pack_rows)(const Rows&);
+  /// A linear layer, whose input starts with the packed row `first_pixel`. `sums` has room for the
+  /// rows, in whole blocks, times the panels' columns.
+  void (*multiply)(const Convolution&, Range rows, Range panels, float* sums);
+  void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);
+};
+extern const AmxRoutines kAmxRoutines;
 
 }  // namespace overpaint::cpu

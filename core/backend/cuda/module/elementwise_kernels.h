@@ -24,17 +24,22 @@ struct Access {
     index = row * rows.channels + channel;
   }
 
-  __device__ int64_t addend_index(const Epilogue& work) const {
-    return work.addend_per_batch ? int64_t{entry} * work.rows.channels + channel : index;
+  /// The place in an operand that has the result's shape, or is one vector for each batch entry.
+  __device__ int64_t operand_index(const Rows& rows, bool per_batch) const {
+    return per_batch ? int64_t{entry} * rows.channels + channel : index;
   }
 };
 
-__device__ inline float activate(float x, float gate, Activation activation) {
+__device__ inline float activate(float x, float paired, Activation activation) {
   switch (activation) {
     case Activation::Silu: return times_sigmoid(x, 1);
     case Activation::Gelu: return gelu(x);
     case Activation::QuickGelu: return times_sigmoid(x, 1.702F);
-    case Activation::Geglu: return x * gelu(gate);
+    case Activation::Geglu: return x * gelu(paired);
+    case Activation::Swiglu: return times_sigmoid(x, 1) * paired;
+    case Activation::TanhGelu: return times_sigmoid(x, 1.595769122F + 0.0713548163F * x * x);
+    case Activation::Tanh: return tanhf(x);
+    case Activation::Sigmoid: return __fdividef(1, 1 + __expf(-x));
     case Activation::None: break;
   }
   return x;
@@ -57,7 +62,7 @@ __global__ void apply_epilogue(Epilogue work) {
   const Access access(rows, L::kCount);
   wait_for_earlier_kernels();
   if (access.pixel >= rows.pixels) return;
-  const bool gated = work.activation == Activation::Geglu;
+  const bool gated = work.activation == Activation::Geglu || work.activation == Activation::Swiglu;
   const int64_t start = source_row(work, access) * rows.channels * (gated ? 2 : 1);
   const auto with_bias = [&](int channel) {
     L x = L::load(rows.input, start + channel);
@@ -65,11 +70,12 @@ __global__ void apply_epilogue(Epilogue work) {
     return x;
   };
   L x = with_bias(access.channel);
-  const L gates = gated ? with_bias(rows.channels + access.channel) : x;
+  const L paired = gated ? with_bias(rows.channels + access.channel) : x;
   for (int lane = 0; lane < L::kCount; ++lane) {
-    x[lane] = activate(x[lane], gates[lane], work.activation);
+    x[lane] = activate(x[lane], paired[lane], work.activation);
   }
-  if (work.addend) x.add(work.addend, access.addend_index(work));
+  if (work.gate) x.multiply(work.gate, access.operand_index(rows, work.gate_per_batch));
+  if (work.addend) x.add(work.addend, access.operand_index(rows, work.addend_per_batch));
   x.store(rows.output, access.index);
 }
 

@@ -50,6 +50,12 @@ struct Lanes {
     const Lanes other = load(base, at);
     for (int lane = 0; lane < N; ++lane) values[lane] += other[lane];
   }
+
+  /// Multiplies by the stored values plus `offset`.
+  __device__ void multiply(const void* base, int64_t at, float offset = 0) {
+    const Lanes other = load(base, at);
+    for (int lane = 0; lane < N; ++lane) values[lane] *= other[lane] + offset;
+  }
 };
 
 __device__ inline float sum_over_warp(float value) {

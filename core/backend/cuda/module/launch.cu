@@ -2,9 +2,14 @@
 #include "backend/cuda/module/elementwise_kernels.h"
 #include "backend/cuda/module/group_norm_kernel.h"
 #include "backend/cuda/module/layer_norm_kernel.h"
+#include "backend/cuda/module/transformer_kernels.h"
 
 namespace overpaint::cuda {
 namespace {
+
+Grid warp_for_each_row(const Rows& rows) {
+  return {dim3((rows.pixels - 1) / kLayerNormWarps + 1, rows.batch), dim3(kWarp, kLayerNormWarps)};
+}
 
 template <class L>
 struct Launcher {
@@ -20,14 +25,19 @@ struct Launcher {
   }
 
   cudaError_t operator()(const LayerNorm& norm) const {
-    const Grid grid{dim3((norm.rows.pixels - 1) / kLayerNormWarps + 1, norm.rows.batch),
-                    dim3(kWarp, kLayerNormWarps)};
+    const Grid grid = warp_for_each_row(norm.rows);
     // The three sizes hold 320, 640 and 1,280 channels of 16 bits.
     const int accesses = (norm.rows.channels - 1) / (kWarp * L::kCount) + 1;
     if (accesses <= 2) return start(normalise_rows<L, 2>, grid, queue, norm);
     if (accesses <= 3) return start(normalise_rows<L, 3>, grid, queue, norm);
     return start(normalise_rows<L, 5>, grid, queue, norm);
   }
+
+  cudaError_t operator()(const ModulatedNorm& norm) const {
+    return start(modulate_rows<L>, warp_for_each_row(norm.rows), queue, norm);
+  }
+
+  cudaError_t operator()(const QkNorm& norm) const { return elementwise(normalise_heads<L>, norm); }
 
   cudaError_t operator()(const Epilogue& work) const {
     return elementwise(apply_epilogue<L>, work);
@@ -47,7 +57,9 @@ template <class T>
 cudaError_t launch_as(const Work& work, const Rows& rows, const Queue& queue) {
   constexpr int kWidest = 16 / sizeof(T);
   const auto* concat = std::get_if<Concat>(&work);
-  const bool wide = rows.lanes() == kWidest && (!concat || concat->first_channels % kWidest == 0);
+  const auto* heads = std::get_if<QkNorm>(&work);
+  const bool wide = rows.lanes() == kWidest && (!concat || concat->first_channels % kWidest == 0) &&
+                    (!heads || heads->head_width / 2 % kWidest == 0);
   return wide ? std::visit(Launcher<Lanes<T, kWidest>>{queue}, work)
               : std::visit(Launcher<Lanes<T, 1>>{queue}, work);
 }

@@ -1,22 +1,13 @@
 #include "families/stable_diffusion/checkpoint/inference.h"
 
 #include "base/errors.h"
+#include "models/vae_inference.h"
 
 namespace overpaint::stable_diffusion {
 namespace {
 
 constexpr int kHeadWidth = 64;
 constexpr int kSizeWidth = 256;
-
-/// Counts the numbered blocks under the prefix. Throws InputError unless there are 1 to `limit`.
-int count_blocks(const WeightSource& source, const std::string& prefix, int limit) {
-  const int found = source.count_numbered(prefix);
-  if (found < 1 || found > limit) {
-    throw InputError("The weights in ", source.origin, " have ", found, " of ", prefix,
-                     "N, and a model has 1 to ", limit, ".");
-  }
-  return found;
-}
 
 const StoredTensor& first_ending_in(const WeightSource& unet, const std::string& ending) {
   for (const auto& [name, tensor] : unet.tensors) {
@@ -45,16 +36,16 @@ UNetConfig::Block infer_block(const WeightSource& unet, const std::string& block
   const int channels = unet.size(block + "resnets.0.conv1.weight", 0);
   UNetConfig::Block layout{
       channels, variant == Variant::Sd1 ? 8 : std::max(1, channels / kHeadWidth), {}};
-  for (int index = 0; index < count_blocks(unet, block + "resnets.", kMaxLayers); ++index) {
+  for (int index = 0; index < unet.count_blocks(block + "resnets.", kMaxLayers); ++index) {
     const std::string layers = str(block, "attentions.", index, ".transformer_blocks.");
-    layout.depths.push_back(unet.has_prefix(layers) ? count_blocks(unet, layers, kMaxLayers) : 0);
+    layout.depths.push_back(unet.has_prefix(layers) ? unet.count_blocks(layers, kMaxLayers) : 0);
   }
   return layout;
 }
 
 UNetConfig infer_unet(const WeightSource& unet, Variant variant) {
   UNetConfig config;
-  for (int level = 0; level < count_blocks(unet, "down_blocks.", kMaxLevels); ++level) {
+  for (int level = 0; level < unet.count_blocks("down_blocks.", kMaxLevels); ++level) {
     config.down.push_back(infer_block(unet, str("down_blocks.", level, "."), variant));
   }
   for (auto mirror = config.down.rbegin(); mirror != config.down.rend(); ++mirror) {
@@ -83,7 +74,7 @@ UNetConfig infer_unet(const WeightSource& unet, Variant variant) {
 
 ClipConfig infer_clip(const WeightSource& clip, bool is_open_clip, Variant variant) {
   const int width = clip.size("embeddings.token_embedding.weight", 1);
-  const int layers = count_blocks(clip, "encoder.layers.", kMaxLayers);
+  const int layers = clip.count_blocks("encoder.layers.", kMaxLayers);
   return {.vocabulary = clip.size("embeddings.token_embedding.weight", 0),
           .positions = std::max(3, clip.size("embeddings.position_embedding.weight", 0)),
           .width = width,
@@ -115,20 +106,6 @@ Architecture infer_architecture(const CheckpointParts& parts, std::optional<Vari
     architecture.text_encoders.push_back(infer_clip(clip, is_open_clip, variant));
   }
   return architecture;
-}
-
-VaeConfig infer_vae(const WeightSource& vae) {
-  VaeConfig config;
-  for (int level = 0; level < count_blocks(vae, "encoder.down_blocks.", kMaxLevels); ++level) {
-    config.widths.push_back(
-        vae.size(str("encoder.down_blocks.", level, ".resnets.0.conv1.weight"), 0));
-  }
-  config.layers = count_blocks(vae, "encoder.down_blocks.0.resnets.", kMaxLayers);
-  config.latent_channels = vae.size("decoder.conv_in.weight", 1);
-  config.middle_attention = vae.has_prefix("decoder.mid_block.attentions.");
-  config.quant_conv = vae.has_prefix("quant_conv.");
-  config.post_quant_conv = vae.has_prefix("post_quant_conv.");
-  return config;
 }
 
 }  // namespace overpaint::stable_diffusion

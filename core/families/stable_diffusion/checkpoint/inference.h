@@ -10,6 +10,4 @@ namespace overpaint::stable_diffusion {
 /// Reads no data. Throws InputError for a kind of model that we do not run.
 Architecture infer_architecture(const CheckpointParts& parts, std::optional<Variant> chosen = {});
 
-VaeConfig infer_vae(const WeightSource& vae);
-
 }  // namespace overpaint::stable_diffusion

@@ -173,10 +173,6 @@ bool CheckpointParts::has_whole_unet() const {
 
 void refuse_unsupported_model(const WeightSource& file) {
   static const std::vector<std::pair<const char*, const char*>> signs = {
-      {"double_blocks", "Flux"},
-      {"single_transformer_blocks", "Flux"},
-      {"joint_blocks", "Stable Diffusion 3"},
-      {"norm1_context", "Stable Diffusion 3"},
       {"edm_mean", "Playground 2.5"},
       {"edm_vpred.sigma_max", "CosXL"},
       {".time_stack.", "Stable Video Diffusion"},

@@ -19,7 +19,7 @@ __global__ void add_splits(Epilogue work, int splits) {
   if (access.pixel >= rows.pixels) return;
   const int64_t elements = int64_t{rows.batch} * rows.pixels * rows.channels;
   Lanes<T, kSplitLanes> total{};
-  if (work.addend) total.add(work.addend, access.addend_index(work));
+  if (work.addend) total.add(work.addend, access.operand_index(rows, work.addend_per_batch));
 #pragma unroll 4
   for (int split = 0; split < splits; ++split) {
     const Partial partial = Partial::load(rows.input, split * elements + access.index);
