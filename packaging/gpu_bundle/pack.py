@@ -87,7 +87,10 @@ def add_tests(bundle: Path) -> None:
     shutil.copytree(ROOT / model / "tokenizer", bundle / model / "tokenizer")
     (bundle / "build/share/overpaint").mkdir(parents=True)
     (bundle / "build/share/overpaint/starter").symlink_to(f"../../../{model}")
-    shutil.copytree(ROOT / "resources/clip", bundle / "build/share/overpaint/clip")
+    for vocabulary in ("clip", "qwen"):
+        shutil.copytree(
+            ROOT / "resources" / vocabulary, bundle / "build/share/overpaint" / vocabulary
+        )
 
 
 def main() -> None:

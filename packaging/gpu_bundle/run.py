@@ -16,7 +16,7 @@ CACHE = BUNDLE / "cache"
 STAGE_SECONDS = 470
 # Only the C++ tests may see the stand-in for the driver's NVML.
 STAND_IN = "LD_LIBRARY_PATH=../../build/tests/simulated:$LD_LIBRARY_PATH"
-BENCHMARKS = {"sd15": "512x512", "sdxl": "1024x1024"}
+BENCHMARKS = {"sd15": "512x512", "sdxl": "1024x1024", "klein4b": "1024x1024"}
 
 
 def stages(device: str, size: str | None) -> dict[str, list[str]]:
@@ -26,6 +26,12 @@ def stages(device: str, size: str | None) -> dict[str, list[str]]:
         "kernels": ["sh", "-c", f"cd tests/core && {STAND_IN} ../../build/bin/test-core"],
         "networks": [*pytest, "tests/reference/test_networks.py"],
         "sampling": [*pytest, "tests/reference/test_sampling.py"],
+        # These take the best device. Qwen-Image's oracle needs torchvision, which is not packed.
+        "transformers": [
+            *pytest[:-1],
+            "not (simulated or int16 or qwen)",
+            "tests/reference/test_flow_modes.py",
+        ],
     }
     for model, native in BENCHMARKS.items():
         bench = [sys.executable, "tests/bench/against_diffusers.py", "--device", device]

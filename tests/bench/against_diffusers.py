@@ -17,6 +17,7 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "reference")]
 
 import diffusers  # noqa: E402
+import klein  # noqa: E402
 import oracle  # noqa: E402
 import seeded  # noqa: E402
 import torch  # noqa: E402
@@ -59,7 +60,10 @@ def in_own_process(function, *arguments):
 
 def save_seeded(architecture, folder):
     partial = folder.with_suffix(".partial")
-    seeded.full_size(architecture).to(torch.float16).save_pretrained(partial)
+    if architecture == klein.NAME:
+        klein.save_seeded(partial)
+    else:
+        seeded.full_size(architecture).to(torch.float16).save_pretrained(partial)
     partial.rename(folder)
 
 
@@ -92,7 +96,8 @@ def prepare(peer, part, folder, tensors, dtype, options):
         for name, x in load_file(tensors).items()
         if name.startswith(part) and not name.endswith(PARTS[part])
     }
-    network_class, name, function = NETWORKS[part]
+    networks = klein.NETWORKS if (folder / "transformer").exists() else NETWORKS
+    network_class, name, function = networks[part]
     network = network_class.from_pretrained(folder / name, dtype=stored)
     network.to(options.device, memory_format=torch.channels_last)
     call, arguments = Call(network, function, list(inputs)).eval(), tuple(inputs.values())
@@ -191,14 +196,16 @@ def main(options, scratch):
         os.environ |= dict.fromkeys(["ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"], "AVX2")
     options.repeats = options.repeats or (2 if options.device == "cpu" else 20)
     folder, tensors = STARTER if options.model == "starter" else Path(options.model), scratch / "io"
-    if options.model in ("sd15", "sd21", "sdxl"):
+    if options.model in ("sd15", "sd21", "sdxl", klein.NAME):
         folder = (options.keep_seeded or scratch) / options.model
         if not folder.exists():
             in_own_process(save_seeded, options.model, folder)
+    # The other peers keep a second copy of the weights, which for klein is 15 GB in fp32.
+    has_all_peers = options.device == "cpu" and options.model != klein.NAME
     peers = (
         ["torch.compile"]
         if options.compile
-        else options.peers or PEERS[: 3 if options.device == "cpu" else 1]
+        else options.peers or PEERS[: 3 if has_all_peers else 1]
     )
     reports = {name: [] for name in ["Overpaint", *peers]}
     for peer in peers * options.rounds:
@@ -229,7 +236,9 @@ def main(options, scratch):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--model", default="sd15", help="a folder, or a seeded sd15, sd21 or sdxl")
+    parser.add_argument(
+        "--model", default="sd15", help="a folder, or a seeded sd15, sd21, sdxl or klein4b"
+    )
     parser.add_argument("--keep-seeded", type=Path, help="a folder that keeps it for later runs")
     parser.add_argument("--size", default="512x512")
     parser.add_argument(
@@ -237,7 +246,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--compile", action="store_true", help="short for --peers torch.compile")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, help="all, or diffusers on a GPU")
+    parser.add_argument(
+        "--peers", nargs="+", choices=PEERS, help="all; diffusers on a GPU or for klein"
+    )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--avx2", action="store_true", help="limit every side to AVX2")
     parser.add_argument("--img2img", action="store_true", help="time a whole command too, on a CPU")
