@@ -2,12 +2,13 @@
 <component type="desktop-application">
   <id>io.overpaint.Overpaint</id>
   <name>Overpaint</name>
-  <summary>Repaint pictures with Stable Diffusion</summary>
+  <summary>Repaint pictures with diffusion models</summary>
   <metadata_license>MIT</metadata_license>
   <project_license>GPL-3.0-or-later</project_license>
   <description>
     <p>
-      Overpaint is a desktop studio for Stable Diffusion 1.x, 2.x and XL that needs no Python. It
+      Overpaint is a desktop studio for FLUX.2 klein, Z-Image, Qwen-Image, Krea and Stable
+      Diffusion that needs no Python. It
       repaints, inpaints and enlarges pictures, runs batches, embeds captions and trains latent
       adapters. A small built-in model works at once and offline.
     </p>
