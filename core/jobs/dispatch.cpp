@@ -98,7 +98,9 @@ const Handler* find_handler(const Message& message) {
        [](const JobCall& job) { return describe_model(job.engine, job.request(), job.observer); }},
       {kFirstStep, JobThread::Model,
        [](const JobCall& job) {
-         return describe_first_step(job.engine, job.request(), job.observer);
+         const auto asked = read_reply<Repainting>(job.message);
+         return describe_first_step(job.engine, asked.settings, {asked.width, asked.height},
+                                    job.observer);
        }},
       {kWeights, JobThread::Model,
        [](const JobCall& job) {

@@ -44,12 +44,15 @@ reply::Description describe_model(EngineState& engine, Request request, Observer
   return described;
 }
 
-reply::FirstStep describe_first_step(EngineState& engine, Request request, Observer& observer) {
+reply::FirstStep describe_first_step(EngineState& engine, Request request, Size picture,
+                                     Observer& observer) {
+  if (picture.width < 1 || picture.height < 1)
+    throw InputError("The picture's width and height must be at least 1.");
   // The schedule depends on the picture only by its size.
   request.image = PictureFile();
   request.mask.reset();
   const std::shared_ptr<const Model> model = engine.peek_model(request, observer);
-  const Schedule schedule = resolve(request, *model, request.size, observer).resolved.schedule;
+  const Schedule schedule = resolve(request, *model, picture, observer).resolved.schedule;
   return {schedule.steps.front().noise_level(), std::ssize(schedule.steps)};
 }
 

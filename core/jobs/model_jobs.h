@@ -17,6 +17,7 @@ void manage_memory(EngineState& engine, Request request, const std::string& acti
 reply::Status memory_status(const EngineState& engine);
 
 /// Where img2img would start with the request's size, steps and strength. It needs no picture.
-reply::FirstStep describe_first_step(EngineState& engine, Request request, Observer& observer);
+reply::FirstStep describe_first_step(EngineState& engine, Request request, Size picture,
+                                     Observer& observer);
 
 }  // namespace overpaint

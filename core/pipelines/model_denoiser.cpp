@@ -29,7 +29,12 @@ Size denoiser_tile(Size size, int side, const Model& model) {
   // An upscaling model takes any whole number of latents.
   const int step = model.capabilities.has(Feature::Upscaling) ? model.latent_format.size_factor
                                                               : model.capabilities.size_step;
-  const int rounded = side / step * step;
+  // A smaller tile would be nearly all overlap.
+  constexpr int kFewestLatents = 24;
+  const int least = model.capabilities.has(Feature::LanguageModel)
+                        ? kFewestLatents * model.latent_format.size_factor
+                        : 0;
+  const int rounded = std::max(side, least) / step * step;
   return {std::min(size.width, rounded), std::min(size.height, rounded)};
 }
 

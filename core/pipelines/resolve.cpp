@@ -180,8 +180,11 @@ Resolution resolve(Request request, const Model& model, std::optional<Size> inpu
   constexpr int kLargestBatch = 64;
   if (request.batch > kLargestBatch)
     throw InputError("The setting batch must be at most ", kLargestBatch, " for pictures.");
-  const Request asked = request;
   const Capabilities& capabilities = model.capabilities;
+  if (request.strength_means == "auto")
+    request.strength_means =
+        capabilities.has(Feature::LanguageModel) ? std::optional("sigma") : std::nullopt;
+  const Request asked = request;
   if (capabilities.has(Feature::Upscaling)) {
     resolve_upscaling(request, model, input);
   } else {

@@ -32,6 +32,13 @@ struct MemoryAction {
   OVERPAINT_JSON_FIELDS(settings, action, component)
 };
 
+struct Repainting {
+  Request settings = {};
+  /// The size of the input picture.
+  int width = 0, height = 0;
+  OVERPAINT_JSON_FIELDS(settings, width, height)
+};
+
 struct GraphFolder {
   std::string folder = {};
   OVERPAINT_JSON_FIELDS(folder)
@@ -55,7 +62,7 @@ struct ModelSource {
 
 constexpr JobKind<Request, reply::Generation> kGenerate{"generate"};
 constexpr JobKind<Request, reply::Description> kDescribe{"describe"};
-constexpr JobKind<Request, reply::FirstStep> kFirstStep{"first_step"};
+constexpr JobKind<Repainting, reply::FirstStep> kFirstStep{"first_step"};
 constexpr JobKind<Request, reply::Weights> kWeights{"weights"};
 constexpr JobKind<Request, reply::ParsedPrompts> kReadPrompts{"read_prompts"};
 constexpr JobKind<Request, reply::ParsedPrompts> kReadPromptsAsText{"read_prompts_as_text"};

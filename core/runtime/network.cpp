@@ -60,16 +60,14 @@ void Network::compute_hoisted(const Tensors& inputs, const std::stop_token& stop
   for (NodeId id = 0; id < values.size(); ++id) {
     if (!plan_->entries[id].hoisted) continue;
     values[id] = compute(id, values, inputs, stop, nullptr);
+    // A CUDA graph reads the hoisted values at their old addresses.
+    if (hoisted_[id].defined()) values[id] = hoisted_[id].copy_(values[id]);
     for (const NodeId finished : plan_->entries[id].releases) values[finished].reset();
     if (const auto* input = plan_->graph.nodes[id].as<op::Input>()) {
       used[input->name] = inputs.at(input->name);
     }
   }
-  for (NodeId id = 0; id < values.size(); ++id) {
-    // A CUDA graph reads the hoisted values at their old addresses.
-    if (values[id].defined())
-      hoisted_[id] = recording_ ? hoisted_[id].copy_(values[id]) : values[id];
-  }
+  hoisted_ = std::move(values);
   last_inputs_ = std::move(used);
 }
 

@@ -39,6 +39,8 @@ Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
   made_with.mask_blur = made_with.mask_padding = std::nullopt;
   made_with.image = recipe.picture.value();
   made_with.strength = strength;
+  // A share of a flow model's steps would replace nearly all of the picture.
+  made_with.strength_means = "auto";
   // Only steps times strength of the steps run, and that must be at least one.
   const int fewest_steps = static_cast<int>(std::ceil(1 / strength)) + 1;
   made_with.steps = std::max(made_with.steps.value_or(1), fewest_steps);

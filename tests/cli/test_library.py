@@ -195,3 +195,11 @@ def test_a_locale_with_a_decimal_comma_changes_nothing(generate, webui, tmp_path
     assert report["reading"]["prompt"][0] == {"text": "hills", "weight": 1.5}
     generate(**settings, size="32x32")
     assert (tmp_path / "german.png").read_bytes() == (tmp_path / "out.png").read_bytes()
+
+
+def test_a_folder_of_text_encoders_hides_no_other_model(overpaint, tmp_path):
+    for name in ("clip/a", "own/b"):
+        write_sparse(tmp_path / f"lib/models/{name}.safetensors", {"x": [1]})
+    overpaint("models", "add-folder", "lib")
+    listed = json.loads(overpaint("models", "list", "--json").stdout)["files"]
+    assert [entry["name"] for entry in listed] == ["a", "b"]

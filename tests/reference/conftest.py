@@ -87,7 +87,7 @@ def picture_file(tmp_path):
 
 @pytest.fixture
 def assert_paints_as(generate, tmp_path):
-    """Runs `generate` in fp32, and compares its picture with a flow pipeline's. Returns the report."""
+    """Compares the picture of `generate` with a flow pipeline's, and returns the report."""
 
     def run(pipeline, model, *flags, tolerance=0.1, **changes):
         settings = {"prompt": "a (red) fox, 夜", "steps": 3, "guidance": 1.5, "seed": 7} | changes

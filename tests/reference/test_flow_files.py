@@ -4,6 +4,7 @@ import copy
 import functools
 import json
 import os
+import shutil
 
 import flow_files
 import pytest
@@ -276,3 +277,10 @@ def test_scaled_fp8_on_fused_layers(flow_model, comfy, assert_paints_as, tmp_pat
     pipeline.transformer.load_state_dict(flow_files.TO_DIFFUSERS["klein"](rounded))
     path = save(stored, tmp_path / "base_fp8.safetensors")
     assert assert_paints_as(pipeline, path, text_encoder=text, vae=vae)["notices"] == []
+
+
+def test_a_folder_that_does_not_say_is_base_as_in_diffusers(flow_model, inspect, tmp_path):
+    folder = shutil.copytree(flow_model("klein")[1], tmp_path / "own", copy_function=os.link)
+    (folder / "model_index.json").unlink()
+    (folder / "model_index.json").write_text('{"_class_name": "Flux2KleinPipeline"}')
+    assert inspect(folder)["defaults"]["steps"] == 50

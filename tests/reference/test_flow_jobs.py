@@ -1,4 +1,4 @@
-"""What exists for Stable Diffusion works for the flow families: graphs, tuning, batches and so on."""
+"""Embedding, graphs, tuning, memory, presets and the catalogue, for the flow families."""
 
 import json
 

@@ -1,5 +1,7 @@
 """Every mode of the flow families, against diffusers."""
 
+import json
+
 import diffusers
 import flow_oracle
 import numpy as np
@@ -126,11 +128,13 @@ def test_strength_may_mean_sigma(flow_model, shared_engine):
     pipeline, folder = flow_model("klein")
     mu = diffusers.pipelines.flux2.pipeline_flux2_klein.compute_empirical_mu(4096, 4)
     pipeline.scheduler.set_timesteps(sigmas=[1, 0.75, 0.5, 0.25], mu=mu)
-    settings = {"model": str(folder), "steps": 4, "strength": 0.5, "size": "1024x1024"}
-    first = shared_engine.do("first_step", settings)["body"]
+    settings = {"model": str(folder), "steps": 4, "strength": 0.5}
+    first = shared_engine.do("first_step", settings, width=1024, height=1024)["body"]
     assert first["sigma"] == pytest.approx(pipeline.scheduler.sigmas[2].item())
     assert (round(first["sigma"], 2), first["steps"]) == (0.91, 2)
-    first = shared_engine.do("first_step", settings | {"strength-means": "sigma"})["body"]
+    first = shared_engine.do(
+        "first_step", settings | {"strength-means": "sigma"}, width=64, height=64
+    )["body"]
     assert first["sigma"] == pytest.approx(0.5)
 
 
@@ -181,4 +185,22 @@ def test_references_are_resized_as_pillow_does(probe, tmp_path, mode, size):
     )
     assert (
         Image.open(tmp_path / "out.png").tobytes() == picture.resize(size, Image.LANCZOS).tobytes()
+    )
+
+
+def test_enlarging_starts_from_little_noise(flow_model, generate, overpaint):
+    model = flow_model("klein")[1]
+    generate(model=model, size="64x64", steps=4, guidance=1)
+    overpaint("enlarge", "out.png", "--model", model, "--output", "large.png")
+    recorded = json.loads(overpaint("info", "large.png", "--json").stdout)["settings"]
+    assert (recorded["strength"], recorded["strength-means"]) == (0.35, "sigma")
+
+
+@editing_families
+def test_a_small_tile_is_raised_to_one_that_works(flow_model, generate, tmp_path, family):
+    settings = {"model": flow_model(family)[1], "size": "448x64", "steps": 2, "seed": 1}
+    generate(**settings, tile=192)
+    generate(**settings, tile=384, output="least.png")
+    assert (
+        Image.open(tmp_path / "out.png").tobytes() == Image.open(tmp_path / "least.png").tobytes()
     )

@@ -189,6 +189,12 @@ sparse.write_sparse(folder / "a/b/c/lone.safetensors", shapes | {"context_embedd
     VERIFY_CONTAINS(studio.text("forecast"), "1 of 4 steps");
     studio.choose("strength-means", "Sigma");
     QTRY_COMPARE(studio.text("noise"), "Starts from 10% noise");
+
+    // A picture beyond the largest size is scaled to the model's area, and has that area's
+    // schedule.
+    studio.choose("strength-means", "Steps");
+    QVERIFY(studio.act_on_file("open", picture("panorama.png", Qt::red, {9000, 1000})));
+    QTRY_COMPARE(studio.text("noise"), "Starts from 77% noise");
   }
 
   void a_variant_is_chosen_on_the_models_page() {

@@ -2,6 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/strings.h"

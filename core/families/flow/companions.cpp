@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/strings.h"
 #include "families/flow/file_parts.h"
 #include "models/catalogue.h"

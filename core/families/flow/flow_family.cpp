@@ -1,7 +1,9 @@
 #include "families/flow/flow_family.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "base/errors.h"
 #include "base/strings.h"
 #include "families/flow/file_parts.h"
 #include "models/few_steps.h"
@@ -158,7 +160,13 @@ FlowModel FlowFamily::assemble(std::shared_ptr<const Transformer> transformer, W
 
   WeightSource vision = text.weights.take("visual.");
   // Only a model that takes references looks at pictures.
-  if (traits_.has_vision_language_model && model.fit_reference) {
+  const bool needs_vision = traits_.has_vision_language_model && model.fit_reference;
+  if (needs_vision && vision.tensors.empty()) {
+    model.fit_reference = nullptr;
+    model.remarks.push_back(str("The text encoder ", vision.origin,
+                                " has no vision tower, so references cannot be used: put its "
+                                "mmproj file in the same folder."));
+  } else if (needs_vision) {
     model.vision = VisionConfig::read(text.config["vision_config"]);
     encoder.readout.deepstack_layers = static_cast<int>(model.vision->deepstack_layers.size());
     model.weights["vision_encoder"] = std::move(vision);
@@ -189,7 +197,7 @@ std::pair<Release, std::string> FlowFamily::release_of(const Config& index,
   Release release{index,
                   {},
                   library_name((fs::path(request.model.value()) / "").parent_path()),
-                  traits_.is_usually_distilled};
+                  traits_.is_usually_distilled && !index["_class_name"].is_set()};
   const char* basis = "default";
   if (request.variant) {
     release.is_distilled = request.variant == "distilled";

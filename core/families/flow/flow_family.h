@@ -31,7 +31,8 @@ struct FlowTraits {
   const char* vae_label;
   /// True if the text encoder is Qwen3-VL, and false if it is Qwen3.
   bool has_vision_language_model = false;
-  /// What a model is taken for when neither its files nor its name say.
+  /// What a lone file is taken for when its name does not say. A folder is then base, as in
+  /// diffusers.
   bool is_usually_distilled = false;
 };
 

@@ -1,5 +1,6 @@
 // FLUX.2 klein, 4B and 9B, distilled and base. It edits from references.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/strings.h"
 #include "families/flow/flow_family.h"

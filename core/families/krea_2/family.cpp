@@ -1,5 +1,6 @@
 // Krea 2, Turbo and Raw.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "families/flow/flow_family.h"
 #include "families/krea_2/transformer.h"
@@ -14,6 +15,8 @@ constexpr const char* kSystemTurn =
     "text, spatial relationships of the objects and background:<|im_end|>\n<|im_start|>user\n";
 constexpr const char* kRawScheduler =
     R"({"use_dynamic_shifting": true, "max_image_seq_len": 6400})";
+/// This is one row, which GGUF may store as a vector.
+constexpr const char* kProjector = "text_fusion.projector.weight";
 
 Dialect original_dialect() {
   return {.prefixes = {{"first.", "img_in."},
@@ -103,7 +106,8 @@ class KreaFamily final : public flow::FlowFamily {
             {"text_num_attention_heads",
              text_width / weights.size(text_block + "attn.norm_q.weight", 0)},
             {"text_intermediate_size", weights.size(text_block + "ff.up.weight", 0)},
-            {"num_text_layers", weights.size("text_fusion.projector.weight", 1)},
+            {"num_text_layers",
+             weights.has(kProjector) ? weights.tensors.at(kProjector).elements() : 0},
             {"num_layerwise_text_blocks", weights.count_numbered("text_fusion.layerwise_blocks.")},
             {"num_refiner_text_blocks", weights.count_numbered("text_fusion.refiner_blocks.")}};
   }

@@ -1,6 +1,7 @@
 // Qwen-Image 2.1. It edits from references, which its text encoder sees too, and it keeps
 // transparency.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "families/flow/flow_family.h"
 #include "families/qwen_image_21/transformer.h"

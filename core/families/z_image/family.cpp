@@ -1,4 +1,6 @@
 // Z-Image, Turbo and base.
+#include <nlohmann/json.hpp>
+
 #include "families/flow/flow_family.h"
 #include "families/z_image/transformer.h"
 

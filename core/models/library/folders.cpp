@@ -43,21 +43,18 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-bool is_model_subfolder(const std::string& folder) {
-  static const std::set<std::string> names{"stable-diffusion",
-                                           "checkpoints",
-                                           "diffusers",
-                                           "vae",
-                                           "lora",
-                                           "loras",
-                                           "lycoris",
-                                           "embeddings",
-                                           "diffusion_models",
-                                           "unet",
-                                           "text_encoders",
-                                           "text_encoder",
-                                           "clip"};
+/// A folder that has one of these under models/ is an installation, and only they are searched.
+bool marks_installation(const std::string& folder) {
+  static const std::set<std::string> names{
+      "stable-diffusion", "checkpoints", "diffusers", "vae", "lora", "loras",
+      "lycoris",          "embeddings"};
   return names.contains(lower_case(folder));
+}
+
+bool is_model_subfolder(const std::string& folder) {
+  static const std::set<std::string> names{"diffusion_models", "unet", "text_encoders",
+                                           "text_encoder", "clip"};
+  return marks_installation(folder) || names.contains(lower_case(folder));
 }
 
 fs::path expand(const std::string& base) {
@@ -162,7 +159,7 @@ class Search {
     bool is_installation = false;
     for (const fs::path& folder : fs::directory_iterator(root / "models", ignored_)) {
       if (!is_model_subfolder(folder.filename())) continue;
-      is_installation = true;
+      is_installation |= marks_installation(folder.filename());
       look_in(folder, 0);
     }
     look_in(is_installation ? root / "embeddings" : root, 0);

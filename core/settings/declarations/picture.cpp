@@ -29,9 +29,9 @@ std::vector<Setting> picture_settings() {
         "How many pixels around the masked part the model sees"},
     {"strength",           MEMBER(strength),           range(0, 1),
         "How much is repainted: a low value keeps the picture, 1 replaces it"},
-    {"strength-means",     MEMBER(strength_means),     choices({"steps", "sigma"}),
+    {"strength-means",     MEMBER(strength_means),     choices({"steps", "sigma", "auto"}),
         "steps runs that share of the steps, as diffusers does; sigma starts from that share of "
-        "noise, which feels alike in every model"},
+        "noise, which feels alike in every model; auto is sigma for transformers alone"},
     {"reference",          MEMBER(references),         existing_path(),
         "Pictures that the prompt refers to, for a model that edits by instruction"},
     {"reference-size",     MEMBER(reference_size),     range(64, 2048),

@@ -217,7 +217,7 @@ Preset Controls::as_preset() const {
     const bool has_file = fs::path(reference.name).is_absolute() && fs::exists(reference.name);
     preset.settings["reference"].push_back(
         has_file ? reference.name
-                 : store_input(reference, session_.gallery.folder() / "presets").string());
+                 : store_for_preset(reference, session_.gallery.folder()).string());
   }
   return preset;
 }

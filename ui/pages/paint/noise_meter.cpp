@@ -15,17 +15,18 @@ NoiseMeter::NoiseMeter(EngineClient& engine, QObject* parent)
   connect(&timer_, &QTimer::timeout, this, &NoiseMeter::ask);
 }
 
-void NoiseMeter::read(const std::optional<Request>& request) {
+void NoiseMeter::read(const Request& request, QSize picture) {
   Json settings;
-  if (request) {
-    settings = settings_to_json(settings_of(Scope::Model, *request));
-    const Json all = settings_to_json(*request);
+  if (!picture.isEmpty()) {
+    settings = settings_to_json(settings_of(Scope::Model, request));
+    const Json all = settings_to_json(request);
     for (const char* name :
          {"strength", "strength-means", "steps", "size", "sampler", "schedule", "profile"}) {
       if (all.contains(name)) settings[name] = all[name];
     }
   }
-  if (std::exchange(asked_, settings) == settings) return;
+  if (asked_ == settings && picture_ == picture) return;
+  std::tie(asked_, picture_) = std::tie(settings, picture);
   steps_.reset();
   label->clear();
   timer_.start(150);
@@ -35,9 +36,10 @@ void NoiseMeter::ask() {
   // Dragging a slider must not start one engine after another when none can be started.
   if (engine_.process_id() == 0) asked_ = {};
   if (asked_.is_null()) return;
-  engine_.submit(jobs::kFirstStep, settings_from_json(asked_), this,
-                 [this, asked = asked_](const reply::FirstStep& first) {
-                   if (asked != asked_) return;
+  engine_.submit(jobs::kFirstStep,
+                 {settings_from_json(asked_), picture_.width(), picture_.height()}, this,
+                 [this, asked = asked_, picture = picture_](const reply::FirstStep& first) {
+                   if (asked != asked_ || picture != picture_) return;
                    steps_ = static_cast<int>(first.steps);
                    label->setText(tr("Starts from %1% noise").arg(qRound(100 * first.sigma)));
                    Q_EMIT answered();

@@ -3,6 +3,7 @@
 #include <QLabel>
 #include <QObject>
 #include <QTimer>
+#include <nlohmann/json.hpp>
 
 #include "base/json.h"
 #include "settings/request.h"
@@ -19,8 +20,8 @@ class NoiseMeter : public QObject {
  public:
   NoiseMeter(EngineClient& engine, QObject* parent);
 
-  /// `request` names the model, and has the picture's size. Without one, nothing is shown.
-  void read(const std::optional<Request>& request);
+  /// `request` names the model. With an empty `picture`, nothing is shown.
+  void read(const Request& request, QSize picture);
   /// How many steps would run; unset until the engine has answered for the latest request.
   std::optional<int> steps() const { return steps_; }
 
@@ -35,6 +36,7 @@ class NoiseMeter : public QObject {
   EngineClient& engine_;
   QTimer timer_;
   Json asked_;
+  QSize picture_;
   std::optional<int> steps_;
 };
 

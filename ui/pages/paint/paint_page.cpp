@@ -238,12 +238,14 @@ void PaintPage::update_state() {
   try {
     const Request asked = request();
     const QSize size = artwork.picture.size();
-    Request repainting = asked;
-    repainting.size = asked.size.value_or(Size{size.width(), size.height()});
     // Asking about a model that has not been opened might download it.
-    const bool repaints = !size.isEmpty() && session_.applies("strength") &&
-                          asked.model == session_.model().toStdString();
-    controls->noise->read(repaints ? std::optional(repainting) : std::nullopt);
+    QSize repainted = session_.applies("strength") && asked.model == session_.model().toStdString()
+                          ? size
+                          : QSize();
+    // A masked part is painted at about the model's own area.
+    if (!repainted.isEmpty() && asked.mask_area == "masked" && session_.description())
+      repainted = {session_.description()->native_side, session_.description()->native_side};
+    controls->noise->read(asked, repainted);
     job_bar->set_forecast(
         forecast(session_, asked, size, !artwork.mask.is_blank(), controls->noise->steps()));
   } catch (const InputError& error) {
@@ -305,7 +307,10 @@ void PaintPage::enlarge() {
     recipe.strength = session_.preferences.number(kRefineStrength);
     recipe.upscaler = controls->request().upscaler;
     const QSize size = results->view->pixels().size();
-    return overpaint::enlarge(recipe, result_request(), {size.width(), size.height()});
+    Request enlarging = overpaint::enlarge(recipe, result_request(), {size.width(), size.height()});
+    // An older engine does not know this setting.
+    if (!session_.applies("strength-means")) enlarging.strength_means.reset();
+    return enlarging;
   });
 }
 

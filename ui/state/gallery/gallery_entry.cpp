@@ -23,6 +23,10 @@ fs::path write_once(const fs::path& path, const Blob& bytes) {
   return path;
 }
 
+fs::path write_by_hash(const fs::path& folder, const Blob& bytes) {
+  return write_once(folder / (key_for(bytes) + "." + picture_format(*bytes)), bytes);
+}
+
 }  // namespace
 
 Texts automatic_settings(const Request& asked) {
@@ -33,9 +37,11 @@ Texts automatic_settings(const Request& asked) {
 }
 
 fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder) {
-  if (!input) return {};
-  const std::string name = key_for(input->bytes) + "." + picture_format(*input->bytes);
-  return write_once(folder / "inputs" / name, input->bytes);
+  return input ? write_by_hash(folder / "inputs", input->bytes) : fs::path();
+}
+
+fs::path store_for_preset(const PictureFile& picture, const fs::path& folder) {
+  return write_by_hash(folder / "presets", picture.bytes);
 }
 
 bool is_stored_input(const fs::path& path) {

@@ -44,6 +44,8 @@ constexpr int kThumbnailSide = 192;
 /// Copies an input into the gallery, once for all results that use it. Returns an empty path if
 /// there is no input.
 fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder);
+/// The same for a picture that a preset names, which must outlast the results.
+fs::path store_for_preset(const PictureFile& picture, const fs::path& folder);
 /// False for a batch's inputs, which stay in the user's folders and must never be removed.
 bool is_stored_input(const fs::path& path);
 
