@@ -2,6 +2,7 @@
 // each either accepts, and its result is sound, or throws InputError. All else is a fault.
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "graph/graph_json.h"
 #include "runtime/graph_file.h"
 #include "text/prompt.h"
+#include "weights/gguf.h"
 #include "weights/pickled_tensors.h"
 #include "weights/safetensors.h"
 
@@ -22,19 +24,24 @@ inline void require(bool sound) {
   if (!sound) throw std::logic_error("A parser accepted something that is not sound.");
 }
 
-inline bool safetensors(std::string_view bytes) try {
+/// The format stores at most `most_per_byte` values in a byte.
+inline bool tensor_file(std::string_view bytes, WeightSource (&open)(const fs::path&),
+                        int64_t most_per_byte) try {
   const Descriptor file(memfd_create("tensors", 0));
   require(write(file.number(), bytes.data(), bytes.size()) == std::ssize(bytes));
   int64_t elements = 0;
-  for (const auto& [name, tensor] :
-       open_safetensors(str("/proc/self/fd/", file.number())).tensors) {
+  for (const auto& [name, tensor] : open(str("/proc/self/fd/", file.number())).tensors) {
     elements += tensor.elements();
+    require(elements >= 0 && elements <= most_per_byte * std::ssize(bytes));
+    require(tensor.read().numel() == tensor.elements());
   }
-  require(elements >= 0 && elements <= std::ssize(bytes));
   return true;
 } catch (const InputError&) {
   return false;
 }
+
+inline bool safetensors(std::string_view bytes) { return tensor_file(bytes, open_safetensors, 1); }
+inline bool gguf(std::string_view bytes) { return tensor_file(bytes, open_gguf, 4); }
 
 inline bool pickle(std::string_view bytes) try {
   const pickle::Document document = pickle::read(bytes, "the input");

@@ -98,9 +98,8 @@ const Handler* find_handler(const Message& message) {
        [](const JobCall& job) { return describe_model(job.engine, job.request(), job.observer); }},
       {kFirstStep, JobThread::Model,
        [](const JobCall& job) {
-         const auto asked = read_reply<Repainting>(job.message);
-         return describe_first_step(job.engine, asked.settings, {asked.width, asked.height},
-                                    job.observer);
+         const Size picture{job.field("width").integer(), job.field("height").integer()};
+         return describe_first_step(job.engine, job.request(), picture, job.observer);
        }},
       {kWeights, JobThread::Model,
        [](const JobCall& job) {

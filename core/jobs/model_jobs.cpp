@@ -46,8 +46,6 @@ reply::Description describe_model(EngineState& engine, Request request, Observer
 
 reply::FirstStep describe_first_step(EngineState& engine, Request request, Size picture,
                                      Observer& observer) {
-  if (picture.width < 1 || picture.height < 1)
-    throw InputError("The picture's width and height must be at least 1.");
   // The schedule depends on the picture only by its size.
   request.image = PictureFile();
   request.mask.reset();

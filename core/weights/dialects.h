@@ -25,4 +25,7 @@ WeightSource standard_wan_vae(WeightSource source);
 /// For Qwen3 and Qwen3-VL: "layers.0" and "visual.blocks.0", without the output layer.
 WeightSource standard_language_model(WeightSource source);
 
+/// A tensor of llama.cpp's file of a vision tower, which `standard_language_model` renames too.
+constexpr const char* kMmprojMarker = "v.patch_embd.weight";
+
 }  // namespace overpaint

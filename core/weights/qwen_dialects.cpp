@@ -1,5 +1,6 @@
 // The names of Qwen's VAEs and language models. dialects.h declares these functions.
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/stack.h>
 
 #include "base/strings.h"
 #include "weights/dialects.h"
@@ -36,6 +37,60 @@ void pair_nested_wan_blocks(const WeightSource& vae, const std::string& half,
       prefixes.emplace_back(block, str(half, way, "_blocks.", level, ".", name));
     }
   }
+}
+
+/// llama.cpp's names for a language model. Qwen's rows are not permuted, as Llama's are.
+Dialect llama_cpp_text() {
+  return {{{"token_embd.", "embed_tokens."},
+           {"output_norm.", "norm."},
+           {"output.", "lm_head."},
+           {"blk.", "layers."}},
+          {{".attn_norm.", ".input_layernorm."},
+           {".attn_q.", ".self_attn.q_proj."},
+           {".attn_k.", ".self_attn.k_proj."},
+           {".attn_v.", ".self_attn.v_proj."},
+           {".attn_output.", ".self_attn.o_proj."},
+           {".attn_q_norm.", ".self_attn.q_norm."},
+           {".attn_k_norm.", ".self_attn.k_norm."},
+           {".ffn_norm.", ".post_attention_layernorm."},
+           {".ffn_gate.", ".mlp.gate_proj."},
+           {".ffn_up.", ".mlp.up_proj."},
+           {".ffn_down.", ".mlp.down_proj."}}};
+}
+
+/// Its names for a vision tower, which it keeps in a second file, the mmproj.
+WeightSource from_mmproj(WeightSource source) {
+  NamePairs prefixes{{"v.blk.", "visual.blocks."},
+                     {"v.patch_embd.", "visual.patch_embed.proj."},
+                     {"v.position_embd.", "visual.pos_embed."},
+                     {"v.post_ln.", "visual.merger.norm."},
+                     {"mm.0.", "visual.merger.linear_fc1."},
+                     {"mm.2.", "visual.merger.linear_fc2."}};
+  // A deepstack merger is numbered by the layer that it follows.
+  for (int layer = 0, index = 0; layer < source.count_numbered("v.blk."); ++layer) {
+    const std::string merger = str("v.deepstack.", layer, ".");
+    if (source.has_prefix(merger))
+      prefixes.emplace_back(merger, str("visual.deepstack_merger_list.", index++, "."));
+  }
+  // The patches' convolution is stored as one for each of its two frames.
+  const auto second = source.tensors.extract("v.patch_embd.weight.1");
+  if (StoredTensor& first = source.tensors.at(kMmprojMarker);
+      second && first.shape.size() == 4 && first.shape == second.mapped().shape) {
+    first.read = [frames = std::array{first, second.mapped()}] {
+      return at::stack({frames[0].read(), frames[1].read()}, 2);
+    };
+    first.shape.insert(first.shape.begin() + 2, 2);
+  }
+  return Dialect{prefixes,
+                 {{".attn_qkv.", ".attn.qkv."},
+                  {".attn_out.", ".attn.proj."},
+                  {".ln1.", ".norm1."},
+                  {".ln2.", ".norm2."},
+                  {".ffn_up.", ".mlp.linear_fc1."},
+                  {".ffn_down.", ".mlp.linear_fc2."},
+                  {".fc1.", ".linear_fc1."},
+                  {".fc2.", ".linear_fc2."}}}
+      .standardise(std::move(source));
 }
 
 }  // namespace
@@ -76,6 +131,9 @@ WeightSource standard_wan_vae(WeightSource source) {
 }
 
 WeightSource standard_language_model(WeightSource source) {
+  if (source.has(kMmprojMarker)) source = from_mmproj(std::move(source));
+  if (source.has_prefix("blk.") || source.has_prefix("token_embd."))
+    source = llama_cpp_text().standardise(std::move(source));
   source.rename([](std::string name) {
     for (const char* wrapper : {"model.", "language_model.", "model."})
       remove_prefix(name, wrapper);

@@ -11,6 +11,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "weights/element_types.h"
+#include "weights/weights_file.h"
 
 namespace overpaint {
 namespace {
@@ -28,11 +29,6 @@ struct Entry {
 
 [[noreturn]] void throw_damaged(const fs::path& path, const std::string& reason) {
   throw InputError("The file ", path, " is not a valid safetensors file: ", reason, ".");
-}
-
-[[noreturn]] void throw_truncated(const ReadOnlyFile& file, int64_t expected) {
-  throw InputError("The file ", file.path(), " has ", file.size(), " bytes but should have ",
-                   expected, " or more, so its download probably did not finish.");
 }
 
 std::string read_header(const ReadOnlyFile& file) {
@@ -100,6 +96,12 @@ TensorReader reader_of(const std::shared_ptr<const ReadOnlyFile>& file, int64_t 
   return reader;
 }
 
+/// Safetensors has no quantised blocks, so those are saved as they are decoded.
+const ElementType& saved_type(const StoredTensor& tensor) {
+  const ElementType* own = find_element_type(tensor.type);
+  return own ? *own : *find_element_type("F32");
+}
+
 }  // namespace
 
 WeightSource open_safetensors(const fs::path& path) {
@@ -144,9 +146,10 @@ void write_safetensors(const ByteSink& write, const std::map<std::string, Stored
   size_t end = 0;
   for (const auto& [name, tensor] : tensors) {
     const size_t begin = end;
-    end += tensor.elements() * c10::elementSize(find_element_type(tensor.type)->type);
-    header[name] = {
-        {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {begin, end}}};
+    end += tensor.elements() * c10::elementSize(saved_type(tensor).type);
+    header[name] = {{"dtype", saved_type(tensor).safetensors_name},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {begin, end}}};
   }
   std::string text = json_text(header);
   const int64_t length = round_up(std::ssize(text), kLengthBytes);
@@ -154,7 +157,7 @@ void write_safetensors(const ByteSink& write, const std::map<std::string, Stored
   write({reinterpret_cast<const char*>(&length), kLengthBytes});
   write(text);
   for (const auto& [name, tensor] : tensors) {
-    const at::Tensor values = tensor.read().to(find_element_type(tensor.type)->type).contiguous();
+    const at::Tensor values = tensor.read().to(saved_type(tensor).type).contiguous();
     write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
   }
 }

@@ -187,6 +187,7 @@ void WeightSource::absorb(WeightSource other) {
 bool same_shape(Sizes first, Sizes second) {
   for (Sizes* shape : {&first, &second}) {
     while (shape->size() > 1 && shape->back() == 1) shape->pop_back();
+    while (shape->size() > 1 && shape->front() == 1) shape->erase(shape->begin());
   }
   return first == second;
 }

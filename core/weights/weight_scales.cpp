@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/numbers.h"
+#include "weights/comfy_formats.h"
 
 namespace overpaint {
 namespace {
@@ -60,23 +61,6 @@ std::optional<std::array<int64_t, 2>> scale_block_size(const StoredTensor& weigh
                    "fp16 or bf16 file.");
 }
 
-/// ComfyUI's ConvRot format looks like plain int8, but its weights are rotated. A layer's format is
-/// JSON, in a tensor of bytes or in the file's metadata.
-void refuse_rotated_weights(const WeightSource& source) {
-  constexpr int64_t kMaxFormatBytes = 4096;
-  std::string formats = source.note("_quantization_metadata");
-  for (const auto& [name, tensor] : source.tensors) {
-    if (!name.ends_with(".comfy_quant") || tensor.elements() > kMaxFormatBytes) continue;
-    const at::Tensor bytes = tensor.read().to(at::kByte);
-    formats.append(static_cast<const char*>(bytes.const_data_ptr()), bytes.numel());
-  }
-  std::erase(formats, ' ');
-  if (!contains(formats, R"("convrot":true)")) return;
-  throw InputError("The file ", source.origin,
-                   " is in the int8 ConvRot format, which Overpaint does not read: use the model's "
-                   "fp8 or bf16 file.");
-}
-
 void multiply(WeightSource& source, const std::string& name, const StoredTensor& scale) {
   StoredTensor& weight = source.tensors.at(name);
   const auto block = scale_block_size(weight, scale);
@@ -105,7 +89,7 @@ void multiply(WeightSource& source, const std::string& name, const StoredTensor&
 }  // namespace
 
 void apply_weight_scales(WeightSource& source) {
-  refuse_rotated_weights(source);
+  decode_comfy_formats(source);
   for (auto entry = source.tensors.begin(); entry != source.tensors.end();) {
     const std::string weight = weight_scaled_by(source, entry->first);
     const bool is_scale = !weight.empty() && source.has(weight);

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/system.h"
+#include "weights/gguf.h"
 #include "weights/safetensors.h"
 #include "weights/torch_file.h"
 #include "weights/weight_scales.h"
@@ -21,9 +22,7 @@ WeightSource open_by_content(const fs::path& path) {
                      " bytes, not the ", size > 0 ? str(size, " bytes of ") : "",
                      "weights: fetch them with git lfs pull.");
   }
-  if (head.starts_with("GGUF")) {
-    throw InputError("The file ", path, " is in the GGUF format, which Overpaint does not read.");
-  }
+  if (head.starts_with("GGUF")) return open_gguf(path);
   if (is_torch_legacy(head)) return open_torch_legacy(path);
   return head.starts_with("PK\3\4") ? open_torch_archive(path) : open_safetensors(path);
 }
@@ -37,9 +36,14 @@ WeightSource open_weights_file(const fs::path& path) {
 }
 
 bool has_weights_extension(const fs::path& path) {
-  static const std::set<std::string> extensions{".safetensors", ".sft", ".ckpt",
+  static const std::set<std::string> extensions{".safetensors", ".sft", ".gguf", ".ckpt",
                                                 ".pt",          ".pth", ".bin"};
   return extensions.contains(lower_case(path.extension().string()));
+}
+
+void throw_truncated(const ReadOnlyFile& file, int64_t expected) {
+  throw InputError("The file ", file.path(), " has ", file.size(), " bytes but should have ",
+                   expected, " or more, so its download probably did not finish.");
 }
 
 }  // namespace overpaint

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/kernel_check.h"
+#include "base/bytes.h"
+#include "base/numbers.h"
 #include "batch/batch.h"
 #include "runtime/component.h"
 #include "suites.h"
@@ -90,6 +92,22 @@ class Parsers : public QObject {
     QVERIFY(rc::check([&] { parsers::safetensors(damaged(file)); }));
     for (size_t size = 0; size < file.size(); ++size)
       QVERIFY(!parsers::safetensors(file.substr(0, size)));
+  }
+
+  void damaged_gguf_files_are_refused_or_sound() {
+    const auto text = [](const std::string& value) {
+      return little_endian<8>(value.size()) + value;
+    };
+    std::string file = "GGUF" + little_endian<4>(3) + little_endian<8>(1) + little_endian<8>(1);
+    // The key is an array of two int32, and the tensor one row of Q8_0.
+    file += text("comfy.gguf.orig_shape.a") + little_endian<4>(9) + little_endian<4>(5) +
+            little_endian<8>(2) + little_endian<4>(4) + little_endian<4>(8);
+    file += text("a") + little_endian<4>(1) + little_endian<8>(32) + little_endian<4>(8) +
+            little_endian<8>(0);
+    file.resize(round_up(std::ssize(file), 32) + 34, 'x');
+    QVERIFY(parsers::gguf(file));
+    QVERIFY(rc::check([&] { parsers::gguf(damaged(file)); }));
+    for (size_t size = 0; size < file.size(); ++size) QVERIFY(!parsers::gguf(file.substr(0, size)));
   }
 
   void too_many_tensors_are_refused() {

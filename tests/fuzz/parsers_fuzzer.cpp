@@ -157,6 +157,7 @@ void fuzz_embedding_stamp(const std::string& bytes) {
 const std::map<std::string, std::function<void(const std::string&)>>& fuzz_targets() {
   static const std::map<std::string, std::function<void(const std::string&)>> targets{
       {"safetensors", parsers::safetensors},
+      {"gguf", parsers::gguf},
       {"pickle", parsers::pickle},
       {"weights-file", fuzz_weights_file},
       {"prompt", parsers::prompt},

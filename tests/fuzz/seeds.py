@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import struct
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -64,6 +65,25 @@ def frame(header, attachments=b""):
     return struct.pack("<I", len(text)) + text + attachments
 
 
+def gguf_file():
+    import gguf
+    import numpy as np
+
+    with tempfile.NamedTemporaryFile() as file:
+        writer = gguf.GGUFWriter(file.name, "qwen3")
+        writer.add_array("comfy.gguf.orig_shape.a", [2, 128])
+        writer.add_array("tokenizer.ggml.tokens", ["a", "b"])
+        writer.add_tensor(
+            "a", np.ones((1, 144), np.uint8), raw_dtype=gguf.GGMLQuantizationType.Q4_K
+        )
+        writer.add_tensor("b", np.ones((2, 3), np.float16))
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+        writer.close()
+        return file.read()
+
+
 @functools.cache
 def weights_files():
     """A safetensors file, then torch's zip, then torch's legacy format."""
@@ -115,6 +135,7 @@ def pictures_with_metadata():
 # Each entry is a function, so that fuzzing one target imports only what its seeds need.
 SEEDS = {
     "safetensors": lambda: weights_files()[:1],
+    "gguf": lambda: [gguf_file()],
     "pickle": lambda: [zipfile.ZipFile(io.BytesIO(weights_files()[1])).read("archive/data.pkl")],
     "weights-file": weights_files,
     "prompt": lambda: [PROMPT],

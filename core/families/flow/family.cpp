@@ -2,10 +2,12 @@
 // that several share, and the models that Overpaint does not run, so as to refuse them by name.
 #include "models/family.h"
 
+#include "base/errors.h"
 #include "base/strings.h"
 #include "families/flow/autoencoder.h"
 #include "families/flow/file_parts.h"
 #include "families/flow/text_encoder.h"
+#include "weights/dialects.h"
 
 namespace overpaint::flow {
 namespace {
@@ -31,6 +33,7 @@ constexpr std::array kTensorSigns =
                          {"txt_norm_weight", "the first Qwen-Image"},
                          {"transformer_blocks_59_", "the first Qwen-Image"},
                          {"_layer_0_SelfAttention_", "T5"},
+                         {"enc_blk_0_attn_rel_b", "T5"},
                          {"visual_blocks_0_mlp_gate_proj", "Qwen2.5-VL"}});
 
 /// The starts of the names of diffusers' pipelines. The first that fits decides, and null lets a
@@ -77,7 +80,12 @@ class SharedFiles final : public Family {
         throw InputError("The file ", file.origin, " is for ", model,
                          ", which Overpaint does not run.");
     }
-    if (!file.has_prefix("decoder.") && !contains(names, "embed_tokens_weight"))
+    if (file.has(kMmprojMarker))
+      throw InputError(
+          "The file ", file.origin,
+          " is a vision tower, which is used with the text encoder that is in its folder.");
+    if (!file.has_prefix("decoder.") && !file.has("token_embd.weight") &&
+        !contains(names, "embed_tokens_weight"))
       return std::nullopt;
     const FileParts parts = FileParts::split(file);
     if (!parts.transformer.tensors.empty()) return std::nullopt;

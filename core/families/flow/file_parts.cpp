@@ -24,6 +24,7 @@ FileParts FileParts::split(WeightSource file) {
   });
   if (parts.vae.tensors.empty() && file.has_prefix("decoder.")) std::swap(parts.vae, file);
   const bool is_language_model =
+      file.has("token_embd.weight") ||
       std::ranges::any_of(std::array{"", "model.", "language_model.", "model.language_model."},
                           [&](const char* wrapper) {
                             return file.has(str(wrapper, LanguageEncoder::kEmbeddingTable));

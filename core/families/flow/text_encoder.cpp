@@ -1,11 +1,15 @@
 #include "families/flow/text_encoder.h"
 
+#include <nlohmann/json.hpp>
+#include <set>
+
 #include "base/json.h"
 #include "base/strings.h"
 #include "models/folder_files.h"
 #include "models/language_encoder.h"
 #include "nets/blocks.h"
 #include "weights/dialects.h"
+#include "weights/weights_file.h"
 
 namespace overpaint::flow {
 namespace {
@@ -25,6 +29,29 @@ QwenTokenizer read_tokenizer(ModelFiles& files, const Texts& folders) {
   return QwenTokenizer::built_in();
 }
 
+/// A GGUF has no vision tower, and shows by its architecture that it had one.
+bool is_vision_language_model(const WeightSource& weights) {
+  return weights.has_prefix("visual.") || weights.note("general.architecture") == "qwen3vl";
+}
+
+/// Adds the vision tower of an mmproj file in the same folder, if one fits.
+void add_mmproj(WeightSource& weights) {
+  std::set<fs::path> candidates;
+  std::error_code unreadable;
+  for (const fs::path& path :
+       fs::directory_iterator(weights.files.begin()->first.parent_path(), unreadable)) {
+    if (has_weights_extension(path) && contains(lower_case(path.filename().string()), "mmproj"))
+      candidates.insert(path);
+  }
+  for (const fs::path& path : candidates) {
+    WeightSource tower = standard_language_model(open_weights_file(path));
+    const bool fits = tower.has_prefix("visual.deepstack_merger_list.") &&
+                      tower.size("visual.merger.linear_fc2.weight", 0) ==
+                          weights.size(LanguageEncoder::kEmbeddingTable, 1);
+    if (fits) return weights.absorb(std::move(tower));
+  }
+}
+
 /// The shapes do not show the number of heads or the tapped layers, so these are Qwen3-VL's.
 Json infer_vision_config(const WeightSource& weights) {
   const int depth = weights.count_blocks("visual.blocks.", kMaxLayers);
@@ -37,7 +64,7 @@ Json infer_vision_config(const WeightSource& weights) {
 }
 
 Json infer_language_config(const WeightSource& weights) {
-  const bool has_vision = weights.has_prefix("visual.");
+  const bool has_vision = is_vision_language_model(weights);
   const int head_width = weights.size("layers.0.self_attn.q_norm.weight", 0);
   Json text{
       {"vocab_size", weights.size(LanguageEncoder::kEmbeddingTable, 0)},
@@ -51,7 +78,7 @@ Json infer_language_config(const WeightSource& weights) {
   if (!has_vision) return text;
   return {{"model_type", "qwen3_vl"},
           {"text_config", text},
-          {"vision_config", infer_vision_config(weights)}};
+          {"vision_config", weights.has_prefix("visual.") ? infer_vision_config(weights) : Json()}};
 }
 
 }  // namespace
@@ -67,6 +94,7 @@ TextEncoder TextEncoder::of_folder(ModelFiles& files) {
 }
 
 TextEncoder TextEncoder::of_file(WeightSource weights) {
+  if (is_vision_language_model(weights) && !weights.has_prefix("visual.")) add_mmproj(weights);
   return {Config::parse(json_text(infer_language_config(weights)), weights.origin),
           QwenTokenizer::built_in(), std::move(weights)};
 }
@@ -81,11 +109,12 @@ std::string text_encoder_label(const WeightSource& weights) {
   // Gemma 3 has norms on its queries too, and more norms than Qwen3.
   if (!weights.has(LanguageEncoder::kEmbeddingTable) ||
       !weights.has("layers.0.self_attn.q_norm.weight") ||
-      weights.has("layers.0.pre_feedforward_layernorm.weight")) {
+      weights.has("layers.0.pre_feedforward_layernorm.weight") ||
+      weights.has("layers.0.post_ffw_norm.weight")) {
     return "";
   }
   return text_encoder_label(weights.size(LanguageEncoder::kEmbeddingTable, 1),
-                            weights.has_prefix("visual."));
+                            is_vision_language_model(weights));
 }
 
 }  // namespace overpaint::flow
