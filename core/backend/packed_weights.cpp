@@ -4,12 +4,26 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 
+#include <atomic>
+
 #include "backend/gpu.h"
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
 
 namespace overpaint {
+namespace {
+
+/// Packing leaves holes in the heap, which would grow to half the size of a large network.
+void trim_heap_after(int64_t packed_bytes) {
+  constexpr int64_t kBytesBetweenTrims = 256 * kMebibyte;
+  static std::atomic<int64_t> since_trim = 0;
+  if ((since_trim += packed_bytes) < kBytesBetweenTrims) return;
+  since_trim = 0;
+  trim_heap();
+}
+
+}  // namespace
 
 at::TensorOptions tensor_options(const Target& target) {
   const at::TensorOptions options(target.device == Device::Cuda ? gpu()->device() : at::kCPU);
@@ -57,7 +71,9 @@ at::Tensor PackedWeights::get(const Weight& weight, const Packing& packing) {
     std::vector<at::Tensor> parts(sources.size());
     std::ranges::transform(sources, parts.begin(),
                            [&](const Weight& source) { return source_.read(source); });
-    return packing.apply(parts.size() == 1 ? parts.front() : at::cat(parts));
+    at::Tensor packed = packing.apply(parts.size() == 1 ? parts.front() : at::cat(parts));
+    trim_heap_after(static_cast<int64_t>(packed.nbytes()));
+    return packed;
   };
   const std::pair key(weight.name, packing.name);
   if (!packed_.contains(key)) packed_[key] = {pack(), version};

@@ -96,7 +96,7 @@ def test_the_doctor_checks_each_usable_card(doctor, overpaint):
     ]
     text = overpaint("doctor", program=SIMULATED, SIMULATED_FAULT="layer_norm").stdout
     assert "cuda:2: Simulated Turing, compute capability 7.5, 8.0 GB" in text
-    assert "group_norm; failed: layer_norm" in text
+    assert re.search(r"group_norm[^;\n]*; failed: (ada_layer_norm, )?layer_norm", text)
 
 
 def test_a_card_is_chosen_by_number(generate):

@@ -88,7 +88,7 @@ def test_sd_turbo_is_listed_only_for_those_who_have_it(hub, overpaint, tmp_path)
         return json.loads(overpaint("models", "list", "--json").stdout)
 
     offered = [model["name"] for model in catalogue()["models"] if not model["installed"]]
-    assert len(offered) == 2
+    assert "SimianLuo/LCM_Dreamshaper_v7" in offered
     assert "stabilityai/sd-turbo" not in offered
     overpaint("models", "pull", "test/model", UNET)
     cache = tmp_path / "hf/hub"

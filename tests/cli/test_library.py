@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -154,8 +155,9 @@ def test_only_changed_files_are_read_again(webui, listed, tmp_path):
     assert listed()["ink"]["family"] == "remembered"
     write_lora(webui / "models/Lora/A/ink.safetensors", 1024)
     assert listed()["ink"]["family"] == "SD 2.x"
-    # The first release's index has no aliases, and may call a readable file "other".
-    index.write_text(index.read_text().replace('"alias":"",', "").replace('"lora"', '"other"'))
+    # The first release's index has no aliases or revisions, and may call a readable file "other".
+    released = re.sub(r'"alias":"",|"revision":\d+,', "", index.read_text())
+    index.write_text(released.replace('"lora"', '"other"'))
     assert listed()["ink"]["kind"] == "lora"
     index.write_text("{broken")
     assert len(listed()) == 4

@@ -1,5 +1,7 @@
 #include "pages/paint/result_panel.h"
 
+#include <QCoreApplication>
+
 #include "pages/paint/timing_plot.h"
 #include "state/document/document.h"
 #include "state/session.h"
@@ -62,6 +64,8 @@ void ResultPanel::add(const GeneratedPicture& result, const reply::Stages& stage
   for (const auto& [name, stage] : stages) seconds += stage.seconds;
   timing_fold_->set_remark(tr("%L1 s").arg(seconds, 0, 'f', 1));
   timing_->show_stages(stages);
+  // The strip reports its selection late, and an earlier result's must not replace this one.
+  QCoreApplication::sendPostedEvents(strip_, QEvent::MetaCall);
   shown_id_ = 0;
   view->show_result(result);
   gallery_.save_result(result, [this, artwork, number = ++latest_](qint64 id) {
