@@ -18,7 +18,8 @@ namespace {
 void trim_heap_after(int64_t packed_bytes) {
   constexpr int64_t kBytesBetweenTrims = 256 * kMebibyte;
   static std::atomic<int64_t> since_trim = 0;
-  if ((since_trim += packed_bytes) < kBytesBetweenTrims) return;
+  since_trim += packed_bytes;
+  if (since_trim < kBytesBetweenTrims) return;
   since_trim = 0;
   trim_heap();
 }

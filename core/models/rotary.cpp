@@ -23,6 +23,7 @@ void Positions::add_picture(int64_t frame, int64_t height, int64_t width, int64_
 at::Tensor Positions::angles() const {
   const at::Tensor coordinates = at::tensor(coordinates_).view({size(), -1});
   std::vector<at::Tensor> by_axis;
+  by_axis.reserve(axis_widths_.size());
   for (const int width : axis_widths_)
     by_axis.push_back(
         coordinates.select(1, std::ssize(by_axis)).outer(rotary_frequencies(width, theta_)));

@@ -158,7 +158,7 @@ std::map<std::string, Emit> transformer_cases() {
     }
     for (const auto& [keys, masks] : {std::pair(33, 1), {33, 70}, {700, 1}, {700, 70}}) {
       all[str("masked attention of ", width, " to ", keys, " by ", masks)] =
-          [=, keys = keys, masks = masks](const Builder& net) {
+          [=](const Builder& net) {
             const Shape context{2, 1, keys, int64_t{masks == 1 ? 4 : 2} * width};
             return net.emit(op::MaskedAttention{4},
                             {net.input({"q"}, queries), net.input({"k"}, context),

@@ -118,6 +118,8 @@ sparse.write_sparse(folder / "a/b/c/lone.safetensors", shapes | {"context_embedd
     QCOMPARE(studio.errors(), "");
     QCOMPARE(flattened(read_image(studio.result_settings().references->at(0))), first);
     QCOMPARE(studio.picture("result").size(), first.size());
+    QVERIFY(studio.can_press("compare") && studio.act("compare"));
+    QCOMPARE(studio.errors(), "");
   }
 
   void a_project_and_the_gallery_keep_their_references() {

@@ -18,7 +18,7 @@ Banner::Banner(Tone tone, const QString& name) : label_(paragraph()), buttons_(n
     Q_EMIT dismissed();
   });
 
-  setLayout(row_of({{label_, 1}, buttons_, dismiss}));
+  setLayout(row_of({{row_of({{label_, 1}, buttons_}), 1}, dismiss}));
   hide();
 }
 
@@ -42,6 +42,11 @@ QPushButton* Banner::add_button(const QString& name, const QString& text,
                                 const std::function<void()>& pressed) {
   QPushButton* added = button(name, text, text, pressed);
   buttons_->addWidget(added);
+  // More buttons than these would squeeze the text, so they go under it.
+  constexpr int kMostButtonsBeside = 3;
+  qobject_cast<QBoxLayout*>(buttons_->parent())
+      ->setDirection(buttons_->count() > kMostButtonsBeside ? QBoxLayout::TopToBottom
+                                                            : QBoxLayout::LeftToRight);
   return added;
 }
 

@@ -108,7 +108,7 @@ void ResultPanel::update_state() {
   for (QAction* action :
        {vary_action, enlarge_action, upscale_action, previous_action, next_action})
     action->setEnabled(result.has_value());
-  compare_action->setEnabled(result && result->request.image);
+  compare_action->setEnabled(result && (result->request.image || result->request.references));
   const QSize size = view->pixels().size();
   caption_->setText(!result ? ""
                             : tr("%1 × %2, seed %3")

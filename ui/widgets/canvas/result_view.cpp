@@ -62,10 +62,13 @@ void ResultView::load(const std::function<GeneratedPicture()>& source) {
     const GeneratedPicture result = source();
     Loaded loaded{
         result, TiledImage(over_checkerboard(read_image({"result", result.png})), result.png), {}};
-    if (!with_input || !result.request.image) return loaded;
+    if (!with_input || (!result.request.image && !result.request.references)) return loaded;
+    // An edit by instruction is compared with its first reference.
+    const PictureFile& input =
+        result.request.image ? *result.request.image : result.request.references->front();
     const Size size{loaded.after.size().width(), loaded.after.size().height()};
-    loaded.before = TiledImage(to_qimage(overpaint::fit(decode_picture(*result.request.image), size,
-                                                        result.request.fit.value_or("crop"))));
+    loaded.before = TiledImage(to_qimage(
+        overpaint::fit(decode_picture(input), size, result.request.fit.value_or("crop"))));
     return loaded;
   };
   const auto finish = [this, compared = is_comparing_](const Loaded& loaded, const QString& cause) {
