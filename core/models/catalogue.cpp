@@ -25,7 +25,7 @@ std::vector<PublishedModel> catalogue(Device device) {
   std::vector<PublishedModel> entries;
   for (const Family* family : families() | std::views::reverse) {
     for (PublishedModel& entry : family->published_models()) {
-      entry.installed = find_cached_model(entry.name).has_value();
+      entry.installed = has_cached_denoiser(entry.name);
       if (entry.installed || std::ranges::count(entry.devices, device) > 0)
         entries.push_back(entry);
     }

@@ -123,19 +123,24 @@ std::optional<reply::LibraryEntry> current_entry(const Json& record, const std::
 
 }  // namespace
 
-std::optional<fs::path> find_cached_model(const std::string& name) {
-  const auto index = hub::Cache(hub::Environment::read().cache, name).find("model_index.json");
-  if (!index) return std::nullopt;
-  // The denoiser's weights are fetched last, so a model that has them is whole.
+bool has_cached_denoiser(const std::string& name) {
+  const auto snapshot = hub::Cache(hub::Environment::read().cache, name).find(".");
+  if (!snapshot) return false;
   for (const char* folder : {"unet", "transformer", "."}) {
     std::error_code ignored;
-    for (const fs::path& path : fs::directory_iterator(index->parent_path() / folder, ignored)) {
+    for (const fs::path& path : fs::directory_iterator(*snapshot / folder, ignored)) {
       if (has_weights_extension(path) && path.filename().string().starts_with("diffusion_") &&
           is_last_shard(path))
-        return index->parent_path();
+        return true;
     }
   }
-  return std::nullopt;
+  return false;
+}
+
+std::optional<fs::path> find_cached_model(const std::string& name) {
+  const auto index = hub::Cache(hub::Environment::read().cache, name).find("model_index.json");
+  if (!index || !has_cached_denoiser(name)) return std::nullopt;
+  return index->parent_path();
 }
 
 std::string library_name(const fs::path& path) {

@@ -16,6 +16,10 @@ reply::LibraryEntry describe_library_entry(const fs::path& path);
 /// The LoRAs in the user's folders that were trained under that name, whatever they are called now.
 std::vector<fs::path> find_loras_by_alias(const std::string& alias, Observer& observer);
 
+/// Whether the hub's cache has the denoiser's weights. They are fetched last, so such a model is
+/// whole.
+bool has_cached_denoiser(const std::string& name);
+
 /// The folder of a hub model that has been downloaded whole.
 std::optional<fs::path> find_cached_model(const std::string& name);
 
