@@ -56,7 +56,7 @@ overpaint_layer(jobs USES embed training)
 
 # The engine opens only a CUDA module that was built from the same interface and LibTorch.
 set(interface backend/gpu.h backend/cuda/work.h backend/cuda/hopper_work.h
-    backend/cuda/hopper_sizes.h graph/tensors.h ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h)
+    backend/cuda/hopper_sizes.h graph/tensors.h weights/block_formats.h ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
 set(build_id ${PROJECT_VERSION})
 foreach(header IN LISTS interface)
@@ -79,7 +79,7 @@ function(overpaint_routines name file)
   target_sources(overpaint_backend PRIVATE $<TARGET_OBJECTS:overpaint_${name}>)
 endfunction()
 
-set(avx2 -mavx2 -mfma)
+set(avx2 -mavx2 -mfma -mf16c)
 set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 overpaint_routines(Amx amx.cpp ${avx512} -mavx512bf16 -mamx-tile -mamx-bf16)
 overpaint_routines(Avx512Bf16 routines.cpp ${avx512} -mavx512vnni -mavx512bf16)

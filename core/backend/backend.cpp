@@ -5,8 +5,10 @@
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cuda/cuda_backend.h"
 #include "backend/kernel_check.h"
+#include "backend/quantised_weight.h"
 #include "backend/reference/reference.h"
 #include "base/errors.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 
@@ -43,6 +45,8 @@ bool Backend::can_run(const Node& node, const std::string& kernel) const {
 
 Kernel Backend::bind(const Node& node, std::string_view kernel, PackedWeights& weights) const {
   if (kernel == kReferenceKernel) return reference_kernel(node, tensor_options(target_), weights);
+  if (!reads_formats(node, base_name_of(kernel), weights.source()))
+    return bind(node, kReferenceKernel, weights);
   if (Kernel bound = bind_fast(node, kernel, weights)) return bound;
   throw Error("There is no kernel ", kernel, " for the op ", node.info().name, " on ", hardware(),
               ".");
@@ -57,20 +61,43 @@ void Backend::check_kernels(const Graph& trial) {
 }
 
 void Backend::check(const Graph& trial, const Node& node, const std::string& kernel) {
-  std::string& fault = faults_[kernel];
-  if (!fault.empty()) return;
+  passes(kernel, kernel, trial, node, seeded_weights(trial.weights(), 1));
+}
+
+bool Backend::reads_formats(const Node& node, const std::string& kernel,
+                            const WeightSource& source) const {
+  const auto* conv = node.as<op::Conv>();
+  if (!conv || !stays_quantised(*conv, source)) return true;
+  return std::ranges::all_of(conv->weight.sources(), [&](const Weight& part) {
+    const QuantisedRows& layout = source.tensors.at(part.name).read.quantised->layout;
+    const std::string title =
+        str(kernel, " for ", name_of(layout.format), layout.rotation > 1 ? " with ConvRot" : "");
+    if (faults_.contains(title)) return faults_.at(title).empty();
+    const auto [trial, weights] = quantised_trial(layout);
+    return passes(title, kernel, trial, trial.nodes.back(), weights);
+  });
+}
+
+bool Backend::passes(const std::string& title, const std::string& kernel, const Graph& trial,
+                     const Node& node, const WeightSource& weights) const {
+  std::string& fault = faults_[title];
+  if (!fault.empty()) return false;
   try {
-    KernelTrial attempt(trial, node, target_);
-    const double error = attempt.error_of(bind(node, kernel, attempt.weights()));
-    if (error <= kernel_tolerance(target_.precision)) return;
+    KernelTrial attempt(trial, node, target_, weights);
+    const double error = attempt.error_of(bind_fast(node, kernel, attempt.weights()));
+    if (error <= kernel_tolerance(target_.precision)) return true;
     fault = str("it is off by ", error);
   } catch (const std::exception& error) {
     const bool device_is_lost = recorder() && !recorder()->finish_work();
-    if (device_is_lost || is_out_of_memory(error)) throw;
+    if (device_is_lost || is_out_of_memory(error)) {
+      faults_.erase(title);
+      throw;
+    }
     fault = explain(error);
   }
-  report_fallback(str("The kernel ", kernel, " fails its check on ", hardware(), " (", fault,
+  report_fallback(str("The kernel ", title, " fails its check on ", hardware(), " (", fault,
                       "), so a slower one is used instead."));
+  return false;
 }
 
 bool Backend::is_rejected(const std::string& kernel) const {

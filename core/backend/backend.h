@@ -87,9 +87,14 @@ class Backend {
   /// Returns an empty function if the node has no such kernel.
   virtual Kernel bind_fast(const Node&, std::string_view, PackedWeights&) const { return {}; }
   bool is_rejected(const std::string& kernel) const;
+  /// Checks a kernel once under the name `title`, and returns true if it has passed.
+  bool passes(const std::string& title, const std::string& kernel, const Graph& trial,
+              const Node& node, const WeightSource& weights) const;
+  /// Checks the kernel on each quantised format of the node's weight, when that is first met.
+  bool reads_formats(const Node& node, const std::string& kernel, const WeightSource& source) const;
 
   Target target_;
-  std::map<std::string, std::string> faults_;
+  mutable std::map<std::string, std::string> faults_;
   mutable Texts fallbacks_;
 };
 

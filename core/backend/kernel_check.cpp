@@ -10,6 +10,8 @@
 #include "base/numbers.h"
 #include "graph/builder.h"
 #include "graph/rewrites.h"
+#include "weights/lora_delta.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -67,8 +69,28 @@ Graph trial_graph(int64_t first_width, int64_t second_width) {
   return fuse(graph);
 }
 
+std::pair<Graph, WeightSource> quantised_trial(const QuantisedRows& like) {
+  constexpr int64_t kRows = 70;
+  constexpr int64_t kColumns = int64_t{2} * kMaxBlockValues;
+  constexpr int64_t kRank = 4;
+  Graph graph;
+  const Builder net(graph);
+  net.output("y", net.linear(net.input({"x"}, {1, 1, 35, kColumns}), kRows));
+  WeightSource weights = seeded_weights(graph.weights(), 1);
+  StoredTensor& weight = weights.tensors["weight"] =
+      seeded_quantised({like.format, kRows, kColumns, like.rotation}, 1);
+  LoraLayer lora;
+  lora.parts = seeded_weights({{"up", {kRows, kRank}}, {"down", {kRank, kColumns}}}, 1).tensors;
+  weight.read.quantised = with_side_branch(weight, lora, 1);
+  return {graph, weights};
+}
+
 KernelTrial::KernelTrial(const Graph& graph, const Node& node, const Target& target)
-    : weights_(seeded_weights(graph.weights(), 1), target.device),
+    : KernelTrial(graph, node, target, seeded_weights(graph.weights(), 1)) {}
+
+KernelTrial::KernelTrial(const Graph& graph, const Node& node, const Target& target,
+                         WeightSource weights)
+    : weights_(std::move(weights), target.device),
       output_(at::empty(node.shape.sizes(), tensor_options(target))) {
   const at::Generator generator = at::detail::createCPUGenerator(1);
   std::vector<at::Tensor> fp32_inputs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "weights/block_formats.h"
 
 namespace overpaint {
 
@@ -10,10 +11,15 @@ double relative_error(const at::Tensor& actual, const at::Tensor& expected);
 /// A small fused graph with every op that has a fast kernel. By default its widths are awkward.
 Graph trial_graph(int64_t first_width = 36, int64_t second_width = 34);
 
+/// A graph of one linear layer, and a weight for it in the format and rotation of `like`, with a
+/// side branch.
+std::pair<Graph, WeightSource> quantised_trial(const QuantisedRows& like);
+
 /// Seeded inputs and weights for one node, and the reference's result for them in fp32.
 class KernelTrial {
  public:
   KernelTrial(const Graph& graph, const Node& node, const Target& target);
+  KernelTrial(const Graph& graph, const Node& node, const Target& target, WeightSource weights);
 
   PackedWeights& weights() { return weights_; }
   void run(const Kernel& kernel) { kernel({inputs_, output_, {}}); }

@@ -10,6 +10,7 @@
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -63,29 +64,84 @@ Packing plain_packing(at::ScalarType type) {
           }};
 }
 
+bool is_quantised(const Weight& weight, const WeightSource& source) {
+  return std::ranges::all_of(weight.sources(), [&](const Weight& part) {
+    const auto found = source.tensors.find(part.name);
+    if (found == source.tensors.end() || !found->second.read.quantised) return false;
+    const QuantisedRows& layout = found->second.read.quantised->layout;
+    return same_shape(part.shape, {layout.rows, layout.columns});
+  });
+}
+
 at::Tensor PackedWeights::get(const Weight& weight, const Packing& packing) {
-  const std::vector<Weight> sources = weight.sources();
-  source_.require(sources);
-  size_t version = 0;
-  for (const Weight& source : sources) version += source_.tensors.at(source.name).version;
-  const auto pack = [&] {
-    std::vector<at::Tensor> parts(sources.size());
-    std::ranges::transform(sources, parts.begin(),
-                           [&](const Weight& source) { return source_.read(source); });
+  return fetch(weight, packing.name, false, [&] {
+    std::vector<at::Tensor> parts;
+    for (const Weight& source : weight.sources()) parts.push_back(source_.read(source));
     at::Tensor packed = packing.apply(parts.size() == 1 ? parts.front() : at::cat(parts));
     trim_heap_after(static_cast<int64_t>(packed.nbytes()));
     return packed;
-  };
-  const std::pair key(weight.name, packing.name);
-  if (!packed_.contains(key)) packed_[key] = {pack(), version};
+  });
+}
+
+at::Tensor PackedWeights::derive(const Weight& weight, const std::string& name,
+                                 const std::function<at::Tensor()>& make) {
+  return fetch(weight, name, false, make);
+}
+
+at::Tensor PackedWeights::stored(const Weight& weight, const std::string& name,
+                                 const std::function<at::Tensor()>& read) {
+  return fetch(weight, name, true, read);
+}
+
+void PackedWeights::set_source(WeightSource source) {
+  source_ = std::move(source);
+  // A side branch changes its size with the LoRAs, and some LoRAs widen a quantised weight.
+  std::erase_if(packed_, [&](const auto& entry) {
+    const Packed& packed = entry.second;
+    const bool is_stale = packed.is_quantised != is_quantised(packed.weight, source_) ||
+                          (packed.is_quantised &&
+                           packed.version != version_of(packed.weight, packed.read != nullptr));
+    if (is_stale && packed.on_gpu) gpu_bytes_ -= static_cast<int64_t>(packed.tensor.nbytes());
+    return is_stale;
+  });
+}
+
+size_t PackedWeights::version_of(const Weight& weight, bool is_stored) const {
+  size_t version = 0;
+  for (const Weight& source : weight.sources()) {
+    const StoredTensor& tensor = source_.tensors.at(source.name);
+    const bool has_side_branch = is_stored && !tensor.read.quantised->changes.empty();
+    version += has_side_branch ? tensor.read.quantised->unchanged_version : tensor.version;
+  }
+  return version;
+}
+
+at::Tensor PackedWeights::fetch(const Weight& weight, const std::string& name, bool is_stored,
+                                const std::function<at::Tensor()>& make) {
+  source_.require(weight.sources());
+  if (keeps_nothing_) return device_ == Device::Cuda ? gpu()->upload(make()) : make();
+  const size_t version = version_of(weight, is_stored);
+  const std::pair key(weight.name, name);
+  if (!packed_.contains(key)) {
+    packed_[key] = {.tensor = make(),
+                    .version = version,
+                    .weight = weight,
+                    .is_quantised = is_quantised(weight, source_),
+                    .read = is_stored ? make : nullptr};
+  }
   Packed& packed = packed_.at(key);
   if (packed.version != version) {
-    packed.tensor.copy_(pack());
+    packed.tensor.copy_(make());
     packed.version = version;
   }
   place(packed);
   if (device_ != Device::Cuda || packed.on_gpu) return packed.tensor;
-  if (!std::exchange(packed.pinned, true)) packed.tensor = gpu()->pin(packed.tensor);
+  if (!std::exchange(packed.pinned, true)) {
+    // A file's pages cannot be pinned.
+    const at::Tensor& host = packed.tensor;
+    packed.tensor =
+        gpu()->pin(is_stored ? allocate(host.sizes(), host.options()).copy_(host) : host);
+  }
   return gpu()->prefetch(packed.tensor);
 }
 
@@ -115,6 +171,8 @@ void PackedWeights::place(Packed& packed) {
   if (stays == packed.on_gpu) return;
   if (stays) {
     tensor = gpu()->upload(tensor);
+  } else if (packed.read) {
+    tensor = packed.read();
   } else {
     tensor = allocate({tensor.numel()}, tensor.scalar_type())
                  .as_strided(tensor.sizes(), tensor.strides())

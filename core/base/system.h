@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,8 @@ MemorySpace host_memory_space();
 /// Allocates zeroed memory with mmap, so that `free_pages` returns it to the system at once.
 void* allocate_pages(int64_t bytes);
 void free_pages(void* pages, int64_t bytes);
+/// Reads a range of a mapped file now, and not page by page as it is first used.
+void load_pages(const void* start, int64_t bytes);
 
 /// Gives the heap's unused memory back to the system.
 void trim_heap();
@@ -83,6 +86,9 @@ class ReadOnlyFile {
   /// The modification time, in seconds since 1970.
   int64_t modified() const { return modified_; }
   void read(int64_t offset, void* destination, int64_t bytes) const;
+  /// Maps a range into memory, read-only, for as long as the result lives. If the file is cut short
+  /// meanwhile, reading the range ends the process with a message.
+  std::shared_ptr<const void> map(int64_t offset, int64_t bytes) const;
   /// Returns the first `bytes` bytes, or the whole file if it is shorter.
   std::string head(int64_t bytes) const;
   /// Passes everything from `start` on to `visit`, a mebibyte at a time.

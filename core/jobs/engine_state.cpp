@@ -52,6 +52,11 @@ std::string latent_file(const at::Tensor& unscaled) {
   return bytes;
 }
 
+void fill_in_model(Request& request) {
+  if (!request.model)
+    request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
+}
+
 }  // namespace
 
 struct EngineState::State {
@@ -78,8 +83,7 @@ EngineState::~EngineState() = default;
 
 Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
   fill_unset(request, state_->defaults);
-  if (!request.model)
-    request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
+  fill_in_model(request);
   Pipeline pipeline = state_->loader.open(request, observer);
   Residency& residency = runtime().residency;
   PlanCache& plans = runtime().plans;
@@ -104,7 +108,7 @@ Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
 
 std::shared_ptr<const Model> EngineState::peek_model(Request request, Observer& observer) {
   fill_unset(request, state_->defaults);
-  if (!request.model) request.model = default_model(best_device());
+  fill_in_model(request);
   if (state_->model &&
       state_->model_settings == settings_to_json(settings_of(Scope::Model, request)))
     return state_->model->model().clone();

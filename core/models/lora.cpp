@@ -42,6 +42,7 @@ bool patch_tensor(WeightSource& weights, const std::string& name, const LoraLaye
   if (!fits_whole && !fits_latent_inputs(name, tensor.shape, layer, patch.latent_channels))
     return false;
   if (patch.strength == 0) return true;
+  const auto quantised = fits_whole ? with_side_branch(tensor, layer, patch.strength) : nullptr;
   tensor.read = [read = tensor.read, shape = tensor.shape, layer, patch, fits_whole] {
     at::Tensor weight = read().reshape(shape);
     if (fits_whole) return with_delta(weight, layer, patch.strength);
@@ -49,6 +50,7 @@ bool patch_tensor(WeightSource& weights, const std::string& name, const LoraLaye
     inputs.copy_(with_delta(inputs.contiguous(), layer, patch.strength));
     return weight;
   };
+  tensor.read.quantised = quantised;
   tensor.version =
       next_version(tensor.version, str(patch.identity, " ", exact_text(patch.strength)));
   return true;
@@ -141,6 +143,14 @@ void take_few_step_defaults(Model& model, const WeightSource& file, const LoraCh
                       " and the ", defaults.sampler.value(), " sampler."));
 }
 
+size_t count_quantised(const Model& model) {
+  size_t count = 0;
+  for (const auto& [name, weights] : model.weights)
+    count += std::ranges::count_if(
+        weights.tensors, [](const auto& entry) { return entry.second.read.quantised != nullptr; });
+  return count;
+}
+
 }  // namespace
 
 WeightSource open_lora(const std::string& name, const Model& model, Observer& observer) {
@@ -167,6 +177,7 @@ void apply_lora(Model& model, const WeightSource& file, const LoraChoice& choice
   std::map<LoraTarget, LoraLayers> networks = model.lora_layers(lora);
   Texts unapplied;
   size_t applied = 0;
+  const size_t quantised_before = count_quantised(model);
   for (LoraLayer& layer : lora.layers) {
     const LoraLayers& layers = networks[layer.target];
     if (!layers.by_alias.contains(layer.name)) {
@@ -193,6 +204,11 @@ void apply_lora(Model& model, const WeightSource& file, const LoraChoice& choice
   }
   for (const std::string& warning : file.warnings) observer.notice(warning);
   take_few_step_defaults(model, file, choice, observer);
+  if (const size_t widened = quantised_before - count_quantised(model); widened > 0) {
+    observer.notice(str(
+        "The LoRA ", lora.origin, " is not of the plain kind, so it is merged into ",
+        counted(widened, "quantised weight"), ", which then take the memory of unquantised ones."));
+  }
   if (!lora.strays.empty()) {
     observer.notice(str("Ignored ", counted(lora.strays.size(), "tensor"), " of the LoRA ",
                         lora.origin, " that Overpaint cannot apply, such as ", lora.strays.front(),

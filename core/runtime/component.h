@@ -33,6 +33,8 @@ class Component {
   /// True when the weights are on the device that computes with them.
   bool is_resident() const { return place_ == running_place(); }
   int64_t bytes() const { return weights_->bytes(); }
+  const WeightSource& source() const { return weights_->source(); }
+  void keep_no_weights() { weights_->keep_nothing(); }
   /// Why the weights were last loaded or evicted; shown in the memory panel.
   const std::string& reason() const { return reason_; }
   void set_reason(const std::string& reason) { reason_ = reason; }

@@ -20,7 +20,9 @@ Network::Network(std::shared_ptr<const Plan> plan, const Backend& backend, Packe
                        std::ranges::any_of(plan_->entries, &Plan::Entry::hoisted)) {
   for (NodeId id = 0; id < plan_->entries.size(); ++id) {
     throw_if_cancelled(stop);
-    Kernel kernel = backend.bind(plan_->graph.nodes[id], plan_->entries[id].kernel, weights);
+    Kernel kernel;
+    if (!weights.keeps_nothing())
+      kernel = backend.bind(plan_->graph.nodes[id], plan_->entries[id].kernel, weights);
     kernels_.push_back(weights.are_streamed() ? nullptr : std::move(kernel));
   }
 }

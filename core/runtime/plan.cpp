@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backend/backend.h"
+#include "backend/quantised_weight.h"
 #include "graph/rewrites.h"
 #include "runtime/arena_layout.h"
 #include "runtime/tuning.h"
@@ -123,10 +124,25 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
                           kernels[id] != kReferenceKernel;
     const int64_t bytes =
         weight_elements(nodes[id], target.device, counted) * (integers ? 2 : element_bytes);
+    plan.entries[id].weight_bytes = bytes;
     plan.weight_bytes += bytes;
     plan.op_weight_bytes = std::max(plan.op_weight_bytes, bytes);
   }
   return plan;
+}
+
+int64_t weight_bytes(const Plan& plan, const WeightSource& source, const Target& target) {
+  const int64_t element_bytes = has_fp32_values(target.precision) ? 4 : 2;
+  int64_t total = 0;
+  int64_t widened = 0;
+  for (NodeId id = 0; id < plan.entries.size(); ++id) {
+    const int64_t whole = plan.entries[id].weight_bytes;
+    const std::optional<int64_t> stored =
+        whole > 0 ? quantised_bytes(plan.graph.nodes[id], source, element_bytes) : std::nullopt;
+    total += stored.value_or(whole);
+    if (stored && target.device == Device::Cuda) widened = std::max(widened, whole);
+  }
+  return total + widened;
 }
 
 }  // namespace overpaint

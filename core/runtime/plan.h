@@ -7,6 +7,7 @@ namespace overpaint {
 class Backend;
 class Tuning;
 struct Target;
+struct WeightSource;
 
 /// A graph made ready to run. It holds no weights and no pointers.
 struct Plan {
@@ -18,6 +19,8 @@ struct Plan {
     bool hoisted = false;
     /// The values that nothing needs once this node has run.
     std::vector<NodeId> releases;
+    /// The node's share of Plan::weight_bytes.
+    int64_t weight_bytes = 0;
   };
 
   Graph graph;
@@ -26,7 +29,7 @@ struct Plan {
   int64_t arena_bytes = 0;
   /// The arena, plus the peak size of the values outside it.
   int64_t working_bytes = 0;
-  /// The estimated size of the packed weights.
+  /// The estimated size of the packed weights, if none is quantised.
   int64_t weight_bytes = 0;
   /// The size of the packed weights of the largest op.
   int64_t op_weight_bytes = 0;
@@ -41,5 +44,9 @@ Plan compile(Graph graph, const Backend& backend, const Tuning* tuning = nullptr
 
 /// The plan for ops that are fused already, and whose kernels have been chosen.
 Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target& target);
+
+/// The memory that the plan's weights take when they come from `source`. On a GPU that includes
+/// the largest quantised one, widened for its product.
+int64_t weight_bytes(const Plan& plan, const WeightSource& source, const Target& target);
 
 }  // namespace overpaint

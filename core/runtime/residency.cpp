@@ -21,6 +21,7 @@ void Residency::declare(std::vector<ComponentSpec> specs) {
     const auto old = std::ranges::find(slots_, spec.name, &Slot::name);
     if (old == slots_.end()) {
       slots.push_back({spec.name, spec.title, {std::move(spec.weights), spec.target}});
+      if (keeps_no_weights_) slots.back().component.keep_no_weights();
     } else {
       old->component.configure(std::move(spec.weights), spec.target);
       slots.push_back(std::move(*old));
@@ -71,8 +72,9 @@ int64_t Residency::needed_bytes(const std::string& name, const Plan& plan, Offlo
     if (const auto leased = slot.lease.lock()) working = std::max(working, *leased);
   }
   // While one op runs on its streamed weights, the next one's are being copied.
-  if (offload != Offload::None) return working + 2 * plan.op_weight_bytes;
-  return working + std::max(component(name).bytes(), plan.weight_bytes);
+  if (offload != Offload::None || keeps_no_weights_) return working + 2 * plan.op_weight_bytes;
+  const Component& own = component(name);
+  return working + std::max(own.bytes(), weight_bytes(plan, own.source(), own.target()));
 }
 
 Lease Residency::bind(const std::string& name, const std::shared_ptr<const Plan>& plan,

@@ -47,6 +47,9 @@ class Residency {
   /// are the same.
   void declare(std::vector<ComponentSpec> specs);
   void set_limit(std::optional<int64_t> bytes);
+  /// Makes the components that are declared from now on read each weight whenever its op runs. That
+  /// is slow, but runs a network that is larger than the memory.
+  void keep_no_weights() { keeps_no_weights_ = true; }
 
   const Backend& backend(const Target& target);
   Component& component(const std::string& name) { return find(name).component; }
@@ -102,6 +105,7 @@ class Residency {
   std::function<void()> changed_;
   std::function<MemorySpace()> host_space_;
   std::optional<int64_t> limit_;
+  bool keeps_no_weights_ = false;
   std::map<Target, std::unique_ptr<Backend>> backends_;
   std::set<std::string> reported_fallbacks_;
   Arena arena_;

@@ -12,6 +12,7 @@
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/strings.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -66,12 +67,6 @@ StoredTensor& quantised_matrix(WeightSource& source, const std::string& name, co
   return weight;
 }
 
-void replace_reader(StoredTensor& weight,
-                    const std::function<at::Tensor(int64_t, int64_t)>& read_rows) {
-  weight.read = [read_rows, count = weight.shape[0]] { return read_rows(0, count); };
-  weight.read.rows = read_rows;
-}
-
 /// ConvRot has multiplied each group of a row by a Hadamard matrix, which is its own inverse.
 void undo_rotation(WeightSource& source, const std::string& name, const Config& group_size) {
   StoredTensor& weight = quantised_matrix(source, name, "I8");
@@ -79,42 +74,56 @@ void undo_rotation(WeightSource& source, const std::string& name, const Config& 
   const auto bits = static_cast<unsigned>(group);
   if (!std::has_single_bit(bits) || std::countr_zero(bits) % 2 != 0 || weight.shape[1] % group != 0)
     group_size.reject(str("must be a power of 4 that divides the rows of ", name));
-  replace_reader(weight, [stored = weight, group](int64_t first, int64_t count) {
+  const StoredTensor stored = weight;
+  weight.read_by_rows([stored, group](int64_t first, int64_t count) {
     const at::Tensor smallest = at::eye(4).flip(0).neg().add(0.5);
     at::Tensor hadamard = smallest;
     while (hadamard.size(0) < group) hadamard = hadamard.kron(smallest);
     return stored.rows(first, count).read().reshape({-1, group}).mm(hadamard).view({count, -1});
   });
+  if (!stored.read.quantised || group > kMaxBlockValues) return;
+  const auto rotated = std::make_shared<QuantisedMatrix>(*stored.read.quantised);
+  rotated->layout.rotation = group;
+  weight.read.quantised = rotated;
+}
+
+/// nvfp4's scales as [row][group]. cuBLAS keeps them in tiles of 128 rows by 4, with each 32 rows
+/// interleaved.
+at::Tensor scales_by_row(const StoredTensor& scales, int64_t rows, int64_t groups) {
+  at::Tensor values = scales.read();
+  if (scales.type == "U8") values = values.to(at::kByte).view(at::kFloat8_e4m3fn).to(at::kFloat);
+  const int64_t row_tiles = divide_up(rows, 128);
+  return values.reshape({row_tiles, -1, 32, 4, 4})
+      .permute({0, 3, 2, 1, 4})
+      .reshape({128 * row_tiles, -1})
+      .narrow(0, 0, rows)
+      .narrow(1, 0, groups);
 }
 
 /// Each byte has two 4-bit floats. Each 16 of those share an fp8 scale, and the matrix has another.
 void decode_nvfp4(WeightSource& source, const std::string& name) {
   StoredTensor& weight = quantised_matrix(source, name, "U8");
   const int64_t groups = weight.shape[1] / 8;
-  const int64_t row_tiles = divide_up(weight.shape[0], 128);
+  const int64_t rows = weight.shape[0];
   const std::string scale_name = name + "_scale";
   const auto has_size = [&](const std::string& tensor, int64_t elements) {
     return source.has(tensor) && source.tensors.at(tensor).elements() == elements;
   };
-  if (weight.shape[1] % 8 != 0 || !has_size(scale_name, 128 * row_tiles * round_up(groups, 4)) ||
+  if (weight.shape[1] % 8 != 0 ||
+      !has_size(scale_name, round_up(rows, 128) * round_up(groups, 4)) ||
       !has_size(scale_name + "_2", 1))
     throw InputError("The nvfp4 tensor ", name, " in ", source.origin,
                      " lacks scales that fit it.");
   const StoredTensor scales = std::move(source.tensors.extract(scale_name).mapped());
   const StoredTensor whole_scale = std::move(source.tensors.extract(scale_name + "_2").mapped());
-  replace_reader(weight, [=, stored = weight](int64_t first, int64_t count) {
+  const StoredTensor stored = weight;
+  weight.read_by_rows([=](int64_t first, int64_t count) {
     const at::Tensor magnitudes = at::tensor({0.F, 0.5F, 1.F, 1.5F, 2.F, 3.F, 4.F, 6.F});
     const at::Tensor levels = at::cat({magnitudes, magnitudes.neg()});
     const at::Tensor pairs = at::stack({levels.repeat_interleave(16), levels.repeat({16})}, 1);
-    at::Tensor stored_scales = scales.read();
-    if (scales.type == "U8")
-      stored_scales = stored_scales.to(at::kByte).view(at::kFloat8_e4m3fn).to(at::kFloat);
-    // cuBLAS keeps the scales in tiles of 128 rows by 4, with each 32 rows interleaved.
-    const at::Tensor by_row = stored_scales.reshape({row_tiles, -1, 32, 4, 4})
-                                  .permute({0, 3, 2, 1, 4})
-                                  .reshape({128 * row_tiles, -1});
-    const at::Tensor factors =
-        by_row.narrow(0, first, count).narrow(1, 0, groups).mul(whole_scale.read().reshape({}));
+    const at::Tensor factors = scales_by_row(scales, rows, groups)
+                                   .narrow(0, first, count)
+                                   .mul(whole_scale.read().reshape({}));
     const at::Tensor bytes = stored.rows(first, count).read().flatten().to(at::kInt);
     return pairs.index_select(0, bytes)
         .view({count, groups, 16})
@@ -124,6 +133,16 @@ void decode_nvfp4(WeightSource& source, const std::string& name) {
   weight.shape[1] *= 2;
   weight.type = "NVFP4";
   weight.version += scales.version + whole_scale.version;
+
+  const auto matrix =
+      QuantisedMatrix::of_blocks(BlockFormat::Nvfp4, rows, weight.shape[1], stored.read.mapped);
+  if (!matrix || !stored.read.mapped || (scales.type != "U8" && scales.type != "F8_E4M3")) return;
+  matrix->fp8_scales = [=] {
+    return scales_by_row(scales, rows, groups).contiguous().to(at::kFloat8_e4m3fn).view(at::kByte);
+  };
+  matrix->scales = [=] { return whole_scale.read().reshape({1, 1}).repeat({rows, 1}); };
+  matrix->layout.scale_run = weight.shape[1];
+  weight.read.quantised = matrix;
 }
 
 }  // namespace

@@ -89,10 +89,9 @@ void split_attention(WeightSource& source) {
     if (!contains(name, ".in_proj_") || stacked.shape.empty() || stacked.shape[0] % 3 != 0)
       continue;
     for (int64_t third = 0; const char* layer : {".q_proj.", ".k_proj.", ".v_proj."}) {
-      StoredTensor& part = parts.tensors[translate(name, {}, {{".in_proj_", layer}})] = stacked;
-      part.shape[0] /= 3;
-      part.version = next_version(part.version, layer);
-      part.read = [read = stacked.read, third = third++] { return read().chunk(3)[third].clone(); };
+      const int64_t rows = stacked.shape[0] / 3;
+      parts.tensors[translate(name, {}, {{".in_proj_", layer}})] =
+          stacked.rows(third++ * rows, rows);
     }
   }
   std::erase_if(source.tensors,

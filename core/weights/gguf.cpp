@@ -1,6 +1,5 @@
 #include "weights/gguf.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 #include <c10/util/accumulate.h>
@@ -15,6 +14,7 @@
 #include "base/strings.h"
 #include "base/system.h"
 #include "weights/ggml_types.h"
+#include "weights/quantised.h"
 #include "weights/weights_file.h"
 
 namespace overpaint {
@@ -116,9 +116,7 @@ struct GgufTensor {
   const GgmlType* type;
   uint64_t offset;
 
-  int64_t bytes() const {
-    return c10::multiply_integers(shape) / type->block_values * type->block_bytes;
-  }
+  int64_t bytes() const { return type->bytes(c10::multiply_integers(shape)); }
 };
 
 Sizes checked_shape(const std::vector<uint64_t>& sizes, const std::string& name,
@@ -147,8 +145,8 @@ GgufTensor read_tensor_entry(GgufHeader& header, const GgufKeys& keys, const fs:
     throw InputError("The tensor ", name, " in ", path, " has the type ", ggml_type_name(id),
                      ", which Overpaint does not read: use a file such as Q4_K_M or Q8_0.");
   }
-  if ((sizes.empty() ? 1 : tensor.shape.back()) % tensor.type->block_values != 0)
-    header.damaged(str("the rows of ", name, " are not whole blocks of ", tensor.type->name));
+  if ((sizes.empty() ? 1 : tensor.shape.back()) % tensor.type->block_values() != 0)
+    header.damaged(str("the rows of ", name, " are not whole blocks of ", tensor.type->name()));
   if (const auto recorded = keys.original_shapes.find(name);
       recorded != keys.original_shapes.end()) {
     const Sizes original = checked_shape(recorded->second, name, header);
@@ -161,18 +159,17 @@ GgufTensor read_tensor_entry(GgufHeader& header, const GgufKeys& keys, const fs:
 
 at::Tensor decode_blocks(const ReadOnlyFile& file, int64_t start, const GgmlType& type,
                          const Sizes& shape) {
-  constexpr int64_t kValuesPerTask = 65536;
-  const at::Tensor values = at::empty(shape, at::kFloat);
-  const int64_t blocks = values.numel() / type.block_values;
-  const at::Tensor stored = at::empty({blocks * type.block_bytes}, at::kByte);
+  const at::Tensor stored = at::empty({type.bytes(c10::multiply_integers(shape))}, at::kByte);
   file.read(start, stored.data_ptr(), stored.numel());
-  at::parallel_for(0, blocks, kValuesPerTask / type.block_values,
-                   [&, from = stored.const_data_ptr<uint8_t>(), to = values.data_ptr<float>()](
-                       int64_t first, int64_t end) {
-                     for (int64_t block = first; block < end; ++block)
-                       type.decode_block(from + block * type.block_bytes,
-                                         to + block * type.block_values);
-                   });
+  if (stored.numel() == 0) return at::empty(shape, at::kFloat);
+  if (!type.format())
+    return stored.view(std::get<c10::ScalarType>(type.storage)).view(shape).to(at::kFloat);
+  const at::Tensor values = at::empty(shape, at::kFloat);
+  decode_rows({.format = *type.format(),
+               .rows = values.numel() / type.block_values(),
+               .columns = type.block_values(),
+               .blocks = stored.const_data_ptr<uint8_t>()},
+              values.data_ptr<float>());
   return values;
 }
 
@@ -180,8 +177,12 @@ TensorReader gguf_reader(const std::shared_ptr<const ReadOnlyFile>& file, int64_
                          const GgufTensor& tensor) {
   TensorReader reader = [=] { return decode_blocks(*file, start, *tensor.type, tensor.shape); };
   const int64_t rows = tensor.shape.empty() ? 0 : tensor.shape[0];
-  if (rows == 0 || c10::multiply_integers(tensor.shape) / rows % tensor.type->block_values != 0)
-    return reader;
+  if (rows == 0) return reader;
+  const int64_t columns = c10::multiply_integers(tensor.shape) / rows;
+  if (columns % tensor.type->block_values() != 0) return reader;
+  reader.mapped = mapping_of(file, start, tensor.bytes());
+  if (const BlockFormat* format = tensor.type->format())
+    reader.quantised = QuantisedMatrix::of_blocks(*format, rows, columns, reader.mapped);
   reader.rows = [=, row_bytes = tensor.bytes() / rows](int64_t first, int64_t count) {
     Sizes shape = tensor.shape;
     shape[0] = count;
@@ -224,8 +225,8 @@ WeightSource open_gguf(const fs::path& path) {
     if (source.has(tensor.name)) header.damaged("it has two tensors named " + tensor.name);
     const int64_t start = round_up(end, alignment);
     end = start + tensor.bytes();
-    source.add(tensor.name, {tensor.shape, gguf_reader(file, data_start + start, tensor),
-                             std::string(tensor.type->name)});
+    source.add(tensor.name,
+               {tensor.shape, gguf_reader(file, data_start + start, tensor), tensor.type->name()});
   }
   if (end > 0 && data_start + end > file->size()) throw_truncated(*file, data_start + end);
   source.metadata = std::move(keys.texts);

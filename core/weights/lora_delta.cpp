@@ -6,6 +6,7 @@
 #include <set>
 
 #include "weights/lora_transforms.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -158,6 +159,24 @@ std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t 
     tensor = tensor.rows(first, count);
   }
   return part;
+}
+
+std::shared_ptr<const QuantisedMatrix> with_side_branch(const StoredTensor& tensor,
+                                                        const LoraLayer& layer, double strength) {
+  static const std::set<std::string> plain_roles{"up",    "down",    "alpha",
+                                                 "scale", "up_bias", "diff_b"};
+  const bool is_plain = std::ranges::all_of(
+      layer.parts, [](const auto& part) { return plain_roles.contains(part.first); });
+  if (!tensor.read.quantised || !is_plain) return nullptr;
+  const auto matrix = std::make_shared<QuantisedMatrix>(*tensor.read.quantised);
+  if (matrix->changes.empty()) matrix->unchanged_version = tensor.version;
+  const int64_t rank =
+      std::min(layer.rank_limit.value_or(INT64_MAX), layer.parts.at("down").shape[0]);
+  matrix->changes.push_back(
+      {rank,
+       [=] { return layer.matrix("up").narrow(1, 0, rank).mul(strength * delta_scale(layer)); },
+       [=] { return layer.matrix("down").narrow(0, 0, rank); }});
+  return matrix;
 }
 
 }  // namespace overpaint

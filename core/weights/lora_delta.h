@@ -22,4 +22,9 @@ at::Tensor with_delta(const at::Tensor& weight, const LoraLayer& layer, double s
 std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t count,
                                  int64_t total);
 
+/// `tensor` with the delta as a side branch. Returns null unless the tensor is quantised, and the
+/// delta is the product of two thin matrices. The delta must fit.
+std::shared_ptr<const QuantisedMatrix> with_side_branch(const StoredTensor& tensor,
+                                                        const LoraLayer& layer, double strength);
+
 }  // namespace overpaint

@@ -86,6 +86,7 @@ TensorReader reader_of(const std::shared_ptr<const ReadOnlyFile>& file, int64_t 
   };
   TensorReader reader = [read_at, shape = entry.shape] { return read_at(0, shape); };
   if (entry.shape.empty() || entry.shape[0] == 0) return reader;
+  reader.mapped = mapping_of(file, data_start + entry.begin, entry.end - entry.begin);
   reader.rows = [read_at, whole = entry.shape,
                  row_bytes = (entry.end - entry.begin) / entry.shape[0]](int64_t first,
                                                                          int64_t count) {

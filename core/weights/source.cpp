@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -39,6 +40,8 @@ StoredTensor StoredTensor::rows(int64_t first, int64_t count) const {
                     next_version(version, str("rows from ", first))};
   part.shape.at(0) = count;
   if (read.rows) part.read.rows = read_part;
+  if (read.quantised)
+    part.read.quantised = std::make_shared<QuantisedMatrix>(read.quantised->rows(first, count));
   return part;
 }
 
@@ -55,6 +58,11 @@ at::Tensor StoredTensor::gather(std::span<const int> indices) const {
     picked.push_back(known[index]);
   }
   return at::cat(picked);
+}
+
+void StoredTensor::read_by_rows(const std::function<at::Tensor(int64_t, int64_t)>& read_rows) {
+  read = [read_rows, count = shape.at(0)] { return read_rows(0, count); };
+  read.rows = read_rows;
 }
 
 size_t next_version(size_t version, const std::string& change) {

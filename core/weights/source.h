@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -19,6 +20,8 @@ constexpr size_t kMaxTensors = 100'000;
 
 using Sizes = std::vector<int64_t>;
 
+struct QuantisedMatrix;
+
 /// Reads a tensor's values, as a new fp32 tensor on the CPU.
 struct TensorReader {
   TensorReader() = default;
@@ -31,6 +34,10 @@ struct TensorReader {
   std::function<at::Tensor()> whole;
   /// Reads a range of the first axis. It is empty if only the whole tensor can be read.
   std::function<at::Tensor(int64_t first, int64_t count)> rows;
+  /// Maps the bytes that the file has. It is empty unless those are the tensor's, in its `type`.
+  std::function<at::Tensor()> mapped;
+  /// Set if a kernel can read the same values without widening them first.
+  std::shared_ptr<const QuantisedMatrix> quantised;
 };
 
 /// A tensor whose shape is known, and whose values are read on demand.
@@ -48,6 +55,8 @@ struct StoredTensor {
   StoredTensor rows(int64_t first, int64_t count) const;
   /// Reads those rows of a matrix, and no others if the file allows that.
   at::Tensor gather(std::span<const int> indices) const;
+  /// Reads all of its values through a function of a range of rows from now on.
+  void read_by_rows(const std::function<at::Tensor(int64_t first, int64_t count)>& read_rows);
 };
 
 /// Returns the version that a tensor has after the edit that `change` describes.

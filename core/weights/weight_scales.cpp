@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "weights/comfy_formats.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -69,26 +70,48 @@ void multiply(WeightSource& source, const std::string& name, const StoredTensor&
       source.has(layer + "zero_point")) {
     refuse_quantised(source, name);
   }
-  const auto read_rows = [stored = weight, scale, sides = *block](int64_t first, int64_t count) {
+  const StoredTensor stored = weight;
+
+  const auto read_factors = [scale, sides = *block, rows = stored.shape[0]] {
+    const at::Tensor factors = scale.read().reshape({divide_up(rows, sides[0]), -1});
+    return factors.size(0) == 1 ? factors.expand({rows, -1})
+                                : factors.repeat_interleave(sides[0], 0).narrow(0, 0, rows);
+  };
+  weight.read_by_rows([stored, read_factors, run = block->back()](int64_t first, int64_t count) {
     const StoredTensor part = count == stored.shape[0] ? stored : stored.rows(first, count);
     const at::Tensor matrix = part.read().reshape({count, -1});
-    at::Tensor factors = scale.read().reshape({divide_up(stored.shape[0], sides[0]), -1});
-    if (factors.size(0) > 1)
-      factors = factors.repeat_interleave(sides[0], 0).narrow(0, first, count);
+    at::Tensor factors = read_factors().narrow(0, first, count);
     if (factors.size(1) > 1)
-      factors = factors.repeat_interleave(sides[1], 1).narrow(1, 0, matrix.size(1));
+      factors = factors.repeat_interleave(run, 1).narrow(1, 0, matrix.size(1));
     return matrix.mul(factors).reshape(part.shape);
-  };
-  const bool has_rows = static_cast<bool>(weight.read.rows);
-  weight.read = [read_rows, count = weight.shape[0]] { return read_rows(0, count); };
-  if (has_rows) weight.read.rows = read_rows;
+  });
+  if (!stored.read.rows) weight.read.rows = nullptr;
+  if (const auto& unscaled = stored.read.quantised;
+      unscaled && !unscaled->scales && block->back() % kMinRowValues == 0) {
+    const auto scaled = std::make_shared<QuantisedMatrix>(*unscaled);
+    scaled->scales = [read_factors] { return read_factors().contiguous(); };
+    scaled->layout.scale_run = std::min(block->back(), scaled->layout.columns);
+    weight.read.quantised = scaled;
+  }
   weight.version += scale.version;
   if (holds_integers(weight)) weight.type = "F32";
+}
+
+/// Lets kernels read a matrix of fp8 or int8 in place.
+void mark_as_quantised(StoredTensor& tensor) {
+  static const std::map<std::string, BlockFormat> formats{{"I8", BlockFormat::Int8},
+                                                          {"F8_E4M3", BlockFormat::Fp8E4M3},
+                                                          {"F8_E5M2", BlockFormat::Fp8E5M2}};
+  if (!tensor.read.mapped || !formats.contains(tensor.type)) return;
+  const int64_t rows = tensor.shape[0];
+  tensor.read.quantised = QuantisedMatrix::of_blocks(formats.at(tensor.type), rows,
+                                                     tensor.elements() / rows, tensor.read.mapped);
 }
 
 }  // namespace
 
 void apply_weight_scales(WeightSource& source) {
+  for (auto& [name, tensor] : source.tensors) mark_as_quantised(tensor);
   decode_comfy_formats(source);
   for (auto entry = source.tensors.begin(); entry != source.tensors.end();) {
     const std::string weight = weight_scaled_by(source, entry->first);

@@ -1,5 +1,7 @@
 #include "weights/weights_file.h"
 
+#include <ATen/ops/from_blob.h>
+
 #include <set>
 
 #include "base/errors.h"
@@ -44,6 +46,14 @@ bool has_weights_extension(const fs::path& path) {
 void throw_truncated(const ReadOnlyFile& file, int64_t expected) {
   throw InputError("The file ", file.path(), " has ", file.size(), " bytes but should have ",
                    expected, " or more, so its download probably did not finish.");
+}
+
+std::function<at::Tensor()> mapping_of(std::shared_ptr<const ReadOnlyFile> file, int64_t start,
+                                       int64_t bytes) {
+  return [file = std::move(file), start, bytes] {
+    const std::shared_ptr<const void> memory = file->map(start, bytes);
+    return at::from_blob(const_cast<void*>(memory.get()), {bytes}, [memory](void*) {}, at::kByte);
+  };
 }
 
 }  // namespace overpaint

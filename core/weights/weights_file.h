@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "weights/source.h"
 
 namespace overpaint {
@@ -15,5 +17,9 @@ class ReadOnlyFile;
 
 /// Throws InputError for a file of weights that has fewer than `expected` bytes.
 [[noreturn]] void throw_truncated(const ReadOnlyFile& file, int64_t expected);
+
+/// A function that maps those bytes of a file into memory, as a tensor that must not be written.
+std::function<at::Tensor()> mapping_of(std::shared_ptr<const ReadOnlyFile> file, int64_t start,
+                                       int64_t bytes);
 
 }  // namespace overpaint

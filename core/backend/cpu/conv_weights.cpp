@@ -23,14 +23,18 @@ Tensor in_panels(const Tensor& x, int64_t width, bool gated) {
 /// A factor for each input channel, as in SmoothQuant. Trained networks have outlier channels with
 /// large values and small weights. A pixel can share one int16 scale only after that difference is
 /// moved to the weights. The mean of the L1 and L2 norms counts both typical and extreme outputs.
-Tensor balance_of(const Tensor& window, const Routines& routines) {
+Tensor balance_of(const Tensor& norms) {
+  const Tensor balance = norms[0].mul(norms[1].sqrt()).sqrt().add(1e-12);
+  return balance.div(balance.max());
+}
+
+/// For each input channel, the two sums of `measure_columns`.
+Tensor column_norms(const Tensor& window, const Routines& routines) {
   const Tensor rows = window.flatten(1).contiguous();
   const Tensor sums = at::zeros({2, rows.size(1)});
   routines.measure_columns({rows.const_data_ptr(), nullptr, rows.size(0), rows.size(1)},
                            sums[0].data_ptr<float>(), sums[1].data_ptr<float>());
-  const Tensor norms = sums.view({2, window.size(1), -1}).sum(2);
-  const Tensor balance = norms[0].mul(norms[1].sqrt()).sqrt().add(1e-12);
-  return balance.div(balance.max());
+  return sums.view({2, window.size(1), -1}).sum(2);
 }
 
 Tensor pack_floating(const Tensor& taps, const ConvWeights::Layout& layout, at::ScalarType type) {
@@ -48,7 +52,7 @@ Tensor pack_integers(const Tensor& taps, const ConvWeights::Layout& layout,
   Tensor packed = allocate({layout.size()}, at::kInt);
   packed.slice(0, layout.balance())
       .view(at::kFloat)
-      .copy_(pad_to_multiple(balance_of(taps, routines), 0, 2 * layout.tap_words));
+      .copy_(pad_to_multiple(balance_of(column_norms(taps, routines)), 0, 2 * layout.tap_words));
   const Tensor panels = in_panels(taps, layout.width, layout.gated).contiguous();
   const auto floats = [&](int64_t at) { return static_cast<float*>(element_at(packed, at)); };
   run_tasks(layout.panels, {}, [&](int64_t panel) {
@@ -73,21 +77,25 @@ Tensor pad_to_multiple(const Tensor& x, int64_t axis, int64_t multiple) {
   return padding.back() == 0 ? x : at::constant_pad_nd(x, padding);
 }
 
-ConvWeights::Layout::Layout(const op::Conv& conv, const Binding& binding)
+ConvWeights::Layout::Layout(const op::Conv& conv, const Binding& binding,
+                            const std::optional<QuantisedWeight>& quantised)
     : integers(binding.precision == Precision::Int16 ||
                (binding.precision == Precision::Bf16 && winograd_can_run(conv))),
       gated(is_gated(conv.activation)),
       width(binding.routines.panel_width),
       panels(divide_up(conv.weight.shape[0], width)),
+      stored_panels(quantised ? 0 : panels),
       taps(int64_t{conv.kernel} * conv.kernel),
-      tap_words(
-          round_up(divide_up(conv.weight.shape[1], binding.precision == Precision::Fp32 ? 1 : 2),
-                   integers ? binding.routines.lanes : 1)),
+      tap_words(round_up(divide_up(conv.weight.shape[1] + (quantised ? quantised->rank() : 0),
+                                   binding.precision == Precision::Fp32 ? 1 : 2),
+                         integers ? binding.routines.lanes : 1)),
       // Winograd's kernel magnifies rounding errors, so it needs more scales.
       group_words(winograd_can_run(conv) ? kChunkWords : tap_words),
       groups(integers ? divide_up(tap_words, group_words) : 0) {}
 
-ConvWeights::ConvWeights(const op::Conv& conv, const Binding& binding) : layout_(conv, binding) {
+ConvWeights::ConvWeights(const op::Conv& conv, const Binding& binding)
+    : quantised_(QuantisedWeight::of(conv, binding.weights, binding.type)),
+      layout_(conv, binding, quantised_) {
   const Layout layout = layout_;
   const std::string panels = str("panels of ", layout.width, layout.gated ? ", gated" : "");
   const auto pack = [conv, layout, &routines = binding.routines,
@@ -96,7 +104,14 @@ ConvWeights::ConvWeights(const op::Conv& conv, const Binding& binding) : layout_
     return layout.integers ? pack_integers(taps, layout, routines)
                            : pack_floating(taps, layout, type);
   };
-  packed_ = binding.weights.get(conv.weight, {str(panels, ", groups ", layout.groups), pack});
+  if (!quantised_) {
+    packed_ = binding.weights.get(conv.weight, {str(panels, ", groups ", layout.groups), pack});
+  } else if (layout.integers) {
+    packed_ = binding.weights.derive(conv.weight, "scales for " + panels,
+                                     [&] { return measure_quantised(binding.routines); });
+  } else {
+    packed_ = at::zeros({0});
+  }
   const auto pack_bias = [=](const Tensor& x) { return in_panels(x, layout.width, layout.gated); };
   bias_ = conv.bias ? binding.weights.get(*conv.bias, {panels, pack_bias})
                     : at::zeros({layout.panels, layout.width});
@@ -109,6 +124,52 @@ void ConvWeights::attach(Convolution& conv) const {
   conv.scales = static_cast<const float*>(element_at(packed_, layout_.scales(0)));
   conv.balance = static_cast<const float*>(element_at(packed_, layout_.balance()));
   conv.group_words = layout_.group_words;
+}
+
+QuantisedLayer ConvWeights::quantised_layer() const {
+  const QuantisedWeight& weight = quantised_.value();
+  QuantisedLayer layer{.parts = weight.parts().data(),
+                       .rows = std::ssize(weight.parts()) * weight.parts()[0].rows,
+                       .gated = layout_.gated,
+                       .up = weight.rank() > 0 ? weight.up().const_data_ptr() : nullptr,
+                       .rank = weight.rank()};
+  if (layout_.integers && packed_.defined()) {
+    layer.scales = packed_.const_data_ptr<float>();
+    layer.inverse_balance = layer.scales + layout_.size();
+  }
+  return layer;
+}
+
+Tensor ConvWeights::measure_quantised(const Routines& routines) const {
+  // A fixed number of tasks keeps the sums the same for any number of threads.
+  constexpr int64_t kTasks = 16;
+  const QuantisedLayer layer = quantised_layer();
+  const int64_t columns = 2 * layout_.tap_words;
+  const auto for_each_row = [&](const auto& measure) {
+    run_tasks(kTasks, {}, [&](int64_t task) {
+      std::vector<float> values(columns);
+      for (int64_t row = layer.rows * task / kTasks; row < layer.rows * (task + 1) / kTasks;
+           ++row) {
+        routines.decode_row(layer, row, values.data());
+        measure(task, row, values.data());
+      }
+    });
+  };
+  const Tensor sums = at::zeros({kTasks, 2, columns});
+  for_each_row([&, all = sums.data_ptr<float>()](int64_t task, int64_t, const float* values) {
+    float* own = all + 2 * task * columns;
+    routines.measure_columns({values, nullptr, 1, columns}, own, own + columns);
+  });
+  const Tensor balance = balance_of(sums.sum(0));
+  const Tensor inverse = balance.reciprocal();
+  const Tensor scales = at::zeros({layer.rows});
+  for_each_row([&, all = scales.data_ptr<float>(), factors = inverse.const_data_ptr<float>()](
+                   int64_t, int64_t row, const float* values) {
+    all[row] = routines.integer_scale(values, factors, columns);
+  });
+  // A column of padding gets a scale that it can be divided by.
+  const Tensor padded = in_panels(scales, layout_.width, layout_.gated).flatten();
+  return at::cat({padded.masked_fill(padded.eq(0), 1), balance, inverse});
 }
 
 }  // namespace overpaint::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/cpu/kernels.h"
+#include "backend/quantised_weight.h"
 
 namespace overpaint::cpu {
 
@@ -18,12 +19,19 @@ class ConvWeights {
 
   void attach(Convolution& conv) const;
 
-  /// The packed tensor holds the panels, then their scales, then the balance.
+  /// Null unless the weight stays quantised. Its panels must then be unpacked for each product.
+  const QuantisedWeight* quantised() const { return quantised_ ? &*quantised_ : nullptr; }
+  int64_t panel_words() const { return layout_.weights(1); }
+  QuantisedLayer quantised_layer() const;
+
+  /// The packed tensor holds the panels, then their scales, then the balance. For a quantised
+  /// weight it has no panels, and ends with the reciprocal of the balance.
   struct Layout {
-    Layout(const op::Conv& conv, const Binding& binding);
+    Layout(const op::Conv& conv, const Binding& binding,
+           const std::optional<QuantisedWeight>& quantised);
 
     int64_t weights(int64_t panel) const { return panel * taps * tap_words * width; }
-    int64_t scales(int64_t panel) const { return weights(panels) + panel * groups * width; }
+    int64_t scales(int64_t panel) const { return weights(stored_panels) + panel * groups * width; }
     int64_t balance() const { return scales(panels); }
     int64_t size() const { return balance() + (integers ? 2 * tap_words : 0); }
 
@@ -31,6 +39,7 @@ class ConvWeights {
     bool gated;
     int64_t width;
     int64_t panels;
+    int64_t stored_panels;
     int64_t taps;
     int64_t tap_words;
     int64_t group_words;
@@ -38,6 +47,9 @@ class ConvWeights {
   };
 
  private:
+  at::Tensor measure_quantised(const Routines& routines) const;
+
+  std::optional<QuantisedWeight> quantised_;
   Layout layout_;
   at::Tensor packed_;
   at::Tensor bias_;

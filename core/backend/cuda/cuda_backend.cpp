@@ -3,6 +3,7 @@
 #include "backend/copy_kernels.h"
 #include "backend/cuda/tiles.h"
 #include "backend/kernel_check.h"
+#include "backend/quantised_weight.h"
 
 namespace overpaint::cuda {
 namespace {
@@ -36,6 +37,8 @@ struct KernelTable {
     // Ranks among the tilings that we propose, or the algorithms that cuBLASLt does.
     const std::vector ranks{0, 1, 2, 3, 4, 5};
     const auto wgmma = [&conv, shape = node.shape](const Binding& to, int rank) {
+      // The wgmma kernel reads its weights early, so another kernel cannot write them just before.
+      if (stays_quantised(conv, to.weights.source())) return matmul_kernel(conv, to, 0);
       const auto tilings = hopper::rank_tilings(conv, shape, to.gpu.card().multiprocessors);
       return hopper_conv_kernel(conv, tilings.at(rank), to);
     };

@@ -5,6 +5,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <c10/util/ScopeExit.h>
 
+#include "backend/quantised_weight.h"
 #include "backend/reference/reference.h"
 
 namespace overpaint::cuda {
@@ -56,6 +57,35 @@ Packing phase_packing(at::ScalarType type) {
           }};
 }
 
+/// Only the one weight that is being multiplied is wide at a time. The LoRAs' side branch is added
+/// to the sums by two thin products.
+void multiply_quantised(Gpu& gpu, const QuantisedWeight& stored, Product product) {
+  const int64_t rows = stored.parts().front().rows;
+  product.weight = product.input.new_empty({product.output.size(1), product.input.size(1)});
+  for (int64_t first = 0; const QuantisedRows& part : stored.parts()) {
+    const Tensor wide = product.weight.narrow(0, first, rows);
+    gpu.launch(Dequantise{{nullptr, wide.data_ptr(), element_of(wide), 1, static_cast<int>(rows),
+                           static_cast<int>(part.columns)},
+                          part});
+    first += rows;
+  }
+  gpu.multiply(product);
+  if (stored.rank() == 0) return;
+  const Tensor low_rank = product.input.new_empty({product.input.size(0), stored.rank()});
+  gpu.multiply({product.input, stored.down(), {}, {}, low_rank});
+  gpu.multiply({low_rank, stored.up(), {}, product.output, product.output});
+}
+
+/// Runs products with the layer's weight in place of Product::weight.
+std::function<void(Product)> multiplier(const op::Conv& conv, const Binding& binding) {
+  if (const auto stored = QuantisedWeight::of(conv, binding.weights, binding.type))
+    return std::bind_front(multiply_quantised, std::ref(binding.gpu), *stored);
+  return [gpu = &binding.gpu, weight = binding.plain(conv.weight).flatten(1)](Product product) {
+    product.weight = weight;
+    gpu->multiply(product);
+  };
+}
+
 }  // namespace
 
 Tensor Binding::bias_of(const op::Conv& conv) const {
@@ -91,19 +121,23 @@ Tensor addend_of(const KernelCall& call) {
 }
 
 Kernel matmul_kernel(const op::Conv& conv, const Binding& binding, int rank) {
-  return [conv, rank, gpu = &binding.gpu, weight = binding.plain(conv.weight).flatten(1),
+  return [conv, rank, gpu = &binding.gpu, multiply = multiplier(conv, binding),
           bias = binding.bias_of(conv)](const KernelCall& call) {
     const Tensor input = call.inputs[0].flatten(0, 2);
     const Tensor addend = addend_of(call);
     const bool has_gate = call.inputs.size() > 2;
     if (conv.activation == Activation::None && !has_gate &&
         (!addend.defined() || addend.sizes() == call.output.sizes())) {
-      gpu->multiply({input, weight, bias, addend.defined() ? addend.flatten(0, 2) : addend,
-                     call.output.flatten(0, 2), rank});
+      multiply({input,
+                {},
+                bias,
+                addend.defined() ? addend.flatten(0, 2) : addend,
+                call.output.flatten(0, 2),
+                rank});
       return;
     }
     const Tensor sums = buffer_for_sums(conv, call.output);
-    gpu->multiply({input, weight, bias, {}, sums.flatten(0, 2), rank});
+    multiply({input, {}, bias, {}, sums.flatten(0, 2), rank});
     gpu->launch(epilogue_of(conv, sums, {}, call));
   };
 }

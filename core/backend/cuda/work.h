@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "graph/tensors.h"
+#include "weights/block_formats.h"
 
 namespace overpaint::cuda {
 
@@ -103,8 +104,15 @@ struct Concat {
   int first_channels;
 };
 
+/// Decodes a quantised matrix into `rows`, which has one batch entry and no input.
+struct Dequantise {
+  Rows rows;
+  QuantisedRows matrix;
+};
+
 /// The arguments of any kernel that runs on every card.
-using Work = std::variant<GroupNorm, LayerNorm, ModulatedNorm, QkNorm, Epilogue, Concat>;
+using Work =
+    std::variant<GroupNorm, LayerNorm, ModulatedNorm, QkNorm, Epilogue, Concat, Dequantise>;
 
 /// Where a kernel is queued.
 struct Queue {

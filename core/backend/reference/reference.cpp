@@ -13,6 +13,7 @@
 #include <ATen/ops/silu.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
+#include "backend/quantised_weight.h"
 #include "backend/reference/transformer_functions.h"
 
 namespace overpaint {
@@ -85,13 +86,20 @@ struct ReferenceTable {
     return weights.get(weight, plain_packing(options.dtype().toScalarType()));
   }
 
+  /// A quantised weight is widened for each call.
+  std::function<Tensor()> weight_of(const op::Conv& conv) const {
+    if (const auto stored = QuantisedWeight::of(conv, weights, options.dtype().toScalarType()))
+      return [stored = *stored, options = options] { return stored.widen().to(options); };
+    return [whole = load(conv.weight)] { return whole; };
+  }
+
   /// An input is copied in by the network, and has no kernel.
   Kernel operator()(const op::Input&) const { return {}; }
 
   Kernel operator()(const op::Conv& conv) const {
-    return computing([conv, shape = shape, weight = load(conv.weight),
+    return computing([conv, shape = shape, weight = weight_of(conv),
                       bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
-      const Tensor y = activate(convolve(in[0], weight, bias, conv, shape), conv.activation);
+      const Tensor y = activate(convolve(in[0], weight(), bias, conv, shape), conv.activation);
       if (in.size() > 2) return in[1].addcmul(y, in[2]);
       return in.size() > 1 ? y.add(in[1]) : y;
     });

@@ -86,7 +86,7 @@ class KreaFamily final : public flow::FlowFamily {
       const int64_t rows = name.starts_with("final_layer.") ? 2 : 6;
       if (tensor.shape[0] % rows != 0) continue;
       tensor.shape = {rows, tensor.shape[0] / rows};
-      tensor.read.rows = nullptr;
+      tensor.read = tensor.read.whole;
     }
     return transformer;
   }

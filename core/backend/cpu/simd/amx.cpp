@@ -118,7 +118,7 @@ void multiply_panels(const Convolution& conv, Range rows, Range panels, float* a
           block + 1 < blocks ? left.first + words * kAmxBlock : input + next_word * kAmxBlock;
       Prefetcher rows_ahead{reinterpret_cast<const char*>(next_rows), kCacheLine};
       for (int64_t panel = panels.begin; panel < panels.end; ++panel, sums += kAmxBlock) {
-        const Word* weights = conv.weights + panel * words * kPanelWidth;
+        const Word* weights = conv.weights + (panel - conv.first_panel) * words * kPanelWidth;
         Prefetcher weights_ahead{reinterpret_cast<const char*>(weights + next_word * kPanelWidth) +
                                      block * 2 * steps * weight_lines * kCacheLine,
                                  kCacheLine};

@@ -28,7 +28,7 @@ class ConvolutionBlock {
   void compute_panel(int64_t panel) {
     const int64_t depth = conv_.kernel * conv_.kernel * conv_.tap_words;
     const int64_t chunks = (depth + kCachedWords - 1) / kCachedWords;
-    const Word* weights = conv_.weights + panel * depth * kPanelWidth;
+    const Word* weights = conv_.weights + (panel - conv_.first_panel) * depth * kPanelWidth;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
       const Range words{depth * chunk / chunks, depth * (chunk + 1) / chunks};
       Prefetcher ahead{reinterpret_cast<const char*>(weights + words.end * kPanelWidth),

@@ -75,6 +75,20 @@ inline void measure_columns(const Rows& rows, float* shares, float* squares) {
   }
 }
 
+inline float integer_scale(const float* row, const float* inverse_balance, int64_t count) {
+  Floats squares{};
+  Floats largest{};
+  for (int64_t at = 0; at < count; at += kLanes) {
+    const Floats weight = load(row + at) * load(inverse_balance + at);
+    squares += weight * weight;
+    largest = at_least(largest, magnitude(weight));
+  }
+  float scale = norm_of(squares) / kWeightNorm;
+  for (int64_t lane = 0; lane < kLanes; ++lane)
+    scale = std::max(scale, largest[lane] / kLargestInteger);
+  return scale;
+}
+
 /// Packs one vector of a panel's columns.
 class ColumnPacker {
  public:

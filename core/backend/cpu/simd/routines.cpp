@@ -5,6 +5,7 @@
 #include "backend/cpu/simd/attention.h"
 #include "backend/cpu/simd/convolution.h"
 #include "backend/cpu/simd/norms.h"
+#include "backend/cpu/simd/unpacking.h"
 #include "backend/cpu/simd/winograd.h"
 
 namespace overpaint::cpu {
@@ -14,11 +15,13 @@ template <class T>
 constexpr Routines kRoutines{
     .panel_width = kPanelWidth,
     .lanes = kLanes,
-    .floating = {convolve<T, T>, kIsBf16<T> ? nullptr : winograd<float, float>},
-    .integer = {convolve<T, Int16>, winograd<T, Int16>},
+    .floating = {convolve<T, T>, kIsBf16<T> ? nullptr : winograd<float, float>, unpack_panel<T, T>},
+    .integer = {convolve<T, Int16>, winograd<T, Int16>, unpack_panel<T, Int16>},
     .quantize = quantize_rows<T>,
     .pack_integers = pack_integers,
     .measure_columns = measure_columns,
+    .decode_row = decode_row<T>,
+    .integer_scale = integer_scale,
     .pack_keys = pack_keys<T>,
     .attend = attend<T, VectorProducts<T>>,
     .moments = moments<T>,

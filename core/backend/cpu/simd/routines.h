@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "graph/tensors.h"
+#include "weights/block_formats.h"
 
 namespace overpaint::cpu {
 
@@ -46,6 +47,8 @@ struct Convolution {
   /// [panel][tap][word][column], and [panel][column]. With a gated activation, the second half of
   /// each panel holds the channels that are paired with the first.
   const Word* weights = nullptr;
+  /// The panel that `weights` points at.
+  int64_t first_panel = 0;
   const float* bias = nullptr;
   int64_t tap_words = 0;
   Activation activation = Activation::None;
@@ -85,6 +88,20 @@ struct IntegerPanel {
   /// [group][column]. A group is the same `group_words` words of every tap.
   float* scales = nullptr;
   int64_t group_words = 0;
+};
+
+/// A linear layer whose weight is quantised. Its matrix has a row for each output channel, with the
+/// stored values and then the `rank` values of the side branch.
+struct QuantisedLayer {
+  /// Parts of equal size, which lie below one another.
+  const QuantisedRows* parts = nullptr;
+  int64_t rows = 0;
+  bool gated = false;
+  const void* up = nullptr;
+  int64_t rank = 0;
+  /// For products in int16: the reciprocal of IntegerPanel::balance, and the panels' scales.
+  const float* inverse_balance = nullptr;
+  const float* scales = nullptr;
 };
 
 /// Winograd's kernel makes a patch of outputs from a square of kPoints by kPoints products.
@@ -169,6 +186,8 @@ struct ConvRoutines {
   void (*direct)(const Convolution&, Range rows, Range panels);
   /// For a 3x3 window with stride 1 and no activation. See WinogradScratch.
   void (*winograd)(const Convolution&, Range patches, Range panels, float* scratch);
+  /// Decodes one panel into the order of Convolution::weights.
+  void (*unpack)(const QuantisedLayer&, int64_t panel, Word* weights);
 };
 
 struct Routines {
@@ -186,6 +205,9 @@ struct Routines {
   void (*pack_integers)(const IntegerPanel&);
   /// Sums |x| / (the row's norm) down each column of fp32 rows, and the square of that too.
   void (*measure_columns)(const Rows&, float* shares, float* squares);
+  void (*decode_row)(const QuantisedLayer&, int64_t row, float* values);
+  /// The scale that brings a row of weights to int16, once it is multiplied by `inverse_balance`.
+  float (*integer_scale)(const float* row, const float* inverse_balance, int64_t count);
 
   void (*pack_keys)(const AttentionHead&);
   /// `scratch` has room for `(key_words + padded_width) * panel_width` words.

@@ -74,6 +74,33 @@ inline Halves narrow(Floats x) {
 #endif
 }
 
+/// Rounds two vectors to bf16, and puts neighbouring lanes into one word.
+inline Words narrow_both(Floats first, Floats second) {
+#if defined(__AVX512BF16__)
+  return __builtin_bit_cast(Words, _mm512_cvtne2ps_pbh(second, first));
+#else
+  return __builtin_bit_cast(Words, std::array{narrow(first), narrow(second)});
+#endif
+}
+
+/// Reads a vector's worth of bytes, each into a lane.
+template <class Byte>
+inline Integers load_bytes(const uint8_t* source) {
+#if defined(__AVX512F__)
+  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
+  return __builtin_bit_cast(Integers, std::is_signed_v<Byte>
+                                          ? _mm512_maskz_cvtepi8_epi32(0xFFFF, bytes)
+                                          : _mm512_maskz_cvtepu8_epi32(0xFFFF, bytes));
+#elif defined(__AVX2__)
+  const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(source));
+  return __builtin_bit_cast(
+      Integers, std::is_signed_v<Byte> ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes));
+#else
+  const auto* bytes = reinterpret_cast<const Byte*>(source);
+  return Integers{bytes[0], bytes[1], bytes[2], bytes[3]};
+#endif
+}
+
 /// Rounds two vectors to bf16, and puts each lane's pair into one word.
 inline Words interleave(Floats low, Floats high) {
   return (as_words(low) + 0x8000) >> 16 | ((as_words(high) + 0x8000) & 0xFFFF0000);

@@ -12,6 +12,7 @@ constexpr int kWarp = 32;
 
 template <class T, int N>
 struct Lanes {
+  using Element = T;
   static constexpr int kCount = N;
 
   struct alignas(sizeof(T) * N) Stored {

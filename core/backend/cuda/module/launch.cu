@@ -1,4 +1,5 @@
 // The kernels for every card. They keep to plain C++, so that the tests can also run them on a CPU.
+#include "backend/cuda/module/dequantise_kernel.h"
 #include "backend/cuda/module/elementwise_kernels.h"
 #include "backend/cuda/module/group_norm_kernel.h"
 #include "backend/cuda/module/layer_norm_kernel.h"
@@ -43,6 +44,15 @@ struct Launcher {
     return elementwise(apply_epilogue<L>, work);
   }
   cudaError_t operator()(const Concat& work) const { return elementwise(concatenate<L>, work); }
+
+  cudaError_t operator()(const Dequantise& work) const {
+    const int64_t threads = work.matrix.rows * work.matrix.columns / kValuesPerThread;
+    const Grid grid{dim3(static_cast<unsigned>((threads - 1) / kDequantiseThreads + 1)),
+                    dim3(kDequantiseThreads)};
+    return visit_format(work.matrix.format, [&]<class Format>(Format) {
+      return start(dequantise<typename L::Element, Format>, grid, queue, work);
+    });
+  }
 
   template <class Kind>
   cudaError_t elementwise(void (*kernel)(Kind), const Kind& work) const {
