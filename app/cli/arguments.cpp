@@ -46,6 +46,7 @@ class CommandLine {
     add_bench();
     add_models();
     add_graph();
+    add_quantize();
     add_tune();
     add_adapter();
     add_manual();
@@ -314,6 +315,22 @@ class CommandLine {
                remove_folder_command)}) {
       command->add_option("folder", arguments_.name)->required();
     }
+  }
+
+  void add_quantize() {
+    CLI::App& command =
+        add(app, "quantize", "Save a model's weights as a smaller GGUF", quantize_command);
+    add_required_positional(command, "model", "model,--model");
+    add_settings(command, {"to", "component", "output", "overwrite", "check", "variant",
+                           "text-encoder", "vae", "device", "dtype", "threads"});
+    command.get_option("--component")
+        ->type_name("unet|transformer|text")
+        ->description(
+            "Which network of a folder to quantise; the UNet or the transformer if unset");
+    command.get_option("--output")->description("A .gguf file, or a folder; this one if unset");
+    command.get_option("--overwrite")->description("Replace the file if it exists");
+    command.get_option("--check")->description("Only report the size that the file would have");
+    add_json_flag(command);
   }
 
   void add_graph() {

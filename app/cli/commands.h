@@ -49,6 +49,7 @@ void pull_command(const Arguments& arguments, Console& console);
 void add_folder_command(const Arguments& arguments, Console& console);
 void remove_folder_command(const Arguments& arguments, Console& console);
 void export_command(const Request& request, const Arguments& arguments, Console& console);
+void quantize_command(const QuantizeRequest& given, const Arguments& arguments, Console& console);
 
 void tune_command(const TuneRequest& request, const Arguments& arguments, Console& console);
 void compile_graphs_command(const CompileRequest& request, const Arguments& arguments,

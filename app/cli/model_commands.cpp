@@ -43,7 +43,8 @@ void print_model(const reply::Description& model) {
             << settings_to_json(model.defaults) << '\n';
   for (const auto& [name, network] : model.networks) {
     std::cout << std::left << std::setw(16) << name << network.tensors << " tensors, "
-              << network.parameters << " parameters " << join(network.types) << '\n';
+              << network.parameters << " parameters " << join(network.types) << ", "
+              << bytes_text(network.bytes.value_or(0)) << '\n';
   }
 }
 

@@ -68,6 +68,14 @@ void run_training(const Preset& preset, const Arguments& arguments, Console& con
             << '\n';
 }
 
+void run_quantisation(const Preset& preset, const Arguments& arguments, Console& console) {
+  if (arguments.slurm_parts > 0)
+    throw InputError("Quantising has no parts, and is not sent to Slurm.");
+  auto request = std::get<QuantizeRequest>(preset.request());
+  if (arguments.dry_run) request.check = true;
+  quantize_command(request, arguments, console);
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments, Console& console) {
@@ -82,6 +90,7 @@ void run_command(const Arguments& arguments, Console& console) {
   if (preset.job == "embed") return run_embedding(preset, arguments, console);
   if (preset.job == "compile") return run_compilation(preset, arguments, console);
   if (preset.job == "tune") return run_tuning(preset, arguments, console);
+  if (preset.job == "quantize") return run_quantisation(preset, arguments, console);
   if (preset.job == "train") return run_training(preset, arguments, console);
   run_batch(Batch(preset), std::get<BatchRequest>(preset.request()), arguments, console);
 }

@@ -46,7 +46,7 @@ bool Backend::can_run(const Node& node, const std::string& kernel) const {
 Kernel Backend::bind(const Node& node, std::string_view kernel, PackedWeights& weights) const {
   if (kernel == kReferenceKernel) return reference_kernel(node, tensor_options(target_), weights);
   if (!reads_formats(node, base_name_of(kernel), weights.source()))
-    return bind(node, kReferenceKernel, weights);
+    return reference_kernel(node, tensor_options(target_), weights);
   if (Kernel bound = bind_fast(node, kernel, weights)) return bound;
   throw Error("There is no kernel ", kernel, " for the op ", node.info().name, " on ", hardware(),
               ".");

@@ -63,6 +63,7 @@ std::optional<int64_t> quantised_bytes(const Node& node, const WeightSource& sou
   int64_t bytes =
       padded_rank(matrices) * (conv->weight.shape[0] + conv->weight.shape[1]) * element_bytes;
   for (const auto& matrix : matrices) bytes += matrix->bytes();
+  if (conv->bias) bytes += conv->weight.shape[0] * element_bytes;
   return bytes;
 }
 

@@ -7,6 +7,7 @@
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
 #include "jobs/prompt_reading.h"
+#include "jobs/quantize_job.h"
 #include "jobs/tune_job.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
@@ -114,6 +115,8 @@ const Handler* find_handler(const Message& message) {
        [](const JobCall& job) {
          return tune(job.engine, job.request<TuneRequest>(), job.observer);
        }},
+      {kQuantize, JobThread::Model,
+       [](const JobCall& job) { return quantize(job.request<QuantizeRequest>(), job.observer); }},
       {kCompileGraphs, JobThread::Model, run_compile_graphs},
       {kSaveGraphs, JobThread::Model,
        [](const JobCall& job) { return save_graphs(job.engine, job.field("folder").text()); }},

@@ -7,6 +7,7 @@
 #include "pipelines/pipeline.h"
 #include "pipelines/resolve.h"
 #include "settings/settings.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 
@@ -30,6 +31,8 @@ reply::Description describe_model(EngineState& engine, Request request, Observer
   for (const auto& [name, weights] : model.weights) {
     reply::Description::Network& network = described.networks[name];
     network.tensors = std::ssize(weights.tensors);
+    network.format = main_format(weights);
+    network.bytes = stored_bytes(weights);
     for (const auto& [key, tensor] : weights.tensors) {
       network.parameters += tensor.elements();
       network.types.insert(tensor.type);

@@ -17,6 +17,25 @@ namespace {
 /// Room for a step's working memory, and for the program itself.
 constexpr int64_t kWorkingBytes = 2'000'000'000;
 
+/// The releases that are installed, and the one that suits the device if the model itself does not.
+std::vector<PublishedModel> quantised_entries(const PublishedModel& model, Device device) {
+  std::vector<PublishedModel> entries;
+  bool is_served = fits_on(device, model.memory);
+  for (const QuantisedRelease& release : model.quantised) {
+    const bool is_last = &release == &model.quantised.back();
+    const bool suits = !is_served && (is_last || fits_on(device, release.bytes));
+    is_served |= suits;
+    const bool installed = hub::Cache(hub::Environment::read().cache, release.repository)
+                               .find(release.file)
+                               .has_value();
+    if (!suits && !installed) continue;
+    entries.push_back({str(release.repository, "/", release.file),
+                       str(model.title, " ", release.format), model.licence, release.bytes,
+                       model.devices, installed, model.restriction, release.bytes});
+  }
+  return entries;
+}
+
 }  // namespace
 
 fs::path starter_folder() { return resource_folder() / "starter"; }
@@ -25,6 +44,7 @@ std::vector<PublishedModel> catalogue(Device device) {
   std::vector<PublishedModel> entries;
   for (const Family* family : families() | std::views::reverse) {
     for (PublishedModel& entry : family->published_models()) {
+      std::ranges::move(quantised_entries(entry, device), std::back_inserter(entries));
       entry.installed = has_cached_denoiser(entry.name);
       if (entry.installed || std::ranges::count(entry.devices, device) > 0)
         entries.push_back(entry);
@@ -44,10 +64,15 @@ std::string default_model(Device device) {
   return first == kStarterModel ? first_known_checkpoint().value_or(first) : first;
 }
 
+bool fits_on(Device device, int64_t bytes) {
+  return bytes + kWorkingBytes <=
+         (device == Device::Cuda ? gpu()->card().bytes : host_memory_space().total);
+}
+
 MemoryFit fit_of(const PublishedModel& model, Device device) {
   const int64_t needed = model.memory + kWorkingBytes;
   const int64_t host = host_memory_space().total;
-  if (device == Device::Cuda && needed <= gpu()->card().bytes) return {true, "fits on the GPU"};
+  if (device == Device::Cuda && fits_on(device, model.memory)) return {true, "fits on the GPU"};
   if (needed > host)
     return {false, str("needs ", bytes_text(needed), " of memory, and this machine has ",
                        bytes_text(host))};
@@ -59,7 +84,8 @@ std::optional<std::string> licence_warning(const std::string& repository) {
   for (const Family* family : families()) {
     for (const PublishedModel& model : family->published_models()) {
       const bool is_named =
-          model.name == repository || std::ranges::count(model.mirrors, repository) > 0;
+          model.name == repository || std::ranges::count(model.mirrors, repository) > 0 ||
+          std::ranges::count(model.quantised, repository, &QuantisedRelease::repository) > 0;
       if (is_named && !model.restriction.empty())
         return str(model.title, " is under the ", model.licence, ": ", model.restriction, ".");
     }

@@ -9,6 +9,15 @@ namespace overpaint {
 
 fs::path starter_folder();
 
+/// A published model's transformer as a GGUF.
+struct QuantisedRelease {
+  std::string repository;
+  std::string file;
+  /// Such as "Q4_K_M".
+  std::string format;
+  int64_t bytes = 0;
+};
+
 struct PublishedModel {
   /// The name on the hub.
   std::string name;
@@ -25,9 +34,12 @@ struct PublishedModel {
   int64_t memory = 0;
   /// Other repositories that hold the model's files.
   Texts mirrors = {};
+  /// From the largest to the smallest.
+  std::vector<QuantisedRelease> quantised = {};
 };
 
 /// The published models that suit the device or are in the hub's cache, and then the built-in one.
+/// A model that does not fit on the device comes after its largest quantised release that does.
 std::vector<PublishedModel> catalogue(Device device);
 
 /// The first small published model that is installed, else one of the user's, else the built-in
@@ -39,6 +51,9 @@ struct MemoryFit {
   /// A clause such as "fits on the GPU".
   std::string text;
 };
+
+/// True if a network of that size can run on the device without streaming.
+bool fits_on(Device device, int64_t bytes);
 
 /// Whether this machine can hold a model whose `memory` is set.
 MemoryFit fit_of(const PublishedModel& model, Device device);

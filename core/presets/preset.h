@@ -10,7 +10,7 @@ namespace overpaint {
 constexpr int kPresetVersion = 1;
 constexpr int64_t kMaxBatchPictures = 100'000;
 inline constexpr std::array kPresetJobs{"generate", "vary", "enlarge", "embed",
-                                        "compile",  "tune", "train"};
+                                        "compile",  "tune", "train",   "quantize"};
 
 /// One dimension of a sweep: a setting and its values. An empty value leaves the setting unset.
 struct Axis {

@@ -1,3 +1,5 @@
+#include <iomanip>
+
 #include "base/strings.h"
 #include "protocol/replies.h"
 
@@ -12,6 +14,8 @@ std::string Progress::text() const {
   if (stage == "survey") return str("Checked ", done, " captions");
   if (stage == "embed") return str("Caption ", done, " of ", total, left);
   if (stage == "tune") return str("Tuning ", done, " of ", total, ": ", subject);
+  if (stage == "quantize")
+    return str("Quantising: ", 100 * done / std::max<int64_t>(total, 1), "%", left);
   if (stage == "prepare") return str("Encoding picture ", done, " of ", total, left);
   if (stage == "save") return "Saving " + subject;
   if (stage == "check") return "Checking " + subject;
@@ -20,6 +24,14 @@ std::string Progress::text() const {
   if (stage == "encode") return "Encoding the picture";
   if (stage == "decode") return "Decoding the result";
   return str("Step ", done, " of ", total, left);
+}
+
+std::string Quantisation::text() const {
+  return str("In ", format, " the weights take ", bytes_text(bytes), " in place of ",
+             bytes_text(bytes_before),
+             step_error
+                 ? str(", and one step differs by ", std::setprecision(2), 100 * *step_error, "%.")
+                 : ".");
 }
 
 }  // namespace overpaint::reply

@@ -43,8 +43,8 @@ struct Hello {
 };
 
 struct Progress {
-  /// download, scan, survey, embed, tune, prepare, train, save, load, text, encode, denoise or
-  /// decode.
+  /// download, scan, survey, embed, tune, quantize, prepare, train, save, load, text, encode,
+  /// denoise or decode.
   std::string stage;
   /// The file or component concerned, if any.
   std::string subject = {};
@@ -176,7 +176,10 @@ struct Description {
   struct Network {
     int64_t tensors = 0, parameters = 0;
     std::set<std::string> types = {};
-    OVERPAINT_JSON_FIELDS(tensors, parameters, types)
+    /// The type that most of the parameters are stored in, and the size of all in their files.
+    std::optional<std::string> format = {};
+    std::optional<int64_t> bytes = {};
+    OVERPAINT_JSON_FIELDS(tensors, parameters, types, format, bytes)
   };
   std::string name = {}, kind = "checkpoint";
   /// A basis says how the engine decided on the family or the prediction type.
@@ -274,7 +277,13 @@ struct Status {
     bool pinned = false;
     /// Why the weights were last loaded or evicted.
     std::string reason = {};
-    OVERPAINT_JSON_FIELDS(name, title, state, resident, dtype, bytes, pinned, reason)
+    /// The type that most of the weights are stored in, and the size of all in their files.
+    std::optional<std::string> format = {};
+    std::optional<int64_t> stored_bytes = {};
+    /// Set if the weights do not fit on their device: the value of the setting `to` that suits it.
+    std::optional<std::string> quantize_to = {};
+    OVERPAINT_JSON_FIELDS(name, title, state, resident, dtype, bytes, pinned, reason, format,
+                          stored_bytes, quantize_to)
   };
   struct Memory {
     /// Only a GPU has a name.
@@ -308,6 +317,21 @@ struct Tuning {
   /// How many dispatches remain untuned.
   int64_t left = 0;
   OVERPAINT_JSON_FIELDS(file, dispatches, left)
+};
+
+struct Quantisation {
+  std::string file = {}, format = {};
+  /// The network that the file is an overlay for; unset if the model could not be opened.
+  std::optional<std::string> component = {};
+  int64_t bytes_before = 0, bytes = 0;
+  /// How many tensors have each type.
+  std::map<std::string, int64_t> types = {};
+  /// The relative error of the latents after one step; unset if it was not measured.
+  std::optional<double> step_error = {};
+  OVERPAINT_JSON_FIELDS(file, format, component, bytes_before, bytes, types, step_error)
+
+  /// Returns a sentence on the sizes and the error.
+  std::string text() const;
 };
 
 /// docs/embeddings.md explains the counts.

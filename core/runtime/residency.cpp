@@ -2,6 +2,8 @@
 
 #include "backend/gpu.h"
 #include "base/errors.h"
+#include "runtime/fitting_format.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -173,10 +175,19 @@ void Residency::report_fallbacks(Observer& observer) {
 
 reply::Status Residency::status() const {
   reply::Status status{.arena = arena_.bytes()};
+  const int64_t host_bytes = host_space_().total;
   for (const auto& [name, title, component, lease] : slots_) {
-    status.components.push_back({name, title, name_of(component.place()), component.is_resident(),
-                                 name_of(component.target().precision), component.bytes(),
-                                 component.pinned, component.reason()});
+    const WeightSource& source = component.source();
+    const Target& target = component.target();
+    const int64_t capacity =
+        target.device == Device::Cuda ? gpu()->facts().cards.at(target.card).bytes : host_bytes;
+    const auto fitting = fitting_format(
+        source, target, room_for_weights(std::min(capacity, limit_.value_or(capacity))));
+    status.components.push_back(
+        {name, title, name_of(component.place()), component.is_resident(),
+         name_of(target.precision), component.bytes(), component.pinned, component.reason(),
+         main_format(source), stored_bytes(source),
+         fitting ? std::optional(lower_case(name_of(*fitting))) : std::nullopt});
   }
   return status;
 }

@@ -79,6 +79,15 @@ struct TuneRequest : CompileRequest {
   std::optional<std::string> dump;
 };
 
+/// Saves a model's weights in a smaller format.
+struct QuantizeRequest : ModelSettings, EngineSettings {
+  std::optional<std::string> to;
+  std::optional<std::string> component;
+  std::optional<std::string> output;
+  std::optional<bool> overwrite;
+  std::optional<bool> check;
+};
+
 /// The pictures and VAEs that an adapter's pairs of latents are made from.
 struct PairSettings {
   std::optional<std::string> input;
@@ -118,8 +127,9 @@ struct TrainRequest : TrainingSettings, EngineSettings {
 };
 
 /// Every request type. A new one gets its settings by being listed here.
-using AnyRequest = std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, EmbedRequest,
-                                CompileRequest, TuneRequest, PairsRequest, TrainRequest>;
+using AnyRequest =
+    std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, EmbedRequest, CompileRequest,
+                 TuneRequest, QuantizeRequest, PairsRequest, TrainRequest>;
 
 /// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
 /// Throws InputError.

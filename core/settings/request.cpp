@@ -20,6 +20,7 @@ AnyRequest request_for_job(std::string_view job) {
   if (job == "embed") return EmbedRequest();
   if (job == "compile" || job == "compile_graphs") return CompileRequest();
   if (job == "tune") return TuneRequest();
+  if (job == "quantize") return QuantizeRequest();
   if (job == "train") return TrainRequest();
   throw InputError("There is no kind of job named ", job, ".");
 }

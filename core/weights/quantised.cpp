@@ -117,6 +117,12 @@ int64_t stored_bytes(const StoredTensor& tensor) {
   return tensor.elements() * (type ? static_cast<int64_t>(c10::elementSize(type->type)) : 1);
 }
 
+int64_t stored_bytes(const WeightSource& weights) {
+  int64_t bytes = 0;
+  for (const auto& [name, tensor] : weights.tensors) bytes += stored_bytes(tensor);
+  return bytes;
+}
+
 std::string main_format(const WeightSource& weights) {
   std::map<std::string_view, int64_t> values;
   for (const auto& [name, tensor] : weights.tensors) {

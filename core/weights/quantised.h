@@ -53,8 +53,9 @@ struct QuantisedMatrix {
   int64_t rank() const;
 };
 
-/// The size of a tensor in its file.
+/// The size of tensors in their files.
 int64_t stored_bytes(const StoredTensor& tensor);
+int64_t stored_bytes(const WeightSource& weights);
 /// The type that most of a network's values are stored in, such as "BF16" or "Q4_K".
 std::string main_format(const WeightSource& weights);
 

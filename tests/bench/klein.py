@@ -10,22 +10,26 @@ import transformers
 NAME = "klein4b"
 
 
+def transformer():
+    return diffusers.Flux2Transformer2DModel(
+        num_layers=5,
+        num_single_layers=20,
+        num_attention_heads=24,
+        joint_attention_dim=7680,
+        guidance_embeds=False,
+    )
+
+
 def save_seeded(folder):
     """The text encoder is not timed, so it has the real width and next to nothing inside."""
     generator = torch.Generator().manual_seed(1)
     with torch.device("meta"):
-        transformer = diffusers.Flux2Transformer2DModel(
-            num_layers=5,
-            num_single_layers=20,
-            num_attention_heads=24,
-            joint_attention_dim=7680,
-            guidance_embeds=False,
-        )
+        denoiser = transformer()
         text = transformers.Qwen3Model(
             transformers.Qwen3Config(**flow_models.text_config(hidden_size=2560))
         )
     networks = {
-        "transformer": transformer.to(torch.bfloat16).to_empty(device="cpu"),
+        "transformer": denoiser.to(torch.bfloat16).to_empty(device="cpu"),
         "text_encoder": text.to(torch.bfloat16).to_empty(device="cpu"),
         "vae": diffusers.AutoencoderKLFlux2(),
     }
@@ -37,10 +41,10 @@ def save_seeded(folder):
     pipeline.save_pretrained(folder)
 
 
-def step(transformer, inputs):
+def step(network, inputs):
     latents, context = oracle.nchw(inputs["latents"]), inputs["context"][:, 0]
     pipeline = diffusers.Flux2KleinPipeline
-    prediction = transformer(
+    prediction = network(
         hidden_states=pipeline._pack_latents(latents),
         encoder_hidden_states=context,
         timestep=inputs["timestep"].flatten() / 1000,

@@ -108,8 +108,7 @@ def assert_same(first, second):
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
-def transformer(family, pipeline):
-    tensors = pipeline.transformer.state_dict()
+def original_names(family, tensors):
     for fused, parts in FUSED[family].items():
         for name in [name for name in tensors if name.endswith(f".{parts[0]}.weight")]:
             rows = [tensors.pop(name.replace(parts[0], part)) for part in parts]
@@ -119,7 +118,11 @@ def transformer(family, pipeline):
             tensors["norm_out.linear.weight"].chunk(2)[::-1]
         )
     tensors = renamed(tensors, family)
-    tensors |= {name: x.flatten() for name, x in tensors.items() if name.endswith(".mod.lin")}
+    return tensors | {name: x.flatten() for name, x in tensors.items() if name.endswith(".mod.lin")}
+
+
+def transformer(family, pipeline):
+    tensors = original_names(family, pipeline.transformer.state_dict())
     assert_same(TO_DIFFUSERS[family](dict(tensors)), pipeline.transformer.state_dict())
     return tensors
 

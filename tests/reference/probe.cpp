@@ -17,6 +17,8 @@
 #include "pipelines/tiled_vae.h"
 #include "settings/settings.h"
 #include "weights/dialects.h"
+#include "weights/ggml_types.h"
+#include "weights/quantiser.h"
 #include "weights/safetensors.h"
 #include "weights/weights_file.h"
 
@@ -84,6 +86,12 @@ class Probe {
           from_qimage(read_image(read_picture_file(call["file"].text())), Transparency::Keep);
       write_file(output, encode_png(resize_lanczos(
                              picture, {call["width"].integer(), call["height"].integer()})));
+      return {};
+    }
+    if (action == "quantise") {
+      const at::Tensor values = open_safetensors(call["file"].text()).tensors.at("x").read();
+      const BlockFormat format = *find_ggml_type(call["format"].text())->format();
+      write_file(output, quantise({values.const_data_ptr<float>(), values.nbytes() / 4}, format));
       return {};
     }
     if (action == "read") {

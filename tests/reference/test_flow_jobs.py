@@ -8,6 +8,7 @@ import pytest
 import torch
 from flow_models import FAMILIES
 from PIL import Image
+from places import SIMULATED
 
 QUICK = {"size": "64x64", "steps": 2, "seed": 1}
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -134,6 +135,8 @@ def test_a_picture_records_how_it_was_made(flow_model, overpaint, generate, pict
 def test_the_catalogue_has_licences_and_what_fits(shared_engine):
     models = {model["title"]: model for model in shared_engine.do("catalogue")["body"]["models"]}
     restricted = {title for title, model in models.items() if "restriction" in model}
+    # Which quantised releases are listed depends on this machine's memory.
+    restricted = {title for title in restricted if not models[title]["name"].endswith(".gguf")}
     assert restricted == {
         "FLUX.2 klein 9B",
         "FLUX.2 klein base 9B",
@@ -145,6 +148,16 @@ def test_the_catalogue_has_licences_and_what_fits(shared_engine):
         models[title]["fit"] and "can_run" in models[title]
         for title in ("FLUX.2 klein 4B", "Z-Image Turbo")
     )
+
+
+def test_the_catalogue_offers_the_releases_that_fit_a_card_of_8_gb(overpaint):
+    listed = json.loads(overpaint("models", "list", "--json", program=SIMULATED).stdout)["models"]
+    assert {each["title"]: each["fit"] for each in listed if each["name"].endswith(".gguf")} == {
+        "FLUX.2 klein 4B Q8_0": "fits on the GPU",
+        "FLUX.2 klein 9B Q4_K_M": "fits on the GPU",
+        "Z-Image Turbo Q4_K": "fits on the GPU",
+        "Krea 2 Turbo Q4_K_M": "streams part of its weights to the GPU",
+    }
 
 
 def test_a_licence_is_shown_before_the_download(overpaint):

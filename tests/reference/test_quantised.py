@@ -13,8 +13,10 @@ import pytest
 import torch
 from comfy_kitchen.backends.eager import quantization as kitchen
 from gguf import GGMLQuantizationType as Type
+from places import SIMULATED
 from probe import RefusedError
 from safetensors.torch import save_file
+from test_flow_files import DIALECTS, lora_for
 
 TYPES = [
     "F32",
@@ -99,6 +101,58 @@ def test_a_transformer_as_a_model_and_as_an_overlay(
     assert kind in described["networks"]["transformer"]["types"]
     if family == "klein":
         assert assert_paints_as(pipeline, folder, overlay=f"transformer={path}")["notices"] == []
+
+
+@pytest.fixture(scope="module")
+def klein_q4(flow_model, tmp_path_factory):
+    """A GGUF of the transformer, and its values."""
+    path = tmp_path_factory.mktemp("q4") / "base.gguf"
+    tensors = flow_files.transformer("klein", flow_model("klein")[0])
+    return path, save_gguf(path, tensors, kind=Type.Q4_0)
+
+
+def transformer_bytes(report):
+    return next(each["bytes"] for each in report["components"] if each["name"] == "transformer")
+
+
+@pytest.mark.parametrize("dialect", ["ai-toolkit", "lokr"])
+def test_loras_on_quantised_weights(flow_model, klein_q4, assert_paints_as, tmp_path, dialect):
+    (base, folder), (path, rounded) = flow_model("klein"), klein_q4
+    lora, merged = lora_for(rounded, DIALECTS[dialect][1])
+    save_file(lora, tmp_path / "ink.safetensors")
+    pipeline = with_weights(base, transformer=flow_files.TO_DIFFUSERS["klein"](merged))
+    twice = "--lora", "ink.safetensors:0.2", "--lora", "ink.safetensors:0.3"
+    report = assert_paints_as(pipeline, folder, *twice, overlay=f"transformer={path}", steps=2)
+    wide = 4 * sum(x.numel() for x in rounded.values())
+    if dialect == "lokr":
+        assert "take the memory of unquantised ones" in report["notices"][0]
+        assert transformer_bytes(report) >= wide
+    else:
+        assert report["notices"] == []
+        assert transformer_bytes(report) < wide / 2
+
+
+@pytest.mark.parametrize("way", ["compiled", "eager", "simulated"])
+def test_the_weights_stay_packed(flow_model, klein_q4, assert_paints_as, way):
+    (base, folder), (path, rounded) = flow_model("klein"), klein_q4
+    pipeline = with_weights(base, transformer=flow_files.TO_DIFFUSERS["klein"](dict(rounded)))
+    flags = ["--overlay", f"transformer={path}"] + ["--eager"] * (way == "eager")
+    program = {"program": SIMULATED} if way == "simulated" else {}
+    report = assert_paints_as(
+        pipeline, folder, *flags, steps=1, guidance=1, size="32x32", **program
+    )
+    assert report["notices"] == []
+    assert transformer_bytes(report) == pytest.approx(path.stat().st_size, rel=0.1)
+
+
+def test_a_file_that_is_cut_short_while_it_is_mapped(overpaint, engine, tmp_path):
+    overpaint("quantize", "starter", "--output", "unet.gguf")
+    settings = {"model": "starter", "prompt": "hills", "size": "32x32", "steps": 1}
+    settings["overlay"] = f"unet={tmp_path}/unet.gguf"
+    engine.picture(**settings)
+    with (tmp_path / "unet.gguf").open("r+b") as file:
+        file.truncate(100_000)
+    assert "did not finish" in engine.do("generate", settings, "failed")["body"]["error"]
 
 
 def save_as_llama_cpp(pipeline, folder):

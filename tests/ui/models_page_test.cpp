@@ -118,6 +118,34 @@ class ModelsPageTest : public QObject {
     QTRY_VERIFY(studio.column("components", 5).contains("Made room for the UNet"));
   }
 
+  void a_component_that_does_not_fit_is_quantised() {
+    const Studio studio(own_engine());
+    QVERIFY(studio.hurry_with_small_pictures());
+    studio.show_page("models");
+    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 8 MB|"));
+    const Banner* offer = studio.find<Banner>("quantise_offer");
+    QVERIFY(!offer->isVisible());
+    studio.choose_row("components", "VAE decoder");
+    QVERIFY(!studio.can_press("quantise"));
+
+    studio.type("memory_limit", "0.01\n");
+    QTRY_VERIFY(offer->text().contains("The UNet is too large"));
+    QVERIFY(studio.act("quantise_to_fit"));
+    VERIFY_CONTAINS(studio.find<Banner>("models_notices")->text(), "one step differs by");
+    studio.type("memory_limit", "0\n");
+    studio.choose_row("components", "UNet");
+    QVERIFY(studio.act("quantise_q8_0"));
+    QCOMPARE(studio.find<Banner>("models_errors")->text(), "");
+    QCOMPARE(studio.text("overlays"), "Using starter-Q8_0.gguf");
+    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 7 MB|"));
+    QVERIFY(studio.act("generate"));
+    QVERIFY(studio.result_settings().overlays.value().at(0).ends_with("starter-Q8_0.gguf"));
+
+    QVERIFY(studio.act("use_original"));
+    QVERIFY(!studio.find<QLabel>("overlays")->isVisible());
+    QVERIFY(!studio.preferences.model_settings("starter").overlays);
+  }
+
   void a_folder_is_added_searched_used_and_removed() {
     const Studio studio(own_engine());
     QVERIFY(studio.settle());

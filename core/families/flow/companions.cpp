@@ -25,12 +25,17 @@ struct PublishedFile {
   std::string name() const { return str(repository, "/", path); }
 };
 
-std::optional<PublishedFile> published_file(const Companion& companion) {
-  static const std::vector<PublishedFile> files{
+/// From the largest to the smallest.
+std::vector<PublishedFile> published_files(const Companion& companion) {
+  std::vector<PublishedFile> files{
       {"Qwen3 4B", "Comfy-Org/z_image_turbo", "split_files/text_encoders/qwen_3_4b.safetensors",
        8'040'000'000},
+      {"Qwen3 4B", "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q8_0.gguf", 4'280'000'000},
+      {"Qwen3 4B", "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf", 2'500'000'000},
       {"Qwen3 8B", "Comfy-Org/flux2-klein-9B", "split_files/text_encoders/qwen_3_8b.safetensors",
        16'380'000'000},
+      {"Qwen3 8B", "Qwen/Qwen3-8B-GGUF", "Qwen3-8B-Q8_0.gguf", 8'710'000'000},
+      {"Qwen3 8B", "Qwen/Qwen3-8B-GGUF", "Qwen3-8B-Q4_K_M.gguf", 5'030'000'000},
       {"Qwen3-VL 4B", "Comfy-Org/Krea-2", "text_encoders/qwen3vl_4b_fp8_scaled.safetensors",
        5'240'000'000},
       {"Qwen3-VL 8B", "Comfy-Org/Qwen-Image-2.1", "text_encoders/qwen3vl_8b_bf16.safetensors",
@@ -40,8 +45,17 @@ std::optional<PublishedFile> published_file(const Companion& companion) {
       {kQwenVae, "Comfy-Org/Krea-2", "vae/qwen_image_vae.safetensors", 254'000'000},
       {kQwen21Vae, "Comfy-Org/Qwen-Image-2.1", "vae/qwen_image_2.1_vae_bf16.safetensors",
        680'000'000}};
-  const auto found = std::ranges::find(files, companion.label, &PublishedFile::label);
-  return found == files.end() ? std::nullopt : std::optional(*found);
+  std::erase_if(files, [&](const PublishedFile& file) { return file.label != companion.label; });
+  return files;
+}
+
+/// The largest that fits on this machine, or else the smallest.
+std::optional<PublishedFile> published_file(const Companion& companion) {
+  const std::vector<PublishedFile> files = published_files(companion);
+  for (const PublishedFile& file : files) {
+    if (fits_on(best_device(), file.bytes) || &file == &files.back()) return file;
+  }
+  return std::nullopt;
 }
 
 /// The files beside the transformer, and in the companion's folder of the same installation.
@@ -92,10 +106,11 @@ std::optional<std::string> find_companion(const Companion& companion, const fs::
       listed.push_back(entry.source);
   }
   if (auto best = best_of(listed, companion)) return best;
-  const auto file = published_file(companion);
-  if (!file || !hub::Cache(hub::Environment::read().cache, file->repository).find(file->path))
-    return std::nullopt;
-  return file->name();
+  for (const PublishedFile& file : published_files(companion)) {
+    if (hub::Cache(hub::Environment::read().cache, file.repository).find(file.path))
+      return file.name();
+  }
+  return std::nullopt;
 }
 
 std::string flag_for(const Companion& companion) {

@@ -120,10 +120,17 @@ class KleinFamily final : public flow::FlowFamily {
                             .restriction = "it may not be used commercially",
                             .memory = 18'200'000'000};
     };
-    return {small("black-forest-labs/FLUX.2-klein-4B", "FLUX.2 klein 4B"),
-            small("black-forest-labs/FLUX.2-klein-base-4B", "FLUX.2 klein base 4B"),
-            large("black-forest-labs/FLUX.2-klein-9B", "FLUX.2 klein 9B"),
-            large("black-forest-labs/FLUX.2-klein-base-9B", "FLUX.2 klein base 9B")};
+    std::vector models{small("black-forest-labs/FLUX.2-klein-4B", "FLUX.2 klein 4B"),
+                       small("black-forest-labs/FLUX.2-klein-base-4B", "FLUX.2 klein base 4B"),
+                       large("black-forest-labs/FLUX.2-klein-9B", "FLUX.2 klein 9B"),
+                       large("black-forest-labs/FLUX.2-klein-base-9B", "FLUX.2 klein base 9B")};
+    models[0].quantised = {
+        {"unsloth/FLUX.2-klein-4B-GGUF", "flux-2-klein-4b-Q8_0.gguf", "Q8_0", 4'300'000'000},
+        {"unsloth/FLUX.2-klein-4B-GGUF", "flux-2-klein-4b-Q4_K_M.gguf", "Q4_K_M", 2'600'000'000}};
+    models[2].quantised = {
+        {"unsloth/FLUX.2-klein-9B-GGUF", "flux-2-klein-9b-Q8_0.gguf", "Q8_0", 10'000'000'000},
+        {"unsloth/FLUX.2-klein-9B-GGUF", "flux-2-klein-9b-Q4_K_M.gguf", "Q4_K_M", 5'800'000'000}};
+    return models;
   }
 
  private:

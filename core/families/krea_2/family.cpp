@@ -70,7 +70,11 @@ class KreaFamily final : public flow::FlowFamily {
           .memory = 25'700'000'000,
           .mirrors = {"Comfy-Org/Krea-2"}};
     };
-    return {entry("krea/Krea-2-Turbo", "Krea 2 Turbo"), entry("krea/Krea-2-Raw", "Krea 2 Raw")};
+    PublishedModel turbo = entry("krea/Krea-2-Turbo", "Krea 2 Turbo");
+    turbo.quantised = {
+        {"vantagewithai/Krea-2-Turbo-GGUF", "krea2_turbo-Q8_0.gguf", "Q8_0", 13'000'000'000},
+        {"vantagewithai/Krea-2-Turbo-GGUF", "krea2_turbo-Q4_K_M.gguf", "Q4_K_M", 7'000'000'000}};
+    return {turbo, entry("krea/Krea-2-Raw", "Krea 2 Raw")};
   }
 
  private:

@@ -36,8 +36,11 @@ class ZImageFamily final : public flow::FlowFamily {
                             .memory = 12'300'000'000};
     };
     // Turbo's transformer is published in fp32.
-    return {entry("Tongyi-MAI/Z-Image-Turbo", "Z-Image Turbo", 32'800'000'000),
-            entry("Tongyi-MAI/Z-Image", "Z-Image", 20'500'000'000)};
+    PublishedModel turbo = entry("Tongyi-MAI/Z-Image-Turbo", "Z-Image Turbo", 32'800'000'000);
+    turbo.quantised = {
+        {"leejet/Z-Image-Turbo-GGUF", "z_image_turbo-Q8_0.gguf", "Q8_0", 6'600'000'000},
+        {"leejet/Z-Image-Turbo-GGUF", "z_image_turbo-Q4_K.gguf", "Q4_K", 4'000'000'000}};
+    return {turbo, entry("Tongyi-MAI/Z-Image", "Z-Image", 20'500'000'000)};
   }
 
  private:

@@ -1,6 +1,9 @@
 #include "pages/models/memory_panel.h"
 
+#include <QMenu>
+
 #include "pages/models/memory_plot.h"
+#include "pages/models/quantise_panel.h"
 #include "settings/settings.h"
 #include "state/session.h"
 #include "widgets/job_report.h"
@@ -30,20 +33,26 @@ void plot(MemoryPlot& plot, const reply::Status::Memory& memory, const reply::St
 MemoryPanel::MemoryPanel(Session& session, JobReport& report)
     : session_(session),
       report_(report),
-      components_(table("components", {tr("Component"), tr("State"), tr("Precision"), tr("Size"),
-                                       tr("Pinned"), tr("Why it was loaded or unloaded")})),
+      components_(table("components",
+                        {tr("Component"), tr("State"), tr("Precision"), tr("Size"), tr("Pinned"),
+                         tr("Why it was loaded or unloaded"), tr("Stored as")})),
+      quantiser_(new QuantisePanel(session, report)),
       gpu_plot_(new MemoryPlot("gpu_plot")),
       host_plot_(new MemoryPlot("host_plot")),
       no_gpu_(muted_paragraph("no_gpu",
                               tr("No NVIDIA GPU was found, so the networks run in host memory."))) {
   no_gpu_->hide();
   gpu_plot_->hide();
+  components_->header()->moveSection(components_->columnCount() - 1, 1);
   components_->setFixedHeight(fontMetrics().lineSpacing() * 9 + 12);
 
-  install_layout(
-      this,
-      column_of(
-          {make_limits(), components_, make_buttons(), no_gpu_, {gpu_plot_, 1}, {host_plot_, 1}}));
+  install_layout(this, column_of({make_limits(),
+                                  components_,
+                                  make_buttons(),
+                                  quantiser_,
+                                  no_gpu_,
+                                  {gpu_plot_, 1},
+                                  {host_plot_, 1}}));
 
   connect(components_, &QTreeWidget::currentItemChanged, this, &MemoryPanel::update_buttons);
   connect(&session.engine, &EngineClient::status, this, &MemoryPanel::show_status);
@@ -62,8 +71,21 @@ QLayout* MemoryPanel::make_buttons() {
   pin_ = button("pin_component", tr("Pin"),
                 tr("A pinned component is never unloaded to make room, or when idle"),
                 [this] { act(pin_->text() == tr("Pin") ? "pin" : "unpin", false); });
+  quantise_ = button("quantise", tr("Quantise"),
+                     tr("Save a smaller copy of its weights, and use that"), [] {});
+  quantise_->setMenu(new QMenu(quantise_));
+  for (const auto& [format, text] :
+       {std::pair("q8_0", tr("Q8_0: about half the size, and nearly the same pictures")),
+        {"q6_k", "Q6_K"},
+        {"q5_k", "Q5_K"},
+        {"q4_k", tr("Q4_K: about a third of the size")}}) {
+    const auto start = [this, to = format] {
+      quantiser_->quantise(rows_.at(components_->currentIndex().row()).name, to);
+    };
+    quantise_->menu()->addAction(text, this, start)->setObjectName(QString("quantise_") + format);
+  }
   return row_of(
-      {load_, unload_, pin_, nullptr,
+      {load_, unload_, pin_, quantise_, nullptr,
        button("load_all", tr("Load all"), tr("Load every component"),
               [this] { act("load", true); }),
        button("unload_all", tr("Unload all"), tr("Unload every component that is not pinned"),
@@ -101,7 +123,10 @@ void MemoryPanel::show_status(const reply::Status& status) {
   for (const auto& row : rows_) {
     cells.append({capitalised(text_of(row.title)), state_of(row), text_of(row.dtype),
                   row.state == "offline" ? "" : size_text(row.bytes), row.pinned ? tr("Yes") : "",
-                  text_of(row.reason)});
+                  text_of(row.reason),
+                  row.format ? tr("%1, %2").arg(text_of(*row.format),
+                                                size_text(row.stored_bytes.value_or(0)))
+                             : ""});
   }
   fill_table(*components_, cells);
   update_buttons();
@@ -118,6 +143,7 @@ void MemoryPanel::update_buttons() {
   load_->setEnabled(chosen && !rows_[current].resident);
   unload_->setEnabled(chosen && rows_[current].state != "offline");
   pin_->setEnabled(chosen);
+  quantise_->setEnabled(chosen && QuantisePanel::can_quantise(rows_[current]));
   pin_->setText(chosen && rows_[current].pinned ? tr("Unpin") : tr("Pin"));
 }
 

@@ -14,6 +14,7 @@ namespace overpaint {
 
 class JobReport;
 class MemoryPlot;
+class QuantisePanel;
 class Session;
 
 /// Shows which components are in memory, with the buttons and limits that change that.
@@ -34,9 +35,11 @@ class MemoryPanel : public QWidget {
   Session& session_;
   JobReport& report_;
   QTreeWidget* components_;
+  QuantisePanel* quantiser_;
   QPushButton* load_ = nullptr;
   QPushButton* unload_ = nullptr;
   QPushButton* pin_ = nullptr;
+  QPushButton* quantise_ = nullptr;
   QDoubleSpinBox* limit_ = nullptr;
   QSpinBox* idle_ = nullptr;
   MemoryPlot* gpu_plot_;

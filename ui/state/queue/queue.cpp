@@ -201,6 +201,7 @@ QVariant Queue::data(const QModelIndex& index, int role) const {
   static const QHash<QString, QString> kinds{{"generate", tr("Pictures")},
                                              {"embed", tr("Embeddings")},
                                              {"tune", tr("Tuning")},
+                                             {"quantize", tr("Quantising")},
                                              {"train", tr("Training")}};
   const std::array<QString, ColumnCount> cells{
       job.title,

@@ -244,6 +244,8 @@ void QueueRunner::run_other_job(const QueuedJob& job) try {
     submit(jobs::kTrain, *train, end_training, fail);
   } else if (const auto* tune = std::get_if<TuneRequest>(&request)) {
     submit(jobs::kTune, *tune, succeed, fail);
+  } else if (const auto* quantize = std::get_if<QuantizeRequest>(&request)) {
+    submit(jobs::kQuantize, *quantize, succeed, fail);
   } else {
     submit(jobs::kCompileGraphs, convert_request<CompileRequest>(request), succeed, fail);
   }
