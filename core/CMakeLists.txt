@@ -49,7 +49,8 @@ overpaint_layer(models USES nets text sampling runtime PRIVATE Qt6::Network Open
 overpaint_layer(families USES models PRIVATE Qt6::Core yaml-cpp)
 # models/ declares the list of families, and families/registry.cpp defines it.
 target_link_libraries(overpaint_models PRIVATE overpaint_families)
-overpaint_layer(pipelines USES models)
+overpaint_layer(vision USES models)
+overpaint_layer(pipelines USES vision)
 overpaint_layer(embed USES pipelines batch)
 overpaint_layer(training USES pipelines batch)
 overpaint_layer(jobs USES embed training)

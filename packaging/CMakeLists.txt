@@ -40,6 +40,7 @@ install_from_wheels(torch/lib/libtorch_cpu.so torch/lib/libc10.so torch/lib/libg
   nvidia/cu13/lib/libcudart.so.13 nvidia/cu13/lib/libcupti.so.13
   torch-*/licenses/* nvidia_cuda_runtime-*/licenses/* nvidia_cuda_cupti-*/licenses/*)
 install(DIRECTORY ../resources/starter/model/ DESTINATION share/overpaint/starter)
+install(DIRECTORY ../resources/starter/edges/ DESTINATION share/overpaint/starter-edges)
 install(FILES ../resources/starter/sketch.png ../resources/icon.svg DESTINATION share/overpaint)
 install(DIRECTORY ../presets ../resources/clip DESTINATION share/overpaint)
 install(FILES ../resources/qwen/merges.txt DESTINATION share/overpaint/qwen)

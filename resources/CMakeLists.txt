@@ -2,6 +2,7 @@
 set(share ${PROJECT_BINARY_DIR}/share/overpaint)
 file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starter/model ${share}/starter SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starter/edges ${share}/starter-edges SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starter/sketch.png ${share}/sketch.png SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/clip ${share}/clip SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/qwen ${share}/qwen SYMBOLIC)

@@ -40,6 +40,7 @@ class CommandLine {
     add_generate();
     add_recipes();
     add_upscale();
+    add_preprocess();
     add_info();
     add_embed();
     add_run();
@@ -149,6 +150,18 @@ class CommandLine {
         str("An upscaling model; ", kUpscalingModel, " if unset"));
     add_output(command, "FILE.png", "Where to save");
     add_json_flag(command);
+  }
+
+  void add_preprocess() {
+    CLI::App& command =
+        add(app, "preprocess", "Show the hint that a control would see", preprocess_command);
+    add_required_positional(command, "image", "image,--image")->description("The picture");
+    add_settings(command, {"kind", "low", "high", "model", "size", "device", "dtype", "threads"});
+    command.get_option("--kind")->required();
+    command.get_option("--model")->description(
+        "For depth, the Depth Anything V2 to use; the small one if unset");
+    command.get_option("--size")->description("The size to scale and crop the picture to first");
+    add_output(command, "FILE.png", "Where to save");
   }
 
   void add_adapter() {

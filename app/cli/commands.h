@@ -29,6 +29,8 @@ struct Arguments {
 
 void generate_command(const Request& request, const Arguments& arguments, Console& console);
 void upscale_command(const Request& given, const Arguments& arguments, Console& console);
+void preprocess_command(const PreprocessRequest& request, const Arguments& arguments,
+                        Console& console);
 void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console& console);
 void enlarge_command(const EnlargeRequest& recipe, const Arguments& arguments, Console& console);
 void prepare_pairs_command(const PairsRequest& request, const Arguments& arguments,

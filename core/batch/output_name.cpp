@@ -66,6 +66,11 @@ OutputName::OutputName(const BatchItem& item, const Preset& preset, const fs::pa
                                                 : item.image.lexically_relative(picture_root));
     } else if (key == "mask" && !item.mask.empty()) {
       part = part_for_file(item.mask.filename());
+    } else if (const auto path = FieldPath::parse(key);
+               path && std::ranges::count(preset.axes, key, &Axis::name) > 0) {
+      part = part_for_setting(key, settings.at(path->setting)
+                                       .at(std::max<size_t>(path->number, 1) - 1)
+                                       .value(path->field, Json()));
     } else if (settings.contains(key) || std::ranges::count(preset.axes, key, &Axis::name) > 0) {
       part = part_for_setting(key, settings.value(key, Json()));
     } else {
@@ -127,7 +132,7 @@ std::string value_label(const std::string& setting, const std::string& value) {
     return model_label(bare_text(fields.value(std::string(declared.fields.front().name), Json())));
   }
   if (declared.has_pictures()) return fs::path(value).stem();
-  const bool is_file = declared.choices.empty() &&
+  const bool is_file = declared.path != PathKind::None &&
                        (declared.scope == Scope::Model || declared.scope == Scope::Addition);
   return is_file ? model_label(value.starts_with('/') && contains(value, ":")
                                    ? fs::path(value).filename().string()

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "media/picture.h"
 #include "media/provenance.h"
+#include "settings/controls.h"
 #include "settings/recipes.h"
 
 namespace overpaint {
@@ -36,7 +37,8 @@ FinishedPicture read_finished_picture(const std::optional<PictureFile>& picture,
   const Json recorded = settings_to_json(found.settings);
   const Json given = settings_to_json(overrides);
   for (const auto& [name, value] : recorded.items()) {
-    if (find_setting(name).path == PathKind::None || given.contains(name) || value == kStarterModel)
+    if (find_setting(name).path == PathKind::None || name == "region" || given.contains(name) ||
+        value == kStarterModel)
       continue;
     notices.push_back(str("The picture records its ", name, " by name alone, as ", json_text(value),
                           ". If that is not found, give its path as ", name, "."));
@@ -60,11 +62,20 @@ Request recipe_request(const VaryRequest& recipe, Texts& notices) {
           " was painted with a mask that it does not hold: give that mask.");
   require(request.references || !made_with.reference_size,
           " was painted from references that it does not hold: give those references.");
+  require_control_pictures(request);
   return request;
 }
 
 Request recipe_request(const EnlargeRequest& recipe, Texts& notices) {
-  const auto [made_with, size] = read_finished_picture(recipe.picture, recipe, notices);
+  auto [made_with, size] = read_finished_picture(recipe.picture, recipe, notices);
+  for (std::optional<Records>* list :
+       {&made_with.controls, &made_with.ip_adapters, &made_with.regions}) {
+    if (!*list || std::erase_if(**list, lacks_picture) == 0) continue;
+    if ((*list)->empty()) list->reset();
+    notices.emplace_back(
+        "The picture does not hold the pictures of its controls or regions, so those are left "
+        "out.");
+  }
   return enlarge(recipe, made_with, size);
 }
 

@@ -30,6 +30,7 @@ class Builder {
 
   Builder operator/(const std::string& child) const;
   Builder operator/(size_t index) const { return *this / std::to_string(index); }
+  const std::string& path() const { return path_; }
 
   /// Adds any op, and throws InputError if its inputs do not suit it. See Operands::declared.
   Value emit(Op op, std::initializer_list<Value> inputs, Shape declared = {}) const;

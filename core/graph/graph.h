@@ -21,7 +21,7 @@ using Op =
                  op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid, op::Pick, op::RmsNorm,
                  op::AdaLayerNorm, op::QkNorm, op::MaskedAttention, op::Gate, op::Parameter,
                  op::JoinTokens, op::Slice, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
-                 op::Unpatchify, op::AverageDown, op::RepeatUp>;
+                 op::Unpatchify, op::AverageDown, op::RepeatUp, op::Interpolate>;
 
 using NodeId = size_t;
 

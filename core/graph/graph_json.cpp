@@ -9,8 +9,9 @@ namespace overpaint {
 namespace {
 
 /// In the order of Activation.
-constexpr std::array<std::string_view, 9> kActivationNames{
-    "none", "silu", "gelu", "quick_gelu", "geglu", "swiglu", "tanh_gelu", "tanh", "sigmoid"};
+constexpr std::array<std::string_view, 10> kActivationNames{
+    "none",   "silu",      "gelu", "quick_gelu", "geglu",
+    "swiglu", "tanh_gelu", "tanh", "sigmoid",    "relu"};
 
 Json as_json(const auto& value) { return value; }
 Json as_json(Activation activation) { return kActivationNames[static_cast<size_t>(activation)]; }

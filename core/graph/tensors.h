@@ -47,7 +47,8 @@ enum class Activation : uint8_t {
   Swiglu,
   TanhGelu,
   Tanh,
-  Sigmoid
+  Sigmoid,
+  Relu
 };
 
 /// True for the activations that halve the channels.

@@ -120,6 +120,8 @@ std::string BatchWeights::compute_hash(const Request& request) {
     const fs::path file = locate(*name, FileKind::Other, observer_).file;
     text += str(role, " ", verify(str("The ", role), *name, hash_files({file})), "\n");
   }
+  for (const ManagedNetwork& network : pipeline.controls.networks())
+    text += str(network.component(), " ", hash_files(source_files(network.spec().weights)), "\n");
   return sha256_text(text).substr(0, 24);
 }
 

@@ -6,6 +6,7 @@
 #include "jobs/graph_jobs.h"
 #include "jobs/library_jobs.h"
 #include "jobs/model_jobs.h"
+#include "jobs/preprocess_job.h"
 #include "jobs/prompt_reading.h"
 #include "jobs/quantize_job.h"
 #include "jobs/tune_job.h"
@@ -117,6 +118,10 @@ const Handler* find_handler(const Message& message) {
        }},
       {kQuantize, JobThread::Model,
        [](const JobCall& job) { return quantize(job.request<QuantizeRequest>(), job.observer); }},
+      {kPreprocess, JobThread::Model,
+       [](const JobCall& job) {
+         return make_hint(job.engine, job.request<PreprocessRequest>(), job.observer);
+       }},
       {kCompileGraphs, JobThread::Model, run_compile_graphs},
       {kSaveGraphs, JobThread::Model,
        [](const JobCall& job) { return save_graphs(job.engine, job.field("folder").text()); }},

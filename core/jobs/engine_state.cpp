@@ -31,13 +31,18 @@ void check_offered_graphs(const Runtime& runtime, const Pipeline& pipeline, Obse
           str("Saved graphs are not used for the ", graph->key.network, " while it runs eagerly."));
       continue;
     }
+    const bool is_absent = std::ranges::none_of(networks, [&](const ManagedNetwork& each) {
+      return each.spec().name == graph->key.network;
+    });
+    if (is_absent && OpenControls::is_optional_network(graph->key.network)) continue;
     const std::string complaint =
         str("The graph ", graph->origin, " is for another architecture (", graph->family, ", ",
             graph->key.architecture, ") than this ", pipeline.base.model().family, " model's");
     const bool has_ours = std::ranges::any_of(graphs, [&](const SavedGraph* other) {
       return other->key.network == graph->key.network && is_ours(other);
     });
-    if (!has_ours) throw InputError("", complaint, ".");
+    if (!has_ours && !OpenControls::is_optional_network(graph->key.network))
+      throw InputError("", complaint, ".");
     observer.notice(complaint + ", and is passed over.");
   }
 }
@@ -81,8 +86,12 @@ EngineState::EngineState(Request defaults)
 
 EngineState::~EngineState() = default;
 
-Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
+void EngineState::fill_in_defaults(Request& request) const {
   fill_unset(request, state_->defaults);
+}
+
+Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
+  fill_in_defaults(request);
   fill_in_model(request);
   Pipeline pipeline = state_->loader.open(request, observer);
   Residency& residency = runtime().residency;
@@ -107,7 +116,7 @@ Pipeline EngineState::open_pipeline(Request& request, Observer& observer) {
 }
 
 std::shared_ptr<const Model> EngineState::peek_model(Request request, Observer& observer) {
-  fill_unset(request, state_->defaults);
+  fill_in_defaults(request);
   fill_in_model(request);
   if (state_->model &&
       state_->model_settings == settings_to_json(settings_of(Scope::Model, request)))

@@ -28,6 +28,9 @@ class EngineState {
   explicit EngineState(Request defaults = {});
   ~EngineState();
 
+  /// Fills in the engine's settings that the request leaves unset.
+  void fill_in_defaults(Request& request) const;
+
   /// Opens and checks every file that the request names, downloading what it must. Only then does
   /// the model become the current one, under the request's limits. No weights are read.
   Pipeline open_pipeline(Request& request, Observer& observer);

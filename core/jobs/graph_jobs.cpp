@@ -74,8 +74,9 @@ std::vector<NeededGraph> graphs_for_language_model(const LoadedModel& model, Siz
                                                    bool guided, const CompileOptions& options) {
   const LanguageEncoder& encoder = *model.model().language_encoder;
   const int shortest = model.capabilities().prompt_tokens;
+  const std::set<int> lengths = padded_lengths(encoder, options);
   std::set<std::pair<int, int>> batches_and_tokens;
-  for (const int tokens : padded_lengths(encoder, options)) {
+  for (const int tokens : lengths) {
     batches_and_tokens.emplace(guided ? 2 * batch : batch, tokens);
     if (guided && tokens > shortest && !encoder.prompt_template.keeps_padding)
       batches_and_tokens.insert({{batch, tokens}, {batch, shortest}});
@@ -87,7 +88,7 @@ std::vector<NeededGraph> graphs_for_language_model(const LoadedModel& model, Siz
   // The text encoder also reads the start of the template, and none of the references' tokens.
   const PromptTemplate& form = encoder.prompt_template;
   std::set<int> text_lengths;
-  for (const int tokens : padded_lengths(encoder, options)) {
+  for (const int tokens : lengths) {
     if (!form.keeps_padding) text_lengths.insert(tokens);
     text_lengths.insert(
         padded_length(encoder.skipped_tokens() + std::min(tokens, form.max_tokens)));
@@ -95,6 +96,28 @@ std::vector<NeededGraph> graphs_for_language_model(const LoadedModel& model, Siz
   for (const int tokens : text_lengths)
     graphs.push_back({model.network(NetworkRole::TextEncoder), {.tokens = tokens}});
   return graphs;
+}
+
+/// Gives the denoiser's graphs the inputs of the pipeline's controls, and adds the controls' own.
+void add_controls(std::vector<NeededGraph>& graphs, const Pipeline& pipeline, Size size) {
+  std::vector<NeededGraph> own;
+  const int longest = graphs.front().shape.tokens;
+  for (auto& [network, shape] : graphs) {
+    for (const OpenControl& each : pipeline.controls.controls) own.push_back({each.network, shape});
+    shape.extras = pipeline.controls.extras();
+    // A shorter prompt is a negative one that runs by itself, and has no regions.
+    if (shape.tokens == longest)
+      shape.extras.region_tokens.assign(pipeline.region_prompts.size(), longest);
+  }
+  for (const OpenControl& each : pipeline.controls.controls) {
+    own.push_back({each.network, {size}});
+    if (each.depth) own.push_back({each.depth->network(), DepthEstimator::shape_for(size)});
+  }
+  for (const OpenIpAdapter& each : pipeline.controls.adapters) {
+    own.push_back({each.network, {.tokens = each.encoder.tokens_for(each.adapter)}});
+    own.push_back({each.encoder.network(), {}});
+  }
+  std::ranges::move(own, std::back_inserter(graphs));
 }
 
 }  // namespace
@@ -125,7 +148,9 @@ std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel&
   const auto list = model.model().language_encoder ? graphs_for_language_model : graphs_for_chunks;
   std::vector<NeededGraph> graphs = list(model, size, request.batch.value_or(1),
                                          capabilities.uses_negative_prompt(guidance), options);
-  if (!options.with_vae || &model != &pipeline.base) return graphs;
+  if (&model != &pipeline.base) return graphs;
+  add_controls(graphs, pipeline, size);
+  if (!options.with_vae) return graphs;
   for (const ManagedNetwork& network : model.networks()) {
     const NetworkRole role = network.spec().role;
     if (role == NetworkRole::VaeDecoder || (role == NetworkRole::VaeEncoder && !upscales))
@@ -175,7 +200,8 @@ reply::Graphs load_graphs(EngineState& engine, Request request, Observer& observ
   for (const SavedGraph* graph : plans.offered()) {
     const GraphKey& key = graph->key;
     for (const ManagedNetwork& network : pipeline.networks()) {
-      if (network.runs(key)) network.plan({key.size, key.batch, key.tokens}, observer);
+      if (network.runs(key))
+        network.plan({key.size, key.batch, key.tokens, 0, key.extras}, observer);
     }
   }
   return {plans.take_uses()};

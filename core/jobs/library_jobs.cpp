@@ -21,7 +21,8 @@ std::optional<fs::path> find_single_file(ModelFiles& files) {
 
 reply::Catalogue describe_catalogue() {
   const Device device = best_device();
-  reply::Catalogue described{name_of(device), default_model(device), {}, why_cpu()};
+  reply::Catalogue described{
+      name_of(device), default_model(device), {}, why_cpu(), control_catalogue()};
   for (const PublishedModel& model : catalogue(device)) {
     reply::Catalogue::Model& entry = described.models.emplace_back(reply::Catalogue::Model{
         model.name, model.title, model.licence, model.bytes, model.installed});

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/strings.h"
+#include "media/control_parameters.h"
 
 namespace overpaint {
 namespace {
@@ -62,6 +63,14 @@ std::string lora_hashes_text(const ResourceHashes& hashes) {
   return join(entries);
 }
 
+std::string pair_text(const std::string& key, const std::string& value) {
+  const bool needs_quotes = value.empty() ||
+                            value.find_first_of(",:\n\"\0"sv) != std::string::npos ||
+                            value.starts_with(' ') || value.ends_with(' ') ||
+                            value.starts_with('[') || value.starts_with('{');
+  return str(key, ": ", needs_quotes ? json_text(value) : value);
+}
+
 }  // namespace
 
 /// A file or folder is recorded by its name alone, so that a shared picture does not reveal the
@@ -77,12 +86,8 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   const std::string prompt = request.prompt.value_or("");
   const std::string negative = request.negative.value_or("");
   std::vector<std::string> pairs;
-  const auto add = [&](const char* key, const std::string& value) {
-    const bool needs_quotes = value.empty() ||
-                              value.find_first_of(",:\n\"\0"sv) != std::string::npos ||
-                              value.starts_with(' ') || value.ends_with(' ') ||
-                              value.starts_with('[') || value.starts_with('{');
-    pairs.push_back(str(key, ": ", needs_quotes ? json_text(value) : value));
+  const auto add = [&](const std::string& key, const std::string& value) {
+    pairs.push_back(pair_text(key, value));
   };
   const auto add_unless_zero = [&](const char* key, std::optional<double> value) {
     if (value && *value != 0) add(key, exact_text(*value));
@@ -121,6 +126,11 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (!hashes.loras.empty()) add("Lora hashes", lora_hashes_text(hashes));
   if (request.embeddings) add("Embeddings", labels_of(*request.embeddings));
   if (request.overlays) add("Overlays", str(request.overlays->size()));
+  for (const auto& [unit, fields] : control_parameters(request)) {
+    Texts texts;
+    for (const auto& [key, value] : fields) texts.push_back(pair_text(key, value));
+    add(unit, join(texts));
+  }
   if (request.mask_blur) add("Mask blur", str(*request.mask_blur));
   if (request.mask_area == "masked") add("Inpaint area", "Only masked");
   if (request.mask_padding) add("Masked area padding", str(*request.mask_padding));

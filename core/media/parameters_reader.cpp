@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "media/control_parameters.h"
 #include "media/parameters.h"
 
 namespace overpaint {
@@ -244,6 +245,12 @@ Provenance read_parameters(const std::string& text) {
   for (const auto& [key, value] : pairs) {
     if (key == "Denoising strength" && has_second_pass) {
       found.pass_over(key, value);
+    } else if (is_control_key(key)) {
+      // The extension's older versions write the range as "starting/ending: (0, 1)".
+      static const QRegularExpression range(R"(starting/ending: \(([\d.]+), ([\d.]+)\))");
+      const QString unit =
+          QString::fromStdString(value).replace(range, R"(Guidance Start: \1, Guidance End: \2)");
+      take_control(found, key, pairs_in(unit), value_of("Denoising strength") && !has_second_pass);
     } else {
       take_pair(found, key, value);
     }

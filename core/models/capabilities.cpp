@@ -17,6 +17,7 @@ bool Capabilities::applies(std::string_view setting) const {
       {Feature::Repainting,
        {"strength", "strength-means", "mask", "mask-blur", "mask-area", "mask-padding", "refiner",
         "refiner-start", "upscaler"}},
+      {Feature::Control, {"control", "ip-adapter", "region"}},
       {Feature::Upscaling, {"noise-level"}}};
   return std::ranges::all_of(dependent_settings, [&](const auto& entry) {
     return has(entry.first) || !entry.second.contains(setting);

@@ -22,6 +22,8 @@ enum class Feature : uint8_t {
   Detection,
   /// img2img, inpainting and refiners.
   Repainting,
+  /// ControlNets, IP-Adapters and regions.
+  Control,
   /// The denoiser takes a small, noised picture as extra channels, and enlarges it.
   Upscaling
 };

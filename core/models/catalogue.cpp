@@ -7,8 +7,8 @@
 #include "base/strings.h"
 #include "base/system.h"
 #include "models/family.h"
-#include "models/hub/cache.h"
 #include "models/library/library.h"
+#include "models/locate.h"
 #include "protocol/observer.h"
 
 namespace overpaint {
@@ -25,12 +25,10 @@ std::vector<PublishedModel> quantised_entries(const PublishedModel& model, Devic
     const bool is_last = &release == &model.quantised.back();
     const bool suits = !is_served && (is_last || fits_on(device, release.bytes));
     is_served |= suits;
-    const bool installed = hub::Cache(hub::Environment::read().cache, release.repository)
-                               .find(release.file)
-                               .has_value();
+    const std::string name = str(release.repository, "/", release.file);
+    const bool installed = is_downloaded(name);
     if (!suits && !installed) continue;
-    entries.push_back({str(release.repository, "/", release.file),
-                       str(model.title, " ", release.format), model.licence, release.bytes,
+    entries.push_back({name, str(model.title, " ", release.format), model.licence, release.bytes,
                        model.devices, installed, model.restriction, release.bytes});
   }
   return entries;
@@ -52,6 +50,15 @@ std::vector<PublishedModel> catalogue(Device device) {
   }
   entries.push_back(
       {kStarterModel, "Starter (a small demonstration)", "MIT", 14'000'000, {}, true});
+  return entries;
+}
+
+std::vector<reply::Catalogue::Control> control_catalogue() {
+  std::vector<reply::Catalogue::Control> entries;
+  for (const Family* family : families())
+    std::ranges::move(family->published_controls(), std::back_inserter(entries));
+  for (reply::Catalogue::Control& entry : entries)
+    entry.installed = entry.name == kStarterControl || is_downloaded(entry.name);
   return entries;
 }
 

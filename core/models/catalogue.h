@@ -4,6 +4,7 @@
 
 #include "backend/target.h"
 #include "base/files.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
@@ -41,6 +42,9 @@ struct PublishedModel {
 /// The published models that suit the device or are in the hub's cache, and then the built-in one.
 /// A model that does not fit on the device comes after its largest quantised release that does.
 std::vector<PublishedModel> catalogue(Device device);
+
+/// The published ControlNets and IP-Adapters, and the built-in one.
+std::vector<reply::Catalogue::Control> control_catalogue();
 
 /// The first small published model that is installed, else one of the user's, else the built-in
 /// one.

@@ -3,6 +3,7 @@
 #include "models/catalogue.h"
 #include "models/locate.h"
 #include "models/model.h"
+#include "protocol/replies.h"
 
 namespace overpaint {
 
@@ -38,6 +39,7 @@ class Family {
   virtual std::unique_ptr<Model> seeded_model(const std::string&) const { return nullptr; }
 
   virtual std::vector<PublishedModel> published_models() const { return {}; }
+  virtual std::vector<reply::Catalogue::Control> published_controls() const { return {}; }
 };
 
 /// Every family, in the order in which they are tried. families/registry.cpp defines this.

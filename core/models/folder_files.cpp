@@ -1,6 +1,7 @@
 #include "models/folder_files.h"
 
 #include "base/strings.h"
+#include "models/locate.h"
 #include "settings/settings.h"
 #include "weights/weight_scales.h"
 #include "weights/weights_file.h"
@@ -75,6 +76,21 @@ std::map<std::string, int> read_added_tokens(ModelFiles& files, const std::strin
       ids[token["content"].text()] = token["id"].integer({}, 0);
   }
   return ids;
+}
+
+std::pair<WeightSource, Config> open_transformers_model(const std::string& name, FileKind kind,
+                                                        Observer& observer) {
+  const Location location = locate(name, kind, observer);
+  WeightSource weights =
+      location.folder ? read_weights(*location.folder, "", true) : open_weights_file(location.file);
+  require_kind(weights, kind);
+  FolderFiles beside(location.file.parent_path());
+  const bool is_in_folder =
+      location.folder || location.file.stem() == "model" || location.file.stem() == "pytorch_model";
+  const auto config =
+      is_in_folder ? read_if_present(location.folder ? *location.folder : beside, "config.json")
+                   : std::nullopt;
+  return {std::move(weights), config.value_or(Config::parse("{}", name))};
 }
 
 }  // namespace overpaint

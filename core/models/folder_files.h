@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/config.h"
+#include "models/library/identity.h"
 #include "models/model.h"
 #include "models/model_files.h"
+#include "protocol/observer.h"
 #include "text/byte_pairs.h"
 
 namespace overpaint {
@@ -25,5 +27,11 @@ Vocabulary read_vocabulary(ModelFiles& files, const std::string& folder, const f
 /// The ids of its added tokens, which releases of transformers have kept in three different files.
 std::map<std::string, int> read_added_tokens(ModelFiles& files, const std::string& folder,
                                              const fs::path& vocabulary);
+
+/// The weights and the config of a folder that transformers saved, or of its one file. A file that
+/// has been taken out of its folder gets an empty config. Throws InputError unless it is of that
+/// kind.
+std::pair<WeightSource, Config> open_transformers_model(const std::string& name, FileKind kind,
+                                                        Observer& observer);
 
 }  // namespace overpaint

@@ -52,6 +52,9 @@ std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
     }
   };
   consider(paths_named(name, observer));
+  for (const char* file : {"/diffusion_pytorch_model", "/diffusion_pytorch_model.fp16"}) {
+    if (kind == FileKind::ControlNet) consider(paths_named(name + file, observer));
+  }
   if (kind == FileKind::Lora && best_fit < kRightKind && !contains(name, "/")) {
     consider(find_loras_by_alias(name, observer));
   }
@@ -60,6 +63,7 @@ std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
 
 Location locate(const std::string& name, FileKind kind, Observer& observer, int64_t context_width) {
   if (name == kStarterModel) return at_path(starter_folder());
+  if (name == kStarterControl) return at_path(resource_folder() / kStarterControl);
   if (std::error_code ignored; fs::exists(name, ignored)) return at_path(name);
   if (const auto path = find_in_library(name, kind, context_width, observer)) return at_path(*path);
 
@@ -79,6 +83,13 @@ Location locate(const std::string& name, FileKind kind, Observer& observer, int6
   auto files = std::make_unique<hub::Repository>(repository, hub::Environment::read(), observer);
   if (!names_file) return {std::move(files)};
   return {nullptr, files->require({name.substr(second_slash + 1)})};
+}
+
+bool is_downloaded(const std::string& name) {
+  const size_t second_slash = name.find('/', name.find('/') + 1);
+  return hub::Cache(hub::Environment::read().cache, name.substr(0, second_slash))
+      .find(name.substr(second_slash + 1))
+      .has_value();
 }
 
 }  // namespace overpaint

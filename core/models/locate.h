@@ -24,4 +24,7 @@ std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
 Location locate(const std::string& name, FileKind kind, Observer& observer,
                 int64_t context_width = 0);
 
+/// True if the hub's cache has the file that is named as "owner/model/file".
+bool is_downloaded(const std::string& name);
+
 }  // namespace overpaint

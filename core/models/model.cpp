@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "media/picture.h"
+#include "models/controls.h"
 #include "models/prompt_encoding.h"
 
 namespace overpaint {
@@ -14,6 +15,14 @@ EncodedPrompt Model::encode_prompt(const PromptInput&, std::span<const ManagedNe
 Conditioning Model::conditioning(const ConditioningInput&) const { return {}; }
 
 Picture Model::prepare_reference(Picture picture, int) const { return picture; }
+
+ControlNet Model::open_control(const Location&) const {
+  throw InputError("This ", family, " model takes no ControlNet.");
+}
+
+IpAdapter Model::open_ip_adapter(const WeightSource&) const {
+  throw InputError("This ", family, " model takes no IP-Adapter.");
+}
 
 std::optional<std::string> Model::why_unfit(const Embedding&) const {
   return str("This ", family, " model takes no embeddings.");

@@ -15,6 +15,9 @@ namespace overpaint {
 class ManagedNetwork;
 class LanguageEncoder;
 struct Conditioning;
+struct ControlNet;
+struct IpAdapter;
+struct Location;
 struct ConditioningInput;
 struct Embedding;
 struct EncodedPrompt;
@@ -55,6 +58,9 @@ class Model {
 
   /// For Feature::Lora. Throws InputError if the LoRA is for another kind of model.
   virtual std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile&) const { return {}; }
+  /// For Feature::Control. Both throw InputError if the files are for another kind of model.
+  virtual ControlNet open_control(const Location& location) const;
+  virtual IpAdapter open_ip_adapter(const WeightSource& file) const;
   /// For Feature::ClipText: why the model cannot take a textual inversion, or nullopt.
   virtual std::optional<std::string> why_unfit(const Embedding& embedding) const;
   /// Saves the model as a diffusers folder. The default throws InputError.

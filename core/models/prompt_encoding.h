@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "graph/extra_inputs.h"
 #include "models/resolved_request.h"
 #include "runtime/managed_network.h"
 #include "text/prompt.h"
@@ -54,8 +55,9 @@ struct ConditioningInput {
 struct Conditioning {
   Tensors inputs;
   int batch = 1;
-  /// The denoiser's GraphShape::tokens.
+  /// These two are the denoiser's GraphShape's.
   int tokens = 0;
+  ExtraInputs extras = {};
 };
 
 }  // namespace overpaint

@@ -1,4 +1,4 @@
-// The text encoder of Radford et al., "Learning Transferable Visual Models From Natural Language
+// The encoders of Radford et al., "Learning Transferable Visual Models From Natural Language
 // Supervision", as transformers names it, less the "text_model." prefix.
 #pragma once
 
@@ -32,5 +32,10 @@ struct ClipReadout {
 /// end, the position of the first end token.
 /// Outputs: states, and pooled if it is asked for.
 Graph clip_graph(const ClipConfig& config, const ClipReadout& readout, int64_t batch = 1);
+
+/// The image encoder, less the "vision_model." prefix. Its positions count the class token.
+/// Inputs: patches, whose first row is zeros; positions, whose first row has the class token added.
+/// Outputs: states, of the layer before the last; embedding.
+Graph clip_vision_graph(const ClipConfig& config, int64_t patch_values);
 
 }  // namespace overpaint

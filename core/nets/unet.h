@@ -2,6 +2,7 @@
 // Models", as diffusers' UNet2DConditionModel names it.
 #pragma once
 
+#include "graph/extra_inputs.h"
 #include "nets/unet_config.h"
 
 namespace overpaint {
@@ -13,6 +14,7 @@ struct UNetShape {
   int64_t tokens = 77;
   /// SDXL: the length of diffusers' time_ids (original size, crop, and target size or score).
   int64_t size_numbers = 6;
+  ExtraInputs extras = {};
 };
 
 /// Inputs: latents, timestep, context; pooled and sizes for SDXL; guidance for LCM; for the
@@ -21,5 +23,9 @@ struct UNetShape {
 Graph unet_graph(const UNetConfig& config, const UNetShape& shape);
 
 Weight noise_level_table(const UNetConfig& config);
+
+/// The name of each transformer block and its width, in the order of an IP-Adapter's file: down,
+/// up and middle.
+std::vector<std::pair<std::string, int>> cross_attention_layers(const UNetConfig& config);
 
 }  // namespace overpaint

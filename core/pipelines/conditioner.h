@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/prompt_encoding.h"
+#include "pipelines/controls/control_inputs.h"
 #include "pipelines/pipeline.h"
 
 namespace overpaint {
@@ -9,10 +10,11 @@ namespace overpaint {
 class Conditioner {
  public:
   /// One entry for each run of the denoiser in a step. With guidance the negative prompt comes
-  /// first: in the same batch if both prompts have one length, and otherwise in a run of its own.
+  /// first: in the same batch if all prompts have one length, and otherwise in a run of its own.
   std::vector<Conditioning> condition(const LoadedModel& model, const Pipeline& pipeline,
                                       const ResolvedRequest& request, const JobContext& job,
-                                      std::span<const Reference> references = {});
+                                      std::span<const Reference> references = {},
+                                      const ControlInputs& controls = {});
 
  private:
   /// All that an encoding depends on.
@@ -38,6 +40,7 @@ class Conditioner {
 
   Cached prompt_;
   Cached negative_;
+  std::vector<Cached> regions_;
 };
 
 }  // namespace overpaint

@@ -24,21 +24,39 @@ DenoiserRunner::DenoiserRunner(const ManagedNetwork& network, Size size,
   with_leases([] {});
 }
 
-at::Tensor DenoiserRunner::predict(const at::Tensor& latents, double timestep) {
-  std::vector<at::Tensor> predictions;
+Tensors DenoiserRunner::run(const at::Tensor& latents, double timestep, const Tensors& more) {
+  std::map<std::string, std::vector<at::Tensor>> by_pass;
   with_leases([&] {
-    predictions.clear();
+    by_pass.clear();
     int64_t row = 0;
-    for (auto [inputs, batch, tokens] : passes_) {
+    for (size_t pass = 0; pass < passes_.size(); ++pass) {
+      const int64_t batch = passes_[pass].batch;
+      Tensors inputs = passes_[pass].inputs;
       inputs["latents"] = batch == 1 ? latents.narrow(0, row % latents.size(0), 1)
                                      : latents.repeat({batch / latents.size(0), 1, 1, 1});
       inputs["timestep"] = at::full({batch, 1, 1, 1}, timestep, latents.options());
-      predictions.push_back(
-          leases_[predictions.size()]->queue(inputs, job_.stop()).at("prediction"));
+      for (const auto& [name, input] : more)
+        inputs[name] =
+            input.size(0) == 1 ? input.expand({batch, -1, -1, -1}) : input.narrow(0, row, batch);
+      for (const auto& [name, output] : leases_[pass]->queue(inputs, job_.stop()))
+        by_pass[name].push_back(output);
       row += batch;
     }
   });
-  return at::cat(predictions);
+  Tensors outputs;
+  for (const auto& [name, parts] : by_pass)
+    outputs[name] = parts.size() == 1 ? parts.front() : at::cat(parts);
+  return outputs;
+}
+
+std::map<std::string, Shape> DenoiserRunner::input_shapes() const {
+  std::map<std::string, Shape> shapes;
+  for (const Lease& lease : leases_) {
+    for (const Node& node : lease->plan().graph.nodes) {
+      if (const auto* input = node.as<op::Input>()) shapes[input->name] = node.shape;
+    }
+  }
+  return shapes;
 }
 
 std::vector<Conditioning> DenoiserRunner::passes_for(const Strategy& strategy) const {
@@ -46,7 +64,7 @@ std::vector<Conditioning> DenoiserRunner::passes_for(const Strategy& strategy) c
   std::vector<Conditioning> singles;
   for (const Conditioning& pass : whole_passes_) {
     for (int row = 0; row < pass.batch; ++row) {
-      singles.push_back({pass.inputs, 1, pass.tokens});
+      singles.push_back({pass.inputs, 1, pass.tokens, pass.extras});
       for (auto& [name, input] : singles.back().inputs) input = input.narrow(0, row, 1);
     }
   }

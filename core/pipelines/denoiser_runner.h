@@ -4,15 +4,18 @@
 
 namespace overpaint {
 
-/// Runs a denoiser with the fastest strategy that fits in memory, and switches to a smaller one if
-/// memory runs out after all. The arguments must outlive the runner.
+/// Runs a denoiser or a ControlNet with the fastest strategy that fits in memory, and switches to a
+/// smaller one if memory runs out after all. The arguments must outlive the runner.
 class DenoiserRunner {
  public:
   DenoiserRunner(const ManagedNetwork& network, Size size, const std::vector<Conditioning>& passes,
                  const JobContext& job);
 
-  /// The predictions of all passes, joined along the batch, on the latents' device.
-  at::Tensor predict(const at::Tensor& latents, double timestep);
+  /// The outputs of all passes, joined along the batch, on the latents' device. Each of `more` is
+  /// another input, with one row for all or with a row for each of the result's.
+  Tensors run(const at::Tensor& latents, double timestep, const Tensors& more = {});
+  /// The shape of each input that any pass takes.
+  std::map<std::string, Shape> input_shapes() const;
 
  private:
   struct Strategy {
@@ -24,7 +27,9 @@ class DenoiserRunner {
   };
 
   std::vector<Conditioning> passes_for(const Strategy& strategy) const;
-  GraphShape shape_of(const Conditioning& pass) const { return {size_, pass.batch, pass.tokens}; }
+  GraphShape shape_of(const Conditioning& pass) const {
+    return {size_, pass.batch, pass.tokens, 0, pass.extras};
+  }
   bool fits(const Strategy& strategy) const;
   void switch_to(size_t strategy, const char* cause);
   /// Binds the network for each pass and calls `use`, with a smaller strategy if memory runs out.

@@ -5,8 +5,8 @@
 #include "base/errors.h"
 #include "media/decoding.h"
 #include "media/mask_file.h"
-#include "pipelines/pixels.h"
 #include "pipelines/resolve.h"
+#include "vision/pixels.h"
 
 namespace overpaint {
 namespace {
@@ -117,9 +117,18 @@ InputPicture::Key InputPicture::mask_key(const ResolvedRequest& request) const {
 }
 
 at::Tensor InputPicture::pixels(const ResolvedRequest& request, Size size) const {
-  if (request.mode == Mode::Inpainting) return to_tensor(cut(picture_, region_, size));
+  return to_tensor(framed(picture_, request, size));
+}
+
+Picture InputPicture::framed(const Picture& overlay, const ResolvedRequest& request,
+                             Size size) const {
   const std::array names{"crop", "pad", "stretch"};
-  return to_tensor(fit(picture_, size, names.at(static_cast<size_t>(request.fit))));
+  const char* how = names.at(static_cast<size_t>(request.fit));
+  const bool has_same_shape = int64_t{overlay.size.width} * picture_.size.height ==
+                              int64_t{overlay.size.height} * picture_.size.width;
+  if (request.mode != Mode::Inpainting && has_same_shape) return fit(overlay, size, how);
+  if (overlay.size != picture_.size) return framed(cover(overlay, picture_.size), request, size);
+  return cut(overlay, region_, size);
 }
 
 at::Tensor InputPicture::mask(Size size) const {

@@ -27,6 +27,7 @@ class InputPicture {
   Size load(Request& request, const Model& model, const JobContext& job);
 
   Size size() const { return picture_.size; }
+  const Picture& picture() const { return picture_; }
 
   Key pixels_key(const ResolvedRequest& request) const;
   Key mask_key(const ResolvedRequest& request) const;
@@ -35,6 +36,8 @@ class InputPicture {
   /// [1, height, width, 1]: 1 where the model may paint, and otherwise 0.
   at::Tensor mask(Size size) const;
 
+  /// The part of `overlay` that the model sees, if it is laid over the whole picture.
+  Picture framed(const Picture& overlay, const ResolvedRequest& request, Size size) const;
   /// The whole picture at its own size, with `painted` blended in through the mask.
   Picture composite(const Picture& painted) const;
 

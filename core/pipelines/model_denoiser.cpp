@@ -2,17 +2,21 @@
 
 #include <ATen/ops/cat.h>
 
-#include "pipelines/denoiser_runner.h"
+#include "pipelines/controls/controlled_predictor.h"
 #include "runtime/tiling.h"
 
 namespace overpaint {
 namespace {
 
 /// Tiles are blended at every step, so they cannot drift apart (Bar-Tal et al., "MultiDiffusion").
-Predictor tiled(Predictor predictor, const Shape& whole, const Shape& tile) {
-  return [=, predictor = std::move(predictor)](const at::Tensor& latents, double timestep) {
+Predictor tiled(const std::shared_ptr<ControlledPredictor>& predictor, const Shape& whole,
+                const Shape& tile) {
+  return [=](const at::Tensor& latents, double timestep) {
+    if (tile == whole) return predictor->predict(latents, timestep, {0, 0});
     return in_tiles(latents, {whole.height, tile.height}, {whole.width, tile.width}, 1, 1,
-                    [&](const at::Tensor& part) { return predictor(part, timestep); });
+                    [&](const at::Tensor& part, TileCorner corner) {
+                      return predictor->predict(part, timestep, corner);
+                    });
   };
 }
 
@@ -40,20 +44,22 @@ Size denoiser_tile(Size size, int side, const Model& model) {
 
 Denoiser model_denoiser(const LoadedModel& model, const ResolvedRequest& request,
                         const std::vector<Conditioning>& passes, const at::Tensor& extra_channels,
-                        const JobContext& job) {
+                        const ControlInputs& controls, const JobContext& job) {
   const Capabilities& capabilities = model.capabilities();
   const LatentFormat& format = model.latent_format();
   const Size tile = denoiser_tile(request.size, request.tile, model.model());
-  Predictor predictor =
-      std::bind_front(&DenoiserRunner::predict,
-                      std::make_shared<DenoiserRunner>(model.denoiser(), tile, passes, job));
-  if (tile != request.size)
-    predictor = tiled(predictor, format.shape(request.size, 1), format.shape(tile, 1));
+  const auto controlled =
+      std::make_shared<ControlledPredictor>(model, request, tile, passes, controls, job);
+  Predictor predictor = tiled(controlled, format.shape(request.size, 1), format.shape(tile, 1));
   if (capabilities.takes_mask || capabilities.has(Feature::Upscaling))
     predictor = with_extra_channels(predictor, extra_channels);
   if (capabilities.uses_negative_prompt(request.guidance))
     predictor = guided(predictor, request.guidance, request.guidance_rescale);
-  return make_denoiser(predictor, model.model().noise_process());
+  return [controlled, denoiser = make_denoiser(predictor, model.model().noise_process())](
+             const at::Tensor& x, const Step& step) {
+    controlled->set_step(step);
+    return denoiser(x, step);
+  };
 }
 
 }  // namespace overpaint

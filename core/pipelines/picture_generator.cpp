@@ -4,10 +4,10 @@
 
 #include "pipelines/model_denoiser.h"
 #include "pipelines/modes/refiner.h"
-#include "pipelines/pixels.h"
 #include "pipelines/tiled_vae.h"
 #include "runtime/recovery.h"
 #include "sampling/samplers.h"
+#include "vision/pixels.h"
 
 namespace overpaint {
 namespace {
@@ -34,6 +34,7 @@ Resolution PictureGenerator::prepare(const Pipeline& pipeline, Request request,
   std::optional<Size> input_size;
   if (request.image) input_size = input_.picture.load(request, model, job);
   input_.references.load(request, model, job);
+  input_.controls.load(request, model, job);
   return resolve(request, model, input_size, job.observer);
 }
 
@@ -48,8 +49,13 @@ GeneratedPictures PictureGenerator::generate(const Pipeline& pipeline, const Req
   const ModeContext context{pipeline, resolved, input_, noise, job};
 
   const std::vector<Reference> references = encode_references(context);
+  const ControlInputs controls =
+      input_.controls.prepare(pipeline.controls, request, resolved, input_.picture, job);
+  const ControlInputs no_controls;
+  if (pipeline.refiner && (controls.extras != ExtraInputs() || !controls.region_masks.empty()))
+    job.observer.notice("Controls and regions have no effect on the refiner's steps.");
   const std::vector<Conditioning> base_passes =
-      base_conditioner_.condition(base, pipeline, resolved, job, references);
+      base_conditioner_.condition(base, pipeline, resolved, job, references, controls);
   std::vector<Conditioning> refiner_passes;
   if (pipeline.refiner) {
     // A refiner behind an interposer could not read the references' latents.
@@ -67,19 +73,23 @@ GeneratedPictures PictureGenerator::generate(const Pipeline& pipeline, const Req
   }
 
   const auto refiner_denoiser = [&] {
-    return model_denoiser(*pipeline.refiner, resolved, refiner_passes, start.extra_channels, job);
+    return model_denoiser(*pipeline.refiner, resolved, refiner_passes, start.extra_channels,
+                          no_controls, job);
   };
   const auto first_denoiser = [&] {
-    Denoiser denoiser = model_denoiser(base, resolved, base_passes, start.extra_channels, job);
+    Denoiser denoiser =
+        model_denoiser(base, resolved, base_passes, start.extra_channels, controls, job);
     if (!pipeline.refiner || pipeline.interposer) return denoiser;
     const double cutoff = base.model().noise_process().timestep_after(resolved.refiner_start);
     return with_refiner(std::move(denoiser), cutoff, refiner_denoiser);
   };
-  at::Tensor latents = denoise(pipeline.models(), resolved, start, noise, first_denoiser, job);
+  at::Tensor latents =
+      denoise(pipeline.models(), controls, resolved, start, noise, first_denoiser, job);
   const LoadedModel& last = pipeline.interposer ? pipeline.refiner.value() : base;
   if (pipeline.interposer) {
     const RefiningPass pass(context, latents);
-    latents = denoise({&last}, pass.request, pass.start, pass.noise, refiner_denoiser, job);
+    latents =
+        denoise({&last}, no_controls, pass.request, pass.start, pass.noise, refiner_denoiser, job);
   }
 
   GeneratedPictures result{{}, latents, last.latent_format(), resolution.recorded};
@@ -95,13 +105,14 @@ GeneratedPictures PictureGenerator::generate(const Pipeline& pipeline, const Req
 }
 
 at::Tensor PictureGenerator::denoise(const std::vector<const LoadedModel*>& models,
-                                     const ResolvedRequest& request, const SamplingStart& start,
-                                     const Noise& noise,
+                                     const ControlInputs& controls, const ResolvedRequest& request,
+                                     const SamplingStart& start, const Noise& noise,
                                      const std::function<Denoiser()>& make_denoiser,
                                      const JobContext& job) {
   if (job.observer.wants_previews()) previewer_.fit(*models.front(), job);
   std::vector<ManagedNetwork> networks;
   std::ranges::transform(models, std::back_inserter(networks), &LoadedModel::denoiser);
+  for (const ControlInputs::Hint& hint : controls.hints) networks.push_back(hint.control->network);
   at::Tensor latents;
   retry_wider(networks, job, [&] {
     latents = run_sampler(request, start.x, start.wrap_denoiser(make_denoiser()),

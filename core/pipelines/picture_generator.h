@@ -32,8 +32,8 @@ class PictureGenerator {
 
  private:
   /// `models` are those whose denoisers `make_denoiser` runs. Returns the latents on the CPU.
-  at::Tensor denoise(const std::vector<const LoadedModel*>& models, const ResolvedRequest& request,
-                     const SamplingStart& start, const Noise& noise,
+  at::Tensor denoise(const std::vector<const LoadedModel*>& models, const ControlInputs& controls,
+                     const ResolvedRequest& request, const SamplingStart& start, const Noise& noise,
                      const std::function<Denoiser()>& make_denoiser, const JobContext& job);
   at::Tensor run_sampler(const ResolvedRequest& request, const at::Tensor& x,
                          const Denoiser& denoiser, const std::string& title, Noise noise,

@@ -19,12 +19,31 @@ Prompt read_prompt(const std::optional<std::string>& text, bool plain, const Mod
   return prompt;
 }
 
-/// The words of both prompts that the text encoders will read, without comments, tags, weights or
+/// As in Krita AI, the request's prompt describes every region too.
+std::vector<Prompt> read_region_prompts(const Request& request, const Prompt& prompt,
+                                        const Model& model, Observer& observer) {
+  std::vector<Prompt> prompts;
+  for (const Record& region : request.regions.value_or(Records())) {
+    const std::string own = region.value_or<std::string>("prompt", "");
+    const std::string shared = request.prompt.value_or("");
+    // A comment would otherwise run on into the request's prompt.
+    const char* separator = own.empty() || shared.empty() ? "" : contains(own, "#") ? "\n, " : ", ";
+    prompts.push_back(read_prompt(str(own, separator, shared), request.prompt_syntax == "plain",
+                                  model, observer));
+    if (prompts.back().loras.size() > prompt.loras.size())
+      observer.notice("A LoRA tag in a region's prompt has no effect.");
+  }
+  return prompts;
+}
+
+/// The words of the prompts that the text encoders will read, without comments, tags, weights or
 /// escapes.
-std::string words_of_prompts(const Prompt& prompt, const Prompt& negative) {
+std::string words_of_prompts(const Prompt& prompt, const Prompt& negative,
+                             std::vector<Prompt> all) {
+  all.insert(all.begin(), {prompt, negative});
   std::string words;
-  for (const Prompt* each : {&prompt, &negative}) {
-    for (const Phrase& phrase : each->phrases) words.append(phrase.text) += '\n';
+  for (const Prompt& each : all) {
+    for (const Phrase& phrase : each.phrases) words.append(phrase.text) += '\n';
   }
   return words;
 }
@@ -49,6 +68,7 @@ std::vector<const LoadedModel*> Pipeline::models() const {
 std::vector<ManagedNetwork> Pipeline::networks() const {
   std::vector<ManagedNetwork> all = base.networks();
   if (refiner) std::ranges::copy(refiner->networks(), std::back_inserter(all));
+  std::ranges::move(controls.networks(), std::back_inserter(all));
   return all;
 }
 
@@ -80,7 +100,9 @@ Pipeline PipelineLoader::open(Request request, Observer& observer) {
   }
   const size_t chosen = embeddings.size();
   Pipeline pipeline{{with_loras(loras, embeddings, observer), targets, runtime_}};
-  const std::string words = words_of_prompts(prompt, negative);
+  pipeline.controls = OpenControls::open(request, model, targets, runtime_, observer);
+  pipeline.region_prompts = read_region_prompts(request, prompt, model, observer);
+  const std::string words = words_of_prompts(prompt, negative, pipeline.region_prompts);
   if (!plain && model.capabilities.has(Feature::ClipText))
     add_embeddings_named_in(words, model, embeddings, observer);
   if (request.prompt) report_unused_embeddings(words, embeddings, chosen, observer);

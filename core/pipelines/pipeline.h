@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/adapter.h"
+#include "pipelines/controls/open_controls.h"
 #include "pipelines/loaded_model.h"
 #include "text/prompt.h"
 #include "weights/embedding.h"
@@ -20,6 +21,9 @@ struct Pipeline {
   std::vector<Embedding> embeddings = {};
   Prompt prompt = {};
   Prompt negative = {};
+  OpenControls controls = {};
+  /// Each region's own prompt, followed by the request's.
+  std::vector<Prompt> region_prompts = {};
 
   /// The base, and then the refiner if there is one.
   std::vector<const LoadedModel*> models() const;

@@ -3,9 +3,9 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/eye.h>
 
-#include "pipelines/pixels.h"
 #include "runtime/recovery.h"
 #include "sampling/noise.h"
+#include "vision/pixels.h"
 
 namespace overpaint {
 namespace {

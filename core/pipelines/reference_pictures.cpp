@@ -1,7 +1,7 @@
 #include "pipelines/reference_pictures.h"
 
 #include "media/decoding.h"
-#include "pipelines/pixels.h"
+#include "vision/pixels.h"
 
 namespace overpaint {
 

@@ -86,7 +86,7 @@ struct VaeRun {
                 .index_select(2, mosaic(across, input_scale)),
             &statistics);
     return in_tiles(input, down, across, input_scale, decodes ? factor : 1,
-                    [&](const Tensor& tile) { return forward(tile, &statistics); });
+                    [&](const Tensor& tile, TileCorner) { return forward(tile, &statistics); });
   }
 
   Tensor run(int tile) const {

@@ -327,7 +327,8 @@ class PresetReader {
   }
 
   void read_axis(const std::string& name, const YAML::Node& values) {
-    const Setting& setting = setting_named(preset_, name);
+    const Setting& setting = FieldPath::parse(name) ? find_setting(name, preset_.declarations)
+                                                    : setting_named(preset_, name);
     if (!can_be_swept(setting))
       throw InputError("The setting ", setting.name,
                        " is not one picture's, so it cannot be swept.");

@@ -105,6 +105,7 @@ Json preset_schema(std::span<const Setting> declarations) {
                {"description", {{"type", "string"}}},
                {"job", {{"enum", kPresetJobs}}}};
   Json axes = Json::object();
+  Json field_axes = Json::object();
   for (const Setting& setting : declarations) {
     const std::string name(setting.name);
     const Json one = schema_of_value(setting);
@@ -112,11 +113,19 @@ Json preset_schema(std::span<const Setting> declarations) {
     const bool may_be_list = setting.is_list() || is_swept_as_list(setting);
     keys[name] = {{"description", setting.help},
                   {"anyOf", may_be_list ? Json{one, list, nothing} : Json{one, nothing}}};
+    for (const Setting& field :
+         setting.holds<Records>() ? setting.fields : std::vector<Setting>()) {
+      const Json value = schema_of_value(field);
+      field_axes[str("^", name, R"(\.([0-9]+\.)?)", field.name, "$")] = {
+          {"description", field.help},
+          {"anyOf", {value, {{"type", "array"}, {"items", value}}, range, nothing}}};
+    }
     if (can_be_swept(setting))
       axes[name] = {{"description", setting.help}, {"anyOf", {one, list, range, nothing}}};
   }
   keys["sweep"] = {{"type", Json::array({"object", "null"})},
                    {"properties", axes},
+                   {"patternProperties", field_axes},
                    {"additionalProperties", false}};
   return {{"$schema", "http://json-schema.org/draft-07/schema#"},
           {"title", "An Overpaint preset"},

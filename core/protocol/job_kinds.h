@@ -70,6 +70,7 @@ constexpr JobKind<EmbedRequest, reply::Embedding> kEmbed{"embed"};
 constexpr JobKind<TrainRequest, reply::Training> kTrain{"train"};
 constexpr JobKind<TuneRequest, reply::Tuning> kTune{"tune"};
 constexpr JobKind<QuantizeRequest, reply::Quantisation> kQuantize{"quantize"};
+constexpr JobKind<PreprocessRequest, reply::Hint> kPreprocess{"preprocess"};
 constexpr JobKind<CompileRequest, reply::Graphs> kCompileGraphs{"compile_graphs"};
 constexpr JobKind<GraphFolder, reply::Graphs> kSaveGraphs{"save_graphs"};
 constexpr JobKind<Request, reply::Graphs> kLoadGraphs{"load_graphs"};

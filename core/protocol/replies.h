@@ -214,11 +214,22 @@ struct Catalogue {
     std::optional<bool> can_run = {};
     OVERPAINT_JSON_FIELDS(name, title, licence, bytes, installed, restriction, fit, can_run)
   };
+  /// A ControlNet or an IP-Adapter.
+  struct Control {
+    std::string name = {}, title = {}, licence = {};
+    int64_t bytes = 0;
+    /// As in a LibraryEntry.
+    std::string kind = {};
+    int64_t context_width = 0;
+    bool installed = false;
+    OVERPAINT_JSON_FIELDS(name, title, licence, bytes, kind, context_width, installed)
+  };
   std::string device = {}, default_ = {};
   std::vector<Model> models = {};
   /// Why the GPU cannot be used; empty if it can, or if there is none.
   std::string why_cpu = {};
-  OVERPAINT_JSON_FIELDS(device, default_, models, why_cpu)
+  std::optional<std::vector<Control>> controls = {};
+  OVERPAINT_JSON_FIELDS(device, default_, models, why_cpu, controls)
 };
 
 struct LibraryEntry {
@@ -247,6 +258,12 @@ struct Library {
 
 struct Thumbnail {
   /// One PNG, which is empty if the model has no preview.
+  std::vector<Blob> attachments = {};
+  OVERPAINT_JSON_FIELDS()
+};
+
+struct Hint {
+  /// One PNG.
   std::vector<Blob> attachments = {};
   OVERPAINT_JSON_FIELDS()
 };

@@ -35,6 +35,22 @@ int first_version_with(const Node& node) {
   return conv && !conv->weight.parts.empty() ? 2 : node.info().since_version;
 }
 
+std::vector<int> read_token_counts(const Config& list) {
+  std::vector<int> counts;
+  for (const Config& count : list.is_set() ? list.items() : std::vector<Config>())
+    counts.push_back(count.integer());
+  return counts;
+}
+
+/// Such as "-control-r77-p4".
+std::string extras_suffix(const ExtraInputs& extras) {
+  std::string suffix = extras.residuals ? "-control" : "";
+  for (const int tokens : extras.region_tokens) suffix += str("-r", tokens);
+  for (const int tokens : extras.picture_tokens) suffix += str("-p", tokens);
+  constexpr size_t kLongest = 60;
+  return suffix.size() > kLongest ? "-" + sha256_text(suffix).substr(0, 8) : suffix;
+}
+
 }  // namespace
 
 SavedGraph SavedGraph::of(const GraphKey& key, const std::string& family, const Plan& plan,
@@ -59,7 +75,9 @@ SavedGraph SavedGraph::parse(std::string_view bytes, const std::string& origin) 
                     json["architecture"].text(),
                     {json["width"].integer({}, 0, 8192), json["height"].integer({}, 0, 8192)},
                     json["batch"].integer({}, 1, 128),
-                    json["tokens"].integer({}, 0)},
+                    json["tokens"].integer({}, 0),
+                    {json["residuals"].flag(false), read_token_counts(json["region_tokens"]),
+                     read_token_counts(json["picture_tokens"])}},
                    json["family"].text(),
                    json["dtype"].text(),
                    json["hardware"].text(),
@@ -79,18 +97,23 @@ SavedGraph SavedGraph::read(const fs::path& path) {
 }
 
 Json SavedGraph::header() const {
-  return {{"network", key.network},  {"architecture", key.architecture},
-          {"width", key.size.width}, {"height", key.size.height},
-          {"batch", key.batch},      {"tokens", key.tokens},
-          {"family", family},        {"dtype", dtype},
-          {"hardware", hardware},    {"libraries", libraries}};
+  Json json{{"network", key.network},  {"architecture", key.architecture},
+            {"width", key.size.width}, {"height", key.size.height},
+            {"batch", key.batch},      {"tokens", key.tokens},
+            {"family", family},        {"dtype", dtype},
+            {"hardware", hardware},    {"libraries", libraries}};
+  if (key.extras != ExtraInputs())
+    json.update({{"residuals", key.extras.residuals},
+                 {"region_tokens", key.extras.region_tokens},
+                 {"picture_tokens", key.extras.picture_tokens}});
+  return json;
 }
 
 std::string SavedGraph::bytes() const {
   Json json = header();
   json.update({{"graph", graph_to_json(graph)}, {"kernels", kernels}});
   const std::string body = json_text(json);
-  int version = 1;
+  int version = key.extras == ExtraInputs() ? 1 : 4;
   for (const Node& node : graph.nodes) version = std::max(version, first_version_with(node));
   return str(kFormat, version, " ", sha256_text(body), "\n", body);
 }
@@ -99,7 +122,8 @@ std::string SavedGraph::file_name() const {
   const bool has_inputs = key.tokens > 0 || key.batch > 1;
   const std::string inputs = has_inputs ? str("-b", key.batch, "-t", key.tokens) : "";
   const std::string size = key.size.area() > 0 ? "-" + key.size.text() : "";
-  return str(key.network, size, inputs, "-", dtype, "-", key.architecture.substr(0, 8), ".graph");
+  return str(key.network, size, inputs, extras_suffix(key.extras), "-", dtype, "-",
+             key.architecture.substr(0, 8), ".graph");
 }
 
 bool SavedGraph::was_made_for(const Backend& backend) const {

@@ -4,23 +4,25 @@
 #include "backend/target.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "graph/extra_inputs.h"
 #include "runtime/plan.h"
 
 namespace overpaint {
 
-/// Version 2 adds stacked weights, and version 3 the ops of transformers. A graph is written in the
-/// first version that can hold it.
-constexpr int kGraphFileVersion = 3;
+/// Version 2 adds stacked weights, version 3 the ops of transformers, and version 4 controls. A
+/// graph is written in the first version that can hold it.
+constexpr int kGraphFileVersion = 4;
 
 /// What a graph computes, whatever device it runs on.
 struct GraphKey {
   /// The name and the fingerprint of its NetworkSpec.
   std::string network;
   std::string architecture;
-  /// These three are its GraphShape's.
+  /// These four are its GraphShape's.
   Size size;
   int batch = 1;
   int tokens = 0;
+  ExtraInputs extras = {};
 
   bool operator==(const GraphKey&) const = default;
 };

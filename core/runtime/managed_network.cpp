@@ -5,7 +5,7 @@ namespace {
 
 Target target_for(NetworkRole role, const Targets& targets) {
   if (role == NetworkRole::TextEncoder || role == NetworkRole::VisionEncoder) return targets.text;
-  return role == NetworkRole::Denoiser ? targets.unet : targets.vae;
+  return role == NetworkRole::Denoiser || role == NetworkRole::Control ? targets.unet : targets.vae;
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ bool ManagedNetwork::runs(const GraphKey& key) const {
 }
 
 GraphKey ManagedNetwork::key(const GraphShape& shape) const {
-  return {spec_->name, spec_->fingerprint, shape.size, shape.batch, shape.tokens};
+  return {spec_->name, spec_->fingerprint, shape.size, shape.batch, shape.tokens, shape.extras};
 }
 
 std::shared_ptr<const Plan> ManagedNetwork::plan(const GraphShape& shape, Observer& observer,

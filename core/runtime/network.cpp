@@ -6,6 +6,14 @@
 #include "base/errors.h"
 
 namespace overpaint {
+namespace {
+
+bool is_constant_input(const Node& node) {
+  const auto* input = node.as<op::Input>();
+  return input && input->constant;
+}
+
+}  // namespace
 
 Network::Network(std::shared_ptr<const Plan> plan, const Backend& backend, PackedWeights& weights,
                  Arena& arena, const std::stop_token& stop)
@@ -15,9 +23,9 @@ Network::Network(std::shared_ptr<const Plan> plan, const Backend& backend, Packe
       arena_(arena),
       options_(tensor_options(backend.target())),
       hoisted_(plan_->entries.size()),
-      // Only a network that is run step after step has anything hoisted.
+      // Only a network that is run step after step has a constant input.
       worth_recording_(backend.recorder() && !weights.are_streamed() &&
-                       std::ranges::any_of(plan_->entries, &Plan::Entry::hoisted)) {
+                       std::ranges::any_of(plan_->graph.nodes, is_constant_input)) {
   for (NodeId id = 0; id < plan_->entries.size(); ++id) {
     throw_if_cancelled(stop);
     Kernel kernel;
@@ -45,16 +53,13 @@ Tensors Network::queue(const Tensors& inputs, const std::stop_token& stop, NormS
 }
 
 bool Network::constant_inputs_changed(const Tensors& inputs) const {
-  return std::ranges::any_of(plan_->graph.nodes, [&](const Node& node) {
-    const auto* input = node.as<op::Input>();
-    if (!input || !input->constant) return false;
-    const auto last = last_inputs_.find(input->name);
-    return last == last_inputs_.end() || !last->second.is_same(inputs.at(input->name));
+  return !last_inputs_ || std::ranges::any_of(*last_inputs_, [&](const auto& last) {
+    return !last.second.is_set_to(inputs.at(last.first));
   });
 }
 
 void Network::compute_hoisted(const Tensors& inputs, const std::stop_token& stop) {
-  last_inputs_.clear();
+  last_inputs_.reset();
   // The old values are freed first, unless a CUDA graph reads them.
   if (!recording_) hoisted_ = Values(hoisted_.size());
   Values values(hoisted_.size());

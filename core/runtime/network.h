@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "backend/arena.h"
@@ -20,7 +21,8 @@ class Network {
           Arena& arena, const std::stop_token& stop);
 
   /// Inputs are NHWC tensors of any type, and those that the graph lacks are ignored. A constant
-  /// input counts as unchanged while it is the same tensor. Outputs are fp32, on the CPU.
+  /// input counts as unchanged while it is the same view of the same memory. Outputs are fp32, on
+  /// the CPU.
   Tensors run(const Tensors& inputs, const std::stop_token& stop, NormStatistics* shared = nullptr);
   /// Like `run`, but the outputs stay on the device, so it does not wait for a GPU.
   Tensors queue(const Tensors& inputs, const std::stop_token& stop,
@@ -56,8 +58,8 @@ class Network {
   /// The value of each hoisted node that a step reads, and an undefined tensor for every other
   /// node.
   Values hoisted_;
-  /// The constant inputs that the cached values were computed from.
-  Tensors last_inputs_;
+  /// The constant inputs that the cached values were computed from; unset until they are computed.
+  std::optional<Tensors> last_inputs_;
 
   bool worth_recording_;
   std::optional<Recording> recording_;

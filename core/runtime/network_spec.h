@@ -1,12 +1,20 @@
 #pragma once
 
+#include "graph/extra_inputs.h"
 #include "settings/request.h"
 #include "weights/source.h"
 
 namespace overpaint {
 
 /// What a network does in a pipeline. The role also decides which precision setting applies.
-enum class NetworkRole : uint8_t { TextEncoder, VisionEncoder, Denoiser, VaeEncoder, VaeDecoder };
+enum class NetworkRole : uint8_t {
+  TextEncoder,
+  VisionEncoder,
+  Denoiser,
+  VaeEncoder,
+  VaeDecoder,
+  Control
+};
 
 /// The inputs that a graph is built for.
 struct GraphShape {
@@ -20,6 +28,7 @@ struct GraphShape {
   /// A choice that only the network understands, such as CLIP's clip skip. Only graphs of variant 0
   /// are cached and saved.
   int variant = 0;
+  ExtraInputs extras = {};
 
   bool operator==(const GraphShape&) const = default;
 };

@@ -61,4 +61,19 @@ void retry_wider(std::span<const ManagedNetwork> networks, const JobContext& job
   }
 }
 
+Tensors run_once(const ManagedNetwork& network, const GraphShape& shape, const Tensors& inputs,
+                 const JobContext& job) {
+  Tensors outputs;
+  retry_wider({&network, 1}, job, [&] {
+    until_it_fits(network, job, [&] {
+      const Lease lease = network.bind(shape, job);
+      const StageMeter meter(job.stages, "encode");
+      job.observer.progress({"encode"});
+      outputs = lease->run(inputs, job.stop());
+    });
+    for (const auto& [name, output] : outputs) require_finite(output, network.spec().title);
+  });
+  return outputs;
+}
+
 }  // namespace overpaint

@@ -40,4 +40,9 @@ void require_finite(const at::Tensor& values, const std::string& producer);
 void retry_wider(std::span<const ManagedNetwork> networks, const JobContext& job,
                  const std::function<void()>& stage);
 
+/// Loads a network that runs once for a picture, and runs it in the stage "encode", with both of
+/// the remedies above.
+Tensors run_once(const ManagedNetwork& network, const GraphShape& shape, const Tensors& inputs,
+                 const JobContext& job);
+
 }  // namespace overpaint

@@ -22,7 +22,8 @@ at::Tensor Tiling::weights(int64_t start, int64_t scale) const {
 }
 
 at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& columns, int64_t in,
-                    int64_t out, const std::function<at::Tensor(const at::Tensor&)>& network) {
+                    int64_t out,
+                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network) {
   at::Tensor sum;
   at::Tensor total_weight;
   for (const int64_t top : rows.starts()) {
@@ -31,7 +32,7 @@ at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& c
         return x.narrow(1, top * scale, rows.side * scale)
             .narrow(2, left * scale, columns.side * scale);
       };
-      const at::Tensor tile = network(tile_of(input, in));
+      const at::Tensor tile = network(tile_of(input, in), {top, left});
       if (!sum.defined()) {
         sum = tile.new_zeros({tile.size(0), rows.length * out, columns.length * out, tile.size(3)});
         total_weight = tile.new_zeros({1, rows.length * out, columns.length * out, 1});

@@ -18,9 +18,13 @@ struct Tiling {
   at::Tensor weights(int64_t start, int64_t scale) const;
 };
 
+/// A tile's top and left, in latents.
+using TileCorner = std::pair<int64_t, int64_t>;
+
 /// Runs `network` on each tile of NHWC values, and blends the results. `in` and `out` are how many
 /// input and output values there are along one latent's side.
 at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& columns, int64_t in,
-                    int64_t out, const std::function<at::Tensor(const at::Tensor&)>& network);
+                    int64_t out,
+                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network);
 
 }  // namespace overpaint

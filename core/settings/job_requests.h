@@ -79,6 +79,16 @@ struct TuneRequest : CompileRequest {
   std::optional<std::string> dump;
 };
 
+/// Makes the hint that a control would see. The model is for the kind "depth".
+struct PreprocessRequest : EngineSettings {
+  std::optional<PictureFile> image;
+  std::optional<std::string> kind;
+  std::optional<int> low;
+  std::optional<int> high;
+  std::optional<std::string> model;
+  std::optional<Size> size;
+};
+
 /// Saves a model's weights in a smaller format.
 struct QuantizeRequest : ModelSettings, EngineSettings {
   std::optional<std::string> to;
@@ -129,7 +139,7 @@ struct TrainRequest : TrainingSettings, EngineSettings {
 /// Every request type. A new one gets its settings by being listed here.
 using AnyRequest =
     std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, EmbedRequest, CompileRequest,
-                 TuneRequest, QuantizeRequest, PairsRequest, TrainRequest>;
+                 TuneRequest, QuantizeRequest, PreprocessRequest, PairsRequest, TrainRequest>;
 
 /// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
 /// Throws InputError.

@@ -106,12 +106,7 @@ void read(const Setting& setting, const std::string& text, Record& record) {
   const Json given = setting.record_fields(text);
   for (const auto& entry : given.items()) {
     const Setting& field = setting.find_field(entry.key());
-    std::visit(
-        [&]<class T>(std::optional<T>*) {
-          if constexpr (kIsAlternative<T, Record::Value>)
-            read(field, bare_text(entry.value()), record.fields[entry.key()].template emplace<T>());
-        },
-        field.find_member({}));
+    field.assign_field(record, bare_text(entry.value()));
   }
   const std::string required(setting.fields.front().name);
   if (!given.contains(required))
@@ -142,6 +137,18 @@ void Setting::assign_without_loading(const RequestRef& request, const std::strin
 void Setting::assign(const RequestRef& request, const std::string& text) const {
   assign_without_loading(request, text);
   if (has_pictures()) load_pictures(request);
+}
+
+void Setting::assign_field(Record& record, const std::string& text) const {
+  std::visit(
+      [&]<class T>(std::optional<T>*) {
+        if constexpr (kIsAlternative<T, Record::Value>) {
+          T value{};
+          read(*this, text, value);
+          record.fields[std::string(name)] = std::move(value);
+        }
+      },
+      find_member({}));
 }
 
 const Setting& Setting::find_field(std::string_view field_name) const {
@@ -180,15 +187,20 @@ Texts join_record_words(const Texts& words, std::span<const Setting> declaration
     if (!has_value && ++at == words.size()) break;
     if (!has_value) joined.push_back(words[at]);
     const size_t start = has_value ? flag.size() + 1 : 0;
-    Json values = Json::object({{setting->fields.front().name, joined.back().substr(start)}});
-    for (; at + 1 < words.size(); ++at) {
-      const std::string& next = words[at + 1];
-      const std::string field = next.substr(0, next.find('='));
-      if (field == next || std::ranges::count(setting->fields, field, &Setting::name) == 0) break;
-      if (!values.emplace(field, next.substr(field.size() + 1)).second)
+    Json values = Json::object();
+    const auto take_named = [&](const std::string& text) {
+      const std::string field = text.substr(0, text.find('='));
+      if (field == text || std::ranges::count(setting->fields, field, &Setting::name) == 0)
+        return false;
+      if (!values.emplace(field, text.substr(field.size() + 1)).second)
         throw InputError("The field ", field, " of ", flag, " is given twice.");
-    }
-    if (values.size() > 1)
+      return true;
+    };
+    const bool is_first_named = take_named(joined.back().substr(start));
+    if (!is_first_named)
+      values[std::string(setting->fields.front().name)] = joined.back().substr(start);
+    while (at + 1 < words.size() && take_named(words[at + 1])) ++at;
+    if (is_first_named || values.size() > 1)
       joined.back().replace(start, std::string::npos, setting->record_text(values));
   }
   return joined;

@@ -67,6 +67,7 @@ void copy_pictures(Request& request, const Request& source) {
   request.image = source.image;
   request.mask = source.mask;
   request.references = source.references;
+  static_cast<ControlSettings&>(request) = source;
 }
 
 }  // namespace overpaint

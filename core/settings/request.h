@@ -12,6 +12,12 @@
 namespace overpaint {
 
 constexpr const char* kStarterModel = "starter";
+/// The edge ControlNet that comes with that model.
+constexpr const char* kStarterControl = "starter-edges";
+constexpr const char* kUsualDepthModel =
+    "depth-anything/Depth-Anything-V2-Small-hf/model.safetensors";
+constexpr int kUsualCannyLow = 100;
+constexpr int kUsualCannyHigh = 200;
 constexpr const char* kUpscalingModel = "stabilityai/stable-diffusion-x4-upscaler";
 constexpr int kUsualMaskBlur = 4;
 constexpr int kUsualMaskPadding = 32;
@@ -69,6 +75,11 @@ struct Record {
     return fields.contains(name) ? &std::get<T>(fields.at(name)) : nullptr;
   }
 
+  template <class T>
+  T value_or(const std::string& name, const T& fallback) const {
+    return fields.contains(name) ? std::get<T>(fields.at(name)) : fallback;
+  }
+
   std::map<std::string, Value> fields;
 };
 
@@ -91,8 +102,15 @@ struct ModelSettings {
   std::optional<Texts> overlay_ignore;
 };
 
+/// What steers a picture beside its prompt.
+struct ControlSettings {
+  std::optional<Records> controls;
+  std::optional<Records> ip_adapters;
+  std::optional<Records> regions;
+};
+
 /// The files that are loaded in addition to the model.
-struct AdditionSettings {
+struct AdditionSettings : ControlSettings {
   std::optional<Texts> loras;
   std::optional<Texts> embeddings;
   std::optional<std::string> refiner;
@@ -186,7 +204,8 @@ uint64_t random_seed();
 /// Draws the seeds that are needed and unset.
 void draw_seeds(Request& request);
 
-/// Copies the input picture, the mask and the references, whose bytes a reply does not send back.
+/// Copies the input picture, the mask, the references and the controls, whose bytes a reply does
+/// not send back.
 void copy_pictures(Request& request, const Request& source);
 /// The request for a later picture of a series. It adds `index` to the seed or, for variations,
 /// to the variation seed.

@@ -1,6 +1,7 @@
 #include "settings/settings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
@@ -56,14 +57,27 @@ void copy_if_unset(const Setting& setting, const RequestRef& to, const RequestVi
       setting.find_member(to));
 }
 
+void assign_to_records(const FieldPath& path, const RequestRef& request, const std::string& text) {
+  const Setting& list = find_setting(path.setting, request.declarations);
+  auto* records = std::get<std::optional<Records>*>(list.find_member(request));
+  if (!records || !*records || (*records)->size() < path.number)
+    throw InputError("The field ", path.field, " is swept, but there is no ", path.setting,
+                     path.number > 0 ? str(" ", path.number) : "", ".");
+  for (size_t number = 1; Record & record : **records) {
+    if (path.number == number++ || path.number == 0)
+      list.find_field(path.field).assign_field(record, text);
+  }
+}
+
 }  // namespace
 
 std::span<const Setting> all_settings() {
   static const std::vector<Setting> settings = [] {
     using namespace declarations;
     std::vector<Setting> all;
-    for (const auto table : {model_settings, addition_settings, picture_settings, engine_settings,
-                             job_settings, training_settings}) {
+    for (const auto table :
+         {model_settings, addition_settings, control_settings, picture_settings, engine_settings,
+          job_settings, preprocessor_settings, training_settings}) {
       std::ranges::move(table(), std::back_inserter(all));
     }
     return all;
@@ -83,7 +97,23 @@ bool Setting::has_pictures() const {
          std::ranges::any_of(fields, &Setting::has_pictures);
 }
 
+std::optional<FieldPath> FieldPath::parse(std::string_view name) {
+  const size_t first = name.find('.');
+  const size_t last = name.rfind('.');
+  if (first == std::string_view::npos) return std::nullopt;
+  const double number =
+      first == last ? 0 : parse_number(name.substr(first + 1, last - first - 1)).value_or(0);
+  if (first != last && (number < 1 || number > 256 || number != std::floor(number)))
+    return std::nullopt;
+  return FieldPath{std::string(name.substr(0, first)), static_cast<size_t>(number),
+                   std::string(name.substr(last + 1))};
+}
+
 const Setting& find_setting(std::string_view name, std::span<const Setting> declarations) {
+  if (const auto path = FieldPath::parse(name)) {
+    const Setting& list = find_setting(path->setting, declarations);
+    if (list.holds<Records>()) return list.find_field(path->field);
+  }
   const auto found = std::ranges::find(declarations, name, &Setting::name);
   if (found == declarations.end()) throw InputError("There is no setting named ", name, ".");
   return *found;
@@ -152,6 +182,11 @@ void read_stored_settings(const Json& settings, const RequestRef& request) {
 void read_settings_with_paths(const Json& settings, const RequestRef& request) {
   for (const auto& [name, values] : settings.items()) {
     const Setting& setting = find_setting(name, request.declarations);
+    // The keys are sorted, so a setting's records come before their fields.
+    if (const auto path = FieldPath::parse(name)) {
+      assign_to_records(*path, request, bare_text(values));
+      continue;
+    }
     for (const Json& value : values) setting.assign_without_loading(request, bare_text(value));
   }
 }

@@ -99,6 +99,9 @@ struct Setting {
   /// Like `assign`, but stores only the path of a picture.
   void assign_without_loading(const RequestRef& request, const std::string& text) const;
 
+  /// For a setting that is a field: like `assign_without_loading`, into a record.
+  void assign_field(Record& record, const std::string& text) const;
+
   /// Throws InputError if the setting's records have no such field.
   const Setting& find_field(std::string_view field_name) const;
   /// Checks an object of fields, and returns the text that `assign` takes for that record.
@@ -107,6 +110,19 @@ struct Setting {
   Json record_fields(const std::string& text) const;
 };
 
+/// A sweep may name one field of a setting's records: "control.strength" is that of every record,
+/// and "control.2.strength" that of the second.
+struct FieldPath {
+  std::string setting;
+  /// Counted from 1, and 0 for all.
+  size_t number = 0;
+  std::string field;
+
+  /// Returns nothing for a name without a dot.
+  static std::optional<FieldPath> parse(std::string_view name);
+};
+
+/// For a FieldPath, returns the field. Throws InputError.
 const Setting& find_setting(std::string_view name,
                             std::span<const Setting> declarations = all_settings());
 

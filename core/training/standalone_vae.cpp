@@ -4,8 +4,8 @@
 
 #include "base/strings.h"
 #include "models/family.h"
-#include "pipelines/pixels.h"
 #include "pipelines/tiled_vae.h"
+#include "vision/pixels.h"
 
 namespace overpaint {
 namespace {

@@ -41,9 +41,9 @@ std::map<std::string, Emit> product_cases() {
   conv({1, 8, 10, 12}, 12, {.stride = 2, .padding_before = 0});
   conv({2, 1, 77, 2050}, 96, kPointwise);
 
-  for (const Activation activation :
-       {Activation::Silu, Activation::Gelu, Activation::QuickGelu, Activation::Geglu,
-        Activation::Swiglu, Activation::TanhGelu, Activation::Tanh, Activation::Sigmoid}) {
+  for (const Activation activation : {Activation::Silu, Activation::Gelu, Activation::QuickGelu,
+                                      Activation::Geglu, Activation::Swiglu, Activation::TanhGelu,
+                                      Activation::Tanh, Activation::Sigmoid, Activation::Relu}) {
     all[str("activation ", static_cast<int>(activation))] = [=](const Builder& net) {
       return net.activate(net.linear(net.input({"x"}, {2, 3, 5, 24}), 150), activation);
     };

@@ -2,6 +2,7 @@ import functools
 import os
 
 import checkpoints
+import control_oracle
 import flow_models
 import flow_oracle
 import numpy as np
@@ -102,6 +103,22 @@ def assert_paints_as(generate, tmp_path):
         report = generate(*flags, model=model, **settings)
         levels = flow_oracle.levels_between(tmp_path / "out.png", expected, settings.get("mask"))
         assert levels < tolerance
+        return report
+
+    return run
+
+
+@pytest.fixture
+def assert_steers_as(generate, small_model, tmp_path):
+    """Compares a picture with diffusers', which must differ from that without the controls."""
+
+    def run(expected, kind, *flags, plain=None, **changes):
+        pipeline, folder = small_model(kind)
+        settings = control_oracle.SETTINGS | {"dtype": "fp32"} | changes
+        report = generate(*flags, model=folder, **settings)
+        assert flow_oracle.levels_between(tmp_path / "out.png", expected, changes.get("mask")) < 0.1
+        plain = plain or control_oracle.paint(pipeline)
+        assert flow_oracle.levels_between(tmp_path / "out.png", plain, changes.get("mask")) > 1
         return report
 
     return run

@@ -11,7 +11,7 @@
 #include "families/stable_diffusion/checkpoint/inference.h"
 #include "families/stable_diffusion/diffusers_folder.h"
 #include "jobs/engine_state.h"
-#include "media/lanczos.h"
+#include "media/resampling.h"
 #include "models/language_encoder.h"
 #include "pipelines/picture_generator.h"
 #include "pipelines/tiled_vae.h"

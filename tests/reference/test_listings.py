@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from places import shared
 from places import STARTER, shared
 from sparse import listing, stripped, write_sparse
 
@@ -129,7 +130,8 @@ def test_other_real_files_are_told_apart(inspect, generate, tmp_path):
         found = inspect(write(shapes))
         assert (found["kind"], found["family"]) == (kind, family)
     assert "is a VAE, not a checkpoint" in generate(model=write(shapes), status=2)
-    assert "ControlNet" in inspect(write(listing("ControlNet-v1-SD", "control_model.")), status=2)
+    control = write(listing("ControlNet-v1-SD", "control_model."))
+    assert "is a ControlNet, not a checkpoint" in generate(model=control, status=2)
     assert "--overlay" in inspect(write(listing("UNET-v1-SD", UNET)), status=2)
 
 
@@ -163,3 +165,27 @@ def test_a_real_fp16_folder(inspect, tmp_path):
         for file in ("vocab.json", "merges.txt"):
             shutil.copyfile(STARTER / "tokenizer" / file, tmp_path / name / tokenizer / file)
     assert inspect(name)["family"] == "SDXL"
+
+
+def test_real_controls_fit_their_family_whole(overpaint, inspect, real, tmp_path):
+    def of_invokeai(name, path):
+        tensors = json.loads(shared(f"invokeai-control/{name}.safetensors.json").read_text())
+        shapes = {key: value["shape"] for key, value in tensors.items() if "shape" in value}
+        return write_sparse(tmp_path / path, shapes)
+
+    canny = "control_v11p_sd15_canny/"
+    weights = "diffusion_pytorch_model.fp16"
+    of_invokeai(canny + weights, f"canny/{weights}.safetensors")
+    shutil.copy(shared(f"invokeai-control/{canny}config.json"), tmp_path / "canny")
+    write_sparse(tmp_path / "old.safetensors", listing("ControlNet-v1-SD", "control_model."))
+    of_invokeai("image_encoder/model", "image_encoder/model.safetensors")
+    flags = ["--control", "canny", "--control", "old.safetensors"]
+    for name in ("ip-adapter_sd15", "ip-adapter-plus-face_sd15"):
+        flags += ["--ip-adapter", of_invokeai(name, f"{name}.safetensors")]
+    compiling = "graph", "compile", "--size=64x64", "--device=cpu", "--output=graphs", "--model"
+    assert "Ignored" not in overpaint(*compiling, real("sd1"), *flags).stderr
+    for flag, file in (flags[:2], flags[-2:]):
+        refusal = overpaint(*compiling, real("sdxl"), flag, file, status=2).stderr
+        assert "is for SD 1.x, and the model is SDXL" in refusal
+    found = inspect("old.safetensors")
+    assert (found["kind"], found["family"]) == ("controlnet", "SD 1.x")

@@ -1,8 +1,12 @@
 // Editing by instruction, and what else the studio does for the flow families.
 #include <QClipboard>
 #include <QListWidget>
+#include <QMenu>
+#include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "media/decoding.h"
+#include "media/picture.h"
 #include "pages/paint/reference_strip.h"
 #include "presets/preset.h"
 #include "studio.h"
@@ -168,8 +172,9 @@ sparse.write_sparse(folder / "a/b/c/lone.safetensors", shapes | {"context_embedd
     Q_EMIT menu->aboutToShow();
     menu->actions().back()->trigger();
     studio.answer_dialog(folder_.filePath("saved.yaml"));
-    QCOMPARE(load_preset(folder_.filePath("saved.yaml").toStdString()).settings["reference"],
-             preset.settings["reference"]);
+    QCOMPARE(
+        json_text(load_preset(folder_.filePath("saved.yaml").toStdString()).settings["reference"]),
+        json_text(preset.settings["reference"]));
 
     studio.show_page("batch");
     QVERIFY(studio.act("queue_batch"));

@@ -13,6 +13,10 @@ QString kind_label(const QString& kind) {
                                               {"lora", "LoRA"},
                                               {"embedding", QObject::tr("Embedding")},
                                               {"text_encoder", QObject::tr("Text encoder")},
+                                              {"controlnet", "ControlNet"},
+                                              {"ip_adapter", "IP-Adapter"},
+                                              {"image_encoder", QObject::tr("Image encoder")},
+                                              {"depth_estimator", QObject::tr("Depth model")},
                                               {"vae", "VAE"}};
   return labels.value(kind, QObject::tr("Not usable"));
 }

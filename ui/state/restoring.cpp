@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "media/parameters.h"
 #include "media/picture.h"
+#include "settings/controls.h"
 #include "settings/settings.h"
 #include "state/session.h"
 #include "state/text.h"
@@ -38,6 +39,11 @@ bool is_export_of(const PictureFile& file, const QImage& pixels, const Blob& png
 
 KnownFiles known_files(const Session& session) {
   KnownFiles known{{lookup_key("checkpoint", kStarterModel), kStarterModel}};
+  for (const auto& control :
+       session.catalogue.controls.value_or(std::vector<reply::Catalogue::Control>())) {
+    if (control.installed)
+      known[lookup_key(text_of(control.kind), text_of(control.name))] = text_of(control.name);
+  }
   for (const LibraryEntry& entry : session.library.contents().files) {
     const QString source = text_of(entry.source);
     for (const QString& name :
@@ -72,6 +78,18 @@ void find_files(Provenance& found, const KnownFiles& known) {
   if (settings.text_encoder)
     settings.text_encoder = source_of("text_encoder", "Text encoder", *settings.text_encoder);
   if (settings.vae) settings.vae = source_of("vae", "VAE", *settings.vae);
+  // A control whose file is missing is kept, since the Control panel offers another in its place.
+  for (const auto& [list, field, kind, title] :
+       {std::tuple(&settings.controls, "file", "controlnet", "ControlNet"),
+        {&settings.controls, "depth-model", "depth_estimator", "Depth model"},
+        {&settings.ip_adapters, "file", "ip_adapter", "IP-Adapter"},
+        {&settings.ip_adapters, "encoder", "image_encoder", "Image encoder"}}) {
+    if (!*list) continue;
+    for (Record& record : **list) {
+      if (const auto* name = record.find<std::string>(field))
+        record.fields[field] = source_of(kind, title, *name).value_or(*name);
+    }
+  }
   for (const auto& [kind, title, list] : {std::tuple("lora", "LoRA", &settings.loras),
                                           {"embedding", "Embedding", &settings.embeddings}}) {
     for (const std::string& entry : std::exchange(*list, std::nullopt).value_or(Texts())) {
@@ -108,7 +126,8 @@ std::optional<Size> remove_inpainting_size(Request& request, const AutomaticSett
 bool has_lost_input(const Request& request) {
   // The engine records these settings only where they had a picture, or a mask, to act on.
   return ((request.strength || request.noise_level) && !request.image) ||
-         (request.mask_area && !request.mask) || (request.reference_size && !request.references);
+         (request.mask_area && !request.mask) || (request.reference_size && !request.references) ||
+         lacks_control_picture(request);
 }
 
 QList<GalleryEntry> results_like(const Request& request, const Gallery& gallery) {

@@ -29,7 +29,8 @@ Request without_automatic(Request request, const Texts& automatic);
 /// If no record says whether the user chose it, this unsets the size and returns it.
 std::optional<Size> remove_inpainting_size(Request& request, const AutomaticSettings& automatic);
 
-/// True if the request was run with a picture, a mask or references that it does not hold.
+/// True if the request was run with a picture, a mask, references or a control's picture that it
+/// does not hold.
 bool has_lost_input(const Request& request);
 
 /// The gallery's results that may be the picture that records these settings, newest first.

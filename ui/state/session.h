@@ -47,6 +47,8 @@ class Session : public QObject {
   std::function<Artwork()> artwork;
   /// The Paint page's references; none if the model does not take them.
   std::function<PictureFiles()> references;
+  /// The same for its ControlNets, IP-Adapters and regions.
+  std::function<ControlSettings()> controls;
   /// The published models, once the engine has listed them.
   reply::Catalogue catalogue;
 

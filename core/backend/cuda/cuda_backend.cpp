@@ -27,7 +27,7 @@ struct KernelTable {
   /// These ops run on the reference kernel.
   template <OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick,
                   op::Parameter, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
-                  op::Unpatchify, op::AverageDown, op::RepeatUp>
+                  op::Unpatchify, op::AverageDown, op::RepeatUp, op::Interpolate>
                 Kind>
   Kernels operator()(const Kind&) const {
     return {};

@@ -11,6 +11,7 @@
 #include <ATen/ops/linear.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
+#include <ATen/ops/upsample_bilinear2d.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
 #include "backend/quantised_weight.h"
@@ -41,6 +42,7 @@ Tensor activate(const Tensor& x, Activation activation) {
     case Activation::TanhGelu: return at::gelu(x, "tanh");
     case Activation::Tanh: return x.tanh();
     case Activation::Sigmoid: return x.sigmoid();
+    case Activation::Relu: return x.relu();
     case Activation::None: break;
   }
   return x;
@@ -151,6 +153,12 @@ struct ReferenceTable {
 
   Kernel operator()(const op::Upsample&) const {
     return computing([shape = shape](Inputs in) { return enlarge(in[0], shape); });
+  }
+
+  Kernel operator()(const op::Interpolate&) const {
+    return computing([shape = shape](Inputs in) {
+      return to_nhwc(at::upsample_bilinear2d(to_nchw(in[0]), {shape.height, shape.width}, true));
+    });
   }
 
   Kernel operator()(const op::Embed& embed) const {

@@ -23,12 +23,13 @@ class Ddpm final : public Model {
   const NoiseProcess& noise_process() const override { return diffusion; }
 
   std::vector<NetworkSpec> networks() const override {
+    const GraphShape native{{unet.sample_size, unet.sample_size}};
     return {{.name = "unet",
              .title = "UNet",
              .role = NetworkRole::Denoiser,
              .weights = weights.at("unet"),
              .fingerprint = fingerprint(smallest_graph()),
-             .loading_shape = {{unet.sample_size, unet.sample_size}},
+             .loading_shape = native,
              .build = [config = unet](const GraphShape& shape) {
                return unet_2d_graph(config, shape.batch, shape.size.height, shape.size.width);
              }}};

@@ -107,8 +107,7 @@ std::optional<std::string> find_companion(const Companion& companion, const fs::
   }
   if (auto best = best_of(listed, companion)) return best;
   for (const PublishedFile& file : published_files(companion)) {
-    if (hub::Cache(hub::Environment::read().cache, file.repository).find(file.path))
-      return file.name();
+    if (is_downloaded(file.name())) return file.name();
   }
   return std::nullopt;
 }

@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "families/flow/flow_family.h"
 #include "families/flux2_klein/transformer.h"
-#include "media/lanczos.h"
+#include "media/resampling.h"
 
 namespace overpaint::flux2_klein {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "families/flow/flow_family.h"
 #include "families/qwen_image_21/transformer.h"
-#include "media/lanczos.h"
+#include "media/resampling.h"
 
 namespace overpaint::qwen_image_21 {
 namespace {

@@ -55,6 +55,14 @@ UNetShape Architecture::unet_shape(int64_t batch, int64_t height, int64_t width,
           variant == Variant::SdxlRefiner ? 5 : 6};
 }
 
+UNetShape Architecture::unet_shape(const GraphShape& shape) const {
+  const int factor = vae.size_factor();
+  UNetShape latents =
+      unet_shape(shape.batch, shape.size.height / factor, shape.size.width / factor, shape.tokens);
+  latents.extras = shape.extras;
+  return latents;
+}
+
 std::vector<Weight> Architecture::text_weights(size_t encoder) const {
   return clip_graph(text_encoders[encoder], readout(encoder, 1)).weights();
 }

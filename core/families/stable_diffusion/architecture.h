@@ -4,6 +4,7 @@
 #include "nets/clip.h"
 #include "nets/unet.h"
 #include "nets/vae.h"
+#include "runtime/network_spec.h"
 
 namespace overpaint::stable_diffusion {
 
@@ -37,6 +38,7 @@ struct Architecture {
   ClipReadout readout(size_t encoder, int clip_skip) const;
   /// Without `tokens`, the prompt is one chunk long.
   UNetShape unet_shape(int64_t batch, int64_t height, int64_t width, int64_t tokens = 0) const;
+  UNetShape unet_shape(const GraphShape& shape) const;
 
   /// Every weight that each network may read.
   std::vector<Weight> text_weights(size_t encoder) const;

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "families/stable_diffusion/checkpoint/checkpoint.h"
+#include "families/stable_diffusion/controls/files.h"
 #include "families/stable_diffusion/diffusers_folder.h"
 #include "families/stable_diffusion/replacements.h"
 #include "models/few_steps.h"
@@ -106,6 +107,7 @@ class StableDiffusionFamily final : public Family {
   }
 
   std::optional<Identity> identify_file(const WeightSource& file) const override {
+    if (auto control = identify_control(file)) return control;
     return identify_single_file(file);
   }
 
@@ -132,6 +134,10 @@ class StableDiffusionFamily final : public Family {
                       {"vae", seeded_weights(architecture->vae_weights(), 0)}};
     model->describe_architecture();
     return model;
+  }
+
+  std::vector<reply::Catalogue::Control> published_controls() const override {
+    return known_controls();
   }
 
   std::vector<PublishedModel> published_models() const override {

@@ -24,6 +24,9 @@ std::vector<NetworkSpec> StableDiffusion::networks() const {
   const int factor = architecture.vae.size_factor();
   // The smallest size that halves evenly at each level packs its weights as the usual sizes do.
   const int side = factor << (std::max<size_t>(architecture.unet.down.size(), 1) - 1);
+  const GraphShape small{{side, side}};
+  const GraphShape small_step{.size = small.size, .tokens = 1};
+  const GraphShape one_prompt{.variant = 1};
 
   std::vector<NetworkSpec> specs;
   specs.reserve(architecture.text_encoders.size() + 3);
@@ -33,7 +36,7 @@ std::vector<NetworkSpec> StableDiffusion::networks() const {
                      .role = NetworkRole::TextEncoder,
                      .weights = weights_of(architecture.text_folder(index)),
                      .fingerprint = "",
-                     .loading_shape = {.variant = 1},
+                     .loading_shape = one_prompt,
                      .build = [shared, index](const GraphShape& shape) {
                        return clip_graph(shared->text_encoders[index],
                                          shared->readout(index, shape.variant), shape.batch);
@@ -44,18 +47,16 @@ std::vector<NetworkSpec> StableDiffusion::networks() const {
                    .role = NetworkRole::Denoiser,
                    .weights = weights_of("unet"),
                    .fingerprint = unet_fingerprint_,
-                   .loading_shape = {.size = {side, side}, .tokens = 1},
-                   .build = [shared, factor](const GraphShape& shape) {
-                     return unet_graph(shared->unet,
-                                       shared->unet_shape(shape.batch, shape.size.height / factor,
-                                                          shape.size.width / factor, shape.tokens));
+                   .loading_shape = small_step,
+                   .build = [shared](const GraphShape& shape) {
+                     return unet_graph(shared->unet, shared->unet_shape(shape));
                    }});
   specs.push_back({.name = "vae_encoder",
                    .title = "VAE encoder",
                    .role = NetworkRole::VaeEncoder,
                    .weights = weights_of("vae"),
                    .fingerprint = vae_fingerprint_,
-                   .loading_shape = {{side, side}},
+                   .loading_shape = small,
                    .build = [shared](const GraphShape& shape) {
                      return vae_encoder_graph(shared->vae, shape.size.height, shape.size.width);
                    }});
@@ -64,7 +65,7 @@ std::vector<NetworkSpec> StableDiffusion::networks() const {
                    .role = NetworkRole::VaeDecoder,
                    .weights = weights_of("vae"),
                    .fingerprint = vae_fingerprint_,
-                   .loading_shape = {{side, side}},
+                   .loading_shape = small,
                    .build = [shared, factor](const GraphShape& shape) {
                      return vae_decoder_graph(shared->vae, shape.size.height / factor,
                                               shape.size.width / factor);
@@ -137,6 +138,7 @@ void StableDiffusion::describe_architecture() {
                            Vae,
                            Detection,
                            architecture.upscales() ? Upscaling : Repainting};
+  if (!architecture.upscales()) capabilities.features.insert(Control);
   capabilities.native_side = architecture.native_side();
   capabilities.size_step = std::max(8, factor);
   capabilities.prompt_tokens = architecture.text_encoders.front().positions;

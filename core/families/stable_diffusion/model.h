@@ -16,6 +16,8 @@ class StableDiffusion final : public Model {
                               const JobContext& job) const override;
   Conditioning conditioning(const ConditioningInput& input) const override;
   std::map<LoraTarget, LoraLayers> lora_layers(const LoraFile& lora) const override;
+  ControlNet open_control(const Location& location) const override;
+  IpAdapter open_ip_adapter(const WeightSource& file) const override;
   std::optional<std::string> why_unfit(const Embedding& embedding) const override;
   void export_to(const fs::path& folder, const Request& request, Observer& observer) const override;
 

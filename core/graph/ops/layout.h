@@ -1,4 +1,4 @@
-// The ops that copy values to other places, without arithmetic.
+// The ops that copy values to other places.
 #pragma once
 
 #include "graph/op.h"
@@ -25,6 +25,15 @@ struct Upsample {
   Shape result(const Operands& in) const {
     return {in[0].batch, in.declared.height, in.declared.width, in[0].channels};
   }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
+/// Bilinear resizing to the node's height and width, with the corner pixels aligned.
+struct Interpolate {
+  static constexpr Info kInfo{.name = "interpolate", .inputs = 1, .since_version = 4};
+  static constexpr std::tuple kFields{};
+
+  Shape result(const Operands& in) const { return Upsample().result(in); }
   std::optional<Workload> workload(const Operands&) const { return kUntuned; }
 };
 

@@ -52,8 +52,9 @@ bool marks_installation(const std::string& folder) {
 }
 
 bool is_model_subfolder(const std::string& folder) {
-  static const std::set<std::string> names{"diffusion_models", "unet", "text_encoders",
-                                           "text_encoder", "clip"};
+  static const std::set<std::string> names{"diffusion_models", "unet",       "text_encoders",
+                                           "text_encoder",     "clip",       "controlnet",
+                                           "ipadapter",        "clip_vision"};
   return marks_installation(folder) || names.contains(lower_case(folder));
 }
 
@@ -163,6 +164,7 @@ class Search {
       look_in(folder, 0);
     }
     look_in(is_installation ? root / "embeddings" : root, 0);
+    if (is_installation) look_in(root / "extensions/sd-webui-controlnet/models", 0);
     if (!fs::exists(root / "extra_model_paths.yaml", ignored_)) return;
     try {
       for (const fs::path& extra :

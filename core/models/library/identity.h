@@ -6,9 +6,21 @@ namespace overpaint {
 
 class Family;
 
-enum class FileKind : uint8_t { Checkpoint, Lora, Embedding, Vae, TextEncoder, Other };
+enum class FileKind : uint8_t {
+  Checkpoint,
+  Lora,
+  Embedding,
+  Vae,
+  TextEncoder,
+  ControlNet,
+  IpAdapter,
+  ImageEncoder,
+  DepthEstimator,
+  Other
+};
 
-/// checkpoint, lora, embedding, vae, text_encoder or other.
+/// checkpoint, lora, embedding, vae, text_encoder, controlnet, ip_adapter, image_encoder,
+/// depth_estimator or other.
 std::string name_of(FileKind kind);
 /// "a checkpoint", "a LoRA" and so on.
 std::string phrase_for(FileKind kind);
@@ -18,7 +30,8 @@ struct Identity {
   FileKind kind = FileKind::Other;
   /// The family's name; empty if the header does not show it.
   std::string family = {};
-  /// A LoRA or an embedding fits the models whose text states have this width; 0 if unknown.
+  /// A LoRA, an embedding or a control fits the models whose text states have this width; 0 if
+  /// unknown.
   int64_t context_width = 0;
   /// Why the file cannot be used; empty if it can.
   std::string problem = {};

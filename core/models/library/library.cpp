@@ -8,6 +8,7 @@
 #include "models/library/folders.h"
 #include "models/library/identity.h"
 #include "protocol/reply_json.h"
+#include "settings/controls.h"
 #include "weights/weights_file.h"
 
 namespace overpaint {
@@ -16,7 +17,7 @@ namespace {
 /// The index only saves time, so one of another version or with any fault is simply rebuilt.
 constexpr int kIndexVersion = 1;
 /// Raised whenever files are recognised that were not before. An older record is made again.
-constexpr int kRecordRevision = 2;
+constexpr int kRecordRevision = 3;
 
 fs::path index_file() { return cache_folder() / "library.json"; }
 
@@ -109,6 +110,7 @@ reply::LibraryEntry entry_of(const fs::path& path, const Identity& identity) {
                             .context_width = identity.context_width,
                             .problem = identity.problem,
                             .bytes = file_stamp(path).empty() ? 0 : bytes};
+  if (identity.kind == FileKind::ControlNet) entry.name = control_label(path);
   add_notes(path, entry);
   return entry;
 }

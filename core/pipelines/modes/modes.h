@@ -4,6 +4,7 @@
 // picture's posterior, and then each step's.
 #pragma once
 
+#include "pipelines/controls/control_inputs.h"
 #include "pipelines/pipeline.h"
 #include "pipelines/posterior_cache.h"
 #include "pipelines/reference_pictures.h"
@@ -18,6 +19,7 @@ struct InputCache {
   /// For inpainting models, which see the picture with its masked part made grey.
   PosteriorCache masked;
   ReferencePictures references;
+  ControlPictures controls;
 };
 
 /// What a mode works with.

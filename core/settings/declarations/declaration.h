@@ -24,8 +24,11 @@ struct Allowed {
 
 inline Setting make_setting(std::string_view name, Slot (*find_member)(const RequestView&),
                             Scope scope, const Allowed& allowed, std::string_view help) {
-  return {name,         find_member,     scope,        help,           allowed.least,
-          allowed.most, allowed.choices, allowed.path, allowed.fields, allowed.compact_form};
+  Setting setting{name,           find_member,         scope,           help,
+                  allowed.least,  allowed.most,        allowed.choices, allowed.path,
+                  allowed.fields, allowed.compact_form};
+  for (Setting& field : setting.fields) field.scope = scope;
+  return setting;
 }
 
 inline Allowed any_value() { return {}; }
@@ -105,6 +108,8 @@ std::vector<Setting> with_scope(Scope scope, const std::vector<DeclarationFor<Ty
 
 std::vector<Setting> model_settings();
 std::vector<Setting> addition_settings();
+std::vector<Setting> control_settings();
+std::vector<Setting> preprocessor_settings();
 std::vector<Setting> picture_settings();
 std::vector<Setting> engine_settings();
 std::vector<Setting> job_settings();

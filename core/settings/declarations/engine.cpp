@@ -40,7 +40,8 @@ std::vector<Setting> engine_settings() {
         "Run the default kernels, and ignore any tuning"},
     {"pin",          MEMBER(pins),         choices({"text_encoder", "text_encoder_2", "unet",
                                                     "transformer", "vision_encoder",
-                                                    "vae_encoder", "vae_decoder", "refiner"}),
+                                                    "vae_encoder", "vae_decoder", "refiner",
+                                                    "control", "ip_adapter", "image_encoder"}),
         "A component that stays in memory once it is loaded"},
   };
   // clang-format on

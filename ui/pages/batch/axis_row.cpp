@@ -64,6 +64,9 @@ AxisRow::AxisRow(int number)
         setting_->addItem(text_of(setting.name), text_of(setting.name));
     }
   }
+  for (const char* field :
+       {"control.strength", "control.start", "control.end", "ip-adapter.strength"})
+    setting_->addItem(field, field);
   values_->setEnabled(false);
   setFocusProxy(setting_);
   install_layout(this, row_of({setting_, values_}));
@@ -104,7 +107,7 @@ std::optional<Axis> AxisRow::axis() const {
   const QString text = values_->text();
   static const QRegularExpression range(
       R"(^\s*([\d.]+)\s+to\s+([\d.]+)(?:\s+step\s+([\d.]+))?\s*$)");
-  Axis axis{std::string(setting.name), {}};
+  Axis axis{setting_->currentText().toStdString(), {}};
   if (const auto match = range.match(text); match.hasMatch() && !is_free_text(setting)) {
     axis.values = range_values(match.captured(1).toDouble(), match.captured(2).toDouble(),
                                match.hasCaptured(3) ? match.captured(3).toDouble() : 1);
@@ -119,7 +122,7 @@ std::optional<Axis> AxisRow::axis() const {
     for (const QString& value : text.split(separator, Qt::SkipEmptyParts))
       axis.values.push_back(value.trimmed().toStdString());
   }
-  if (axis.values.empty()) throw InputError("Give the values that ", setting.name, " is to take.");
+  if (axis.values.empty()) throw InputError("Give the values that ", axis.name, " is to take.");
   for (const std::string& value : axis.values) check_value(setting, value);
   return axis;
 }
@@ -130,6 +133,8 @@ std::string AxisRow::typed_setting() const {
 }
 
 void AxisRow::set_axis(const std::optional<Axis>& axis) {
+  if (axis && setting_->findData(text_of(axis->name)) < 0)
+    setting_->addItem(text_of(axis->name), text_of(axis->name));
   setting_->setCurrentIndex(axis ? setting_->findData(text_of(axis->name)) : 0);
   if (axis)
     values_->setText(

@@ -144,6 +144,7 @@ bool BatchPage::applies(const std::string& setting) const {
   static const std::map<std::string, std::string> sources{
       {"prompt-file", "prompt"}, {"caption-suffix", "prompt"}, {"mask-suffix", "mask"}};
   if (setting == "output" || (base_ && names_setting(*base_, "model"))) return true;
+  if (const auto path = FieldPath::parse(setting)) return session_.applies(path->setting);
   return session_.applies(sources.contains(setting) ? sources.at(setting) : setting);
 }
 
@@ -159,6 +160,8 @@ void BatchPage::showEvent(QShowEvent*) { count_timer_.start(); }
 Preset BatchPage::preset() const {
   Preset made =
       base_.value_or(Preset{"batch", "", "generate", settings_to_json(session_.picture_request())});
+  if (!base_)
+    made.settings.update(controls_for_preset(session_.controls(), session_.gallery.folder()));
   // The Paint page's VAE must not replace the one that the adapter is trained for.
   const Request present =
       made.job == "train" ? session_.preferences.engine_settings() : session_.settings();

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "pages/graphs/tuning_panel.h"
 #include "pages/graphs/verify_panel.h"
+#include "settings/controls.h"
 #include "settings/settings.h"
 #include "state/session.h"
 #include "widgets/job_report.h"
@@ -92,6 +93,8 @@ CompileRequest GraphsPage::shape() const {
   auto request = convert_request<CompileRequest>(session_.settings());
   request.guidance = session_.picture_request().guidance;
   request.batch = batch_->value();
+  static_cast<ControlSettings&>(request) = session_.controls();
+  require_control_pictures(request);
   if (const QString size = size_->text().remove(' '); !size.isEmpty()) {
     find_setting("size").assign(request, size.toStdString());
   }

@@ -2,10 +2,12 @@
 
 #include <QTextBrowser>
 
+#include "pages/paint/control_panel.h"
 #include "pages/paint/model_picker.h"
 #include "pages/paint/noise_meter.h"
 #include "pages/paint/prompt_meter.h"
 #include "pages/paint/reference_strip.h"
+#include "state/document/document.h"
 #include "state/session.h"
 #include "widgets/fields/form.h"
 #include "widgets/fields/number_editor.h"
@@ -27,11 +29,12 @@ NumberEditor* add_number(Form* form, const char* setting, const QString& label, 
 
 }  // namespace
 
-Controls::Controls(Session& session)
+Controls::Controls(Session& session, Document& document)
     : model(new ModelPicker(session.library)),
       seed(new SeedEditor),
       references(new ReferenceStrip),
       noise(new NoiseMeter(session.engine, this)),
+      control_panel(new ControlPanel(session, document)),
       session_(session),
       column_(new QVBoxLayout(this)),
       meter_(new PromptMeter(session.engine, this)) {
@@ -44,6 +47,10 @@ Controls::Controls(Session& session)
   connect(&session, &Session::prompt_words_requested, this, &Controls::add_to_prompt);
   connect(&session, &Session::described, this, &Controls::apply_description);
   connect(model, &ModelPicker::chosen, this, &Controls::notify_changed);
+  connect(&document, &Document::controls_changed, this, [this, &document] {
+    const size_t count = places_in(document.controls()).size();
+    control_fold_->set_remark(count == 0 ? "" : tr("%1 set").arg(count));
+  });
 }
 
 Form* Controls::add_form(const QString& name, const QString& title) {
@@ -91,6 +98,8 @@ void Controls::add_common() {
   size_ = common_->add("size", tr("Size"), new SizeEditor);
   fit_ = common_->add("fit", tr("Fit"), tr("Crop if need be"));
   add_number(common_, "count", tr("Pictures"), 16, 1, 1);
+  control_fold_ = new Fold("control_fold", tr("Control"), control_panel, session_.preferences);
+  column_->addWidget(control_fold_);
   reading_ =
       new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences);
   column_->addWidget(reading_);
@@ -180,6 +189,7 @@ void Controls::show_applicable() {
   meter_->count->setVisible(has_prompt);
   reading_->setVisible(has_prompt);
   references->setVisible(session_.applies("reference"));
+  control_fold_->setVisible(session_.applies("control") || session_.applies("region"));
   common_->rows->setRowVisible(noise->label,
                                strength_->isEnabled() && session_.applies("strength"));
   add_lora_->setVisible(has_prompt && (session_.applies("lora") || session_.applies("embedding")));
@@ -210,15 +220,12 @@ void Controls::read_prompts() {
   meter_->read(values(), session_.description() && session_.applies("text-encoder"));
 }
 
-/// A preset names its references by their paths, so a pasted one is saved in the gallery's folder.
 Preset Controls::as_preset() const {
+  const fs::path gallery = session_.gallery.folder();
   Preset preset{"", "", "generate", settings_to_json(session_.picture_request())};
-  for (const PictureFile& reference : session_.references()) {
-    const bool has_file = fs::path(reference.name).is_absolute() && fs::exists(reference.name);
-    preset.settings["reference"].push_back(
-        has_file ? reference.name
-                 : store_for_preset(reference, session_.gallery.folder()).string());
-  }
+  for (const PictureFile& reference : session_.references())
+    preset.settings["reference"].push_back(path_for_preset(reference, gallery));
+  preset.settings.update(controls_for_preset(session_.controls(), gallery));
   return preset;
 }
 

@@ -8,6 +8,8 @@ class QVBoxLayout;
 
 namespace overpaint {
 
+class ControlPanel;
+class Document;
 class Editor;
 class Fold;
 class Form;
@@ -26,7 +28,7 @@ class Controls : public QWidget {
   Q_OBJECT
 
  public:
-  explicit Controls(Session& session);
+  Controls(Session& session, Document& document);
 
   /// The values that the user has set, which may be invalid, including those of hidden controls.
   Json values() const;
@@ -45,6 +47,7 @@ class Controls : public QWidget {
   SeedEditor* const seed;
   ReferenceStrip* const references;
   NoiseMeter* const noise;
+  ControlPanel* const control_panel;
 
  Q_SIGNALS:
   void changed();
@@ -70,6 +73,7 @@ class Controls : public QWidget {
   PromptMeter* meter_;
   QList<std::pair<Form*, Fold*>> forms_;
   Fold* reading_ = nullptr;
+  Fold* control_fold_ = nullptr;
   QWidget* add_lora_ = nullptr;
   Form* common_ = nullptr;
   Form* inpainting_ = nullptr;

@@ -139,7 +139,8 @@ void DocumentFiles::start_anew(bool with_canvas) {
     return Document::State{Artwork::blank({size.width, size.height})};
   };
   const auto use = [this](const Document::State& fresh) {
-    saver->replace_work(tr("starting anew"), {fresh.artwork, {}, ProjectContext(), PictureFiles()},
+    saver->replace_work(tr("starting anew"),
+                        {fresh.artwork, {}, ProjectContext(), PictureFiles(), ControlSettings()},
                         Origin::Outside);
   };
   when_resumed([=, this] { document_.prepare(make, use); });
@@ -222,7 +223,8 @@ void DocumentFiles::open_project(const fs::path& path, Purpose purpose,
     // At startup the preferences choose the model, since they fall back to the default if it is
     // gone.
     if (is_last_work) settings.erase("model");
-    return Document::State{project->artwork, settings, ProjectContext(), project->references};
+    return Document::State{project->artwork, settings, ProjectContext(), project->references,
+                           project->controls};
   };
   const auto list_results = [=, this] {
     QList<qint64> ids;

@@ -4,14 +4,17 @@
 
 #include "base/errors.h"
 #include "pages/paint/canvas_panel.h"
+#include "pages/paint/control_panel.h"
 #include "pages/paint/controls.h"
 #include "pages/paint/document_files.h"
+#include "pages/paint/hint_preview.h"
 #include "pages/paint/job_bar.h"
 #include "pages/paint/model_opener.h"
 #include "pages/paint/model_picker.h"
 #include "pages/paint/noise_meter.h"
 #include "pages/paint/reference_strip.h"
 #include "pages/paint/result_panel.h"
+#include "settings/controls.h"
 #include "settings/recipes.h"
 #include "state/forecast.h"
 #include "state/generator.h"
@@ -31,7 +34,7 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
     : document(new Document),
       notices(new Banner(Banner::Tone::Notice, "notices")),
       errors(new Banner(Banner::Tone::Error, "errors")),
-      controls(new Controls(session)),
+      controls(new Controls(session, *document)),
       job_bar(new JobBar),
       opener(new ModelOpener(session, *controls->model, *errors,
                              [this](Job* job) { return follow(job); })),
@@ -53,6 +56,13 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
   session.artwork = [this] { return document->artwork(); };
   session.references = [this] {
     return session_.applies("reference") ? document->references() : PictureFiles();
+  };
+  session.controls = [this] {
+    ControlSettings applicable = document->controls();
+    for (const auto& [name, records] : kControlLists) {
+      if (!session_.applies(name)) (applicable.*records).reset();
+    }
+    return applicable;
   };
   document->set_settings(controls->values());
   update_state();
@@ -103,6 +113,10 @@ void PaintPage::connect_document() {
           });
   connect(document, &Document::references_changed, this,
           [this] { controls->references->set_pictures(document->references()); });
+  connect(document, &Document::controls_changed, this, edited);
+  connect(controls->control_panel, &ControlPanel::failed, errors, &Banner::say);
+  connect(controls->control_panel, &ControlPanel::download_started, this, &PaintPage::follow);
+  connect(controls->control_panel->hint, &HintPreview::made, canvas->canvas, &Canvas::set_hint);
   connect(document, &Document::failed, errors, &Banner::say);
 }
 
@@ -186,7 +200,11 @@ void PaintPage::apply_preset(const Preset& preset) try {
     references->push_back(read_picture_file(bare_text(path)));
   }
   values.erase("reference");
-  document->edit(tr("taking the preset"), {document->artwork(), values, {}, references});
+  Request steering = controls_alone(controls_from_json(values));
+  load_pictures(steering);
+  fill_unset(steering, controls_alone(document->controls()));
+  for (const ControlList& list : kControlLists) values.erase(list.name);
+  document->edit(tr("taking the preset"), {document->artwork(), values, {}, references, steering});
   const Json taken = controls->values();
   preset_changes_.clear();
   for (const auto& [name, value] : preset.settings.items()) {
@@ -274,7 +292,9 @@ void PaintPage::start(const std::function<Request()>& make,
                       const std::optional<Artwork>& artwork) try {
   errors->clear();
   notices->clear();
-  generator_->add(make(), artwork);
+  const Request request = make();
+  require_control_pictures(request);
+  generator_->add(request, artwork);
 } catch (const InputError& error) {
   errors->say(error.what());
 }
@@ -282,13 +302,14 @@ void PaintPage::start(const std::function<Request()>& make,
 void PaintPage::generate() {
   if (controls->model->has_unentered_name() && !opener->switch_model(controls->model->name()))
     return;
-  const auto with_references = [this] {
+  const auto with_pictures = [this] {
     Request asked = request();
     if (PictureFiles references = session_.references(); !references.empty())
       asked.references = std::move(references);
+    static_cast<ControlSettings&>(asked) = session_.controls();
     return asked;
   };
-  start(with_references, document->artwork());
+  start(with_pictures, document->artwork());
 }
 
 void PaintPage::vary() {

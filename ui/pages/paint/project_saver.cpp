@@ -22,7 +22,8 @@ ProjectSaver::ProjectSaver(Document& document, Controls& controls, Gallery& gall
 
 Project ProjectSaver::snapshot() const {
   Project project{document_.artwork(), controls_.values(),      {},
-                  document_.path(),    document_.is_modified(), document_.references()};
+                  document_.path(),    document_.is_modified(), document_.references(),
+                  document_.controls()};
   for (const qint64 id : document_.context().results) {
     if (const std::optional<GalleryEntry> entry = gallery_.find(id)) project.results.append(*entry);
   }

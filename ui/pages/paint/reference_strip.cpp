@@ -7,9 +7,6 @@
 #include <QStyle>
 #include <QtMath>
 
-#include "base/errors.h"
-#include "media/decoding.h"
-#include "media/picture.h"
 #include "state/background.h"
 #include "state/text.h"
 #include "widgets/editor_keys.h"
@@ -27,14 +24,6 @@ QToolButton* strip_button(const QString& name, const QString& help) {
   made->setAccessibleName(help);
   made->setAutoRaise(true);
   return made;
-}
-
-std::function<PictureFiles()> reader_of(const QStringList& paths) {
-  return [paths] {
-    PictureFiles files;
-    for (const QString& path : paths) files.push_back(read_picture_file(path.toStdString()));
-    return files;
-  };
 }
 
 }  // namespace
@@ -88,12 +77,8 @@ void ReferenceStrip::set_pictures(const PictureFiles& pictures) {
     };
     const int side = qCeil(kReferenceSide * devicePixelRatioF());
     in_background(
-        this,
-        [picture, side] {
-          return flattened(read_image(picture).scaled(side, side, Qt::KeepAspectRatio,
-                                                      Qt::SmoothTransformation));
-        },
-        show, [this](const QString& cause) { Q_EMIT failed(cause); });
+        this, [picture, side] { return thumbnail_of(picture, side); }, show,
+        [this](const QString& cause) { Q_EMIT failed(cause); });
   }
   list_->setCurrentRow(std::min(current, list_->count() - 1));
   hint_->setVisible(pictures.empty());
@@ -108,7 +93,7 @@ void ReferenceStrip::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void ReferenceStrip::dropEvent(QDropEvent* event) {
-  take(event->mimeData());
+  append(reader_of(event->mimeData()));
   event->setDropAction(Qt::CopyAction);
   event->accept();
 }
@@ -123,42 +108,18 @@ bool ReferenceStrip::eventFilter(QObject*, QEvent* event) {
   if (!pastes && !deletes && !moves) return false;
   event->accept();
   if (event->type() == QEvent::ShortcutOverride) return true;
-  if (pastes) take(QGuiApplication::clipboard()->mimeData());
+  if (pastes) append(reader_of(QGuiApplication::clipboard()->mimeData()));
   if (deletes) remove_current();
   if (moves) move_current(key.key() == Qt::Key_Left ? -1 : 1);
   return true;
 }
 
 void ReferenceStrip::choose_files() {
-  auto* dialog = new QFileDialog(
-      this, tr("Add references"), {},
-      tr("Pictures (*.%1);;All files (*)").arg(text_of(join(picture_extensions(), " *."))));
-  dialog->setFileMode(QFileDialog::ExistingFiles);
-  dialog->setOption(QFileDialog::HideNameFilterDetails);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  connect(dialog, &QFileDialog::filesSelected, this,
-          [this](const QStringList& paths) { append(reader_of(paths)); });
-  dialog->open();
+  choose_pictures(this, tr("Add references"), QFileDialog::ExistingFiles,
+                  std::bind_front(&ReferenceStrip::append, this));
 }
 
-void ReferenceStrip::take(const QMimeData* mime) {
-  QStringList paths;
-  for (const QUrl& url : mime ? mime->urls() : QList<QUrl>()) {
-    if (url.isLocalFile()) paths.append(url.toLocalFile());
-  }
-  if (!paths.isEmpty()) return append(reader_of(paths));
-  append([image = mime ? mime->imageData().value<QImage>() : QImage()] {
-    if (image.isNull()) throw InputError("That is neither a picture nor a picture's file.");
-    return PictureFiles{{"pasted", make_blob(encode_png(image))}};
-  });
-}
-
-void ReferenceStrip::append(const std::function<PictureFiles()>& read) {
-  const auto read_and_check = [read] {
-    PictureFiles files = read();
-    for (const PictureFile& file : files) read_image(file);
-    return files;
-  };
+void ReferenceStrip::append(const PictureReader& read) {
   const auto use = [this](const PictureFiles& added) {
     PictureFiles all = pictures_;
     all.insert(all.end(), added.begin(), added.end());
@@ -167,8 +128,7 @@ void ReferenceStrip::append(const std::function<PictureFiles()>& read) {
     Q_EMIT edited(tr("adding a reference"), all);
   };
   in_background(
-      this, read_and_check, use, [this](const QString& cause) { Q_EMIT failed(cause); },
-      serial_pool());
+      this, read, use, [this](const QString& cause) { Q_EMIT failed(cause); }, serial_pool());
 }
 
 void ReferenceStrip::remove_current() {

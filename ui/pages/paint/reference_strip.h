@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "settings/request.h"
+#include "widgets/picture_sources.h"
 
 namespace overpaint {
 
@@ -32,9 +33,7 @@ class ReferenceStrip : public QWidget {
 
  private:
   void choose_files();
-  void take(const QMimeData* mime);
-  /// Runs `read` on another thread, and appends its pictures if all of them can be decoded.
-  void append(const std::function<PictureFiles()>& read);
+  void append(const PictureReader& read);
   void remove_current();
   void move_current(int places);
 

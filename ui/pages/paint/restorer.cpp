@@ -2,6 +2,7 @@
 
 #include "pages/paint/controls.h"
 #include "pages/paint/project_saver.h"
+#include "settings/controls.h"
 #include "state/restoring.h"
 #include "state/text.h"
 #include "widgets/banner.h"
@@ -20,7 +21,8 @@ Document::State state_of_result(const GeneratedPicture& result, const Json& pres
   return {request.image ? Artwork::read(*request.image, request.mask) : Artwork(),
           values_for(request, result.automatic, present),
           {},
-          request.references.value_or(PictureFiles())};
+          request.references.value_or(PictureFiles()),
+          request};
 }
 
 }  // namespace
@@ -32,8 +34,11 @@ void Restorer::offer_settings(const Provenance& found) {
 }
 
 void Restorer::restore_settings(const Provenance& found) {
-  document_.edit(tr("restoring settings"),
-                 {document_.artwork(), values_for(found.settings, {}, controls_.values())});
+  document_.edit(tr("restoring settings"), {document_.artwork(),
+                                            values_for(found.settings, {}, controls_.values()),
+                                            {},
+                                            {},
+                                            found.settings});
   report_restored(found);
 }
 
@@ -45,12 +50,15 @@ void Restorer::restore_dropped(const PictureFile& file, const Artwork& picture,
   const auto make = [=, present = controls_.values()] {
     if (!candidates.isEmpty()) *original = find_original(file, candidates);
     if (*original) return state_of_result(**original, present);
-    return Document::State{picture, values_for(found.settings, {}, present)};
+    return Document::State{
+        picture, values_for(found.settings, {}, present), {}, {}, found.settings};
   };
   const auto report = [=, this] {
     if (!*original) {
       report_restored(found);
-      if (has_lost_input(found.settings))
+      Request without_controls = found.settings;
+      remove_control_pictures(without_controls);
+      if (has_lost_input(without_controls))
         notices_.say(
             tr("It does not hold the picture that it was made from. To make it again, open that "
                "one and drop this one on the controls."));
@@ -66,9 +74,10 @@ void Restorer::restore_dropped(const PictureFile& file, const Artwork& picture,
     offer_inpainting_size((*original)->request, (*original)->automatic);
   };
   document_.prepare(make, [=, this](const Document::State& outcome) {
-    saver_.replace_work(tr("opening the picture"),
-                        {outcome.artwork, outcome.settings, {}, outcome.references},
-                        Origin::Outside, report);
+    saver_.replace_work(
+        tr("opening the picture"),
+        {outcome.artwork, outcome.settings, {}, outcome.references, outcome.controls},
+        Origin::Outside, report);
   });
 }
 
@@ -95,6 +104,8 @@ void Restorer::report_restored(const Provenance& found) {
                    .arg(text_of(found.tool)));
   if (!found.not_honoured.empty())
     notices_.say(tr("These cannot be followed: %1.").arg(text_of(join(found.not_honoured, "; "))));
+  if (lacks_control_picture(found.settings))
+    notices_.say(tr("The pictures of its controls are not recorded: give them under Control."));
   offer_inpainting_size(found.settings, {});
 }
 

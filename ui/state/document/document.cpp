@@ -1,5 +1,6 @@
 #include "state/document/document.h"
 
+#include "settings/controls.h"
 #include "state/background.h"
 
 namespace overpaint {
@@ -8,7 +9,7 @@ bool Document::is_modified() const {
   if (path().isEmpty()) return artwork_.has_unsaved_strokes;
   const std::optional<ProjectContents>& saved = context_.file->contents;
   if (!saved || !artwork_.is_copy_of(saved->artwork) || context_.results != saved->results ||
-      !same_pictures(references_, saved->references))
+      !same_pictures(references_, saved->references) || !same_controls(controls_, saved->controls))
     return true;
   // The controls name no model until the engine has opened one.
   Json present = settings_;
@@ -99,6 +100,12 @@ void Document::set_settings(const Json& settings) {
   if (std::exchange(settings_, settings) != settings) Q_EMIT changed();
 }
 
+void Document::set_controls(const ControlSettings& controls) {
+  controls_ = controls;
+  Q_EMIT controls_changed();
+  Q_EMIT changed();
+}
+
 void Document::set_results(const QList<qint64>& results) {
   context_.results = results;
   Q_EMIT changed();
@@ -161,6 +168,10 @@ void Document::exchange(Step& step) {
   if (step.other.references) {
     std::swap(references_, *step.other.references);
     Q_EMIT references_changed();
+  }
+  if (step.other.controls) {
+    std::swap(controls_, *step.other.controls);
+    Q_EMIT controls_changed();
   }
   if (step.other.settings) {
     std::swap(settings_, *step.other.settings);

@@ -16,6 +16,7 @@ struct ProjectContents {
   Json settings;
   QList<qint64> results;
   PictureFiles references;
+  ControlSettings controls;
 };
 
 struct ProjectFile {
@@ -47,6 +48,7 @@ class Document : public QObject {
     std::optional<Json> settings = {};
     std::optional<ProjectContext> context = {};
     std::optional<PictureFiles> references = {};
+    std::optional<ControlSettings> controls = {};
   };
 
   const Artwork& artwork() const { return artwork_; }
@@ -54,9 +56,13 @@ class Document : public QObject {
   const Json& settings() const { return settings_; }
   /// The pictures that the prompt refers to.
   const PictureFiles& references() const { return references_; }
+  /// The ControlNets, IP-Adapters and regions, with their pictures.
+  const ControlSettings& controls() const { return controls_; }
   const ProjectContext& context() const { return context_; }
   const QString& path() const { return context_.file->path; }
-  ProjectContents contents() const { return {artwork_, settings_, context_.results, references_}; }
+  ProjectContents contents() const {
+    return {artwork_, settings_, context_.results, references_, controls_};
+  }
   /// True if the project differs from its file or, without a file, has unsaved strokes.
   bool is_modified() const;
   /// True while an edit is being prepared on another thread. Strokes and undo are refused
@@ -74,8 +80,9 @@ class Document : public QObject {
   void extend_stroke(QPointF point);
   void end_stroke();
 
-  /// These two changes add no undo step.
+  /// These changes add no undo step.
   void set_settings(const Json& settings);
+  void set_controls(const ControlSettings& controls);
   void set_results(const QList<qint64>& results);
   /// Records that the project that `file` belongs to has been saved as `saved`.
   void mark_saved(ProjectFile& file, const ProjectFile& saved);
@@ -100,6 +107,7 @@ class Document : public QObject {
   void stepped();
   void settings_replaced();
   void references_changed();
+  void controls_changed();
   /// Anything that a project holds has changed.
   void changed();
   void busy_changed();
@@ -122,6 +130,7 @@ class Document : public QObject {
   Json settings_ = Json::object();
   ProjectContext context_;
   PictureFiles references_;
+  ControlSettings controls_;
   std::deque<Step> steps_;
   size_t done_ = 0;
   std::optional<Stroke> stroke_;

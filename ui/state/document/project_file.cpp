@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "settings/controls.h"
 #include "settings/settings.h"
 #include "state/text.h"
 
@@ -114,12 +115,49 @@ GalleryEntry result_of(const Config& record, const Archive& archive,
   if (record["input"].is_set())
     result.request.image = {"input", archive.read(record["input"].text())};
   if (record["mask"].is_set()) result.request.mask = {"mask", archive.read(record["mask"].text())};
+  std::vector<Blob> references;
   for (const Config& entry : items_if_any(record["references"]))
-    add_reference(result.request, settings, archive.read(entry.text()));
+    references.push_back(archive.read(entry.text()));
+  restore_references(result.request, settings, references);
   GalleryEntry entry = write_to_gallery(
       result, gallery_folder, QDateTime::fromMSecsSinceEpoch(qRound64(record["created"].number())));
   entry.starred = record["starred"].flag(false);
   return entry;
+}
+
+int version_for(const Project& project) {
+  Json used = settings_to_json(controls_alone(project.controls));
+  for (const GalleryEntry& entry : project.results) used.update(entry.settings);
+  if (std::ranges::any_of(kControlLists,
+                          [&](const ControlList& list) { return used.contains(list.name); }))
+    return kProjectVersion;
+  return !project.references.empty() || used.contains("reference") ? 2 : 1;
+}
+
+/// A picture that a control lacks is listed as null.
+void add_controls(ControlSettings controls, Json& index, Archive& archive) {
+  const Json records = settings_to_json(controls_alone(controls));
+  if (records.empty()) return;
+  index["controls"] = records;
+  Json& names = index["control_pictures"] = Json::array();
+  for (const PictureFile* picture : control_pictures(controls))
+    names.push_back(picture->bytes
+                        ? Json(archive.add(str("controls/", names.size() + 1), picture->bytes))
+                        : Json());
+}
+
+ControlSettings read_controls(const Config& index, const Archive& archive) {
+  if (!index["controls"].is_set()) return {};
+  ControlSettings controls =
+      controls_from_json(parse_json(index["controls"].spelling(), "the controls"));
+  const std::vector<PictureFile*> pictures = control_pictures(controls);
+  const std::vector<Config> names = index["control_pictures"].items();
+  if (names.size() != pictures.size())
+    index["control_pictures"].reject("must list each picture of the controls");
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (names[at].is_set()) pictures[at]->bytes = archive.read(names[at].text());
+  }
+  return controls;
 }
 
 }  // namespace
@@ -132,11 +170,7 @@ void write_project(const fs::path& path, const Project& project, Purpose purpose
   const auto remove_partial = qScopeGuard([&] { QFile::remove(partial); });
   Archive archive(partial, ZIP_CREATE | ZIP_TRUNCATE);
   if (!archive.is_open()) throw Error("Cannot write ", partial, ".");
-  const bool has_references = !project.references.empty() ||
-                              std::ranges::any_of(project.results, [](const GalleryEntry& entry) {
-                                return entry.settings.contains("reference");
-                              });
-  Json index = {{"version", has_references ? kProjectVersion : 1},
+  Json index = {{"version", version_for(project)},
                 {"name", project.artwork.name.toStdString()},
                 {"settings", project.settings},
                 {"results", Json::array()}};
@@ -146,6 +180,7 @@ void write_project(const fs::path& path, const Project& project, Purpose purpose
   for (size_t number = 0; const auto& [name, bytes] : project.references)
     index["references"].push_back(
         {{"name", name}, {"picture", archive.add(str("references/", ++number), bytes)}});
+  add_controls(project.controls, index, archive);
   for (const GalleryEntry& entry : project.results)
     index["results"].push_back(record_of(entry, archive, purpose));
   if (purpose == Purpose::Autosave) {
@@ -175,6 +210,7 @@ Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpo
   for (const Config& reference : items_if_any(index["references"]))
     project.references.push_back(
         {reference["name"].text(), archive.read(reference["picture"].text())});
+  project.controls = read_controls(index, archive);
   for (const Config& record : index["results"].items())
     project.results.append(result_of(record, archive, gallery_folder));
   if (purpose == Purpose::Project) {

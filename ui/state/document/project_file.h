@@ -7,8 +7,9 @@
 
 namespace overpaint {
 
-/// Version 2 adds references. A project without any is still written as version 1.
-constexpr int kProjectVersion = 2;
+/// Version 2 adds references, and version 3 controls. A project is written in the lowest version
+/// that holds it.
+constexpr int kProjectVersion = 3;
 inline const QString kProjectSuffix = ".overpaint";
 
 struct Project {
@@ -21,6 +22,7 @@ struct Project {
   QString path = {};
   bool is_modified = false;
   PictureFiles references = {};
+  ControlSettings controls = {};
 };
 
 /// An autosave leaves the results' pictures in the gallery. Any other file carries them.

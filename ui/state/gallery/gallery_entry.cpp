@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "media/decoding.h"
 #include "media/parameters.h"
+#include "settings/controls.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -40,19 +41,40 @@ fs::path store_input(const std::optional<PictureFile>& input, const fs::path& fo
   return input ? write_by_hash(folder / "inputs", input->bytes) : fs::path();
 }
 
-fs::path store_for_preset(const PictureFile& picture, const fs::path& folder) {
-  return write_by_hash(folder / "presets", picture.bytes);
+std::string path_for_preset(const PictureFile& picture, const fs::path& folder) {
+  const bool has_file = fs::path(picture.name).is_absolute() && fs::exists(picture.name);
+  return has_file ? picture.name : write_by_hash(folder / "presets", picture.bytes).string();
+}
+
+Json controls_for_preset(ControlSettings controls, const fs::path& folder) {
+  require_control_pictures(controls);
+  for (PictureFile* picture : control_pictures(controls))
+    picture->name = path_for_preset(*picture, folder);
+  return settings_to_json(controls_alone(controls));
 }
 
 bool is_stored_input(const fs::path& path) {
   return path.parent_path().filename() == "inputs" && path.stem().string().size() == kKeyDigits;
 }
 
-void add_reference(Request& request, const Json& recorded, const Blob& bytes) {
-  PictureFiles& references =
-      request.references ? *request.references : request.references.emplace();
-  const Json::json_pointer name(str("/reference/", references.size()));
-  references.push_back({recorded.contains(name) ? bare_text(recorded[name]) : "reference", bytes});
+PictureFiles references_of(Request request) {
+  PictureFiles pictures = request.references.value_or(PictureFiles());
+  for (const PictureFile* picture : control_pictures(request)) pictures.push_back(*picture);
+  return pictures;
+}
+
+void restore_references(Request& request, const Json& recorded, const std::vector<Blob>& pictures) {
+  static_cast<ControlSettings&>(request) = controls_from_json(recorded);
+  const std::vector<PictureFile*> of_controls = control_pictures(request);
+  if (pictures.empty() || pictures.size() < of_controls.size()) return;
+  const size_t count = pictures.size() - of_controls.size();
+  if (count > 0) request.references.emplace();
+  for (size_t at = 0; at < count; ++at) {
+    const Json::json_pointer name(str("/reference/", at));
+    request.references->push_back(
+        {recorded.contains(name) ? bare_text(recorded[name]) : "reference", pictures[at]});
+  }
+  for (size_t at = count; PictureFile * picture : of_controls) picture->bytes = pictures[at++];
 }
 
 bool has_all_references(const GalleryEntry& entry) {
@@ -78,7 +100,7 @@ GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& fo
   GalleryEntry entry = entry_without_files(result, created);
   entry.input = store_input(result.request.image, folder);
   entry.mask = store_input(result.request.mask, folder);
-  for (const PictureFile& reference : result.request.references.value_or(PictureFiles()))
+  for (const PictureFile& reference : references_of(result.request))
     entry.references.push_back(store_input(reference, folder));
   const std::string name =
       str(created.toString("HHmmss").toStdString(), "-", result.request.seed.value_or(0), "-",
@@ -93,10 +115,12 @@ GeneratedPicture read_gallery_entry(const GalleryEntry& entry) {
                           entry.automatic};
   complete_recorded_emphasis(result.request);
   // The prompt counts the references, so some of them are no better than none.
+  std::vector<Blob> references;
   if (has_all_references(entry)) {
     for (const fs::path& file : entry.references)
-      add_reference(result.request, entry.settings, read_picture_file(file).bytes);
+      references.push_back(read_picture_file(file).bytes);
   }
+  restore_references(result.request, entry.settings, references);
   if (!fs::exists(entry.input)) return result;
   result.request.image = {entry.settings.value("image", "input"),
                           read_picture_file(entry.input).bytes};

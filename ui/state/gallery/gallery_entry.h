@@ -18,7 +18,7 @@ Texts automatic_settings(const Request& asked);
 
 struct GeneratedPicture {
   Blob png;
-  /// The resolved request, including its picture, mask and references.
+  /// The resolved request, including its picture, mask, references and controls.
   Request request;
   AutomaticSettings automatic = {};
 };
@@ -36,6 +36,7 @@ struct GalleryEntry {
   AutomaticSettings automatic = {};
   /// A JPEG. It is filled only while the entry is being added to the gallery or restored.
   QByteArray thumbnail = {};
+  /// The files of `references_of`.
   std::vector<fs::path> references = {};
 };
 
@@ -44,13 +45,20 @@ constexpr int kThumbnailSide = 192;
 /// Copies an input into the gallery, once for all results that use it. Returns an empty path if
 /// there is no input.
 fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder);
-/// The same for a picture that a preset names, which must outlast the results.
-fs::path store_for_preset(const PictureFile& picture, const fs::path& folder);
+/// The path that a preset names a picture by: its own file, or else a copy that outlasts the
+/// results.
+std::string path_for_preset(const PictureFile& picture, const fs::path& folder);
+/// The settings `control`, `ip-adapter` and `region` for a preset. Throws InputError.
+Json controls_for_preset(ControlSettings controls, const fs::path& folder);
 /// False for a batch's inputs, which stay in the user's folders and must never be removed.
 bool is_stored_input(const fs::path& path);
 
-/// Appends a reference, under the name that the `recorded` settings have for it.
-void add_reference(Request& request, const Json& recorded, const Blob& bytes);
+/// Every picture of a request but its input and mask: the references, and then those of the
+/// controls.
+PictureFiles references_of(Request request);
+/// Gives the request the references and controls of its `recorded` settings. `pictures` are in the
+/// order of `references_of`, and without them the controls lack theirs.
+void restore_references(Request& request, const Json& recorded, const std::vector<Blob>& pictures);
 bool has_all_references(const GalleryEntry& entry);
 
 GalleryEntry entry_without_files(const GeneratedPicture& result, const QDateTime& created);

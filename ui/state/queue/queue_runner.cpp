@@ -1,6 +1,7 @@
 #include "state/queue/queue_runner.h"
 
 #include "batch/outputs.h"
+#include "settings/controls.h"
 #include "state/background.h"
 #include "state/gallery/gallery.h"
 #include "state/store/preferences.h"
@@ -100,6 +101,7 @@ void QueueRunner::hash_weights(const PictureTask& found) {
   const auto task = std::make_shared<PictureTask>(found);
   const auto ask_for = [&](BatchItem* item) {
     Request request = item->request;
+    remove_control_pictures(request);
     fill_unset(request, preferences_.engine_settings());
     return engine_.submit(jobs::kWeights, request, this, [task, item](const reply::Weights& hash) {
       item->weights = hash.weights;
@@ -173,7 +175,7 @@ void QueueRunner::save_picture(const BatchItem& item, const Request& asked,
                             QDateTime::currentDateTime());
     if (files_of(item).back() == item.output)
       std::tie(entry.file, entry.input, entry.mask) = std::tie(item.output, item.image, item.mask);
-    for (const PictureFile& reference : item.request.references.value_or(PictureFiles()))
+    for (const PictureFile& reference : references_of(item.request))
       entry.references.push_back(fs::absolute(reference.name));
     return entry;
   };

@@ -31,11 +31,30 @@ void Canvas::set_brush(const Brush& brush) {
   update();
 }
 
+void Canvas::set_hint(const QImage& hint) {
+  hint_ = hint;
+  update();
+}
+
+void Canvas::draw_hint(QPainter& painter) const {
+  if (hint_.isNull()) return;
+  const bool is_alone = artwork().picture.is_null();
+  const QRectF frame = is_alone ? QRectF(rect()) : to_view(QRectF(artwork().picture.rect()));
+  QRectF area({}, QSizeF(hint_.size()).scaled(frame.size(), Qt::KeepAspectRatio));
+  area.moveCenter(frame.center());
+  painter.save();
+  painter.setRenderHint(QPainter::SmoothPixmapTransform);
+  painter.setOpacity(is_alone ? 1 : 0.65);
+  painter.drawImage(area, hint_);
+  painter.restore();
+}
+
 void Canvas::paintEvent(QPaintEvent* event) {
   QPainter painter(this);
-  draw_background(painter, artwork().picture.is_null());
-  if (artwork().picture.is_null()) return;
+  draw_background(painter, artwork().picture.is_null() && hint_.isNull());
+  if (artwork().picture.is_null()) return draw_hint(painter);
   draw(painter, artwork().picture, event->rect());
+  draw_hint(painter);
   if (!artwork().mask.is_blank())
     draw(painter, artwork().mask, event->rect(), QColor(255, 45, 120, 130));
   if (!pointer_ || is_panning()) return;

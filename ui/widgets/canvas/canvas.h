@@ -19,6 +19,9 @@ class Canvas : public Viewport {
   void set_tool(Tool tool);
   /// Only the colour tool uses the brush's colour.
   void set_brush(const Brush& brush);
+  /// Shows a control's hint over the picture, or alone if there is none. A null image removes it.
+  void set_hint(const QImage& hint);
+  const QImage& hint() const { return hint_; }
 
  Q_SIGNALS:
   void crop_requested(const QRect& frame);
@@ -37,6 +40,7 @@ class Canvas : public Viewport {
 
  private:
   bool has_brush() const { return tool_ != Tool::Hand && tool_ != Tool::Crop; }
+  void draw_hint(QPainter& painter) const;
   void begin_stroke();
   void move_pointer(std::optional<QPointF> point);
   QRectF brush_outline() const;
@@ -45,6 +49,7 @@ class Canvas : public Viewport {
   Document& document_;
   Tool tool_ = Tool::Hand;
   Brush brush_;
+  QImage hint_;
   /// The pointer's position, in the view's pixels.
   std::optional<QPointF> pointer_;
   std::optional<QPointF> crop_start_;

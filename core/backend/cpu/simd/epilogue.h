@@ -47,6 +47,7 @@ void finish_rows(const Convolution& conv, const PanelRow* sums, Range rows, int6
     case Activation::TanhGelu: return write([](Sums x) { return tanh_gelu<T>(*x); });
     case Activation::Tanh: return write([](Sums x) { return tanh(*x); });
     case Activation::Sigmoid: return write([](Sums x) { return sigmoid<T>(*x); });
+    case Activation::Relu: return write([](Sums x) { return at_least(*x, Floats{}); });
   }
 }
 

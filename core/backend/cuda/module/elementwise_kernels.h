@@ -40,6 +40,7 @@ __device__ inline float activate(float x, float paired, Activation activation) {
     case Activation::TanhGelu: return times_sigmoid(x, 1.595769122F + 0.0713548163F * x * x);
     case Activation::Tanh: return tanhf(x);
     case Activation::Sigmoid: return __fdividef(1, 1 + __expf(-x));
+    case Activation::Relu: return x < 0 ? 0 : x;
     case Activation::None: break;
   }
   return x;

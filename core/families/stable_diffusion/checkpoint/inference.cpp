@@ -32,17 +32,6 @@ Variant infer_variant(const CheckpointParts& parts) {
                    "which Overpaint does not run.");
 }
 
-UNetConfig::Block infer_block(const WeightSource& unet, const std::string& block, Variant variant) {
-  const int channels = unet.size(block + "resnets.0.conv1.weight", 0);
-  UNetConfig::Block layout{
-      channels, variant == Variant::Sd1 ? 8 : std::max(1, channels / kHeadWidth), {}};
-  for (int index = 0; index < unet.count_blocks(block + "resnets.", kMaxLayers); ++index) {
-    const std::string layers = str(block, "attentions.", index, ".transformer_blocks.");
-    layout.depths.push_back(unet.has_prefix(layers) ? unet.count_blocks(layers, kMaxLayers) : 0);
-  }
-  return layout;
-}
-
 UNetConfig infer_unet(const WeightSource& unet, Variant variant) {
   UNetConfig config;
   for (int level = 0; level < unet.count_blocks("down_blocks.", kMaxLevels); ++level) {
@@ -106,6 +95,17 @@ Architecture infer_architecture(const CheckpointParts& parts, std::optional<Vari
     architecture.text_encoders.push_back(infer_clip(clip, is_open_clip, variant));
   }
   return architecture;
+}
+
+UNetConfig::Block infer_block(const WeightSource& unet, const std::string& block, Variant variant) {
+  const int channels = unet.size(block + "resnets.0.conv1.weight", 0);
+  UNetConfig::Block layout{
+      channels, variant == Variant::Sd1 ? 8 : std::max(1, channels / kHeadWidth), {}};
+  for (int index = 0; index < unet.count_blocks(block + "resnets.", kMaxLayers); ++index) {
+    const std::string layers = str(block, "attentions.", index, ".transformer_blocks.");
+    layout.depths.push_back(unet.has_prefix(layers) ? unet.count_blocks(layers, kMaxLayers) : 0);
+  }
+  return layout;
 }
 
 }  // namespace overpaint::stable_diffusion

@@ -177,8 +177,7 @@ void refuse_unsupported_model(const WeightSource& file) {
       {"edm_vpred.sigma_max", "CosXL"},
       {".time_stack.", "Stable Video Diffusion"},
       {"motion_modules", "AnimateDiff"},
-      {"input_hint_block", "ControlNet"},
-      {"controlnet_cond_embedding", "ControlNet"}};
+      {"adapter.body.", "T2I-Adapter"}};
   // Merged checkpoints carry whole ControlNets and other models' LoRAs along, which do no harm.
   const bool is_checkpoint = file.has("model.diffusion_model.input_blocks.0.0.weight");
   const auto decides = [&](const std::string& name) {

@@ -1,4 +1,4 @@
-#include "pipelines/pixels.h"
+#include "vision/pixels.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
@@ -25,6 +25,20 @@ Picture to_picture(const at::Tensor& pixels) {
   return {{static_cast<int>(pixels.size(2)), static_cast<int>(pixels.size(1))},
           plane(0, 3),
           plane(3, 4)};
+}
+
+at::Tensor to_patches(const Picture& picture, int64_t side, std::array<float, 3> mean,
+                      std::array<float, 3> deviation) {
+  const at::Tensor pixels = at::tensor(at::ArrayRef(picture.rgb))
+                                .view({-1, 3})
+                                .div(255)
+                                .sub(at::tensor(at::ArrayRef<float>(mean)))
+                                .div(at::tensor(at::ArrayRef<float>(deviation)));
+  const at::Tensor patches =
+      pixels.view({picture.size.height / side, side, picture.size.width / side, side, 3})
+          .permute({0, 2, 4, 1, 3})
+          .reshape({1, 1, -1, 3 * side * side});
+  return at::cat({patches.new_zeros({1, 1, 1, patches.size(3)}), patches}, 2);
 }
 
 }  // namespace overpaint

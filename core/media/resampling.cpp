@@ -1,4 +1,4 @@
-#include "media/lanczos.h"
+#include "media/resampling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,19 +16,33 @@ double lanczos(double x) {
   return x >= -3 && x < 3 ? sinc(x * std::numbers::pi) * sinc(x / 3 * std::numbers::pi) : 0;
 }
 
+double bicubic(double x) {
+  const double distance = std::abs(x);
+  if (distance < 1) return (1.5 * distance - 2.5) * distance * distance + 1;
+  return distance < 2 ? -0.5 * (((distance - 5) * distance + 8) * distance - 4) : 0;
+}
+
+struct Filter {
+  double (*weight)(double distance);
+  /// The distance from which the weight is 0.
+  double support;
+};
+
 /// The inputs that make one output along an axis.
 struct FilterWindow {
   int first = 0;
   std::vector<int> weights;
 
-  FilterWindow(int output, int input_length, int output_length) {
+  FilterWindow(const Filter& filter, int output, int input_length, int output_length) {
     const double scale = static_cast<double>(input_length) / output_length;
     const double stretch = std::max(scale, 1.0);
     const double centre = (output + 0.5) * scale;
-    first = std::max(0, static_cast<int>(std::lround(centre - 3 * stretch)));
+    first = std::max(0, static_cast<int>(std::lround(centre - filter.support * stretch)));
     std::vector<double> exact(
-        std::min(input_length, static_cast<int>(std::lround(centre + 3 * stretch))) - first);
-    for (int at = first; double& weight : exact) weight = lanczos((at++ - centre + 0.5) / stretch);
+        std::min(input_length, static_cast<int>(std::lround(centre + filter.support * stretch))) -
+        first);
+    for (int at = first; double& weight : exact)
+      weight = filter.weight((at++ - centre + 0.5) / stretch);
     const double total = std::accumulate(exact.begin(), exact.end(), 0.0);
     for (const double weight : exact)
       weights.push_back(static_cast<int>(std::lround(weight / total * (1 << kWeightBits))));
@@ -36,15 +50,15 @@ struct FilterWindow {
 };
 
 /// Resizes the middle axis of [outer][length][inner] bytes.
-std::vector<uint8_t> resize_axis(std::vector<uint8_t> values, int length, int64_t inner,
-                                 int new_length) {
+std::vector<uint8_t> resize_axis(const Filter& filter, std::vector<uint8_t> values, int length,
+                                 int64_t inner, int new_length) {
   if (length == new_length) return values;
   const int64_t outer = std::ssize(values) / length / inner;
   std::vector<uint8_t> resized(outer * new_length * inner);
   std::vector<FilterWindow> windows;
   windows.reserve(new_length);
   for (int output = 0; output < new_length; ++output)
-    windows.emplace_back(output, length, new_length);
+    windows.emplace_back(filter, output, length, new_length);
 
   uint8_t* result = resized.data();
   for (int64_t line = 0; line < outer; ++line) {
@@ -60,31 +74,39 @@ std::vector<uint8_t> resize_axis(std::vector<uint8_t> values, int length, int64_
   return resized;
 }
 
-std::vector<uint8_t> resize_plane(std::vector<uint8_t> values, int64_t channels, Size from,
-                                  Size to) {
+std::vector<uint8_t> resize_plane(const Filter& filter, std::vector<uint8_t> values,
+                                  int64_t channels, Size from, Size to) {
   // The order of the passes changes the rounding, so it follows Pillow's rule.
   if (from.height - to.height > std::max(0, 2 * (from.width - to.width))) {
-    values = resize_axis(std::move(values), from.height, channels * from.width, to.height);
-    return resize_axis(std::move(values), from.width, channels, to.width);
+    values = resize_axis(filter, std::move(values), from.height, channels * from.width, to.height);
+    return resize_axis(filter, std::move(values), from.width, channels, to.width);
   }
-  values = resize_axis(std::move(values), from.width, channels, to.width);
-  return resize_axis(std::move(values), from.height, channels * to.width, to.height);
+  values = resize_axis(filter, std::move(values), from.width, channels, to.width);
+  return resize_axis(filter, std::move(values), from.height, channels * to.width, to.height);
 }
 
-}  // namespace
-
-Picture resize_lanczos(Picture picture, Size size) {
+Picture resample(const Filter& filter, Picture picture, Size size) {
   if (picture.size == size) return picture;
   // Colours are premultiplied while they are filtered, so that invisible ones do not bleed.
   for (size_t at = 0; at < 3 * picture.alpha.size(); ++at)
     picture.rgb[at] = (picture.rgb[at] * picture.alpha[at / 3] + 127) / 255;
-  Picture resized{size, resize_plane(std::move(picture.rgb), 3, picture.size, size),
-                  resize_plane(std::move(picture.alpha), 1, picture.size, size)};
+  Picture resized{size, resize_plane(filter, std::move(picture.rgb), 3, picture.size, size),
+                  resize_plane(filter, std::move(picture.alpha), 1, picture.size, size)};
   for (size_t at = 0; at < 3 * resized.alpha.size(); ++at) {
     if (const int alpha = resized.alpha[at / 3]; alpha > 0)
       resized.rgb[at] = std::min(255, 255 * resized.rgb[at] / alpha);
   }
   return resized;
+}
+
+}  // namespace
+
+Picture resize_lanczos(Picture picture, Size size) {
+  return resample({lanczos, 3}, std::move(picture), size);
+}
+
+Picture resize_bicubic(Picture picture, Size size) {
+  return resample({bicubic, 2}, std::move(picture), size);
 }
 
 }  // namespace overpaint

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "pipelines/controls/control_inputs.h"
+#include "pipelines/denoiser_runner.h"
+#include "pipelines/loaded_model.h"
+#include "runtime/tiling.h"
+
+namespace overpaint {
+
+/// Runs a model's denoiser on one tile, after the ControlNets that act at the step. The arguments
+/// must outlive it.
+class ControlledPredictor {
+ public:
+  ControlledPredictor(const LoadedModel& model, const ResolvedRequest& request, Size tile,
+                      const std::vector<Conditioning>& passes, const ControlInputs& controls,
+                      const JobContext& job);
+
+  /// Says which of the schedule's steps the next predictions belong to.
+  void set_step(const Step& step);
+  /// `corner` is the tile's top and left, in latents.
+  at::Tensor predict(const at::Tensor& latents, double timestep, TileCorner corner);
+
+ private:
+  struct Control {
+    const ControlInputs::Hint* hint;
+    at::Tensor features;
+    std::unique_ptr<DenoiserRunner> runner;
+  };
+
+  bool acts(StepRange range) const { return range.contains(step_, request_.schedule.steps.size()); }
+  void add_residuals(const Control& control, const at::Tensor& latents, double timestep,
+                     TileCorner corner, Tensors& sums);
+  /// The tile's part of a mask, at the height and width of `shape`, on the device.
+  const at::Tensor& scaled_mask(const at::Tensor& mask, TileCorner corner, const Shape& shape,
+                                bool is_bicubic = false);
+
+  const ResolvedRequest& request_;
+  const ControlInputs& inputs_;
+  const LatentFormat& format_;
+  Size tile_;
+  bool is_guided_;
+  /// These are made once, because a network notices a new constant input by its memory.
+  at::Tensor zero_;
+  at::Tensor one_;
+  std::map<std::tuple<const void*, TileCorner, int64_t, int64_t>, at::Tensor> masks_;
+  std::vector<Conditioning> control_passes_;
+  std::vector<Control> controls_;
+  /// It is made last, so that it fits itself into the memory that the ControlNets leave.
+  std::optional<DenoiserRunner> denoiser_;
+  std::map<std::string, Shape> input_shapes_;
+  size_t step_ = 0;
+};
+
+}  // namespace overpaint

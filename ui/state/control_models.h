@@ -1,0 +1,24 @@
+// Finds the ControlNets and IP-Adapters that suit the current model.
+#pragma once
+
+#include "protocol/replies.h"
+
+namespace overpaint {
+
+class Session;
+
+/// A ControlNet or an IP-Adapter, with its source as its `name`.
+using ControlModel = reply::Catalogue::Control;
+
+/// Those that fit the current model, for the setting `control` or `ip-adapter`: first the
+/// installed ones, and then those that can be downloaded.
+std::vector<ControlModel> control_models(const Session& session, const std::string& setting);
+
+/// False if the ControlNet's name says that it takes another type of hint.
+bool takes_type(const std::string& file, const std::string& type);
+
+/// The first model that is made for this type of hint or for all types; for "", the first of all.
+std::optional<ControlModel> model_for_type(const std::vector<ControlModel>& models,
+                                           const std::string& type);
+
+}  // namespace overpaint
