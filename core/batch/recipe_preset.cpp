@@ -24,13 +24,21 @@ FinishedPicture read_finished_picture(const std::optional<PictureFile>& picture,
   const PictureFile file = picture->bytes ? *picture : read_picture_file(picture->name);
   const fs::path path = file.name;
   const QImage image = read_image(file);
-  const Provenance found = read_provenance(file, image);
+  Provenance found = read_provenance(file, image);
   if (found.tool.empty()) {
     throw InputError("The picture ", path,
                      " does not record how it was made: repaint it with generate --image.");
   }
   if (!found.settings.model && !overrides.model)
     throw InputError("The picture ", path, " does not record its model: give a model.");
+  // Another tool does not say which picture a control had, or how its hint was made.
+  if (found.tool != "Overpaint") {
+    for (const auto& [name, records] : kControlLists) {
+      for (const Record& record :
+           std::exchange(found.settings.*records, std::nullopt).value_or(Records()))
+        found.pass_over("ControlNet", record.value_or<std::string>("file", name));
+    }
+  }
   if (!found.not_honoured.empty())
     notices.push_back(
         str("These recorded settings are not followed: ", join(found.not_honoured, "; "), "."));
@@ -68,10 +76,11 @@ Request recipe_request(const VaryRequest& recipe, Texts& notices) {
 
 Request recipe_request(const EnlargeRequest& recipe, Texts& notices) {
   auto [made_with, size] = read_finished_picture(recipe.picture, recipe, notices);
-  for (std::optional<Records>* list :
-       {&made_with.controls, &made_with.ip_adapters, &made_with.regions}) {
-    if (!*list || std::erase_if(**list, lacks_picture) == 0) continue;
-    if ((*list)->empty()) list->reset();
+  keep_input_as_hint(made_with);
+  for (const ControlList& each : kControlLists) {
+    std::optional<Records>& list = made_with.*each.records;
+    if (!list || std::erase_if(*list, lacks_picture) == 0) continue;
+    if (list->empty()) list.reset();
     notices.emplace_back(
         "The picture does not hold the pictures of its controls or regions, so those are left "
         "out.");

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "media/formats/formats.h"
+#include "settings/controls.h"
 
 namespace overpaint {
 namespace {
@@ -38,6 +39,21 @@ OutputRecord keys_from_json(const Json& json) {
   return {.key = json.at("key"),
           .weight_names = json.at("weight_names"),
           .weights = json.at("weights")};
+}
+
+/// A ControlNet's name may also give its type, which stays among the inputs.
+void move_control_files(const Request& request, Json& inputs, Json& names) {
+  for (const char* list : {"control", "ip-adapter"}) {
+    if (!inputs.contains(list)) continue;
+    for (Json& record : inputs[list]) {
+      for (const char* field : {"file", "depth-model", "encoder"}) {
+        names[list].push_back(record.value(field, Json()));
+        record.erase(field);
+      }
+    }
+  }
+  for (size_t index = 0; const Record& control : request.controls.value_or(Records()))
+    inputs["control"][index++]["type"] = control_type(control);
 }
 
 }  // namespace
@@ -105,6 +121,7 @@ void set_keys(BatchItem& item, const std::vector<Axis>& axes) {
     if (inputs.contains(name)) names[name] = inputs[name];
     inputs.erase(name);
   }
+  move_control_files(item.request, inputs, names);
   item.weight_names = short_hash(json_text(names));
   try {
     if (!item.image.empty()) inputs["image"] = content_hash(item.image);

@@ -129,11 +129,15 @@ void take_control(Provenance& found, const std::string& key, const ParameterPair
     if (name.starts_with("threshold")) remove_suffix(value, ".0");
     if (!take_field(record, list, name, value)) passed_over.push_back(str(typed_key, ": ", text));
   }
+  // A1111's reference modules have no model.
+  if (record.value_or<std::string>("file", "") == "None") return found.pass_over(key, module_name);
   if (!record.fields.contains(std::string(list.fields.front().name)))
     return found.pass_over(key, join(passed_over));
   if (!passed_over.empty()) found.pass_over(key, join(passed_over));
-  // A1111 does not say whose picture a unit had, and in img2img that is usually the input.
-  if (found.tool != "Overpaint" && (!has_input || is_adapter) && list.name != "region")
+  // A1111 does not say whose picture a unit had, and in img2img that is usually the input. That
+  // serves only if the hint can be made from it.
+  const bool takes_input = has_input && !is_adapter && record.fields.contains("preprocess");
+  if (found.tool != "Overpaint" && !takes_input && list.name != "region")
     record.fields["image"] = PictureFile{"image", nullptr};
   std::optional<Records>& records =
       *std::get<std::optional<Records>*>(list.find_member(found.settings));

@@ -13,8 +13,10 @@ std::string control_label(const std::string& file) {
   const fs::path path = (fs::path(file) / "").parent_path();
   std::error_code ignored;
   if (!path.is_absolute() && !fs::exists(path, ignored)) return file;
-  if (path.stem().string().starts_with("diffusion_pytorch_model"))
-    return fs::absolute(path).parent_path().filename();
+  const std::string stem = path.stem();
+  const fs::path folder = fs::absolute(path).parent_path().filename();
+  if (stem == "diffusion_pytorch_model" || stem == "diffusion_pytorch_model.fp16") return folder;
+  if (stem == "model" || contains(stem, "pytorch_model")) return folder / stem;
   return fs::is_directory(path, ignored) ? path.filename() : path.stem();
 }
 
@@ -104,6 +106,17 @@ void remove_control_pictures(ControlSettings& settings) {
   }
 }
 
+void keep_input_as_hint(Request& request) {
+  if (!request.controls) return;
+  for (Record& control : *request.controls) {
+    const std::string preprocessor = preprocessor_of(control);
+    const std::string type = control_type(control);
+    if ((preprocessor == "none" || preprocessor == "drawing") && type != "tile" &&
+        type != "repaint")
+      control.fields.emplace("image", request.image.value_or(PictureFile{"image", nullptr}));
+  }
+}
+
 bool lacks_picture(const Record& record) {
   return std::ranges::any_of(record.fields, [](const auto& field) {
     const auto* picture = std::get_if<PictureFile>(&field.second);
@@ -122,9 +135,8 @@ void require_control_pictures(const ControlSettings& settings) {
       if (!lacks_picture(record)) continue;
       const fs::path label =
           record.value_or("prompt", control_label(record.value_or<std::string>("file", "")));
-      throw InputError(
-          "The ", name, " ", label,
-          " was recorded without its picture or its mask: give it that, or leave it out.");
+      throw InputError("The ", name, " ", label,
+                       " was recorded without its picture or its mask: give it that.");
     }
   }
 }

@@ -42,6 +42,10 @@ ControlSettings controls_from_json(const Json& settings);
 /// Keeps what decides which weights are used, and drops the pictures and the regions.
 void remove_control_pictures(ControlSettings& settings);
 
+/// A control may take the input as a ready hint, such as a pose. This makes that picture the
+/// control's own, for when the input is about to be replaced.
+void keep_input_as_hint(Request& request);
+
 /// A picture's metadata records its controls without their pictures. This is true for such a
 /// record.
 bool lacks_picture(const Record& record);

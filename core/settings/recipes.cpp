@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "settings/controls.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -31,6 +32,7 @@ Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
   if (recipe.scale && recipe.size) throw InputError("Enlarging takes a scale or a size, not both.");
   if (recipe.image) throw InputError("Enlarging repaints the picture itself, and takes no image.");
 
+  keep_input_as_hint(made_with);
   // These settings were about the earlier input, which the finished picture replaces.
   made_with.mask.reset();
   made_with.references.reset();

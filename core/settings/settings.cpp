@@ -182,12 +182,16 @@ void read_stored_settings(const Json& settings, const RequestRef& request) {
 void read_settings_with_paths(const Json& settings, const RequestRef& request) {
   for (const auto& [name, values] : settings.items()) {
     const Setting& setting = find_setting(name, request.declarations);
-    // The keys are sorted, so a setting's records come before their fields.
-    if (const auto path = FieldPath::parse(name)) {
-      assign_to_records(*path, request, bare_text(values));
-      continue;
-    }
+    if (FieldPath::parse(name)) continue;
     for (const Json& value : values) setting.assign_without_loading(request, bare_text(value));
+  }
+  // A field of one record overrides that field of all.
+  for (const bool is_numbered : {false, true}) {
+    for (const auto& [name, value] : settings.items()) {
+      const std::optional<FieldPath> path = FieldPath::parse(name);
+      if (path && (path->number > 0) == is_numbered)
+        assign_to_records(*path, request, bare_text(value));
+    }
   }
 }
 

@@ -1,9 +1,8 @@
 """Times a guided step of SD 1.5, seeded at full size: plain, and with each kind of control."""
 
 import argparse
-import json
+import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ import control_models  # noqa: E402
 import diffusers  # noqa: E402
 import torch  # noqa: E402
 from against_diffusers import DTYPES, save_seeded  # noqa: E402
+from engine import Engine  # noqa: E402
 from places import OVERPAINT, SKETCH  # noqa: E402
 from safetensors.torch import save_file  # noqa: E402
 
@@ -33,13 +33,27 @@ def save_controls(folder):
     save_file(control_models.flattened(adapter), folder / "adapter.safetensors")
 
 
-def run_overpaint(folder, flags, options):
-    command = [OVERPAINT, "generate", "--json", "--device=cpu", "--untuned", "--prompt=hills"]
-    command += ["--model", folder / "sd15", f"--size={SIDE}x{SIDE}", f"--steps={options.steps}"]
-    command += [f"--threads={options.threads}", f"--dtype={options.dtype}", "--sampler=euler"]
-    command += ["--output", folder / "out.png", *flags]
-    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return report["stages"]["denoise"]["seconds"] / options.steps
+def our_step(engine, folder, controls, options):
+    """The seconds of a job's only step, which also projects the prompts' keys and values."""
+    settings = {"model": folder / "sd15", "prompt": "hills", "size": f"{SIDE}x{SIDE}", "steps": 1}
+    settings |= {"device": "cpu", "untuned": True, "threads": options.threads}
+    settings |= {"dtype": options.dtype, "sampler": "euler"} | controls
+    keys = [
+        f"{name}/{index}/{'mask' if name == 'region' else 'image'}"
+        for name, records in controls.items()
+        for index in range(len(records))
+    ]
+    body = {"settings": settings, "attachments": keys}
+    engine.send("generate", 1, body, [SKETCH.read_bytes()] * len(keys))
+    reply = engine.outcome()
+    assert reply["type"] == "done", reply["body"]
+    return reply["body"]["stages"]["denoise"]["seconds"]
+
+
+def seconds_of(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
 def peer_steps(folder, options):
@@ -67,33 +81,31 @@ def main(options, folder):
         save_controls(folder)
     torch.set_num_threads(options.threads)
     cases = {
-        "plain": [],
-        "ControlNet": ["--control", folder / "control", f"image={SKETCH}"],
-        "IP-Adapter": ["--ip-adapter", folder / "adapter.safetensors", f"image={SKETCH}"],
-        "three regions": [
-            word for text in "abc" for word in ("--region", f"mask={SKETCH}", f"prompt={text}")
-        ],
+        "plain": {},
+        "IP-Adapter": {"ip-adapter": [{"file": folder / "adapter.safetensors", "image": "a"}]},
+        "three regions": {"region": [{"mask": "a", "prompt": text} for text in "abc"]},
+        "ControlNet": {"control": [{"file": folder / "control", "image": "a"}]},
     }
     peers = peer_steps(folder, options)
-    peers["ControlNet"]()
-    ours, theirs = {name: [] for name in cases}, {name: [] for name in peers}
-    for _ in range(options.rounds):
-        for name, flags in cases.items():
-            ours[name].append(run_overpaint(folder, flags, options))
-            if name in peers:
-                start = time.perf_counter()
-                peers[name]()
-                theirs[name].append(time.perf_counter() - start)
-    plain = statistics.median(ours["plain"])
-    for name, runs in ours.items():
-        step = statistics.median(runs)
-        line = (
-            f"{name:14}{step:6.2f} s ({min(runs):.2f} to {max(runs):.2f}), {step / plain - 1:+.1%}"
+    rounds = []
+    with Engine.running(OVERPAINT, os.environ) as engine:
+        for _ in range(options.rounds + 1):
+            ours = {name: our_step(engine, folder, each, options) for name, each in cases.items()}
+            rounds.append(ours | {"diffusers " + k: seconds_of(call) for k, call in peers.items()})
+    # The first round warms up. A machine's speed drifts, so each ratio is taken within a round.
+    del rounds[0]
+
+    def ratio(name, base):
+        ratios = [times[name] / times[base] for times in rounds]
+        return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+    for name in cases:
+        line = f"{name:14}{statistics.median(times[name] for times in rounds):6.2f} s"
+        line += f", {ratio(name, 'plain')} of plain"
+        print(
+            line
+            + (f"; diffusers takes {ratio('diffusers ' + name, name)}" if name in peers else "")
         )
-        if name in peers:
-            peer = statistics.median(theirs[name])
-            line += f"; diffusers {peer:.2f} s, ratio {peer / step:.2f}"
-        print(line)
 
 
 if __name__ == "__main__":
@@ -101,8 +113,7 @@ if __name__ == "__main__":
     parser.add_argument("--keep-seeded", type=Path, help="a folder that keeps 3 GB for later runs")
     parser.add_argument("--dtype", default="bf16", choices=["bf16", "fp32"])
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=4)
-    parser.add_argument("--rounds", type=int, default=3, help="how often each case takes its turn")
+    parser.add_argument("--rounds", type=int, default=7, help="how often each case takes its turn")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(chosen, chosen.keep_seeded or Path(scratch))

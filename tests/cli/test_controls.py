@@ -6,7 +6,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 from places import SKETCH, STARTER
 
 CONTROL = STARTER.parent / "edges"
@@ -90,6 +90,42 @@ sweep:
         generate(*EDGES, f"strength={strength}", **QUICK)
         assert np.array_equal(pixels(), pixels(path))
     assert not np.array_equal(*map(pixels, files))
+
+
+def test_a_moved_batch_stays_done(overpaint, tmp_path):
+    shutil.copytree(CONTROL, tmp_path / "a/edges")
+    shutil.copy(SKETCH, tmp_path / "a/sketch.png")
+    preset = {"prompt": "hills", "output": "made", "sweep": {"control.strength": [1]}} | QUICK
+    preset["control"] = [{"file": "edges", "image": "sketch.png"}]
+    (tmp_path / "a/p.yaml").write_text(json.dumps(preset))
+    overpaint("run", "a/p.yaml")
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert "Loading" not in overpaint("run", "b/p.yaml").stderr
+
+
+def test_a_mask_of_another_shape_covers_the_result(generate, pixels, tmp_path):
+    wide = Image.new("L", (128, 64))
+    wide.paste(255, (0, 0, 64, 64))
+    results = []
+    for mask in (wide, wide.crop((32, 0, 96, 64))):
+        mask.save(tmp_path / "mask.png")
+        generate("--region", "mask=mask.png", "prompt=snowy", **QUICK)
+        results.append(pixels())
+    assert np.array_equal(*results)
+
+
+def test_vary_leaves_out_a1111s_controls(overpaint, tmp_path):
+    chunks = PngImagePlugin.PngInfo()
+    unit = 'ControlNet 0: "Module: openpose_full, Model: control_v11p_sd15_openpose [cab727d4]"'
+    chunks.add_text("parameters", f"hills\nSteps: 2, Seed: 3, Size: 64x64, {unit}")
+    Image.new("RGB", (64, 64)).save(tmp_path / "in.png", pnginfo=chunks)
+    result = overpaint("vary", "in.png", "--model=starter", "--count=1", "--output=out.png")
+    assert "ControlNet: control_v11p_sd15_openpose" in result.stderr
+
+
+def test_enlarge_does_not_take_the_result_for_a_ready_hint(overpaint, generate):
+    generate("--control", "starter-edges", image=SKETCH, **QUICK)
+    assert "those are left out" in overpaint("enlarge", "out.png", "--output=large.png").stderr
 
 
 def test_metadata_records_them(overpaint, generate, tmp_path):

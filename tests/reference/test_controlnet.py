@@ -90,6 +90,14 @@ def test_guess_mode(saved, hint, assert_steers_as):
     assert_steers_as(expected, "sd1", "--control", "net", "image=hint.png", "mode=guess")
 
 
+def test_global_pooling(saved, hint, assert_steers_as, tmp_path):
+    pipeline, control = saved("sd1")
+    control.register_to_config(global_pool_conditions=True)
+    control.save_pretrained(tmp_path / "net")
+    expected = paint(pipeline, "ControlNet", control, image=hint)
+    assert_steers_as(expected, "sd1", "--control", "net", "image=hint.png")
+
+
 def test_img2img_takes_the_input_as_its_hint(saved, hint, assert_steers_as):
     pipeline, control = saved("sd1")
     repainting = {"image": hint, "strength": 0.75}

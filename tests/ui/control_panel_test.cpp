@@ -93,6 +93,8 @@ class ControlPanelTest : public QObject {
     const QImage steered = generated(studio);
     QVERIFY(!steered.isNull() && steered != plain);
     QVERIFY(studio.act("undo"));
+    QCOMPARE(shown(studio), R"({"region":[{"mask":"mask"}]})");
+    QVERIFY(studio.act("undo"));
     QCOMPARE(shown(studio), "{}");
     QVERIFY(!studio.find<Canvas>()->artwork().mask.is_blank());
   }
@@ -121,6 +123,20 @@ class ControlPanelTest : public QObject {
     VERIFY_CONTAINS(shown(studio), "first.png");
     QVERIFY(!made.isNull());
     QCOMPARE(generated(studio), made);
+  }
+
+  void a_project_opens_though_a_results_control_picture_was_lost() {
+    const QString project = folder_.filePath("lost.overpaint");
+    Studio studio;
+    QVERIFY(open_panel(studio));
+    QVERIFY(studio.act_on_file("control_from_file", drawing("first.png")));
+    QVERIFY(!generated(studio).isNull());
+    QVERIFY(fs::remove(
+        studio.window.session().gallery.find(studio.results().front())->references.at(0)));
+    QVERIFY(studio.act_on_file("save", project));
+    QVERIFY(studio.act_on_file("open", project));
+    QCOMPARE(studio.errors(), "");
+    QCOMPARE(studio.results().size(), 1);
   }
 
   void a1111s_fields_are_restored_and_ask_for_the_picture() {
@@ -170,6 +186,8 @@ Steps: 4, Sampler: Euler, CFG scale: 5, Seed: 3, Size: 64x64, ControlNet 0: "Mod
     // The drawing is inverted.
     QVERIFY(white_in_hint(studio) < 200);
 
+    // The batch takes the picture that the panel shows, whatever has become of its file.
+    flat({64, 64}, Qt::black).save(folder_.filePath("square.png"));
     studio.show_page("batch");
     studio.choose("axis_1", "control.strength");
     studio.type("values_1", "0.5, 1.0");
@@ -179,7 +197,9 @@ Steps: 4, Sampler: Euler, CFG scale: 5, Seed: 3, Size: 64x64, ControlNet 0: "Mod
     QSet<double> strengths;
     for (const qint64 id : gallery.search("", false)) {
       const Record used = read_gallery_entry(gallery.find(id).value()).request.controls->at(0);
-      QVERIFY(!lacks_picture(used));
+      QCOMPARE(QImage::fromData(QByteArrayView(*used.find<PictureFile>("image")->bytes))
+                   .pixelColor(0, 0),
+               Qt::white);
       strengths.insert(*used.find<double>("strength"));
     }
     QCOMPARE(strengths, QSet<double>({0.5, 1}));

@@ -48,7 +48,7 @@ void PresetMenu::save() try {
     }
   });
   dialog->open();
-} catch (const InputError& error) {
+} catch (const Error& error) {
   Q_EMIT failed(error.what());
 }
 

@@ -54,8 +54,10 @@ struct ControlPictures::Frame {
   at::Tensor mask_of(const Record& record) const {
     const auto* file = record.find<PictureFile>("mask");
     if (!file) return {};
+    // The mask is read at its own size, since it may have another shape than the result.
+    Texts repeated_below;
     const MaskReading reading =
-        read_mask_file(*file, {has_input() ? input.size() : request.size, {}});
+        read_mask_file(*file, {decode_picture(*file, repeated_below).size, {}});
     for (const std::string& notice : reading.notices) observer.notice(notice);
     if (!bounds_of(reading.mask))
       observer.notice(

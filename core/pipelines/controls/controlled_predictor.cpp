@@ -100,7 +100,8 @@ void ControlledPredictor::add_residuals(const Control& control, const at::Tensor
                                ? 1
                                : residual_weight(mode, index, residuals.size()));
     if (weight != 1) residual.mul_(weight);
-    if (is_guided_ && (mode == "guess" || mode == "control")) residual.chunk(2).front().zero_();
+    if (is_guided_ && (mode == "guess" || mode == "control" || open.control.pools_globally))
+      residual.chunk(2).front().zero_();
     if (control.hint->mask.defined())
       residual.mul_(scaled_mask(control.hint->mask, corner, input_shapes_.at(name)));
     if (const auto [sum, is_first] = sums.emplace(name, residual); !is_first)

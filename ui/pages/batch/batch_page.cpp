@@ -197,7 +197,7 @@ void BatchPage::count_pictures() try {
       this, [made] { return Batch(made).size(); },
       [this](int64_t size) { count_->setText(text_of(counted(size, "picture"))); },
       [this](const QString& cause) { count_->setText(cause); }, serial_pool());
-} catch (const InputError& error) {
+} catch (const Error& error) {
   count_->setText(error.what());
 }
 
@@ -223,8 +223,11 @@ void BatchPage::add_to_queue() try {
     return;
   }
   const auto freeze = [made, gallery, artwork = session_.artwork(),
-                       references = base_ ? PictureFiles() : session_.references()] {
+                       references = base_ ? PictureFiles() : session_.references(),
+                       controls = base_ ? ControlSettings() : session_.controls()] {
     Preset whole = made;
+    whole.settings.update(controls_with_paths(
+        controls, [&](const PictureFile& picture) { return store_input(picture, gallery); }));
     if (!names_setting(whole, "reference")) attach_references(whole, references, gallery);
     if (!names_setting(whole, "image")) attach_artwork(whole, artwork, gallery);
     const auto batch = std::make_shared<const Batch>(whole);
@@ -236,7 +239,7 @@ void BatchPage::add_to_queue() try {
         show_batch(frozen.first, session_.runner->add(*frozen.first, frozen.second));
       },
       [this](const QString& cause) { errors_->say(cause); });
-} catch (const InputError& error) {
+} catch (const Error& error) {
   errors_->say(error.what());
 }
 

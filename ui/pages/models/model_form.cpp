@@ -79,7 +79,14 @@ void ModelForm::change(const std::string& setting, const QString& text) try {
   const QString model = session_.model();
   Json edited = settings_to_json(session_.preferences.model_settings(model));
   edited[setting] = text.isEmpty() ? Json() : Json(text.toStdString());
-  const Request choices = settings_from_json(edited);
+  Request choices = settings_from_json(edited);
+  // A quantised copy of the earlier text encoder would replace the new one's weights.
+  if (setting == "text-encoder" && choices.overlays) {
+    std::erase_if(*choices.overlays,
+                  [](const std::string& overlay) { return overlay.starts_with("text_encoder="); });
+    if (choices.overlays->empty()) choices.overlays.reset();
+  }
+
   Request request = choices;
   request.model = model.toStdString();
   fill_unset(request, session_.preferences.engine_settings());

@@ -32,16 +32,23 @@ ControlForm::ControlForm(const std::string& setting)
   if (setting == "control") {
     add_slider("low", tr("Weak edges"), 500, 1, kUsualCannyLow);
     add_slider("high", tr("Strong edges"), 500, 1, kUsualCannyHigh);
-    add_choice("depth-model", tr("Depth model"), tr("Depth Anything V2 Small"));
+    add_name("depth-model", tr("Depth model"), tr("Depth Anything V2 Small"));
     add_choice("mode", tr("Favours"), tr("Neither"));
   } else {
     add_choice("mode", tr("Takes"), tr("Everything"));
-    add_choice("encoder", tr("Encoder"), tr("One that fits"));
+    add_name("encoder", tr("Encoder"), tr("One that fits"));
   }
 }
 
 void ControlForm::add_choice(const char* field, const QString& label, const QString& unset) {
   add(field, label, plain_editor(list_.find_field(field), unset));
+}
+
+/// Half of a name must not be looked up on the hub, so this field counts only once it is entered.
+void ControlForm::add_name(const char* field, const QString& label, const QString& unset) {
+  Editor* editor = add(field, label, plain_editor(list_.find_field(field), unset));
+  disconnect(editor, &Editor::changed, this, &Form::changed);
+  connect(editor, &Editor::committed, this, &Form::changed);
 }
 
 void ControlForm::add_slider(const char* field, const QString& label, double most, double step,

@@ -21,6 +21,7 @@ class ControlForm : public Form {
 
  private:
   void add_choice(const char* field, const QString& label, const QString& unset);
+  void add_name(const char* field, const QString& label, const QString& unset);
   void add_slider(const char* field, const QString& label, double most, double step,
                   double fallback);
   void show_models(const std::string& file, const std::vector<ControlModel>& models);

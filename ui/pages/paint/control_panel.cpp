@@ -97,6 +97,7 @@ ControlPanel::ControlPanel(Session& session, Document& document)
   connect(&session.library, &LibraryModel::modelReset, this, &ControlPanel::show_document);
   connect(&document, &Document::changed, this, &ControlPanel::ask_for_hint);
   connect(shows_hint_, &QCheckBox::toggled, this, &ControlPanel::ask_for_hint);
+  connect(hint, &HintPreview::slow_job_started, this, &ControlPanel::slow_job_started);
   connect(hint, &HintPreview::failed, advice_, &Banner::say);
   show_document();
 }
@@ -200,7 +201,8 @@ void ControlPanel::apply_form() try {
         record.fields["file"] = model->name;
     }
   }
-  document_.set_controls(with_record(document_.controls(), *place, record));
+  document_.adjust_controls(tr("adjusting a control"),
+                            with_record(document_.controls(), *place, record));
 } catch (const InputError& error) {
   Q_EMIT failed(error.what());
 }
@@ -209,7 +211,8 @@ void ControlPanel::use_model(const std::string& name) {
   const ControlPlace place = list_->current_place().value();
   Record record = record_at(document_.controls(), place);
   record.fields["file"] = name;
-  document_.set_controls(with_record(document_.controls(), place, record));
+  document_.adjust_controls(tr("adjusting a control"),
+                            with_record(document_.controls(), place, record));
 }
 
 void ControlPanel::show_document() {
@@ -256,7 +259,7 @@ void ControlPanel::advise(const std::string& setting, const Record& record) {
 }
 
 void ControlPanel::download(const std::string& name) {
-  Q_EMIT download_started(
+  Q_EMIT slow_job_started(
       session_.engine.submit(jobs::kPull, {name}, this, [this, name](const reply::Pull&) {
         for (ControlModel& model : session_.catalogue.controls.value())
           model.installed |= model.name == name;

@@ -28,7 +28,8 @@ class ControlPanel : public QWidget {
   HintPreview* const hint;
 
  Q_SIGNALS:
-  void download_started(overpaint::Job* job);
+  /// A download, or the estimate of a depth map.
+  void slow_job_started(overpaint::Job* job);
   void failed(const QString& cause);
 
  protected:

@@ -16,6 +16,7 @@ void HintPreview::ask(const PreprocessRequest& request, const TiledImage& canvas
 }
 
 void HintPreview::clear() {
+  if (job_) job_->cancel();
   is_waiting_ = false;
   if (std::exchange(latest_, std::nullopt)) Q_EMIT made({});
 }
@@ -44,9 +45,10 @@ void HintPreview::start_next() {
     if (latest_ && !is_waiting_) Q_EMIT failed(cause);
   };
   const auto submit = [=, this](const PreprocessRequest& request) {
-    Job* job = engine_.submit(jobs::kPreprocess, request, this, show);
-    connect(job, &Job::failed, this, fail);
-    connect(job, &Job::ended, this, &HintPreview::start_next);
+    job_ = engine_.submit(jobs::kPreprocess, request, this, show);
+    connect(job_, &Job::failed, this, fail);
+    connect(job_, &Job::ended, this, &HintPreview::start_next);
+    if (request.kind == "depth") Q_EMIT slow_job_started(job_);
   };
   in_background(this, with_picture, submit, [=, this](const QString& cause) {
     fail(cause);

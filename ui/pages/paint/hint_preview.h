@@ -2,9 +2,11 @@
 
 #include <QImage>
 #include <QObject>
+#include <QPointer>
 
 #include "settings/job_requests.h"
 #include "state/document/tiled_image.h"
+#include "state/engine/job.h"
 
 namespace overpaint {
 
@@ -26,6 +28,8 @@ class HintPreview : public QObject {
   /// The image is null if there is no hint to show.
   void made(const QImage& hint);
   void failed(const QString& cause);
+  /// A depth map takes seconds, and its model may have to be downloaded.
+  void slow_job_started(overpaint::Job* job);
 
  private:
   struct Question {
@@ -40,6 +44,7 @@ class HintPreview : public QObject {
   /// Unset while no hint is wanted.
   std::optional<Question> latest_;
   bool is_waiting_ = false;
+  QPointer<Job> job_;
   bool is_busy_ = false;
 };
 

@@ -115,7 +115,7 @@ void PaintPage::connect_document() {
           [this] { controls->references->set_pictures(document->references()); });
   connect(document, &Document::controls_changed, this, edited);
   connect(controls->control_panel, &ControlPanel::failed, errors, &Banner::say);
-  connect(controls->control_panel, &ControlPanel::download_started, this, &PaintPage::follow);
+  connect(controls->control_panel, &ControlPanel::slow_job_started, this, &PaintPage::follow);
   connect(controls->control_panel->hint, &HintPreview::made, canvas->canvas, &Canvas::set_hint);
   connect(document, &Document::failed, errors, &Banner::say);
 }

@@ -100,7 +100,9 @@ void Document::set_settings(const Json& settings) {
   if (std::exchange(settings_, settings) != settings) Q_EMIT changed();
 }
 
-void Document::set_controls(const ControlSettings& controls) {
+void Document::adjust_controls(const QString& label, const ControlSettings& controls) {
+  if (done_ < steps_.size() || undo_label() != label)
+    return edit(label, {.artwork = artwork_, .controls = controls});
   controls_ = controls;
   Q_EMIT controls_changed();
   Q_EMIT changed();

@@ -74,15 +74,17 @@ class Document : public QObject {
   void prepare(const std::function<State()>& make, const std::function<void(const State&)>& use);
   /// Runs `make` on another thread, and applies its result as an edit.
   void edit_slowly(const QString& label, const std::function<State()>& make);
+  /// An edit of the controls. Several in a row with one label are one step, as a slider's are.
+  void adjust_controls(const QString& label, const ControlSettings& controls);
   /// Adds a step for something that was done outside the document. It cannot be redone.
   void add_undo(const QString& label, const std::function<void()>& undo);
   void begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point);
   void extend_stroke(QPointF point);
   void end_stroke();
 
-  /// These changes add no undo step.
+  /// These two changes add no undo step.
   void set_settings(const Json& settings);
-  void set_controls(const ControlSettings& controls);
+
   void set_results(const QList<qint64>& results);
   /// Records that the project that `file` belongs to has been saved as `saved`.
   void mark_saved(ProjectFile& file, const ProjectFile& saved);

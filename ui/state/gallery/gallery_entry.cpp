@@ -42,15 +42,23 @@ fs::path store_input(const std::optional<PictureFile>& input, const fs::path& fo
 }
 
 std::string path_for_preset(const PictureFile& picture, const fs::path& folder) {
-  const bool has_file = fs::path(picture.name).is_absolute() && fs::exists(picture.name);
+  std::error_code missing;
+  const bool has_file = fs::path(picture.name).is_absolute() &&
+                        fs::file_size(picture.name, missing) == picture.bytes->size() &&
+                        same_bytes(read_picture_file(picture.name).bytes, picture.bytes);
   return has_file ? picture.name : write_by_hash(folder / "presets", picture.bytes).string();
 }
 
-Json controls_for_preset(ControlSettings controls, const fs::path& folder) {
+Json controls_with_paths(ControlSettings controls,
+                         const std::function<std::string(const PictureFile&)>& path_of) {
   require_control_pictures(controls);
-  for (PictureFile* picture : control_pictures(controls))
-    picture->name = path_for_preset(*picture, folder);
+  for (PictureFile* picture : control_pictures(controls)) picture->name = path_of(*picture);
   return settings_to_json(controls_alone(controls));
+}
+
+Json controls_for_preset(const ControlSettings& controls, const fs::path& folder) {
+  return controls_with_paths(
+      controls, [&](const PictureFile& picture) { return path_for_preset(picture, folder); });
 }
 
 bool is_stored_input(const fs::path& path) {
@@ -100,8 +108,10 @@ GalleryEntry write_to_gallery(const GeneratedPicture& result, const fs::path& fo
   GalleryEntry entry = entry_without_files(result, created);
   entry.input = store_input(result.request.image, folder);
   entry.mask = store_input(result.request.mask, folder);
-  for (const PictureFile& reference : references_of(result.request))
-    entry.references.push_back(store_input(reference, folder));
+  if (!lacks_control_picture(result.request)) {
+    for (const PictureFile& reference : references_of(result.request))
+      entry.references.push_back(store_input(reference, folder));
+  }
   const std::string name =
       str(created.toString("HHmmss").toStdString(), "-", result.request.seed.value_or(0), "-",
           entry.key.substr(0, 8), ".png");

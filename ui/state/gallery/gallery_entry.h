@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QDateTime>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
@@ -45,11 +46,13 @@ constexpr int kThumbnailSide = 192;
 /// Copies an input into the gallery, once for all results that use it. Returns an empty path if
 /// there is no input.
 fs::path store_input(const std::optional<PictureFile>& input, const fs::path& folder);
-/// The path that a preset names a picture by: its own file, or else a copy that outlasts the
-/// results.
+/// The path that a preset names a picture by: its own file if that is unchanged, or else a copy
+/// that outlasts the results.
 std::string path_for_preset(const PictureFile& picture, const fs::path& folder);
-/// The settings `control`, `ip-adapter` and `region` for a preset. Throws InputError.
-Json controls_for_preset(ControlSettings controls, const fs::path& folder);
+/// The settings `control`, `ip-adapter` and `region`, with a path for each picture. Throws Error.
+Json controls_with_paths(ControlSettings controls,
+                         const std::function<std::string(const PictureFile&)>& path_of);
+Json controls_for_preset(const ControlSettings& controls, const fs::path& folder);
 /// False for a batch's inputs, which stay in the user's folders and must never be removed.
 bool is_stored_input(const fs::path& path);
 
