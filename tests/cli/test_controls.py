@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, PngImagePlugin
 from places import SKETCH, STARTER
 
 CONTROL = STARTER.parent / "edges"
+WEIGHTS = CONTROL / "diffusion_pytorch_model.safetensors"
 QUICK = {"size": "64x64", "steps": 2, "seed": 1}
 EDGES = "--control", "starter-edges", f"image={SKETCH}", "preprocess=canny"
 
@@ -146,9 +147,8 @@ def test_metadata_records_them(overpaint, generate, tmp_path):
 def test_a1111s_and_comfyuis_folders(overpaint, generate, tmp_path, folder):
     (tmp_path / "tool" / folder).mkdir(parents=True)
     (tmp_path / "tool/models/checkpoints").mkdir()
-    weights = next(CONTROL.glob("*.safetensors"))
-    shutil.copy(weights, tmp_path / "tool" / folder / "my_canny.safetensors")
-    overpaint("models", "folders", "add", "tool")
+    shutil.copy(WEIGHTS, tmp_path / "tool" / folder / "my_canny.safetensors")
+    overpaint("models", "add-folder", "tool")
     generate("--control", "my_canny", f"image={SKETCH}", "preprocess=canny", **QUICK)
 
 
@@ -159,7 +159,7 @@ def test_a1111s_and_comfyuis_folders(overpaint, generate, tmp_path, folder):
         ([*EDGES, "start=0.5", "end=0.5"], "must come before its end"),
         ([*EDGES, "strength=-1"], "strength"),
         (["--control", STARTER / "vae", f"image={SKETCH}"], "not a ControlNet"),
-        (["--ip-adapter", CONTROL, f"image={SKETCH}"], "IP-Adapter"),
+        (["--ip-adapter", WEIGHTS, f"image={SKETCH}"], "not an IP-Adapter"),
         (["--region", "prompt=a fox"], "mask"),
     ],
 )

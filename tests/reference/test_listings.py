@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-from places import shared
 from places import STARTER, shared
 from sparse import listing, stripped, write_sparse
 

@@ -34,7 +34,8 @@ def picture(request):
 def test_canny_equals_opencv(preprocess, picture):
     assert np.array_equal(preprocess(picture, "canny"), cv2.Canny(picture, 100, 200))
     own = preprocess(picture, "canny", "--low", 20, "--high", 70)
-    assert own.any() and np.array_equal(own, cv2.Canny(picture, 20, 70))
+    assert own.any()
+    assert np.array_equal(own, cv2.Canny(picture, 20, 70))
 
 
 def test_line_art_and_scribbles(preprocess, picture):
@@ -92,7 +93,8 @@ def assert_same_depth(preprocess, tmp_path):
         depth = found["predicted_depth"].numpy()
         expected = (255 * (depth - depth.min()) / np.ptp(depth)).round()
         own = preprocess(np.array(picture), "depth", "--model", "depth", "--dtype=fp32")
-        assert expected.std() > 10 and np.abs(own - expected).mean() < 0.1
+        assert expected.std() > 10
+        assert np.abs(own - expected).mean() < 0.1
 
     return run
 

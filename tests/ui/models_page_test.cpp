@@ -137,7 +137,7 @@ class ModelsPageTest : public QObject {
     QVERIFY(studio.act("quantise_q8_0"));
     QCOMPARE(studio.find<Banner>("models_errors")->text(), "");
     QCOMPARE(studio.text("overlays"), "Using starter-Q8_0.gguf");
-    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 7 MB|"));
+    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 6 MB|"));
     QVERIFY(studio.act("generate"));
     QVERIFY(studio.result_settings().overlays.value().at(0).ends_with("starter-Q8_0.gguf"));
 
