@@ -97,6 +97,7 @@ void add_overlay(Request& request, const std::string& component, const fs::path&
 
 /// The latents after one step that repaints the sample sketch. No weight is kept in memory, since
 /// the model may not fit there.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the members of its bases are changed.
 at::Tensor one_step(Request request, Observer& observer) {
   Observer quiet(observer.stop());
   Runtime runtime{Residency()};

@@ -46,9 +46,8 @@ namespace blocks {
 template <class L, int Bits, int Run>
 OVERPAINT_KERNEL_CODE auto field(const uint8_t* bytes, int index) {
   constexpr int kPerByte = 8 / Bits;
-  return (L::bytes(bytes + index / (Run * kPerByte) * Run + index % Run) >>
-          (index / Run % kPerByte * Bits)) &
-         ((1 << Bits) - 1);
+  const int byte = index / (Run * kPerByte) * Run + index % Run;
+  return (L::bytes(bytes + byte) >> (index / Run % kPerByte * Bits)) & ((1 << Bits) - 1);
 }
 
 /// Decodes one value at a time, for the file reader and for a GPU's thread.

@@ -20,7 +20,9 @@ std::vector<ControlModel> control_models(const Session& session, const std::stri
   std::erase_if(models, [&](const ControlModel& model) {
     return model.kind != kind || (model.context_width != 0 && model.context_width != width);
   });
-  std::ranges::stable_partition(models, &ControlModel::installed);
+  std::ranges::sort(models, {}, [](const ControlModel& model) {
+    return std::pair(!model.installed, model.title);
+  });
   return models;
 }
 

@@ -61,9 +61,9 @@ void ControlForm::show_record(const Record& record, const std::vector<ControlMod
   Json fields = Json::object();
   for (const auto& [name, field] : record.fields) {
     std::visit(
-        [&fields, &name = name]<class T>(const T& value) {
+        [&fields, &key = name]<class T>(const T& value) {
           if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>)
-            fields[name] = value;
+            fields[key] = value;
         },
         field);
   }

@@ -29,7 +29,7 @@ struct VectorValues {
   }
   static Integers nibbles(const uint8_t* bytes, int index) {
     const Integers words =
-        by_lane([=](int lane) { return word_at(bytes + (index + lane / 8 * 8) / 8 * 4); });
+        by_lane([=](int lane) { return word_at(bytes + int64_t{4} * (index / 8 + lane / 8)); });
     return (words >> by_lane([=](int lane) { return ((index + lane) % 8 ^ 1) * 4; })) & 15;
   }
   static Floats convert(Integers levels) { return __builtin_convertvector(levels, Floats); }
