@@ -65,13 +65,7 @@ class QueryBlock {
         queries_(scratch),
         mixed_(reinterpret_cast<PanelRow*>(scratch + head.key_words * kPanelWidth)) {
     std::memset(scratch, 0, (head.key_words + head.padded_width) * kPanelWidth * sizeof(Word));
-    for (int64_t query = 0; query < count_; ++query) {
-      const T* source = static_cast<const T*>(head.queries) + (first + query) * head.stride;
-      T* column = reinterpret_cast<T*>(queries_ + query);
-      for (int64_t at = 0; at < head.width; ++at) {
-        column[at / kPerWord<T> * kPanelWidth * kPerWord<T> + at % kPerWord<T>] = source[at];
-      }
-    }
+    for (int64_t query = 0; query < count_; query += kLanes) transpose_queries(query);
     highest_.fill(splat(kMasked));
     for (int64_t lane = 0; lane < kPanelWidth; ++lane) {
       const int64_t visible = keys_seen_by(first + std::min(lane, count_ - 1));
@@ -97,17 +91,40 @@ class QueryBlock {
   }
 
   void finish() {
-    for (int64_t at = 0; at < head_.width; ++at) {
-      std::array<T, kPanelWidth> row;
-      for (int64_t vector = 0; vector < kPanelVectors; ++vector) {
-        store(&row[vector * kLanes], mixed_[at][vector] / totals_[vector]);
+    for (int64_t query = 0; query < count_; query += kLanes) {
+      const int64_t vector = query / kLanes;
+      const Floats factor = 1 / totals_[vector];
+      T* output = static_cast<T*>(head_.output) + (first_ + query) * head_.stride;
+      for (int64_t at = 0; at < head_.width; at += kLanes) {
+        Square square;
+#pragma GCC unroll 16
+        for (int64_t lane = 0; lane < kLanes; ++lane)
+          square[lane] = mixed_[std::min(at + lane, head_.width - 1)][vector] * factor;
+        transpose(square);
+        for (int64_t lane = 0; lane < std::min(kLanes, count_ - query); ++lane)
+          store(output + lane * head_.stride + at, square[lane], head_.width - at);
       }
-      T* output = static_cast<T*>(head_.output) + first_ * head_.stride + at;
-      for (int64_t query = 0; query < count_; ++query) output[query * head_.stride] = row[query];
     }
   }
 
  private:
+  /// Gives each of the queries from `query` on a lane. Spare lanes repeat the last query.
+  void transpose_queries(int64_t query) {
+    const T* source = static_cast<const T*>(head_.queries) + first_ * head_.stride;
+    for (int64_t at = 0; at < head_.width; at += kLanes * kPerWord<T>) {
+      Square square;
+#pragma GCC unroll 16
+      for (int64_t lane = 0; lane < kLanes; ++lane)
+        square[lane] =
+            load_part<Floats>(source + std::min(query + lane, count_ - 1) * head_.stride + at,
+                              (head_.width - at) * sizeof(T));
+      transpose(square);
+      const int64_t word = at / kPerWord<T>;
+      for (int64_t lane = 0; lane < std::min(kLanes, head_.key_words - word); ++lane)
+        store_part(queries_ + (word + lane) * kPanelWidth + query, square[lane], sizeof(Floats));
+    }
+  }
+
   int64_t keys_seen_by(int64_t query) const {
     if (head_.causal) return query + 1;
     if (!head_.visible_keys) return head_.key_count;

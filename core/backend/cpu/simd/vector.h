@@ -9,6 +9,7 @@
 #include <bit>
 #include <concepts>
 #include <cstring>
+#include <utility>
 
 #include "backend/cpu/simd/routines.h"
 
@@ -160,38 +161,78 @@ inline Floats dot(Floats sum, Words a, Words b) {
   }
 }
 
+/// Reads the first `bytes` of a vector, or all of it if it has fewer. The rest is zero.
+template <class Vector>
+inline Vector load_part(const void* source, size_t bytes) {
+  Vector whole;
+  if (bytes >= sizeof whole) [[likely]] {
+    std::memcpy(&whole, source, sizeof whole);
+    return whole;
+  }
+#if defined(__AVX512F__)
+  const __m512i part = _mm512_maskz_loadu_epi8((uint64_t{1} << bytes) - 1, source);
+#else
+  Vector part{};
+  std::memcpy(&part, source, bytes);
+#endif
+  std::memcpy(&whole, &part, sizeof whole);
+  return whole;
+}
+
+template <class Vector>
+inline void store_part(void* destination, Vector whole, size_t bytes) {
+  if (bytes >= sizeof whole) [[likely]] {
+    std::memcpy(destination, &whole, sizeof whole);
+    return;
+  }
+#if defined(__AVX512F__)
+  __m512i part{};
+  std::memcpy(&part, &whole, sizeof whole);
+  _mm512_mask_storeu_epi8(destination, (uint64_t{1} << bytes) - 1, part);
+#else
+  const Vector part = whole;
+  std::memcpy(destination, &part, bytes);
+#endif
+}
+
 /// Reads `count` elements, at most a vector's; the other lanes are zero.
 template <class T>
 inline Floats load(const T* source, int64_t count = kLanes) {
-  std::conditional_t<kIsBf16<T>, Halves, Floats> stored;
-  if (count >= kLanes) [[likely]] {
-    std::memcpy(&stored, source, sizeof stored);
-  } else {
-    decltype(stored) part{};
-    std::memcpy(&part, source, count * sizeof(T));
-    stored = part;
-  }
   if constexpr (kIsBf16<T>) {
-    return widen(stored);
+    return widen(load_part<Halves>(source, count * sizeof(T)));
   } else {
-    return stored;
+    return load_part<Floats>(source, count * sizeof(T));
   }
 }
 
 template <class T>
 inline void store(T* destination, Floats x, int64_t count = kLanes) {
-  const auto write = [&](auto stored) {
-    if (count >= kLanes) [[likely]] {
-      std::memcpy(destination, &stored, sizeof stored);
-    } else {
-      const auto part = stored;
-      std::memcpy(destination, &part, count * sizeof(T));
-    }
-  };
   if constexpr (kIsBf16<T>) {
-    write(narrow(x));
+    store_part(destination, narrow(x), count * sizeof(T));
   } else {
-    write(x);
+    store_part(destination, x, count * sizeof(T));
+  }
+}
+
+/// Takes lanes from `a` and `b` in turn, starting at lane `First` of each.
+template <int64_t First>
+inline Floats zip(Floats a, Floats b) {
+  return [&]<int64_t... Lane>(std::integer_sequence<int64_t, Lane...>) {
+    return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * kLanes)...);
+  }(std::make_integer_sequence<int64_t, kLanes>());
+}
+
+using Square = std::array<Floats, kLanes>;
+
+[[gnu::always_inline]] inline void transpose(Square& rows) {
+#pragma GCC unroll 4
+  for (int64_t round = 1; round < kLanes; round *= 2) {
+    const Square before = rows;
+#pragma GCC unroll 8
+    for (int64_t row = 0; row < kLanes / 2; ++row) {
+      rows[2 * row] = zip<0>(before[row], before[row + kLanes / 2]);
+      rows[2 * row + 1] = zip<kLanes / 2>(before[row], before[row + kLanes / 2]);
+    }
   }
 }
 
