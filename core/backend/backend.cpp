@@ -16,6 +16,12 @@ std::string base_name_of(std::string_view kernel) {
   return std::string(kernel.substr(0, kernel.find('/')));
 }
 
+bool takes_views(const Node& node, std::string_view kernel, Device device) {
+  const auto* conv = node.as<op::Conv>();
+  return device == Device::Cpu && kernel != kReferenceKernel &&
+         (node.as<op::Concat>() || (conv && conv->is_same_3x3()));
+}
+
 std::string library_versions() {
   return "Overpaint " OVERPAINT_VERSION ", LibTorch " TORCH_VERSION;
 }

@@ -16,6 +16,9 @@ inline bool allocates_result(const std::string& kernel) {
   return kernel == kReferenceKernel || kernel.ends_with("_sdpa");
 }
 
+/// True for the kernels that can read and write some of the channels of a wider buffer.
+bool takes_views(const Node& node, std::string_view kernel, Device device);
+
 /// A kernel's name without its parameter: "winograd" for "winograd/48".
 std::string base_name_of(std::string_view kernel);
 
@@ -25,7 +28,7 @@ std::string library_versions();
 class Gpu;
 
 struct KernelCall {
-  /// Contiguous NHWC tensors.
+  /// NHWC tensors, which are contiguous unless the kernel `takes_views`.
   std::span<const at::Tensor> inputs;
   at::Tensor& output;
   /// A slow kernel may return early when a stop is requested, leaving the output undefined.

@@ -48,6 +48,12 @@ Value Builder::rms_norm(Value x, double epsilon) const {
   return emit(op::RmsNorm{weight("weight", {x.channels()}), epsilon}, {x});
 }
 
+Value Builder::prelu(Value x) const {
+  const Value slopes =
+      emit(op::Parameter{weight("weight", {x.channels(), 1})}, {}, {.channels = x.channels()});
+  return emit(op::Activate{Activation::Prelu}, {x, slopes});
+}
+
 Value Builder::tokens(Value x, int64_t first, const Shape& like) const {
   return emit(op::Slice{.first_token = static_cast<int>(first)}, {x},
               like.with_channels(x.channels()));

@@ -53,6 +53,8 @@ class Builder {
   }
   Value activate(Value x, Activation kind) const { return emit(op::Activate{kind}, {x}); }
   Value silu(Value x) const { return activate(x, Activation::Silu); }
+  /// PyTorch's PReLU, whose weight has a slope for each channel.
+  Value prelu(Value x) const;
   Value add(Value x, Value addend) const { return emit(op::Add{}, {x, addend}); }
   Value concat(Value first, Value second) const { return emit(op::Concat{}, {first, second}); }
   Value upsample(Value x, int64_t height, int64_t width) const {

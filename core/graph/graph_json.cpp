@@ -9,9 +9,9 @@ namespace overpaint {
 namespace {
 
 /// In the order of Activation.
-constexpr std::array<std::string_view, 10> kActivationNames{
-    "none",   "silu",      "gelu", "quick_gelu", "geglu",
-    "swiglu", "tanh_gelu", "tanh", "sigmoid",    "relu"};
+constexpr std::array<std::string_view, 12> kActivationNames{
+    "none",      "silu", "gelu",    "quick_gelu", "geglu",      "swiglu",
+    "tanh_gelu", "tanh", "sigmoid", "relu",       "leaky_relu", "prelu"};
 
 Json as_json(const auto& value) { return value; }
 Json as_json(Activation activation) { return kActivationNames[static_cast<size_t>(activation)]; }

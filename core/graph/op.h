@@ -68,6 +68,12 @@ struct Operands {
             "adds values of different shapes");
   }
 
+  /// A PReLU has exactly two inputs, and the second holds a slope for each channel.
+  void require_slopes(int64_t channels) const {
+    require(shapes.size() == 2 && shapes[1] == Shape{.channels = channels},
+            "has slopes that do not fit");
+  }
+
   /// The inputs from `first` on are each one vector for each batch entry of the first input.
   void require_vectors_from(size_t first) const {
     for (size_t index = first; index < shapes.size(); ++index) {

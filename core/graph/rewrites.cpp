@@ -75,8 +75,10 @@ class Fuser {
     const NodeId source = node.inputs[0];
     if (const auto* conv = fusable_producer<op::Conv>(source);
         conv && conv->activation == Activation::None) {
+      const std::vector<NodeId> slopes(node.inputs.begin() + 1, node.inputs.end());
       replace_with(node, source);
       std::get<op::Conv>(node.op).activation = activation;
+      std::ranges::copy(slopes, std::back_inserter(node.inputs));
     } else if (const auto* norm = fusable_producer<op::GroupNorm>(source);
                norm && !norm->silu && activation == Activation::Silu) {
       replace_with(node, source);

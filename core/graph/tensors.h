@@ -37,7 +37,8 @@ struct Weight {
 };
 
 /// Geglu multiplies the first half of the channels by the GELU of the second. Swiglu multiplies the
-/// SiLU of the first half by the second.
+/// SiLU of the first half by the second. LeakyRelu has a fixed slope below zero, and Prelu takes a
+/// slope for each channel as its op's second input.
 enum class Activation : uint8_t {
   None,
   Silu,
@@ -48,8 +49,12 @@ enum class Activation : uint8_t {
   TanhGelu,
   Tanh,
   Sigmoid,
-  Relu
+  Relu,
+  LeakyRelu,
+  Prelu
 };
+
+constexpr float kLeakySlope = 0.2F;
 
 /// True for the activations that halve the channels.
 [[gnu::always_inline]] constexpr bool is_gated(Activation activation) {

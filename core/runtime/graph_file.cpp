@@ -32,6 +32,7 @@ std::string check_opening(std::string line, std::string_view body, const std::st
 
 int first_version_with(const Node& node) {
   const auto* conv = node.as<op::Conv>();
+  if (conv && conv->activation >= Activation::LeakyRelu) return 5;
   return conv && !conv->weight.parts.empty() ? 2 : node.info().since_version;
 }
 

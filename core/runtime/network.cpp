@@ -101,8 +101,10 @@ at::Tensor Network::compute(NodeId id, const Values& values, const Tensors& inpu
   at::Tensor output;
   if (entry.offset) {
     const at::Tensor arena = arena_.reserve(plan_->arena_bytes, options_);
-    output = arena.narrow(0, *entry.offset / arena.element_size(), node.shape.elements())
-                 .view(node.shape.sizes());
+    const int64_t pixel = entry.pixel_stride;
+    output = arena.as_strided(node.shape.sizes(),
+                              {node.shape.pixels() * pixel, node.shape.width * pixel, pixel, 1},
+                              arena.storage_offset() + *entry.offset / arena.element_size());
   } else if (!allocates_result(entry.kernel)) {
     output = allocate(node.shape.sizes(), options_);
   }

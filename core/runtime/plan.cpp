@@ -72,6 +72,57 @@ int64_t peak_outside_arena(const Plan& plan, Device device) {
   return peak;
 }
 
+/// Where a value lies: from a channel on, in the memory of the value `buffer`.
+struct Home {
+  NodeId buffer;
+  int64_t channel = 0;
+};
+
+/// Lets the convolutions of a dense block write into the concatenation that the later ones read.
+std::vector<Home> find_homes(const Plan& plan, Device device) {
+  const std::vector<Node>& nodes = plan.graph.nodes;
+  std::vector<Home> homes(nodes.size());
+  std::vector<bool> may_be_view(nodes.size());
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    homes[id] = {id};
+    const bool is_able = takes_views(nodes[id], plan.entries[id].kernel, device);
+    // Kernels address bf16 in pairs.
+    may_be_view[id] = is_able && !plan.entries[id].hoisted && nodes[id].shape.channels % 2 == 0;
+    for (const NodeId input : nodes[id].inputs) may_be_view[input] = may_be_view[input] && is_able;
+  }
+  for (const auto& [name, id] : plan.graph.outputs) may_be_view[id] = false;
+
+  for (NodeId id = nodes.size(); id-- > 0;) {
+    if (!nodes[id].as<op::Concat>() || !may_be_view[id]) continue;
+    Home next = homes[id];
+    for (const NodeId input : nodes[id].inputs) {
+      if (may_be_view[input] && homes[input].buffer == input) homes[input] = next;
+      next.channel += nodes[input].shape.channels;
+    }
+  }
+  return homes;
+}
+
+/// Gives each value that has a lifetime its place in the arena.
+void place_in_arena(Plan& plan, std::vector<Lifetime> lifetimes, Device device,
+                    int64_t element_bytes) {
+  const std::vector<Home> homes = find_homes(plan, device);
+  for (NodeId id = 0; id < homes.size(); ++id) {
+    if (homes[id].buffer == id) continue;
+    Lifetime& whole = lifetimes[homes[id].buffer];
+    const Lifetime part = std::exchange(lifetimes[id], {});
+    whole = {whole.bytes, std::min(whole.first, part.first), std::max(whole.last, part.last)};
+  }
+  const ArenaLayout layout = lay_out_arena(lifetimes);
+  for (NodeId id = 0; id < homes.size(); ++id) {
+    const auto [buffer, channel] = homes[id];
+    if (lifetimes[buffer].bytes == 0) continue;
+    plan.entries[id].offset = layout.offsets[buffer] + channel * element_bytes;
+    plan.entries[id].pixel_stride = plan.graph.nodes[buffer].shape.channels;
+  }
+  plan.arena_bytes = layout.bytes;
+}
+
 }  // namespace
 
 Graph rewrite_for(const Target& target, Graph graph) {
@@ -112,12 +163,8 @@ Plan arrange(Graph graph, const std::vector<std::string>& kernels, const Target&
     }
   }
 
-  const ArenaLayout layout = lay_out_arena(lifetimes);
-  for (NodeId id = 0; id < nodes.size(); ++id) {
-    if (lifetimes[id].bytes > 0) plan.entries[id].offset = layout.offsets[id];
-  }
-  plan.arena_bytes = layout.bytes;
-  plan.working_bytes = layout.bytes + peak_outside_arena(plan, target.device) * element_bytes;
+  place_in_arena(plan, std::move(lifetimes), target.device, element_bytes);
+  plan.working_bytes = plan.arena_bytes + peak_outside_arena(plan, target.device) * element_bytes;
   std::set<std::string> counted;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     const bool integers = target.precision == Precision::Int16 && nodes[id].as<op::Conv>() &&

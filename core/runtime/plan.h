@@ -15,6 +15,9 @@ struct Plan {
     std::string kernel;
     /// The value's offset in the arena. Empty if the value has memory of its own.
     std::optional<int64_t> offset;
+    /// For a value in the arena, the elements from one pixel to the next. The operands of a
+    /// concatenation may lie inside its result, and nothing is then copied.
+    int64_t pixel_stride = 0;
     /// True if the value depends only on constant inputs, and is computed only when one changes.
     bool hoisted = false;
     /// The values that nothing needs once this node has run.

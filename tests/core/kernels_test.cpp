@@ -48,6 +48,19 @@ std::map<std::string, Emit> product_cases() {
       return net.activate(net.linear(net.input({"x"}, {2, 3, 5, 24}), 150), activation);
     };
   }
+  // AMX cuts this picture into regions both ways.
+  conv({2, 70, 300, 34}, 40, {});
+  for (const int64_t channels : {30, 72}) {
+    const auto convolved = [=](const Builder& net) {
+      return net.conv(net.input({"x"}, {2, 13, 18, 64}), channels);
+    };
+    all[str("leaky ReLU of ", channels)] = [=](const Builder& net) {
+      return net.activate(convolved(net), Activation::LeakyRelu);
+    };
+    all[str("PReLU of ", channels)] = [=](const Builder& net) {
+      return (net / "slopes").prelu(convolved(net));
+    };
+  }
   for (const Shape shape : {Shape{2, 4, 5, 20}, Shape{2, 18, 21, 136}}) {
     for (const Shape addend : {shape, Shape{2, 1, 1, shape.channels}}) {
       all[str("addend ", join(addend.sizes(), "x"))] = [=](const Builder& net) {

@@ -8,6 +8,7 @@ namespace {
 
 /// The most memory that packed keys and values take at a time, unless one head needs more.
 constexpr int64_t kPackedKeyBytes = 64 * kMebibyte;
+constexpr int64_t kFewKeys = 256;
 
 struct AttentionKernel {
   op::Attention attention;
@@ -80,9 +81,9 @@ struct AttentionKernel {
     });
 
     const int64_t blocks = divide_up(shared.query_count, routines->panel_width);
-    run_tasks(count * group * blocks, call.stop, [&](int64_t task) {
-      AttentionHead head = heads[task / blocks / group];
-      const int64_t query_head = key_heads.begin * group + task / blocks;
+    const auto attend_block = [&](int64_t index, int64_t block) {
+      AttentionHead head = heads[index / group];
+      const int64_t query_head = key_heads.begin * group + index;
       head.queries = start(call.inputs[0], query_head);
       head.output = start(call.output, query_head);
       if (call.inputs.size() > 3) {
@@ -93,8 +94,16 @@ struct AttentionKernel {
       }
       auto* own_scratch =
           static_cast<Word*>(element_at(scratch, omp_get_thread_num() * scratch_words));
-      (amx ? amx->attend : routines->attend)(head, task % blocks * routines->panel_width,
-                                             own_scratch);
+      (amx ? amx->attend : routines->attend)(head, block * routines->panel_width, own_scratch);
+    };
+    // With few keys, reading the queries costs most. One task then takes all of a token's heads,
+    // which share their cache lines.
+    const bool takes_all_heads = shared.key_count <= kFewKeys && blocks >= omp_get_max_threads();
+    const int64_t task_heads = takes_all_heads ? attention.heads : 1;
+    run_tasks(divide_up(count * group, task_heads) * blocks, call.stop, [&](int64_t task) {
+      const int64_t first = task / blocks * task_heads;
+      for (int64_t index = first; index < std::min(first + task_heads, count * group); ++index)
+        attend_block(index, task % blocks);
     });
   }
 };

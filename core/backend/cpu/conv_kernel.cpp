@@ -63,7 +63,9 @@ class ConvKernel {
       side = at::linear(input, stored->down());
       if (method_ != ConvMethod::Amx) input = at::cat({input, side}, 3);
     }
-    const Convolution conv = describe(input, call);
+    if (method_ != ConvMethod::Winograd) input = input.contiguous();
+    Convolution conv = describe_convolution(conv_, input, zeros_, call);
+    weights_.attach(conv);
     const int64_t rows = input.size(0) * conv.height * conv.width;
     if (method_ == ConvMethod::Winograd) {
       run_winograd(conv, input.size(0), call.stop);
@@ -236,30 +238,6 @@ class ConvKernel {
     });
   }
 
-  Convolution describe(const at::Tensor& input, const KernelCall& call) const {
-    const bool adds = call.inputs.size() > 1;
-    Convolution conv{.input = static_cast<const Word*>(input.const_data_ptr()),
-                     .input_height = input.size(1),
-                     .input_width = input.size(2),
-                     .input_channels = input.size(3),
-                     .pixel_words = input.size(3) * input.element_size() / 4,
-                     .zeros = static_cast<const Word*>(zeros_.const_data_ptr()),
-                     .height = call.output.size(1),
-                     .width = call.output.size(2),
-                     .kernel = conv_.kernel,
-                     .stride = conv_.stride,
-                     .padding = conv_.padding,
-                     .upsample_shift = conv_.upsample ? 1 : 0,
-                     .activation = conv_.activation,
-                     .output = call.output.data_ptr(),
-                     .channels = call.output.size(3),
-                     .addend = adds ? call.inputs[1].const_data_ptr() : nullptr,
-                     .addend_per_batch = adds && call.inputs[1].numel() != call.output.numel(),
-                     .gate = call.inputs.size() > 2 ? call.inputs[2].const_data_ptr() : nullptr};
-    weights_.attach(conv);
-    return conv;
-  }
-
   op::Conv conv_;
   ConvMethod method_;
   int64_t block_;
@@ -272,8 +250,38 @@ class ConvKernel {
 
 }  // namespace
 
+Convolution describe_convolution(const op::Conv& conv, const at::Tensor& input,
+                                 const at::Tensor& zeros, const KernelCall& call) {
+  const auto pixel_stride = [](const at::Tensor& x) {
+    return x.is_contiguous() ? x.size(3) : x.stride(2);
+  };
+  const bool has_slopes = conv.activation == Activation::Prelu;
+  const bool adds = call.inputs.size() > 1 && !has_slopes;
+  return {.input = static_cast<const Word*>(input.const_data_ptr()),
+          .input_height = input.size(1),
+          .input_width = input.size(2),
+          .input_channels = input.size(3),
+          .pixel_words = pixel_stride(input) * input.element_size() / 4,
+          .zeros = static_cast<const Word*>(zeros.const_data_ptr()),
+          .height = call.output.size(1),
+          .width = call.output.size(2),
+          .kernel = conv.kernel,
+          .stride = conv.stride,
+          .padding = conv.padding,
+          .upsample_shift = conv.upsample ? 1 : 0,
+          .activation = conv.activation,
+          .slopes = has_slopes ? call.inputs[1].const_data_ptr() : nullptr,
+          .output = call.output.data_ptr(),
+          .channels = call.output.size(3),
+          .addend = adds ? call.inputs[1].const_data_ptr() : nullptr,
+          .addend_per_batch = adds && call.inputs[1].numel() != call.output.numel(),
+          .output_stride = pixel_stride(call.output),
+          .addend_stride = adds ? pixel_stride(call.inputs[1]) : 0,
+          .gate = call.inputs.size() > 2 ? call.inputs[2].const_data_ptr() : nullptr};
+}
+
 bool winograd_can_run(const op::Conv& conv) {
-  return conv.is_same_3x3() && conv.activation == Activation::None;
+  return conv.is_same_3x3() && !is_gated(conv.activation);
 }
 
 bool amx_can_run(const op::Conv& conv) {

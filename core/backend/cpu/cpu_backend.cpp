@@ -34,14 +34,26 @@ struct KernelTable {
       kernels.insert(shape.rows() > kTileRows ? kernels.begin() : kernels.end(),
                      {"amx", std::bind_front(amx_kernel, std::cref(conv)), {384, 128, 256, 512}});
     }
-    if (!winograd_can_run(conv)) return kernels;
-    // Winograd's transforms cost more than they save unless enough patches and channels share them.
-    const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
-    const bool pays = channels >= (conv.upsample ? 16 : 64) && shape.rows() >= 128;
-    kernels.insert(
-        pays ? kernels.begin() : kernels.end(),
-        {"winograd", std::bind_front(winograd_kernel, std::cref(conv)), {96, 12, 24, 48, 144}});
+    if (winograd_can_run(conv)) {
+      kernels.insert(
+          winograd_pays(conv) ? kernels.begin() : kernels.end(),
+          {"winograd", std::bind_front(winograd_kernel, std::cref(conv)), {96, 12, 24, 48, 144}});
+    }
+    // This comes first at every size, since another kernel would need a second packing of the
+    // weights.
+    if (has_amx && amx_can_convolve(conv)) {
+      kernels.insert(
+          kernels.begin(),
+          {"amx_conv", std::bind_front(amx_conv_kernel, std::cref(conv)), {1024, 512, 1536}});
+    }
     return kernels;
+  }
+
+  /// Winograd's transforms cost more than they save unless enough patches and channels share them.
+  bool winograd_pays(const op::Conv& conv) const {
+    const int64_t channels = std::min(conv.weight.shape[0], conv.weight.shape[1]);
+    const bool is_large = shape.rows() >= 1 << 14;
+    return channels >= (conv.upsample ? 16 : is_large ? 28 : 64) && shape.rows() >= 128;
   }
 
   Kernels operator()(const op::Attention& attention) const {

@@ -19,11 +19,17 @@ struct Binding {
 
 bool winograd_can_run(const op::Conv& conv);
 bool amx_can_run(const op::Conv& conv);
+bool amx_can_convolve(const op::Conv& conv);
+
+/// All of a convolution but its weights. `input` is the call's, with whole words in each pixel.
+Convolution describe_convolution(const op::Conv& conv, const at::Tensor& input,
+                                 const at::Tensor& zeros, const KernelCall& call);
 
 /// `block` is how many rows, or patches, share one pass over the weights.
 Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
 Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
 Kernel amx_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
+Kernel amx_conv_kernel(const op::Conv& conv, const Binding& binding, int64_t region_kibibytes);
 /// These two also run an op::MaskedAttention, whose mask is the call's fourth input.
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block);
 Kernel amx_attention_kernel(const op::Attention& attention, const Binding& binding,

@@ -216,6 +216,7 @@ Kernel gate_kernel(const Binding& binding) {
 
 Kernel concat_kernel() {
   return [](const KernelCall& call) {
+    // An input that already lies in its place is not copied.
     const int64_t split = call.inputs[0].size(3);
     call.output.slice(3, 0, split).copy_(call.inputs[0]);
     call.output.slice(3, split).copy_(call.inputs[1]);

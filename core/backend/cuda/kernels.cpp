@@ -26,7 +26,8 @@ Tensor buffer_for_sums(const op::Conv& conv, const Tensor& output) {
 
 Epilogue epilogue_of(const op::Conv& conv, const Tensor& sums, const Tensor& bias,
                      const KernelCall& call) {
-  const Tensor addend = addend_of(call);
+  const bool has_slopes = conv.activation == Activation::Prelu;
+  const Tensor addend = has_slopes ? Tensor() : addend_of(call);
   return {rows_of(sums, call.output),
           address_of(bias),
           conv.activation,
@@ -34,7 +35,8 @@ Epilogue epilogue_of(const op::Conv& conv, const Tensor& sums, const Tensor& bia
           addend.defined() && addend.sizes() != call.output.sizes(),
           conv.upsample ? static_cast<int>(call.output.size(2)) : 0,
           address_of_input(call, 2),
-          true};
+          true,
+          has_slopes ? address_of_input(call, 1) : nullptr};
 }
 
 /// Two of three neighbours in the enlarged picture are one pixel of the small one.

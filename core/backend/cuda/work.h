@@ -95,6 +95,8 @@ struct Epilogue {
   /// Multiplies the activated value, before the addend is added. It may be null.
   const void* gate = nullptr;
   bool gate_per_batch = false;
+  /// A PReLU's slope for each channel, or else null.
+  const void* slopes = nullptr;
 };
 
 /// Joins two inputs along the channels.

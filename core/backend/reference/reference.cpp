@@ -8,6 +8,7 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/group_norm.h>
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
@@ -32,7 +33,8 @@ Kernel computing(const auto& function) {
 Tensor to_nchw(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
 Tensor to_nhwc(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
 
-Tensor activate(const Tensor& x, Activation activation) {
+/// `in` are the op's inputs, for the slopes of a PReLU.
+Tensor activate(const Tensor& x, Activation activation, Inputs in) {
   switch (activation) {
     case Activation::Silu: return at::silu(x);
     case Activation::Gelu: return at::gelu(x);
@@ -43,6 +45,8 @@ Tensor activate(const Tensor& x, Activation activation) {
     case Activation::Tanh: return x.tanh();
     case Activation::Sigmoid: return x.sigmoid();
     case Activation::Relu: return x.relu();
+    case Activation::LeakyRelu: return at::leaky_relu(x, kLeakySlope);
+    case Activation::Prelu: return x.where(x.ge(0), x.mul(in[1]));
     case Activation::None: break;
   }
   return x;
@@ -101,9 +105,9 @@ struct ReferenceTable {
   Kernel operator()(const op::Conv& conv) const {
     return computing([conv, shape = shape, weight = weight_of(conv),
                       bias = conv.bias ? load(*conv.bias) : Tensor()](Inputs in) {
-      const Tensor y = activate(convolve(in[0], weight(), bias, conv, shape), conv.activation);
+      const Tensor y = activate(convolve(in[0], weight(), bias, conv, shape), conv.activation, in);
       if (in.size() > 2) return in[1].addcmul(y, in[2]);
-      return in.size() > 1 ? y.add(in[1]) : y;
+      return in.size() > 1 && conv.activation != Activation::Prelu ? y.add(in[1]) : y;
     });
   }
 
@@ -140,7 +144,7 @@ struct ReferenceTable {
   }
 
   Kernel operator()(const op::Activate& op) const {
-    return computing([op](Inputs in) { return activate(in[0], op.activation); });
+    return computing([op](Inputs in) { return activate(in[0], op.activation, in); });
   }
 
   Kernel operator()(const op::Add&) const {

@@ -8,11 +8,14 @@ namespace overpaint::op {
 struct Activate {
   Activation activation = Activation::None;
 
-  static constexpr Info kInfo{.name = "activate", .inputs = 1};
+  static constexpr Info kInfo{.name = "activate", .inputs = 1, .optional_inputs = 1};
   static constexpr std::tuple kFields{Field{"activation", &Activate::activation}};
 
   Shape result(const Operands& in) const {
     in.require(activation != Activation::None, "names no activation");
+    if (activation == Activation::Prelu) in.require_slopes(in[0].channels);
+    in.require(in.shapes.size() == 1 || activation == Activation::Prelu,
+               "has a wrong number of inputs");
     if (!is_gated(activation)) return in[0];
     in.require_divisible(in[0].channels, 2, "halves");
     return in[0].with_channels(in[0].channels / 2);

@@ -6,7 +6,8 @@
 namespace overpaint::op {
 
 /// A convolution or, with a kernel of 1, a linear layer. A second input is added to the result,
-/// after the activation. A third is a vector that multiplies the result before that addition.
+/// after the activation. A third is a vector that multiplies the result before that addition. With
+/// a PReLU, the second input holds its slopes and nothing is added.
 struct Conv {
   Weight weight;
   std::optional<Weight> bias;
@@ -47,7 +48,11 @@ struct Conv {
       return (padded - kernel) / stride + 1;
     };
     const Shape shape{in[0].batch, side(in[0].height), side(in[0].width), rows / halves};
-    if (in.shapes.size() >= 2) in.require_addend(in[1], shape);
+    if (activation == Activation::Prelu) {
+      in.require_slopes(shape.channels);
+    } else if (in.shapes.size() >= 2) {
+      in.require_addend(in[1], shape);
+    }
     in.require(
         in.shapes.size() < 3 || (is_linear() && in[2] == Shape{shape.batch, 1, 1, shape.channels}),
         "has a gate that does not fit");

@@ -1,33 +1,15 @@
-// Linear layers and attention on Intel's Advanced Matrix Extensions. As in routines.cpp, only the
-// table may have external linkage.
+// Linear layers, convolutions and attention on Intel's Advanced Matrix Extensions. As in
+// routines.cpp, only the table may have external linkage.
+#include "backend/cpu/simd/amx_convolution.h"
+#include "backend/cpu/simd/amx_tiles.h"
 #include "backend/cpu/simd/attention.h"
 #include "backend/cpu/simd/epilogue.h"
 
 namespace overpaint::cpu {
 namespace {
 
-constexpr int64_t kTileSide = 16;
-constexpr int64_t kTileWords = kTileSide * kTileSide;
-constexpr int64_t kPanelBytes = sizeof(PanelRow);
 /// A block of rows is multiplied this many tiles deep at a time, so that it stays in the L1 cache.
 constexpr int64_t kChunkSteps = 16;
-
-/// GCC's AMX intrinsics do not declare the memory that they read and write.
-void order_memory() { asm volatile("" ::: "memory"); }
-
-/// Sets up eight full tiles for its lifetime. LibTorch may set them up otherwise between two ops.
-struct TileSetup {
-  TileSetup() {
-    struct {
-      uint8_t palette = 1;
-      uint8_t reserved[15] = {};
-      uint16_t row_bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
-      uint8_t rows[16] = {16, 16, 16, 16, 16, 16, 16, 16};
-    } config;
-    asm volatile("ldtilecfg %0" : : "m"(config));
-  }
-  ~TileSetup() { _tile_release(); }
-};
 
 /// The left operand of a product: 32 rows.
 struct Left {
@@ -166,6 +148,6 @@ void attend_with_tiles(const AttentionHead& head, int64_t first_query, Word* scr
 
 }  // namespace
 
-const AmxRoutines kAmxRoutines{pack_rows, multiply_panels, attend_with_tiles};
+const AmxRoutines kAmxRoutines{pack_rows, multiply_panels, convolve_region, attend_with_tiles};
 
 }  // namespace overpaint::cpu

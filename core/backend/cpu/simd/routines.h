@@ -52,6 +52,8 @@ struct Convolution {
   const float* bias = nullptr;
   int64_t tap_words = 0;
   Activation activation = Activation::None;
+  /// For a PReLU.
+  const void* slopes = nullptr;
 
   /// For products in int16: see IntegerPanel.
   const float* scales = nullptr;
@@ -62,6 +64,10 @@ struct Convolution {
   int64_t channels = 0;
   const void* addend = nullptr;
   bool addend_per_batch = false;
+  /// The elements from one pixel to the next, which are more than the channels inside a wider
+  /// buffer.
+  int64_t output_stride = 0;
+  int64_t addend_stride = 0;
   /// One vector for each batch entry, which multiplies the result before the addend is added.
   const void* gate = nullptr;
 
@@ -184,7 +190,7 @@ struct HeadNorm {
 
 struct ConvRoutines {
   void (*direct)(const Convolution&, Range rows, Range panels);
-  /// For a 3x3 window with stride 1 and no activation. See WinogradScratch.
+  /// For a 3x3 window with stride 1 and no gated activation. See WinogradScratch.
   void (*winograd)(const Convolution&, Range patches, Range panels, float* scratch);
   /// Decodes one panel into the order of Convolution::weights.
   void (*unpack)(const QuantisedLayer&, int64_t panel, Word* weights);
@@ -237,13 +243,39 @@ extern const RoutineTables kPortableRoutines;
 /// AMX multiplies blocks of this many rows, columns and bf16 values at a time.
 constexpr int64_t kAmxBlock = 32;
 
-/// Products in bf16 on Intel's matrix unit. They read the weights of kAvx512Bf16Routines.
+/// The outputs that AMX computes from one copy of their inputs. The pictures of a batch are stacked
+/// for this, with a spare line below each, so that small ones share a pass over the weights.
+struct AmxRegion {
+  int64_t batch = 0;
+  Range lines;
+  Range columns;
+
+  /// The inputs in a line of the copy. Outputs are numbered as if their lines were as long.
+  [[gnu::always_inline]] int64_t pitch(int64_t stride) const {
+    return stride * (columns.end - columns.begin - 1) + 3;
+  }
+  [[gnu::always_inline]] int64_t outputs(int64_t stride) const {
+    const int64_t count =
+        (lines.end - lines.begin - 1) * pitch(stride) + columns.end - columns.begin;
+    return (count + kAmxBlock - 1) / kAmxBlock * kAmxBlock;
+  }
+  /// The inputs that the first `count` outputs read.
+  [[gnu::always_inline]] int64_t inputs(int64_t stride, int64_t count) const {
+    return stride * count + 2 * pitch(stride) + 2;
+  }
+};
+
+/// Products in bf16 on Intel's matrix unit.
 struct AmxRoutines {
   /// Copies up to kAmxBlock rows into the order that `multiply` reads.
   void (*pack_rows)(const Rows&);
-  /// A linear layer, whose input starts with the packed row `first_pixel`. `sums` has room for the
-  /// rows, in whole blocks, times the panels' columns.
+  /// A linear layer, with the weights of kAvx512Bf16Routines, whose input starts with the packed
+  /// row `first_pixel`. `sums` has room for the rows, in whole blocks, times the panels' columns.
   void (*multiply)(const Convolution&, Range rows, Range panels, float* sums);
+  /// A 3x3 window, whose weights are [panel][chunk][tap][word][column] in panels and chunks of
+  /// kAmxBlock channels. `copy` has room for the region's inputs, and `sums` for a row of
+  /// Routines::panel_width floats for each of its outputs.
+  void (*convolve)(const Convolution&, const AmxRegion&, Range panels, Word* copy, float* sums);
   void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);
 };
 extern const AmxRoutines kAmxRoutines;

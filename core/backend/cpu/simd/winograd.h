@@ -5,6 +5,7 @@
 // from the direct kernel's packing.
 #pragma once
 
+#include "backend/cpu/simd/epilogue.h"
 #include "backend/cpu/simd/integers.h"
 #include "backend/cpu/simd/product.h"
 #include "backend/cpu/simd/winograd_transforms.h"
@@ -41,6 +42,7 @@ class PatchBlock {
  private:
   static constexpr int64_t kChunkChannels = kChunkWords * kPerWord<P>;
   static constexpr int64_t kSquare = kPoints * kPoints;
+  using Patch = Line<kPatchSide * kPatchSide>;
 
   struct Corner {
     int64_t batch;
@@ -141,9 +143,17 @@ class PatchBlock {
   }
 
   void accumulate_line(int64_t panel, int64_t chunk, int64_t y) {
-    for (int64_t x = 0; x < kPoints; ++x) accumulate(panel, chunk, y * kPoints + x);
+    const bool is_half_full = conv_.channels - panel * kPanelWidth <= kPanelWidth / 2;
+    for (int64_t x = 0; x < kPoints; ++x) {
+      if (is_half_full) {
+        accumulate<kPanelVectors / 2>(panel, chunk, y * kPoints + x);
+      } else {
+        accumulate<kPanelVectors>(panel, chunk, y * kPoints + x);
+      }
+    }
   }
 
+  template <int64_t Vectors>
   [[gnu::noinline, gnu::flatten]] void accumulate(int64_t panel, int64_t chunk, int64_t point) {
     const float* plane = scratch_ + layout_.inputs(chunk, point);
     const auto* inputs = reinterpret_cast<const Word*>(plane);
@@ -165,7 +175,7 @@ class PatchBlock {
            next_weights += kCacheLine) {
         __builtin_prefetch(next_weights, 0, 2);
       }
-      Tile<P> tile;
+      Tile<P, Vectors> tile;
       tile.clear();
       tile.multiply(strided_rows(inputs + first * kChunkWords, kChunkWords), weights, words,
                     next_inputs);
@@ -189,47 +199,65 @@ class PatchBlock {
 
   /// A panel writes a few bytes in each of many pixels, which the hardware prefetcher misses.
   void prefetch_outputs(int64_t panel, int64_t row) const {
-    const int64_t first = first_output(corner_of(row)) + panel * kPanelWidth;
-    for (int64_t pixel = 0; pixel < kPatchSide * kPatchSide; ++pixel) {
-      const int64_t index =
-          first + (pixel / kPatchSide * conv_.width + pixel % kPatchSide) * conv_.channels;
-      for (int64_t at = index; at < index + kPanelWidth; at += kCacheLine / sizeof(T)) {
-        __builtin_prefetch(static_cast<T*>(conv_.output) + at, 1);
+    const int64_t first = first_pixel(corner_of(row));
+    const int64_t end = std::min(conv_.channels, (panel + 1) * kPanelWidth);
+    for (int64_t point = 0; point < kPatchSide * kPatchSide; ++point) {
+      const int64_t pixel = first + point / kPatchSide * conv_.width + point % kPatchSide;
+      for (int64_t at = panel * kPanelWidth; at < end; at += kCacheLine / sizeof(T)) {
+        __builtin_prefetch(static_cast<T*>(conv_.output) + pixel * conv_.output_stride + at, 1);
         if (conv_.addend && !conv_.addend_per_batch)
-          __builtin_prefetch(static_cast<const T*>(conv_.addend) + at);
+          __builtin_prefetch(static_cast<const T*>(conv_.addend) + pixel * conv_.addend_stride +
+                             at);
       }
     }
   }
 
-  int64_t first_output(const Corner& corner) const {
-    return ((corner.batch * conv_.height + corner.y) * conv_.width + corner.x) * conv_.channels;
+  int64_t first_pixel(const Corner& corner) const {
+    return (corner.batch * conv_.height + corner.y) * conv_.width + corner.x;
   }
 
   void finish(int64_t panel, int64_t row) {
     const Corner corner = corner_of(row);
-    const int64_t height = conv_.height - corner.y;
-    const int64_t width = conv_.width - corner.x;
-    const int64_t channels = conv_.channels;
-    const int64_t line = conv_.width * channels;
-    const int64_t first = first_output(corner);
     const int64_t plane = layout_.sum_plane;
-    const auto* addend = static_cast<const T*>(conv_.addend);
-    const bool adds_pixels = addend && !conv_.addend_per_batch;
-    auto* output = static_cast<T*>(conv_.output);
-    for (int64_t at = panel * kPanelWidth; at < std::min(channels, (panel + 1) * kPanelWidth);
+    for (int64_t at = panel * kPanelWidth; at < std::min(conv_.channels, (panel + 1) * kPanelWidth);
          at += kLanes) {
-      const int64_t lanes = channels - at;
-      Floats bias = load(conv_.bias + at);
-      if (conv_.addend_per_batch) bias += load(addend + corner.batch * channels + at, lanes);
+      const Floats bias = load(conv_.bias + at);
       const float* sums = scratch_ + layout_.sums(0) + row * kPanelWidth + at % kPanelWidth;
-      transform_square([](const Line<kPoints>& points) { return kTransforms.of_sums(points); },
-                       [&](int64_t y, int64_t x) { return load(sums + (y * kPoints + x) * plane); },
-                       [&](int64_t y, int64_t x, Floats value) {
-                         if (y >= height || x >= width) return;
-                         const int64_t index = first + y * line + x * channels + at;
-                         if (adds_pixels) value += load(addend + index, lanes);
-                         store(output + index, value + bias, lanes);
-                       });
+      Patch patch;
+      transform_square(
+          [](const Line<kPoints>& points) { return kTransforms.of_sums(points); },
+          [&](int64_t y, int64_t x) { return load(sums + (y * kPoints + x) * plane); },
+          [&](int64_t y, int64_t x, Floats value) { patch[y * kPatchSide + x] = value + bias; });
+      if (conv_.activation != Activation::None) activate(patch, at);
+      write(patch, corner, at);
+    }
+  }
+
+  [[gnu::noinline]] void activate(Patch& patch, int64_t channel) const {
+    with_activation<T>(conv_, [&](auto function) {
+      // A gated activation, which would read beyond its own vector, never comes here.
+      for (Floats& value : patch) value = function(PanelRow{value}.data(), channel);
+    });
+  }
+
+  [[gnu::always_inline]] void write(const Patch& patch, const Corner& corner,
+                                    int64_t channel) const {
+    const int64_t height = std::min(kPatchSide, conv_.height - corner.y);
+    const int64_t width = std::min(kPatchSide, conv_.width - corner.x);
+    const int64_t lanes = conv_.channels - channel;
+    const int64_t output_stride = conv_.output_stride;
+    const auto* addend = static_cast<const T*>(conv_.addend);
+    T* output = static_cast<T*>(conv_.output) + channel;
+    for (int64_t y = 0; y < height; ++y) {
+      for (int64_t x = 0, pixel = first_pixel(corner) + y * conv_.width; x < width; ++x, ++pixel) {
+        Floats value = patch[y * kPatchSide + x];
+        if (addend)
+          value +=
+              load(addend + (conv_.addend_per_batch ? corner.batch : pixel) * conv_.addend_stride +
+                       channel,
+                   lanes);
+        store(output + pixel * output_stride, value, lanes);
+      }
     }
   }
 

@@ -41,6 +41,8 @@ __device__ inline float activate(float x, float paired, Activation activation) {
     case Activation::Tanh: return tanhf(x);
     case Activation::Sigmoid: return __fdividef(1, 1 + __expf(-x));
     case Activation::Relu: return x < 0 ? 0 : x;
+    case Activation::LeakyRelu: return x < 0 ? x * kLeakySlope : x;
+    case Activation::Prelu: return x < 0 ? x * paired : x;
     case Activation::None: break;
   }
   return x;
@@ -71,7 +73,8 @@ __global__ void apply_epilogue(Epilogue work) {
     return x;
   };
   L x = with_bias(access.channel);
-  const L paired = gated ? with_bias(rows.channels + access.channel) : x;
+  L paired = gated ? with_bias(rows.channels + access.channel) : x;
+  if (work.slopes) paired = L::load(work.slopes, access.channel);
   for (int lane = 0; lane < L::kCount; ++lane) {
     x[lane] = activate(x[lane], paired[lane], work.activation);
   }
