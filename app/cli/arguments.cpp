@@ -140,15 +140,20 @@ class CommandLine {
 
   void add_upscale() {
     CLI::App& command = add(
-        app, "upscale", "Enlarge a picture four times with Stability's upscaler", upscale_command);
-    add_required_positional(command, "image", "image,--image");
-    add_settings(command, {"model",  "prompt",  "negative",  "steps", "guidance", "noise-level",
-                           "seed",   "sampler", "schedule",  "eta",   "tile",     "vae-tile",
-                           "device", "dtype",   "vae-dtype", "eager", "threads",  "memory-limit",
-                           "graphs", "tuning",  "untuned"});
+        app, "upscale", "Enlarge pictures with an upscaler, such as Real-ESRGAN", upscale_command);
+    command.add_option("image,--image", arguments_.files, "Pictures, or folders of them")
+        ->type_name("FILE...")
+        ->required();
+    add_settings(command, {"model",    "scale",        "size",   "prompt",  "negative",  "steps",
+                           "guidance", "noise-level",  "seed",   "sampler", "schedule",  "eta",
+                           "tile",     "vae-tile",     "device", "dtype",   "vae-dtype", "eager",
+                           "threads",  "memory-limit", "graphs", "tuning",  "untuned"});
     command.get_option("--model")->description(
-        str("An upscaling model; ", kUpscalingModel, " if unset"));
-    add_output(command, "FILE.png", "Where to save");
+        str("An upscaler's file, or an upscaling diffusion model; ", kUpscalingModel, " if unset"));
+    command.get_option("--scale")->description(
+        "How many times longer each side becomes; the upscaler's own scale if unset");
+    command.get_option("--size")->description("The size that the result just fits in");
+    add_output(command, "FILE|DIR", "Where to save: a PNG, JPEG or WebP, or a folder for PNGs");
     add_json_flag(command);
   }
 

@@ -28,7 +28,9 @@ struct Arguments {
 };
 
 void generate_command(const Request& request, const Arguments& arguments, Console& console);
-void upscale_command(const Request& given, const Arguments& arguments, Console& console);
+/// The work of `generate`, without its check for a prompt.
+void make_pictures(const Request& request, const Arguments& arguments, Console& console);
+void upscale_command(const UpscaleRequest& given, const Arguments& arguments, Console& console);
 void preprocess_command(const PreprocessRequest& request, const Arguments& arguments,
                         Console& console);
 void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console& console);

@@ -50,6 +50,21 @@ void offer_published_models(Console& console) {
   }
 }
 
+template <class Recipe>
+void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
+  Texts notices;
+  const Request request = recipe_request(recipe, notices);
+  for (const fs::path& path : output_paths(arguments.output, request)) {
+    if (std::error_code ignored; fs::equivalent(path, recipe.picture->name, ignored))
+      throw InputError("The output ", path,
+                       " would overwrite the picture that the job starts from.");
+  }
+  for (const std::string& notice : notices) console.notice(notice);
+  make_pictures(request, arguments, console);
+}
+
+}  // namespace
+
 void make_pictures(const Request& request, const Arguments& arguments, Console& console) {
   const std::vector<fs::path> paths = output_paths(arguments.output, request);
   say_why_on_cpu(request, console);
@@ -83,23 +98,9 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
   print_json(report);
 }
 
-template <class Recipe>
-void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
-  Texts notices;
-  const Request request = recipe_request(recipe, notices);
-  for (const fs::path& path : output_paths(arguments.output, request)) {
-    if (std::error_code ignored; fs::equivalent(path, recipe.picture->name, ignored))
-      throw InputError("The output ", path,
-                       " would overwrite the picture that the job starts from.");
-  }
-  for (const std::string& notice : notices) console.notice(notice);
-  make_pictures(request, arguments, console);
-}
-
-}  // namespace
-
 void generate_command(const Request& request, const Arguments& arguments, Console& console) {
-  if (!request.prompt && takes_prompt(request, console)) throw InputError("--prompt is required");
+  if (!request.prompt && !only_enlarges(request) && takes_prompt(request, console))
+    throw InputError("--prompt is required");
   make_pictures(request, arguments, console);
 }
 
@@ -109,17 +110,6 @@ void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console
 
 void enlarge_command(const EnlargeRequest& recipe, const Arguments& arguments, Console& console) {
   run_recipe(recipe, arguments, console);
-}
-
-void upscale_command(const Request& given, const Arguments& arguments, Console& console) {
-  Request request = given;
-  request.model = given.model.value_or(kUpscalingModel);
-  choose_targets(request, console);
-  const auto model = open_model(request, console);
-  if (!model->capabilities.has(Feature::Upscaling))
-    throw InputError("The model is ", model->family,
-                     ", and not an upscaling model; generate --size enlarges with it.");
-  make_pictures(request, arguments, console);
 }
 
 }  // namespace overpaint

@@ -70,9 +70,10 @@ void list_models_command(const Arguments& arguments, Console& console) {
               << (model.installed ? ", installed" : ", not downloaded")
               << (model.name == catalogue.default_ ? ", the default\n" : "\n");
   }
-  for (const auto& control : catalogue.controls.value()) {
-    std::cout << str(control.name, ": ", control.title, ", ", bytes_text(control.bytes), ", ",
-                     control.licence, control.installed ? ", installed\n" : ", not downloaded\n");
+  for (const auto& list : {catalogue.controls, catalogue.additions}) {
+    for (const reply::Catalogue::Control& entry : list.value())
+      std::cout << str(entry.name, ": ", entry.title, ", ", bytes_text(entry.bytes), ", ",
+                       entry.licence, entry.installed ? ", installed\n" : ", not downloaded\n");
   }
   for (const reply::LibraryEntry& entry : library.files) print_entry(entry);
 }

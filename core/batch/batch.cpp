@@ -16,7 +16,8 @@ int cost_rank(const Axis& axis) {
   if (scope == Scope::Model || axis.name.ends_with("dtype") || axis.name.starts_with("eager") ||
       axis.name == "device")
     return 0;
-  if (scope == Scope::Addition && (!FieldPath::parse(axis.name) || axis.name.ends_with(".file")))
+  if (scope == Scope::Addition &&
+      (!FieldPath::parse(axis.name) || find_setting(axis.name).path == PathKind::PathOrName))
     return 1;
   if (axis.name == "size") return 2;
   if (axis.name.starts_with("prompt") || axis.name == "negative" || axis.name == "clip-skip")

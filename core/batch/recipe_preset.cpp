@@ -45,8 +45,10 @@ FinishedPicture read_finished_picture(const std::optional<PictureFile>& picture,
   const Json recorded = settings_to_json(found.settings);
   const Json given = settings_to_json(overrides);
   for (const auto& [name, value] : recorded.items()) {
-    if (find_setting(name).path == PathKind::None || name == "region" || given.contains(name) ||
-        value == kStarterModel)
+    const Setting& setting = find_setting(name);
+    const PathKind kind = (setting.fields.empty() ? setting : setting.fields.front()).path;
+    if (kind != PathKind::PathOrName || given.contains(name) || value == kStarterModel ||
+        is_resize_filter(bare_text(value)))
       continue;
     notices.push_back(str("The picture records its ", name, " by name alone, as ", json_text(value),
                           ". If that is not found, give its path as ", name, "."));

@@ -46,9 +46,10 @@ void move_control_files(const Request& request, Json& inputs, Json& names) {
   for (const char* list : {"control", "ip-adapter"}) {
     if (!inputs.contains(list)) continue;
     for (Json& record : inputs[list]) {
-      for (const char* field : {"file", "depth-model", "encoder"}) {
-        names[list].push_back(record.value(field, Json()));
-        record.erase(field);
+      for (const Setting& field : find_setting(list).fields) {
+        if (field.path != PathKind::PathOrName) continue;
+        names[list].push_back(record.value(field.name, Json()));
+        record.erase(std::string(field.name));
       }
     }
   }
@@ -117,7 +118,11 @@ void set_keys(BatchItem& item, const std::vector<Axis>& axes) {
       str(json_text(inputs), item.image.filename(), file_stamp(item.image), file_stamp(item.mask)));
   Json names = Json::object();
   for (const char* name : {"model", "text-encoder", "vae", "overlay", "lora", "embedding",
-                           "refiner", "interposer", "upscaler"}) {
+                           "refiner", "interposer", "upscaler", "hires-upscaler"}) {
+    // A filter has no weights that would tell it from another.
+    if (inputs.contains(name) && std::string_view(name).ends_with("upscaler") &&
+        is_resize_filter(bare_text(inputs[name])))
+      continue;
     if (inputs.contains(name)) names[name] = inputs[name];
     inputs.erase(name);
   }

@@ -115,9 +115,13 @@ std::string BatchWeights::compute_hash(const Request& request) {
 
   for (const auto& [role, name] :
        {std::pair("interposer", request.refiner ? request.interposer : std::nullopt),
-        {"upscaler", request.upscaler}}) {
-    if (!name) continue;
-    const fs::path file = locate(*name, FileKind::Other, observer_).file;
+        {"upscaler", request.upscaler},
+        {"hires-upscaler", request.has_second_pass() ? request.hires_upscaler : std::nullopt}}) {
+    if (!name || is_resize_filter(*name)) continue;
+    const fs::path file =
+        locate(*name, role == std::string_view("interposer") ? FileKind::Other : FileKind::Upscaler,
+               observer_)
+            .file;
     text += str(role, " ", verify(str("The ", role), *name, hash_files({file})), "\n");
   }
   for (const ManagedNetwork& network : pipeline.controls.networks())

@@ -15,13 +15,14 @@ struct PixelCost {
 
 PixelCost measure_cost(EngineState& engine, Request resolved, const Observer& observer) {
   resolved.steps = 2;
-  if (resolved.strength) resolved.strength = 1;
+  remove_second_pass(resolved);
+  if (resolved.strength > 0) resolved.strength = 1;
   Observer silent(observer.stop());
   Stages stages;
   engine.generate(resolved, silent, stages);
   const auto pixels = static_cast<double>(resolved.size->area());
   return {stages["denoise"].seconds / unet_passes(resolved) / pixels,
-          stages["decode"].seconds / pixels};
+          (stages["decode"].seconds + stages["upscale"].seconds) / pixels};
 }
 
 }  // namespace
@@ -30,8 +31,9 @@ Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& obs
   // The typical size of Stable Diffusion's pictures as PNGs.
   constexpr double kBytesPerPixel = 1.6;
   using Name = std::optional<std::string>;
-  // The key is the model, the precision, the eager setting and the device.
-  std::map<std::tuple<Name, Name, bool, Name>, PixelCost> costs;
+  // The key is the model, the precision, the eager setting, the device, the upscaler, and whether
+  // that runs alone.
+  std::map<std::tuple<Name, Name, bool, Name, Name, bool>, PixelCost> costs;
   int64_t pictures = 0;
   int64_t done = 0;
   double seconds = 0;
@@ -51,7 +53,7 @@ Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& obs
       check_way_is_clear(item);
       const Request resolved = engine.validate(item.load(), observer);
       const std::tuple model(resolved.model, resolved.dtype, resolved.eager == true,
-                             resolved.device);
+                             resolved.device, resolved.upscaler, only_enlarges(resolved));
       if (!costs.contains(model)) costs[model] = measure_cost(engine, resolved, observer);
       const auto pixels = static_cast<double>(resolved.size->area());
       seconds += pixels * (costs[model].pass * unet_passes(resolved) + costs[model].decode);

@@ -34,14 +34,14 @@ void check_offered_graphs(const Runtime& runtime, const Pipeline& pipeline, Obse
     const bool is_absent = std::ranges::none_of(networks, [&](const ManagedNetwork& each) {
       return each.spec().name == graph->key.network;
     });
-    if (is_absent && OpenControls::is_optional_network(graph->key.network)) continue;
+    if (is_absent && Pipeline::is_optional_network(graph->key.network)) continue;
     const std::string complaint =
         str("The graph ", graph->origin, " is for another architecture (", graph->family, ", ",
             graph->key.architecture, ") than this ", pipeline.base.model().family, " model's");
     const bool has_ours = std::ranges::any_of(graphs, [&](const SavedGraph* other) {
       return other->key.network == graph->key.network && is_ours(other);
     });
-    if (!has_ours && !OpenControls::is_optional_network(graph->key.network))
+    if (!has_ours && !Pipeline::is_optional_network(graph->key.network))
       throw InputError("", complaint, ".");
     observer.notice(complaint + ", and is passed over.");
   }
@@ -133,8 +133,9 @@ std::vector<EncodedPicture> EngineState::generate(Request request, Observer& obs
 
   const GeneratedPictures generated =
       state_->generator.generate(pipeline, request, {observer, stages});
-  const ResourceHashes hashes =
+  ResourceHashes hashes =
       resource_hashes(pipeline.base.model(), generated.recorded, pipeline.prompt.loras, observer);
+  hashes.upscales_pixels = pipeline.upscaler && !pipeline.upscaler->works_on_latents();
   std::vector<EncodedPicture> results;
   for (const Picture& picture : generated.pictures) {
     const Request single = nth_picture(generated.recorded, results.size());

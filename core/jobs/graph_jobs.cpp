@@ -150,7 +150,10 @@ std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel&
                                          capabilities.uses_negative_prompt(guidance), options);
   if (&model != &pipeline.base) return graphs;
   add_controls(graphs, pipeline, size);
+  for (const Upscaler* upscaler : pipeline.upscalers())
+    graphs.push_back({upscaler->network(), upscaler->shape_for(size)});
   if (!options.with_vae) return graphs;
+  if (pipeline.preview_decoder) graphs.push_back({*pipeline.preview_decoder, {size}});
   for (const ManagedNetwork& network : model.networks()) {
     const NetworkRole role = network.spec().role;
     if (role == NetworkRole::VaeDecoder || (role == NetworkRole::VaeEncoder && !upscales))

@@ -21,8 +21,8 @@ std::optional<fs::path> find_single_file(ModelFiles& files) {
 
 reply::Catalogue describe_catalogue() {
   const Device device = best_device();
-  reply::Catalogue described{
-      name_of(device), default_model(device), {}, why_cpu(), control_catalogue()};
+  reply::Catalogue described{name_of(device), default_model(device), {},
+                             why_cpu(),       control_catalogue(),   addition_catalogue()};
   for (const PublishedModel& model : catalogue(device)) {
     reply::Catalogue::Model& entry = described.models.emplace_back(reply::Catalogue::Model{
         model.name, model.title, model.licence, model.bytes, model.installed});
@@ -47,11 +47,11 @@ reply::Pull pull(const std::string& name, Observer& observer) {
 }
 
 reply::Pull pull_update(const std::string& name, Observer& observer) {
-  const size_t second_slash = name.find('/', name.find('/') + 1);
-  hub::Repository repository(name.substr(0, second_slash), hub::Environment::read(), observer);
+  const HubName parts(name);
+  hub::Repository repository(parts.repository, hub::Environment::read(), observer);
   const bool updated = repository.update([&] {
-    if (second_slash != std::string::npos) {
-      repository.require({name.substr(second_slash + 1)});
+    if (parts.file) {
+      repository.require({*parts.file});
     } else if (!find_single_file(repository)) {
       Request request;
       request.model = name;

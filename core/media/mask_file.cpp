@@ -183,12 +183,15 @@ void remove_faint_marks(Mask& mask, bool is_lossy) {
 
 }  // namespace
 
+MaskReading read_mask_file(const PictureFile& file) { return read_mask_file(file, {}); }
+
 MaskReading read_mask_file(const PictureFile& file, const Picture& picture) {
   const std::string subject = str("The mask ", fs::path(file.name), " ");
   DecodingReport decoded;
   const MaskPixels pixels(decode_image(file, ColourProfile::Ignore, decoded));
   const Size size = pixels.size;
-  const double ratio = 1.0 * size.width * picture.size.height / size.height / picture.size.width;
+  const Size wanted = picture.size.area() == 0 ? size : picture.size;
+  const double ratio = 1.0 * size.width * wanted.height / size.height / wanted.width;
   if (std::abs(ratio - 1) > 0.02) {
     throw InputError("", subject, "is ", size.text(), ", which is not the shape of the ",
                      picture.size.text(), " picture.");
@@ -200,7 +203,9 @@ MaskReading read_mask_file(const PictureFile& file, const Picture& picture) {
   for (std::string& notice : reading.notices) notice = str(subject, notice, ".");
   reading.notices.insert(reading.notices.end(), decoded.notices.begin(), decoded.notices.end());
   remove_faint_marks(reading.mask, decoded.is_lossy);
-  if (size != picture.size) reading.mask = cut(reading.mask, {0, 0, size}, picture.size);
+  reading.has_grey =
+      std::ranges::any_of(reading.mask.levels, [](uint8_t level) { return level % 255 != 0; });
+  if (size != wanted) reading.mask = cut(reading.mask, {0, 0, size}, wanted);
   return reading;
 }
 

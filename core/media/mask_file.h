@@ -13,9 +13,13 @@ struct MaskReading {
   Texts notices = {};
   /// True if the result may differ for another picture of the same size.
   bool depends_on_picture = false;
+  /// False for a file of black and white alone, although scaling may give its edges grey.
+  bool has_grey = false;
 };
 
 /// Reads the mask for `picture`, whose pixels may be left empty. Throws InputError.
 MaskReading read_mask_file(const PictureFile& file, const Picture& picture);
+/// Reads a mask at its own size.
+MaskReading read_mask_file(const PictureFile& file);
 
 }  // namespace overpaint

@@ -7,25 +7,12 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "media/control_parameters.h"
+#include "media/hires_parameters.h"
 
 namespace overpaint {
 namespace {
 
 using namespace std::string_view_literals;
-
-std::string a1111_label(const std::string& name) {
-  static const std::map<std::string, std::string> labels = {
-      {"euler", "Euler"},         {"euler_a", "Euler a"},
-      {"ddim", "DDIM"},           {"dpmpp_2m", "DPM++ 2M"},
-      {"heun", "Heun"},           {"dpmpp_2m_sde", "DPM++ 2M SDE"},
-      {"unipc", "UniPC"},         {"lcm", "LCM"},
-      {"karras", "Karras"},       {"exponential", "Exponential"},
-      {"leading", "Leading"},     {"trailing", "Trailing"},
-      {"linspace", "Linspace"},   {"sgm_uniform", "SGM Uniform"},
-      {"dpmpp_sde", "DPM++ SDE"}, {"dpmpp_3m_sde", "DPM++ 3M SDE"},
-  };
-  return labels.at(name);
-}
 
 /// Returns "ink: 0.7, paper" for the files "loras/ink.safetensors:0.7" and "paper.safetensors".
 std::string labels_of(const Texts& files) {
@@ -82,6 +69,20 @@ std::string model_label(const std::string& model) {
   return path.is_absolute() || fs::exists(path, ignored) ? path.filename().string() : model;
 }
 
+std::string a1111_label(const std::string& name, const Request& request) {
+  static const std::map<std::string, std::string> labels = {
+      {"euler", "Euler"},         {"euler_a", "Euler a"},
+      {"ddim", "DDIM"},           {"dpmpp_2m", "DPM++ 2M"},
+      {"heun", "Heun"},           {"dpmpp_2m_sde", "DPM++ 2M SDE"},
+      {"unipc", "UniPC"},         {"lcm", "LCM"},
+      {"karras", "Karras"},       {"exponential", "Exponential"},
+      {"leading", "Leading"},     {"trailing", "Trailing"},
+      {"linspace", "Linspace"},   {"sgm_uniform", "SGM Uniform"},
+      {"dpmpp_sde", "DPM++ SDE"}, {"dpmpp_3m_sde", "DPM++ 3M SDE"},
+  };
+  return name == "linspace" && request.profile == "a1111" ? "Uniform" : labels.at(name);
+}
+
 std::string parameters_text(const Request& request, const ResourceHashes& hashes) {
   const std::string prompt = request.prompt.value_or("");
   const std::string negative = request.negative.value_or("");
@@ -93,12 +94,9 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
     if (value && *value != 0) add(key, exact_text(*value));
   };
   if (request.steps) add("Steps", str(*request.steps));
-  if (request.sampler) add("Sampler", a1111_label(*request.sampler));
+  if (request.sampler) add("Sampler", a1111_label(*request.sampler, request));
   const bool as_a1111 = request.profile == "a1111";
-  if (request.schedule) {
-    add("Schedule type",
-        as_a1111 && request.schedule == "linspace" ? "Uniform" : a1111_label(*request.schedule));
-  }
+  if (request.schedule) add("Schedule type", a1111_label(*request.schedule, request));
   if (request.guidance) add("CFG scale", exact_text(*request.guidance));
   if (request.seed) add("Seed", str(*request.seed));
   if (request.size) add("Size", request.size->text());
@@ -110,7 +108,9 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (request.variant) add("Variant", *request.variant);
   if (request.variation_seed) add("Variation seed", str(*request.variation_seed));
   add_unless_zero("Variation seed strength", request.variation_strength);
-  add_unless_zero("Denoising strength", request.strength);
+  if (request.strength && !request.has_second_pass())
+    add("Denoising strength", exact_text(*request.strength));
+  for (const auto& [key, value] : hires_parameters(request)) add(key, value);
   if (request.strength_means) add("Strength means", *request.strength_means);
   if (request.references) add("References", str(request.references->size()));
   if (request.reference_size) add("Reference size", str(*request.reference_size));
@@ -119,7 +119,8 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (request.refiner) add("Refiner", model_label(*request.refiner));
   if (request.refiner_start) add("Refiner switch at", exact_text(*request.refiner_start));
   if (request.interposer) add("Interposer", model_label(*request.interposer));
-  if (request.upscaler) add("Latent upscaler", model_label(*request.upscaler));
+  if (request.upscaler)
+    add(hashes.upscales_pixels ? "Upscaler" : "Latent upscaler", model_label(*request.upscaler));
   if (request.noise_level) add("Noise level", str(*request.noise_level));
   if (request.tile) add("Tile", str(*request.tile));
   if (request.loras) add("Loras", labels_of(*request.loras));
@@ -134,6 +135,7 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
   if (request.mask_blur) add("Mask blur", str(*request.mask_blur));
   if (request.mask_area == "masked") add("Inpaint area", "Only masked");
   if (request.mask_padding) add("Masked area padding", str(*request.mask_padding));
+  if (request.mask_means) add("Mask means", *request.mask_means);
   if (request.fit) add("Fit", *request.fit);
   if (request.vae_tile) add("VAE tile", str(*request.vae_tile));
   if (request.family) add("Family", *request.family);

@@ -13,6 +13,8 @@ struct ResourceHashes {
   std::string vae = {};
   /// Each LoRA's name as the text gives it, and its hash.
   std::vector<std::pair<std::string, std::string>> loras = {};
+  /// True if the setting `upscaler` names one for pixels, and not for latents.
+  bool upscales_pixels = false;
 };
 
 std::string parameters_text(const Request& request, const ResourceHashes& hashes = {});
@@ -23,6 +25,9 @@ Provenance read_parameters(const std::string& text);
 /// Upgrades settings that version 0.1 recorded. That version always used the "original" emphasis
 /// for weighted words, and did not record it.
 void complete_recorded_emphasis(Request& recorded);
+
+/// A1111's name for a sampler or a schedule of the request.
+std::string a1111_label(const std::string& name, const Request& request);
 
 /// Appends a tag such as <lora:ink:0.5> to the prompt.
 std::string with_lora_tag(const std::string& prompt, const std::string& tag);

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "media/control_parameters.h"
+#include "media/hires_parameters.h"
 #include "media/parameters.h"
 
 namespace overpaint {
@@ -149,6 +150,8 @@ const std::map<std::string, const char*>& settings_by_key() {
       {"vae tile", "vae-tile"},
       {"interposer", "interposer"},
       {"latent upscaler", "upscaler"},
+      {"upscaler", "upscaler"},
+      {"mask means", "mask-means"},
       {"noise level", "noise-level"},
       {"tile", "tile"},
       {"exact prompt", "prompt"},
@@ -243,9 +246,8 @@ Provenance read_parameters(const std::string& text) {
                has_added_tags ? std::ssize(files_in(value_of("Loras").value_or(""))) : 0);
   const bool has_second_pass = value_of("Hires ").has_value();
   for (const auto& [key, value] : pairs) {
-    if (key == "Denoising strength" && has_second_pass) {
-      found.pass_over(key, value);
-    } else if (is_control_key(key)) {
+    if (has_second_pass && take_hires_pair(found, key, value)) continue;
+    if (is_control_key(key)) {
       // The extension's older versions write the range as "starting/ending: (0, 1)".
       static const QRegularExpression range(R"(starting/ending: \(([\d.]+), ([\d.]+)\))");
       const QString unit =

@@ -36,6 +36,8 @@ Picture with_alpha_plane(QImage image) {
   return picture;
 }
 
+std::string suffix_of(const fs::path& name) { return lower_case(name.extension().string()); }
+
 }  // namespace
 
 void check_picture_size(Size size, const std::string& subject) {
@@ -65,18 +67,29 @@ std::string encode_png(const QImage& image, const std::string& parameters) {
 }
 
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters) {
-  constexpr int kQuality = 95;
   // Copying only the pixels drops any text metadata that the image came with.
-  const std::string suffix = lower_case(name.extension().string());
-  const bool keeps_alpha = image.hasAlphaChannel() && (suffix == ".png" || suffix == ".webp");
+  const bool keeps_alpha = image.hasAlphaChannel() && keeps_transparency(name);
   const Picture picture =
       from_qimage(image, keeps_alpha ? Transparency::Keep : Transparency::Flatten);
-  if (suffix == ".png") return encode_png(picture, parameters);
-  if (suffix != ".jpg" && suffix != ".jpeg" && suffix != ".webp") {
-    throw InputError("The name ", name.filename(), " must end in .png, .jpg or .webp.");
-  }
-  const std::string bytes = encode(view_of(picture), suffix == ".webp" ? "WebP" : "JPEG", kQuality);
+  return encode_as_it_is(name, view_of(picture), parameters);
+}
+
+std::string encode_as_it_is(const fs::path& name, const QImage& image,
+                            const std::string& parameters) {
+  constexpr int kQuality = 95;
+  check_picture_name(name);
+  if (suffix_of(name) == ".png") return encode_png(image, parameters);
+  const std::string bytes = encode(image, suffix_of(name) == ".webp" ? "WebP" : "JPEG", kQuality);
   return parameters.empty() ? bytes : with_user_comment(bytes, parameters);
+}
+
+bool keeps_transparency(const fs::path& name) {
+  return suffix_of(name) == ".png" || suffix_of(name) == ".webp";
+}
+
+void check_picture_name(const fs::path& name) {
+  if (keeps_transparency(name) || suffix_of(name) == ".jpg" || suffix_of(name) == ".jpeg") return;
+  throw InputError("The name ", name.filename(), " must end in .png, .jpg or .webp.");
 }
 
 void check_png_destination(const fs::path& path) {
@@ -101,6 +114,25 @@ Picture over_white(Picture picture) {
     picture.rgb[at] = 255 - ((255 - picture.rgb[at]) * picture.alpha[at / 3] + 127) / 255;
   picture.alpha = {};
   return picture;
+}
+
+void bleed_colours(Picture& picture) {
+  constexpr int kReach = 8;
+  const int64_t width = picture.size.width;
+  std::vector<bool> has_colour(picture.alpha.begin(), picture.alpha.end());
+  const auto count = std::ssize(has_colour);
+  for (int round = 0; round < kReach; ++round) {
+    const std::vector<bool> before = has_colour;
+    for (int64_t at = 0; at < count; ++at) {
+      if (before[at]) continue;
+      for (const int64_t other : {at % width > 0 ? at - 1 : at, (at + 1) % width > 0 ? at + 1 : at,
+                                  at - width, at + width}) {
+        if (other < 0 || other >= count || !before[other]) continue;
+        std::copy_n(&picture.rgb[3 * other], 3, &picture.rgb[3 * at]);
+        has_colour[at] = true;
+      }
+    }
+  }
 }
 
 Picture from_qimage(QImage image, Transparency transparency) {

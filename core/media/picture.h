@@ -23,6 +23,14 @@ struct Picture {
   bool operator==(const Picture&) const = default;
 };
 
+/// A picture whose pixel number `at` has the grey `level_at(at)`.
+Picture grey_picture(Size size, const auto& level_at) {
+  Picture picture{size, std::vector<uint8_t>(3 * size.area())};
+  for (int64_t at = 0; at < size.area(); ++at)
+    std::fill_n(&picture.rgb[3 * at], 3, static_cast<uint8_t>(level_at(at)));
+  return picture;
+}
+
 /// Throws InputError if a picture of that size is over the limit.
 void check_picture_size(Size size, const std::string& subject);
 
@@ -40,6 +48,12 @@ std::string encode_png(const QImage& image, const std::string& parameters = {});
 /// Encodes a PNG, JPEG or WebP, according to the extension of `name`. A JPEG is composited over
 /// white. Throws InputError.
 std::string encode_for(const fs::path& name, const QImage& image, const std::string& parameters);
+/// The same without converting the image, whose colour space goes into the file.
+std::string encode_as_it_is(const fs::path& name, const QImage& image,
+                            const std::string& parameters);
+bool keeps_transparency(const fs::path& name);
+/// Throws InputError unless the name ends as one of those formats does.
+void check_picture_name(const fs::path& name);
 
 /// Throws InputError unless `path` ends in ".png" and can be written.
 void check_png_destination(const fs::path& path);
@@ -48,6 +62,9 @@ void check_png_destination(const fs::path& path);
 QImage flattened(QImage image);
 /// The picture composited over white, without its alpha plane.
 Picture over_white(Picture picture);
+/// Gives the invisible pixels near visible ones their neighbours' colours, so that a filter which
+/// ignores alpha draws no fringe.
+void bleed_colours(Picture& picture);
 /// Flatten composites any transparency over white. Keep gives the picture an alpha plane.
 enum class Transparency : uint8_t { Flatten, Keep };
 

@@ -131,6 +131,13 @@ Provenance read_provenance(const PictureFile& file, const QImage& image) {
   return {.tool = "", .not_honoured = problems};
 }
 
+std::string read_parameters_text(const PictureFile& file, const QImage& image) {
+  for (const std::string& text : texts_in(*file.bytes, image)) {
+    if (!trimmed(text).starts_with("{\"") && !read_parameters(text).tool.empty()) return text;
+  }
+  return "";
+}
+
 Json describe_picture(const PictureFile& file) {
   const QImage image = read_image(file);
   const Provenance found = read_provenance(file, image);

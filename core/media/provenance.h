@@ -26,6 +26,8 @@ struct Provenance {
 
 /// Reads the metadata. `image` comes from `read_image(file)`. Unreadable settings are not an error.
 Provenance read_provenance(const PictureFile& file, const QImage& image);
+/// The picture's settings in A1111's form, as it has them; empty if it has none.
+std::string read_parameters_text(const PictureFile& file, const QImage& image);
 
 /// Returns {"size", "tool", "settings", "not_honoured"}. Throws InputError if it is no picture.
 Json describe_picture(const PictureFile& file);

@@ -49,23 +49,30 @@ struct FilterWindow {
   }
 };
 
-/// Resizes the middle axis of [outer][length][inner] bytes.
-std::vector<uint8_t> resize_axis(const Filter& filter, std::vector<uint8_t> values, int length,
-                                 int64_t inner, int new_length) {
-  if (length == new_length) return values;
-  const int64_t outer = std::ssize(values) / length / inner;
-  std::vector<uint8_t> resized(outer * new_length * inner);
-  std::vector<FilterWindow> windows;
-  windows.reserve(new_length);
-  for (int output = 0; output < new_length; ++output)
-    windows.emplace_back(filter, output, length, new_length);
+/// Some of the places along an axis of the whole picture.
+struct Span {
+  int whole;
+  int first = 0;
+  int length = whole;
+};
 
+/// Resizes the middle axis of [outer][length][inner] bytes.
+std::vector<uint8_t> resize_axis(const Filter& filter, std::vector<uint8_t> values, Span from,
+                                 int64_t inner, Span to) {
+  if (from.whole == to.whole && from.length == to.length) return values;
+  const int64_t outer = std::ssize(values) / from.length / inner;
+  std::vector<uint8_t> resized(outer * to.length * inner);
+  std::vector<FilterWindow> windows;
+  windows.reserve(to.length);
+  for (int output = to.first; output < to.first + to.length; ++output)
+    windows.emplace_back(filter, output, from.whole, to.whole);
   uint8_t* result = resized.data();
   for (int64_t line = 0; line < outer; ++line) {
     for (const FilterWindow& window : windows) {
       for (int64_t at = 0; at < inner; ++at) {
         int sum = 1 << (kWeightBits - 1);
-        for (int64_t input = line * length + window.first; const int weight : window.weights)
+        for (int64_t input = line * from.length + window.first - from.first;
+             const int weight : window.weights)
           sum += values[input++ * inner + at] * weight;
         *result++ = std::clamp(sum >> kWeightBits, 0, 255);
       }
@@ -78,11 +85,12 @@ std::vector<uint8_t> resize_plane(const Filter& filter, std::vector<uint8_t> val
                                   int64_t channels, Size from, Size to) {
   // The order of the passes changes the rounding, so it follows Pillow's rule.
   if (from.height - to.height > std::max(0, 2 * (from.width - to.width))) {
-    values = resize_axis(filter, std::move(values), from.height, channels * from.width, to.height);
-    return resize_axis(filter, std::move(values), from.width, channels, to.width);
+    values =
+        resize_axis(filter, std::move(values), {from.height}, channels * from.width, {to.height});
+    return resize_axis(filter, std::move(values), {from.width}, channels, {to.width});
   }
-  values = resize_axis(filter, std::move(values), from.width, channels, to.width);
-  return resize_axis(filter, std::move(values), from.height, channels * to.width, to.height);
+  values = resize_axis(filter, std::move(values), {from.width}, channels, {to.width});
+  return resize_axis(filter, std::move(values), {from.height}, channels * to.width, {to.height});
 }
 
 Picture resample(const Filter& filter, Picture picture, Size size) {
@@ -107,6 +115,19 @@ Picture resize_lanczos(Picture picture, Size size) {
 
 Picture resize_bicubic(Picture picture, Size size) {
   return resample({bicubic, 2}, std::move(picture), size);
+}
+
+Picture resize_lanczos_part(Picture part, Region place, Size from, Size to, Region wanted) {
+  const Filter filter{lanczos, 3};
+  part.rgb = resize_axis(filter, std::move(part.rgb), {from.width, place.left, place.size.width}, 3,
+                         {to.width, wanted.left, wanted.size.width});
+  return {wanted.size,
+          resize_axis(filter, std::move(part.rgb), {from.height, place.top, place.size.height},
+                      int64_t{3} * wanted.size.width, {to.height, wanted.top, wanted.size.height})};
+}
+
+std::vector<uint8_t> resize_alpha(std::vector<uint8_t> alpha, Size from, Size to) {
+  return resize_plane({bicubic, 2}, std::move(alpha), 1, from, to);
 }
 
 }  // namespace overpaint

@@ -55,6 +55,8 @@ struct Capabilities {
   bool last_reference_sets_size = false;
   /// With Feature::Upscaling, the sigma of each value of the setting `noise-level`.
   std::vector<float> noise_level_sigmas = {};
+  /// The name of the TAESD that decodes the model's latents, such as "taesdxl"; empty if none does.
+  std::string preview_decoder = {};
 
   bool has(Feature feature) const { return features.contains(feature); }
   /// False if the setting depends on a feature that the model lacks.

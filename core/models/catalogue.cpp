@@ -9,13 +9,12 @@
 #include "models/family.h"
 #include "models/library/library.h"
 #include "models/locate.h"
+#include "models/preview_decoder.h"
 #include "protocol/observer.h"
+#include "runtime/fitting_format.h"
 
 namespace overpaint {
 namespace {
-
-/// Room for a step's working memory, and for the program itself.
-constexpr int64_t kWorkingBytes = 2'000'000'000;
 
 /// The releases that are installed, and the one that suits the device if the model itself does not.
 std::vector<PublishedModel> quantised_entries(const PublishedModel& model, Device device) {
@@ -59,6 +58,19 @@ std::vector<reply::Catalogue::Control> control_catalogue() {
     std::ranges::move(family->published_controls(), std::back_inserter(entries));
   for (reply::Catalogue::Control& entry : entries)
     entry.installed = entry.name == kStarterControl || is_downloaded(entry.name);
+  return entries;
+}
+
+std::vector<reply::Catalogue::Control> addition_catalogue() {
+  const std::string decoder = name_of(FileKind::PreviewDecoder);
+  std::vector<reply::Catalogue::Control> entries{
+      {"Comfy-Org/Real-ESRGAN_repackaged/RealESRGAN_x4plus.safetensors", "Real-ESRGAN x4plus",
+       "BSD-3-Clause", 67'000'000, name_of(FileKind::Upscaler)},
+      {published_preview_decoder("taesd"), "TAESD, sharp previews for SD 1.x and 2.x", "MIT",
+       10'000'000, decoder},
+      {published_preview_decoder("taesdxl"), "TAESD, sharp previews for SDXL", "MIT", 10'000'000,
+       decoder}};
+  for (reply::Catalogue::Control& entry : entries) entry.installed = is_downloaded(entry.name);
   return entries;
 }
 

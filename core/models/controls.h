@@ -19,6 +19,8 @@ struct ControlNet {
   bool takes_bgr = false;
   /// What a hint for repainting has under the mask.
   double masked_value = 0;
+  /// How many pixels of the hint lie along one side of a latent.
+  int size_factor = 8;
   Texts remarks = {};
 };
 

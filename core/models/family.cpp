@@ -1,6 +1,8 @@
 #include "models/family.h"
 
 #include "base/errors.h"
+#include "models/preview_decoder.h"
+#include "models/upscaler_file.h"
 #include "weights/weights_file.h"
 
 namespace overpaint {
@@ -16,6 +18,9 @@ const Family& family_of_folder(ModelFiles& files) {
 }
 
 std::pair<const Family*, Identity> family_of_file(const WeightSource& file) {
+  for (const auto identify_alone : {identify_upscaler, identify_preview_decoder}) {
+    if (const auto identity = identify_alone(file)) return {nullptr, *identity};
+  }
   for (const Family* family : families()) {
     if (const auto identity = family->identify_file(file)) return {family, *identity};
   }
@@ -28,7 +33,8 @@ std::shared_ptr<const Model> open_model(const Request& request, Observer& observ
   if (location.folder)
     return family_of_folder(*location.folder).open_folder(*location.folder, request, observer);
   const WeightSource file = open_weights_file(location.file);
-  return require_kind(file, FileKind::Checkpoint).open_file(file, location.file, request, observer);
+  return require_kind(file, FileKind::Checkpoint)
+      ->open_file(file, location.file, request, observer);
 }
 
 std::shared_ptr<const Model> open_vae_alone(const std::string& name, Observer& observer) {

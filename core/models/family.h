@@ -47,6 +47,7 @@ std::span<const Family* const> families();
 
 /// Both functions throw InputError if no family runs the files.
 const Family& family_of_folder(ModelFiles& files);
+/// The family is null for a network that serves several, such as an upscaler.
 std::pair<const Family*, Identity> family_of_file(const WeightSource& file);
 
 /// Opens the request's model with its other settings of Scope::Model, downloading what it must.

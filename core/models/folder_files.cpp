@@ -84,13 +84,18 @@ std::pair<WeightSource, Config> open_transformers_model(const std::string& name,
   WeightSource weights =
       location.folder ? read_weights(*location.folder, "", true) : open_weights_file(location.file);
   require_kind(weights, kind);
+  return {std::move(weights), config_beside(location)};
+}
+
+Config config_beside(const Location& location) {
+  const std::string name = location.file.stem();
   FolderFiles beside(location.file.parent_path());
-  const bool is_in_folder =
-      location.folder || location.file.stem() == "model" || location.file.stem() == "pytorch_model";
+  const bool is_in_folder = location.folder || name == "model" || name == "pytorch_model" ||
+                            name.starts_with("diffusion_pytorch_model");
   const auto config =
       is_in_folder ? read_if_present(location.folder ? *location.folder : beside, "config.json")
                    : std::nullopt;
-  return {std::move(weights), config.value_or(Config::parse("{}", name))};
+  return config.value_or(Config::parse("{}", location.file.string()));
 }
 
 }  // namespace overpaint

@@ -3,6 +3,7 @@
 
 #include "base/config.h"
 #include "models/library/identity.h"
+#include "models/locate.h"
 #include "models/model.h"
 #include "models/model_files.h"
 #include "protocol/observer.h"
@@ -21,6 +22,10 @@ WeightSource read_weights(ModelFiles& files, const std::string& folder,
 void read_model_card(ModelFiles& files, Model& model);
 
 std::optional<Config> read_if_present(ModelFiles& files, const std::string& name);
+
+/// The config.json of a folder, or of a file that has a name of diffusers or transformers and so
+/// may still lie in its folder. It is empty if there is none.
+Config config_beside(const Location& location);
 
 /// Reads a tokenizer's vocabulary. `path` is the vocab.json or the tokenizer.json of `folder`.
 Vocabulary read_vocabulary(ModelFiles& files, const std::string& folder, const fs::path& path);

@@ -67,29 +67,30 @@ Location locate(const std::string& name, FileKind kind, Observer& observer, int6
   if (std::error_code ignored; fs::exists(name, ignored)) return at_path(name);
   if (const auto path = find_in_library(name, kind, context_width, observer)) return at_path(*path);
 
-  const size_t second_slash = name.find('/', name.find('/') + 1);
-  const std::string repository = name.substr(0, second_slash);
-  const bool names_file = second_slash != std::string::npos;
-  if (!hub::is_repository_name(repository) || names_file != has_weights_extension(name)) {
+  const auto [repository, file] = HubName(name);
+  if (!hub::is_repository_name(repository) || file.has_value() != has_weights_extension(name)) {
     throw InputError("The name ", fs::path(name), " is not ", phrase_for(kind),
                      " at that path or in the model folders, nor a hub name of the form ",
                      "owner/model.");
   }
   const hub::Cache cache(hub::Environment::read().cache, repository);
   const auto warning = licence_warning(repository);
-  if (warning &&
-      !(names_file ? cache.find(name.substr(second_slash + 1)) : find_cached_model(repository)))
+  if (warning && !(file ? cache.find(*file) : find_cached_model(repository)))
     observer.notice(*warning);
   auto files = std::make_unique<hub::Repository>(repository, hub::Environment::read(), observer);
-  if (!names_file) return {std::move(files)};
-  return {nullptr, files->require({name.substr(second_slash + 1)})};
+  if (!file) return {std::move(files)};
+  return {nullptr, files->require({*file})};
+}
+
+HubName::HubName(const std::string& name) {
+  const size_t second_slash = name.find('/', name.find('/') + 1);
+  repository = name.substr(0, second_slash);
+  if (second_slash != std::string::npos) file = name.substr(second_slash + 1);
 }
 
 bool is_downloaded(const std::string& name) {
-  const size_t second_slash = name.find('/', name.find('/') + 1);
-  return hub::Cache(hub::Environment::read().cache, name.substr(0, second_slash))
-      .find(name.substr(second_slash + 1))
-      .has_value();
+  const auto [repository, file] = HubName(name);
+  return file && hub::Cache(hub::Environment::read().cache, repository).find(*file);
 }
 
 }  // namespace overpaint

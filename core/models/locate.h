@@ -24,6 +24,14 @@ std::optional<fs::path> find_in_library(const std::string& name, FileKind kind,
 Location locate(const std::string& name, FileKind kind, Observer& observer,
                 int64_t context_width = 0);
 
+/// A name on the hub: "owner/model", or "owner/model/file".
+struct HubName {
+  explicit HubName(const std::string& name);
+
+  std::string repository;
+  std::optional<std::string> file;
+};
+
 /// True if the hub's cache has the file that is named as "owner/model/file".
 bool is_downloaded(const std::string& name);
 

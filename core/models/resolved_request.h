@@ -4,7 +4,8 @@
 
 namespace overpaint {
 
-enum class Mode : uint8_t { TextToImage, ImageToImage, Inpainting, Upscaling };
+/// Upscaling is by a diffusion model. Enlarging runs an upscaler alone, and no step.
+enum class Mode : uint8_t { TextToImage, ImageToImage, Inpainting, Upscaling, Enlarging };
 enum class Fit : uint8_t { Crop, Pad, Stretch };
 enum class PromptSyntax : uint8_t { A1111, Plain };
 /// Original restores the mean of a prompt's states after its words have been weighted.
@@ -44,14 +45,24 @@ struct ResolvedRequest {
 
   double strength = 1;
   Fit fit = Fit::Crop;
-  /// True when the latent upscaler enlarges the input picture.
-  bool upscales_latents = false;
+  /// True when the setting `upscaler` enlarges the input picture.
+  bool uses_upscaler = false;
   int noise_level = 0;
   double refiner_start = 1;
   /// The sides of the tiles in pixels. At 0 the denoiser takes the whole picture, and the VAE uses
   /// tiles only when memory is short.
   int tile = 0;
   int vae_tile = 0;
+
+  /// In a second pass, the first one's `prompt_steps`; otherwise 0.
+  int earlier_steps = 0;
+
+  bool is_second_pass() const { return earlier_steps > 0; }
+  /// The steps that a prompt's edits count in. A1111 includes those that img2img skips.
+  int prompt_steps() const {
+    return profile == Profile::A1111 && !is_second_pass() ? schedule_options.steps
+                                                          : static_cast<int>(schedule.steps.size());
+  }
 };
 
 }  // namespace overpaint

@@ -11,10 +11,10 @@ namespace {
 
 /// Schedule buffers, markers and the state of training are in most files, and change no picture.
 bool is_harmless(const std::string& name) {
-  static const Texts starts{"alphas_cumprod", "betas",      "denoiser.", "log_one_minus_alphas",
-                            "logit_scale",    "logvar",     "loss.",     "lvlb_weights",
-                            "model_ema.",     "posterior_", "sqrt_",     "v_pred",
-                            "ztsnr"};
+  static const Texts starts{"alphas_cumprod", "betas",      "denoiser.",  "log_one_minus_alphas",
+                            "logit_scale",    "logvar",     "loss.",      "low_scale_model.",
+                            "lvlb_weights",   "model_ema.", "posterior_", "sqrt_",
+                            "v_pred",         "ztsnr"};
   return std::ranges::any_of(starts,
                              [&](const std::string& start) { return name.starts_with(start); });
 }

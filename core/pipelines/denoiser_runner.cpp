@@ -24,6 +24,14 @@ DenoiserRunner::DenoiserRunner(const ManagedNetwork& network, Size size,
   with_leases([] {});
 }
 
+void DenoiserRunner::set_passes(const std::vector<Conditioning>& passes) {
+  whole_passes_ = passes;
+  const std::vector<Conditioning> before =
+      std::exchange(passes_, passes_for(strategies_[strategy_]));
+  const auto shape = std::bind_front(&DenoiserRunner::shape_of, this);
+  if (!std::ranges::equal(before, passes_, {}, shape, shape)) leases_.clear();
+}
+
 Tensors DenoiserRunner::run(const at::Tensor& latents, double timestep, const Tensors& more) {
   std::map<std::string, std::vector<at::Tensor>> by_pass;
   with_leases([&] {

@@ -5,11 +5,14 @@
 namespace overpaint {
 
 /// Runs a denoiser or a ControlNet with the fastest strategy that fits in memory, and switches to a
-/// smaller one if memory runs out after all. The arguments must outlive the runner.
+/// smaller one if memory runs out after all. The network and the job must outlive it.
 class DenoiserRunner {
  public:
   DenoiserRunner(const ManagedNetwork& network, Size size, const std::vector<Conditioning>& passes,
                  const JobContext& job);
+
+  /// Changes the prompts. Those of the same lengths keep their graphs.
+  void set_passes(const std::vector<Conditioning>& passes);
 
   /// The outputs of all passes, joined along the batch, on the latents' device. Each of `more` is
   /// another input, with one row for all or with a row for each of the result's.
@@ -37,7 +40,7 @@ class DenoiserRunner {
 
   const ManagedNetwork& network_;
   Size size_;
-  const std::vector<Conditioning>& whole_passes_;
+  std::vector<Conditioning> whole_passes_;
   const JobContext& job_;
   std::vector<Strategy> strategies_;
   size_t strategy_ = 0;

@@ -10,13 +10,15 @@ namespace {
 
 /// Tiles are blended at every step, so they cannot drift apart (Bar-Tal et al., "MultiDiffusion").
 Predictor tiled(const std::shared_ptr<ControlledPredictor>& predictor, const Shape& whole,
-                const Shape& tile) {
+                const Shape& tile, const TileProgress& begins) {
   return [=](const at::Tensor& latents, double timestep) {
     if (tile == whole) return predictor->predict(latents, timestep, {0, 0});
-    return in_tiles(latents, {whole.height, tile.height}, {whole.width, tile.width}, 1, 1,
-                    [&](const at::Tensor& part, TileCorner corner) {
-                      return predictor->predict(part, timestep, corner);
-                    });
+    return in_tiles(
+        latents, {whole.height, tile.height}, {whole.width, tile.width}, 1, 1,
+        [&](const at::Tensor& part, TileCorner corner) {
+          return predictor->predict(part, timestep, corner);
+        },
+        begins);
   };
 }
 
@@ -43,14 +45,16 @@ Size denoiser_tile(Size size, int side, const Model& model) {
 }
 
 Denoiser model_denoiser(const LoadedModel& model, const ResolvedRequest& request,
-                        const std::vector<Conditioning>& passes, const at::Tensor& extra_channels,
-                        const ControlInputs& controls, const JobContext& job) {
+                        const PromptSchedule& prompts, const at::Tensor& extra_channels,
+                        const ControlInputs& controls, const TileProgress& tile_begins,
+                        const JobContext& job) {
   const Capabilities& capabilities = model.capabilities();
   const LatentFormat& format = model.latent_format();
   const Size tile = denoiser_tile(request.size, request.tile, model.model());
   const auto controlled =
-      std::make_shared<ControlledPredictor>(model, request, tile, passes, controls, job);
-  Predictor predictor = tiled(controlled, format.shape(request.size, 1), format.shape(tile, 1));
+      std::make_shared<ControlledPredictor>(model, request, tile, prompts, controls, job);
+  Predictor predictor =
+      tiled(controlled, format.shape(request.size, 1), format.shape(tile, 1), tile_begins);
   if (capabilities.takes_mask || capabilities.has(Feature::Upscaling))
     predictor = with_extra_channels(predictor, extra_channels);
   if (capabilities.uses_negative_prompt(request.guidance))

@@ -2,6 +2,7 @@
 
 #include "pipelines/conditioner.h"
 #include "pipelines/controls/control_inputs.h"
+#include "runtime/tiling.h"
 #include "sampling/denoiser.h"
 
 namespace overpaint {
@@ -12,7 +13,8 @@ Size denoiser_tile(Size size, int side, const Model& model);
 /// A model's denoiser, with controls, guidance and tiles. `extra_channels` are joined to the
 /// latents if the model takes any. All of the arguments must outlive the result.
 Denoiser model_denoiser(const LoadedModel& model, const ResolvedRequest& request,
-                        const std::vector<Conditioning>& passes, const at::Tensor& extra_channels,
-                        const ControlInputs& controls, const JobContext& job);
+                        const PromptSchedule& prompts, const at::Tensor& extra_channels,
+                        const ControlInputs& controls, const TileProgress& tile_begins,
+                        const JobContext& job);
 
 }  // namespace overpaint

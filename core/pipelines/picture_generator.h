@@ -4,6 +4,7 @@
 #include "pipelines/modes/modes.h"
 #include "pipelines/previewer.h"
 #include "pipelines/resolve.h"
+#include "pipelines/sampling_loop.h"
 
 namespace overpaint {
 
@@ -31,13 +32,24 @@ class PictureGenerator {
   bool is_last_prompt = false;
 
  private:
-  /// `models` are those whose denoisers `make_denoiser` runs. Returns the latents on the CPU.
+  /// What steers the first or the second pass.
+  struct Pass {
+    ControlInputs controls;
+    PromptSchedule prompts;
+    /// Only the last pass has a refiner.
+    std::optional<PromptSchedule> refiner_prompts = {};
+  };
+
+  Pass prepare_pass(const ModeContext& context, const Request& request,
+                    std::span<const Reference> references, bool is_last);
+  /// Returns the latents on the CPU. `first_pass` is undefined unless this is the second.
+  at::Tensor run_pass(const ModeContext& context, const Pass& pass,
+                      const at::Tensor& first_pass = {});
+  /// `models` are those whose denoisers `make_denoiser` runs.
   at::Tensor denoise(const std::vector<const LoadedModel*>& models, const ControlInputs& controls,
-                     const ResolvedRequest& request, const SamplingStart& start, const Noise& noise,
-                     const std::function<Denoiser()>& make_denoiser, const JobContext& job);
-  at::Tensor run_sampler(const ResolvedRequest& request, const at::Tensor& x,
-                         const Denoiser& denoiser, const std::string& title, Noise noise,
-                         const JobContext& job) const;
+                     const ModeContext& context, const SamplingStart& start,
+                     const MakeDenoiser& make_denoiser);
+  GeneratedPictures enlarge_alone(const Pipeline& pipeline, const Resolution& resolution) const;
 
   Conditioner base_conditioner_;
   Conditioner refiner_conditioner_;

@@ -5,6 +5,8 @@
 #include "models/family.h"
 #include "models/hub/cache.h"
 #include "models/lora.h"
+#include "models/preview_decoder.h"
+#include "pipelines/resolve.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -36,14 +38,27 @@ std::vector<Prompt> read_region_prompts(const Request& request, const Prompt& pr
   return prompts;
 }
 
+void read_hires_prompts(Pipeline& pipeline, const Request& request, Observer& observer) {
+  const auto read = [&](const std::optional<std::string>& text) -> std::optional<Prompt> {
+    if (!text || !request.has_second_pass()) return std::nullopt;
+    return read_prompt(text, request.prompt_syntax == "plain", pipeline.base.model(), observer);
+  };
+  pipeline.hires_prompt = read(request.hires_prompt);
+  pipeline.hires_negative = read(request.hires_negative);
+  if (pipeline.hires_prompt && pipeline.hires_prompt->loras != pipeline.prompt.loras)
+    observer.notice("The second pass keeps the first one's LoRAs, whatever tags its prompt has.");
+}
+
 /// The words of the prompts that the text encoders will read, without comments, tags, weights or
 /// escapes.
-std::string words_of_prompts(const Prompt& prompt, const Prompt& negative,
-                             std::vector<Prompt> all) {
-  all.insert(all.begin(), {prompt, negative});
+std::string words_of_prompts(const Pipeline& pipeline) {
+  std::vector<Prompt> all{pipeline.prompt, pipeline.negative,
+                          pipeline.hires_prompt.value_or(Prompt()),
+                          pipeline.hires_negative.value_or(Prompt())};
+  std::ranges::copy(pipeline.region_prompts, std::back_inserter(all));
   std::string words;
   for (const Prompt& each : all) {
-    for (const Phrase& phrase : each.phrases) words.append(phrase.text) += '\n';
+    for (const Phrase& phrase : each.all_phrases()) words.append(phrase.text) += '\n';
   }
   return words;
 }
@@ -69,7 +84,23 @@ std::vector<ManagedNetwork> Pipeline::networks() const {
   std::vector<ManagedNetwork> all = base.networks();
   if (refiner) std::ranges::copy(refiner->networks(), std::back_inserter(all));
   std::ranges::move(controls.networks(), std::back_inserter(all));
+  for (const Upscaler* each : upscalers()) all.push_back(each->network());
+  if (preview_decoder) all.push_back(*preview_decoder);
   return all;
+}
+
+std::vector<const Upscaler*> Pipeline::upscalers() const {
+  std::vector<const Upscaler*> all;
+  for (const std::optional<Enlarger>* each : {&upscaler, &hires_upscaler}) {
+    if (*each && (*each)->upscaler()) all.push_back((*each)->upscaler());
+  }
+  return all;
+}
+
+bool Pipeline::is_optional_network(const std::string& name) {
+  static const std::set<std::string> names{"controlnet",    "depth",    "ip_adapter",
+                                           "image_encoder", "upscaler", "preview_decoder"};
+  return names.contains(name);
 }
 
 Pipeline PipelineLoader::open(Request request, Observer& observer) {
@@ -102,17 +133,26 @@ Pipeline PipelineLoader::open(Request request, Observer& observer) {
   Pipeline pipeline{{with_loras(loras, embeddings, observer), targets, runtime_}};
   pipeline.controls = OpenControls::open(request, model, targets, runtime_, observer);
   pipeline.region_prompts = read_region_prompts(request, prompt, model, observer);
-  const std::string words = words_of_prompts(prompt, negative, pipeline.region_prompts);
+  pipeline.prompt = std::move(prompt);
+  pipeline.negative = std::move(negative);
+  read_hires_prompts(pipeline, request, observer);
+  const std::string words = words_of_prompts(pipeline);
   if (!plain && model.capabilities.has(Feature::ClipText))
     add_embeddings_named_in(words, model, embeddings, observer);
   if (request.prompt) report_unused_embeddings(words, embeddings, chosen, observer);
   pipeline.embeddings = std::move(embeddings);
-  pipeline.prompt = std::move(prompt);
-  pipeline.negative = std::move(negative);
 
   if (request.refiner) open_refiner(pipeline, request, targets, observer);
   if (request.upscaler)
-    pipeline.latent_upscaler = Adapter::open(*request.upscaler, Adapter::Kind::Upscaler, observer);
+    pipeline.upscaler.emplace(*request.upscaler, "upscaler", targets, runtime_, observer);
+  if (request.hires_upscaler || request.has_second_pass())
+    pipeline.hires_upscaler.emplace(hires_upscaler_of(request, model.capabilities),
+                                    "hires_upscaler", targets, runtime_, observer);
+  if (model.capabilities.has(Feature::Vae)) {
+    if (auto decoder = open_preview_decoder(request.preview_decoder, model, observer))
+      pipeline.preview_decoder.emplace(std::move(*decoder), "preview_decoder", model.family,
+                                       targets, runtime_);
+  }
   return pipeline;
 }
 

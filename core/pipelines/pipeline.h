@@ -4,6 +4,7 @@
 
 #include "models/adapter.h"
 #include "pipelines/controls/open_controls.h"
+#include "pipelines/enlarger.h"
 #include "pipelines/loaded_model.h"
 #include "text/prompt.h"
 #include "weights/embedding.h"
@@ -17,10 +18,15 @@ struct Pipeline {
   LoadedModel base;
   std::optional<LoadedModel> refiner = {};
   std::optional<Adapter> interposer = {};
-  std::optional<Adapter> latent_upscaler = {};
+  std::optional<Enlarger> upscaler = {};
+  std::optional<Enlarger> hires_upscaler = {};
+  std::optional<ManagedNetwork> preview_decoder = {};
   std::vector<Embedding> embeddings = {};
   Prompt prompt = {};
   Prompt negative = {};
+  /// Set if a second pass has prompts of its own.
+  std::optional<Prompt> hires_prompt = {};
+  std::optional<Prompt> hires_negative = {};
   OpenControls controls = {};
   /// Each region's own prompt, followed by the request's.
   std::vector<Prompt> region_prompts = {};
@@ -28,6 +34,10 @@ struct Pipeline {
   /// The base, and then the refiner if there is one.
   std::vector<const LoadedModel*> models() const;
   std::vector<ManagedNetwork> networks() const;
+  /// The upscalers that are networks.
+  std::vector<const Upscaler*> upscalers() const;
+  /// True for the name of a network that a pipeline has only with some settings or files.
+  static bool is_optional_network(const std::string& name);
 };
 
 /// Opens pipelines, and reuses the last one's models until their settings or files change.

@@ -45,8 +45,22 @@ void Previewer::fit(const LoadedModel& model, const JobContext& job) {
   vae_version_ = version;
 }
 
-Picture Previewer::operator()(const at::Tensor& latents) const {
-  return to_picture(with_ones(latents).matmul(map_));
+Previewer::Show Previewer::prepare(const LoadedModel& model, const ManagedNetwork* decoder,
+                                   Size size, const JobContext& job) {
+  // A larger picture would cost as much as the step, and its latents are sharp enough.
+  constexpr int64_t kLargestArea = int64_t{1280} * 1280;
+  if (!decoder || size.area() > kLargestArea ||
+      !decoder->fits({size}, job.observer, Offload::None, model.denoiser().component())) {
+    fit(model, job);
+    return [this](const at::Tensor& latents) {
+      return to_picture(with_ones(latents.cpu()).matmul(map_));
+    };
+  }
+  return [lease = decoder->bind({size}, job), &job](const at::Tensor& latents) {
+    const at::Tensor pixels =
+        lease->run({{"latents", latents.div(3).tanh_().mul_(3)}}, job.stop()).at("pixels");
+    return to_picture(pixels.mul_(2).sub_(1));
+  };
 }
 
 }  // namespace overpaint

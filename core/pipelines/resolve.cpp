@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "pipelines/model_denoiser.h"
 #include "pipelines/modes/upscaling.h"
 #include "pipelines/unused_settings.h"
 #include "settings/settings.h"
@@ -22,13 +23,13 @@ int fewest_steps(double strength, Profile profile, const NoiseProcess& process) 
 
 /// A sampler or a schedule that only A1111 has selects the a1111 profile.
 void choose_profile(Request& request, Observer& observer) {
-  const bool own_sampler = is_a1111_only(sampler_named(request.sampler.value()));
-  if (own_sampler || request.schedule == "sgm_uniform") {
-    const std::string& name = (own_sampler ? request.sampler : request.schedule).value();
+  for (const auto& choice :
+       {request.sampler, request.schedule, request.hires_sampler, request.hires_schedule}) {
+    if (!choice || (choice != "sgm_uniform" && !is_a1111_only(sampler_named(*choice)))) continue;
     if (request.profile == "diffusers")
-      throw InputError("The diffusers profile has no ", name, ": use --profile a1111.");
+      throw InputError("The diffusers profile has no ", *choice, ": use --profile a1111.");
     if (!request.profile)
-      observer.notice(str("The a1111 profile is used, as only it has ", name, "."));
+      observer.notice(str("The a1111 profile is used, as only it has ", *choice, "."));
     request.profile = "a1111";
   }
   request.profile = request.profile.value_or("diffusers");
@@ -37,11 +38,13 @@ void choose_profile(Request& request, Observer& observer) {
 /// Emphasis stays unset where no word has a weight, so that the picture's record claims none.
 void choose_emphasis(Request& request, const Capabilities& capabilities) {
   const auto has_weights = [](const std::optional<std::string>& text) {
-    return std::ranges::any_of(parse_prompt(text.value_or("")).phrases,
+    return std::ranges::any_of(parse_prompt(text.value_or("")).all_phrases(),
                                [](const Phrase& phrase) { return phrase.weight != 1; });
   };
   if (request.prompt_syntax == "plain" || !capabilities.applies("emphasis") ||
-      (!has_weights(request.prompt) && !has_weights(request.negative))) {
+      std::ranges::none_of(std::array{request.prompt, request.negative, request.hires_prompt,
+                                      request.hires_negative},
+                           has_weights)) {
     request.emphasis.reset();
   } else if (!request.emphasis) {
     request.emphasis = request.profile == "a1111" ? "original" : "no_norm";
@@ -90,7 +93,8 @@ void choose_guidance(Request& request, const Request& asked, const Model& model,
 Schedule steps_that_run(const Request& request, const ScheduleOptions& options,
                         const NoiseProcess& process) {
   const double strength = request.strength.value_or(1);
-  if (request.strength_means == "sigma") return process.schedule_from(strength, options);
+  if (request.strength && request.strength_means == "sigma")
+    return process.schedule_from(strength, options);
   return last_steps(process, options, process.steps_run(options.steps, strength, options.profile));
 }
 
@@ -100,18 +104,13 @@ Mode mode_of(const Request& request, const Capabilities& capabilities) {
   return request.image ? Mode::ImageToImage : Mode::TextToImage;
 }
 
-Fit fit_of(const Request& request) {
-  if (request.fit == "pad") return Fit::Pad;
-  return request.fit == "stretch" ? Fit::Stretch : Fit::Crop;
-}
-
 ResolvedRequest resolved_from(const Request& request, const Model& model) {
   const Profile profile = profile_of(request);
-  const ScheduleOptions options{sampler_named(request.sampler.value()),
-                                spacing_named(request.schedule.value_or("")), profile,
-                                request.steps.value(), request.size.value()};
+  const ScheduleOptions options{
+      sampler_named(request.sampler.value()), spacing_named(request.schedule.value_or("")), profile,
+      request.steps.value(), denoiser_tile(request.size.value(), request.tile.value_or(0), model)};
   return {.mode = mode_of(request, model.capabilities),
-          .size = options.size,
+          .size = request.size.value(),
           .batch = request.batch.value_or(1),
           .profile = profile,
           .prompt = {request.prompt_syntax == "plain" ? PromptSyntax::Plain : PromptSyntax::A1111,
@@ -132,14 +131,64 @@ ResolvedRequest resolved_from(const Request& request, const Model& model) {
           .eta = request.eta.value_or(0),
           .strength = request.strength.value_or(1),
           .fit = fit_of(request),
-          .upscales_latents = request.upscaler.has_value(),
+          .uses_upscaler = request.upscaler.has_value(),
           .noise_level = request.noise_level.value_or(0),
           .refiner_start = request.refiner_start.value_or(1),
           .tile = request.tile.value_or(0),
           .vae_tile = request.vae_tile.value_or(0)};
 }
 
+std::optional<std::string> spacing_used(const ResolvedRequest& resolved) {
+  const Spacing used = resolved.schedule.spacing;
+  return used == Spacing::Default ? std::nullopt : std::optional(name_of(used));
+}
+
+/// Fills in the second pass's settings in `recorded`, which is the first pass's request.
+ResolvedRequest resolve_second_pass(Request& recorded, const ResolvedRequest& first,
+                                    const Model& model, Observer& observer) {
+  if (recorded.mask) throw InputError("A second pass cannot be used with a mask.");
+  if (recorded.hires_scale && recorded.hires_size)
+    throw InputError("A second pass takes a scale or a size, not both.");
+  recorded.hires_strength = recorded.hires_strength.value_or(kUsualHiresStrength);
+  recorded.hires_upscaler = hires_upscaler_of(recorded, model.capabilities);
+  Request second = second_pass_of(recorded);
+  if (const double most = find_setting("size").most;
+      std::max(second.size->width, second.size->height) > most)
+    throw InputError("The second pass would be ", second.size->text(), ", over the limit of ", most,
+                     " pixels a side.");
+  second.size = choose_size(second.size, std::nullopt, model.capabilities, observer);
+
+  const NoiseProcess& process = model.noise_process();
+  const bool runs_all_steps = first.profile == Profile::A1111 && second.strength_means != "sigma";
+  if (!runs_all_steps) {
+    Request asked;
+    asked.steps = recorded.hires_steps;
+    choose_steps(second, asked, process);
+  }
+  ResolvedRequest resolved = resolved_from(second, model);
+  if (runs_all_steps) {
+    // A1111 stretches the schedule, so that its last part has as many steps as were asked for.
+    const int steps = resolved.schedule_options.steps;
+    resolved.schedule_options.steps = static_cast<int>(
+        std::min(steps / std::min(resolved.strength, 0.999), find_setting("steps").most));
+    resolved.schedule = last_steps(process, resolved.schedule_options, steps);
+  }
+  resolved.earlier_steps = first.prompt_steps();
+
+  const std::optional<std::string> spacing = spacing_used(resolved);
+  if (recorded.hires_schedule && recorded.hires_schedule != spacing)
+    observer.notice(
+        str("The second pass's sampler has no ", *recorded.hires_schedule, " schedule."));
+  recorded.hires_schedule = spacing == spacing_used(first) ? std::nullopt : spacing;
+  return resolved;
+}
+
 }  // namespace
+
+Fit fit_of(const Request& request) {
+  if (request.fit == "pad") return Fit::Pad;
+  return request.fit == "stretch" ? Fit::Stretch : Fit::Crop;
+}
 
 Size choose_size(std::optional<Size> asked, std::optional<Size> input,
                  const Capabilities& capabilities, Observer& observer) {
@@ -181,7 +230,9 @@ Resolution resolve(Request request, const Model& model, std::optional<Size> inpu
   if (request.batch > kLargestBatch)
     throw InputError("The setting batch must be at most ", kLargestBatch, " for pictures.");
   const Capabilities& capabilities = model.capabilities;
-  if (request.strength_means == "auto")
+  // A share of a flow model's steps would replace nearly all of the first pass.
+  if (request.strength_means == "auto" ||
+      (request.has_second_pass() && !request.strength_means && !request.image))
     request.strength_means =
         capabilities.has(Feature::LanguageModel) ? std::optional("sigma") : std::nullopt;
   const Request asked = request;
@@ -207,11 +258,18 @@ Resolution resolve(Request request, const Model& model, std::optional<Size> inpu
   choose_steps(request, asked, model.noise_process());
 
   Resolution resolution{resolved_from(request, model), request};
-  const Spacing used = resolution.resolved.schedule.spacing;
-  resolution.recorded.schedule =
-      used == Spacing::Default ? std::nullopt : std::optional(name_of(used));
+  if (request.has_second_pass())
+    resolution.second_pass =
+        resolve_second_pass(resolution.recorded, resolution.resolved, model, observer);
+  resolution.recorded.schedule = spacing_used(resolution.resolved);
   report_unused(asked, resolution, model, observer);
   return resolution;
+}
+
+std::string hires_upscaler_of(const Request& request, const Capabilities& capabilities) {
+  // A transformer's latents may hold patches, which cannot be interpolated.
+  return request.hires_upscaler.value_or(capabilities.has(Feature::LanguageModel) ? "lanczos"
+                                                                                  : "latent");
 }
 
 }  // namespace overpaint

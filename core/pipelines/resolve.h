@@ -9,6 +9,7 @@ struct Resolution {
   ResolvedRequest resolved;
   /// The same as settings, for the picture's metadata. Those that have no effect are unset.
   Request recorded;
+  std::optional<ResolvedRequest> second_pass = {};
 };
 
 /// Fills in the model's defaults and adjusts what cannot be done, with a notice for each
@@ -22,5 +23,10 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
 
 /// The schedule without all but its last `count` steps.
 Schedule last_steps(const NoiseProcess& process, const ScheduleOptions& options, int count);
+
+/// The setting `hires-upscaler`, or its default for the model.
+std::string hires_upscaler_of(const Request& request, const Capabilities& capabilities);
+
+Fit fit_of(const Request& request);
 
 }  // namespace overpaint

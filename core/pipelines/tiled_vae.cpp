@@ -85,8 +85,12 @@ struct VaeRun {
     forward(input.index_select(1, mosaic(down, input_scale))
                 .index_select(2, mosaic(across, input_scale)),
             &statistics);
-    return in_tiles(input, down, across, input_scale, decodes ? factor : 1,
-                    [&](const Tensor& tile, TileCorner) { return forward(tile, &statistics); });
+    return in_tiles(
+        input, down, across, input_scale, decodes ? factor : 1,
+        [&](const Tensor& tile, TileCorner) { return forward(tile, &statistics); },
+        [&](int64_t number, int64_t count) {
+          job.observer.progress({decodes ? "decode" : "encode", "", number - 1, count});
+        });
   }
 
   Tensor run(int tile) const {

@@ -46,15 +46,21 @@ void unset_unused(Request& request, const Capabilities& capabilities, std::optio
     if (capabilities.applies(setting.name)) continue;
     std::visit([](auto* member) { member->reset(); }, setting.find_member(request));
   }
-  if (request.sampler != "ddim") request.eta.reset();
+  if (!request.has_second_pass()) remove_second_pass(request);
+  if (request.sampler != "ddim" && request.hires_sampler != "ddim") request.eta.reset();
   if (!request.image) request.strength.reset();
-  if (!request.strength || request.strength_means == "steps") request.strength_means.reset();
+  // For a transformer's second pass, steps are not the default.
+  const bool keeps_meaning =
+      request.has_second_pass() &&
+      (request.strength_means == "sigma" || capabilities.has(Feature::LanguageModel));
+  if (!keeps_meaning && (!request.strength || request.strength_means == "steps"))
+    request.strength_means.reset();
   if (!request.references) request.reference_size.reset();
   if (!request.refiner) request.interposer.reset();
   if (!request.refiner) request.refiner_start.reset();
   if (!request.image || request.mask) request.fit.reset();
   if (!request.mask) request.mask_blur = request.mask_padding = std::nullopt;
-  if (!request.mask) request.mask_area.reset();
+  if (!request.mask) request.mask_area = request.mask_means = std::nullopt;
   if (request.mask || !input || input->area() >= request.size.value().area())
     request.upscaler.reset();
   if (request.variation_strength == 0) request.variation_strength.reset();
@@ -78,8 +84,12 @@ void report_unused(const Request& asked, const Resolution& resolution, const Mod
   if (asked.interposer && !used.interposer)
     observer.notice("The interposer has no effect without a refiner.");
   if (asked.upscaler && !used.upscaler)
-    observer.notice(
-        "The latent upscaler has an effect only where an unmasked picture is enlarged.");
+    observer.notice("The upscaler has an effect only where an unmasked picture is enlarged.");
+  Request second_pass;
+  static_cast<SecondPassSettings&>(second_pass) = asked;
+  second_pass.hires_upscaler = asked.hires_upscaler;
+  if (repaints && !used.has_second_pass() && !settings_to_json(second_pass).empty())
+    observer.notice("The settings of a second pass have no effect without its scale or its size.");
   if (asked.eta > 0 && !used.eta) observer.notice("Eta has an effect only with the ddim sampler.");
   if (!asked.negative.value_or("").empty() && used.negative &&
       !capabilities.uses_negative_prompt(resolution.resolved.guidance)) {
@@ -87,7 +97,8 @@ void report_unused(const Request& asked, const Resolution& resolution, const Mod
   }
   if (asked.variation_seed && !used.variation_seed)
     observer.notice("The variation seed has no effect without a variation strength.");
-  if (repaints && !used.mask && (asked.mask_blur || asked.mask_area || asked.mask_padding))
+  if (repaints && !used.mask &&
+      (asked.mask_blur || asked.mask_area || asked.mask_padding || asked.mask_means))
     observer.notice("The mask's settings have no effect without a mask.");
   if (repaints && asked.refiner_start && !used.refiner)
     observer.notice("The refiner's start has no effect without a refiner.");

@@ -21,9 +21,25 @@ std::string Progress::text() const {
   if (stage == "check") return "Checking " + subject;
   if (stage == "load") return "Loading " + subject;
   if (stage == "text") return "Reading the prompt";
-  if (stage == "encode") return "Encoding the picture";
-  if (stage == "decode") return "Decoding the result";
-  return str("Step ", done, " of ", total, left);
+  const std::string part = total > 0 ? str(": ", done, " of ", counted(total, "tile")) : "";
+  if (stage == "encode") return "Encoding the picture" + part;
+  if (stage == "decode") return "Decoding the result" + part;
+  if (stage == "upscale") return str("Enlarging: ", done, " of ", counted(total, "tile"), left);
+  const std::string steps = str(" of ", total, subject.empty() ? "" : " in ", subject);
+  if (tile && tiles) return str("Step ", done + 1, steps, ", tile ", *tile, " of ", *tiles, left);
+  return str("Step ", done, steps, left);
+}
+
+double Progress::share() const {
+  const double of_step =
+      tile && tiles ? static_cast<double>(*tile - 1) / static_cast<double>(*tiles) : 0;
+  return (static_cast<double>(done) + of_step) / static_cast<double>(total);
+}
+
+void Progress::advance(double seconds) {
+  ++done;
+  tile = tiles = std::nullopt;
+  seconds_left = seconds * (1 / share() - 1);
 }
 
 std::string Quantisation::text() const {

@@ -44,14 +44,21 @@ struct Hello {
 
 struct Progress {
   /// download, scan, survey, embed, tune, quantize, prepare, train, save, load, text, encode,
-  /// denoise or decode.
+  /// upscale, denoise or decode.
   std::string stage;
   /// The file or component concerned, if any.
   std::string subject = {};
   /// Counts bytes for a download and steps for denoising. A total of 0 means unknown.
   int64_t done = 0, total = 0;
   std::optional<double> seconds_left = {};
-  OVERPAINT_JSON_FIELDS(stage, subject, done, total, seconds_left)
+  /// While a step runs in tiles: the one that has begun, counted from 1, and their number.
+  std::optional<int64_t> tile = {}, tiles = {};
+  OVERPAINT_JSON_FIELDS(stage, subject, done, total, seconds_left, tile, tiles)
+
+  /// The share of the work that is done, from 0 to 1. `total` must be known.
+  double share() const;
+  /// Counts one more as done, and estimates the time left from the seconds that all have taken.
+  void advance(double seconds);
 
   /// Returns a text such as "Step 3 of 20, 8 s left".
   std::string text() const;
@@ -214,7 +221,7 @@ struct Catalogue {
     std::optional<bool> can_run = {};
     OVERPAINT_JSON_FIELDS(name, title, licence, bytes, installed, restriction, fit, can_run)
   };
-  /// A ControlNet or an IP-Adapter.
+  /// A ControlNet, an IP-Adapter, an upscaler or a preview decoder.
   struct Control {
     std::string name = {}, title = {}, licence = {};
     int64_t bytes = 0;
@@ -229,7 +236,9 @@ struct Catalogue {
   /// Why the GPU cannot be used; empty if it can, or if there is none.
   std::string why_cpu = {};
   std::optional<std::vector<Control>> controls = {};
-  OVERPAINT_JSON_FIELDS(device, default_, models, why_cpu, controls)
+  /// The upscalers and the preview decoders.
+  std::optional<std::vector<Control>> additions = {};
+  OVERPAINT_JSON_FIELDS(device, default_, models, why_cpu, controls, additions)
 };
 
 struct LibraryEntry {

@@ -24,7 +24,6 @@ int64_t bytes_in_memory(const WeightSource& weights, const Target& target,
 }  // namespace
 
 int64_t room_for_weights(int64_t capacity) {
-  constexpr int64_t kWorkingBytes = 2'000'000'000;
   return capacity - std::min(kWorkingBytes, capacity / 3);
 }
 

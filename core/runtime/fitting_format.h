@@ -9,6 +9,9 @@
 
 namespace overpaint {
 
+/// Room for a step's working memory, and for the program itself.
+constexpr int64_t kWorkingBytes = 2'000'000'000;
+
 /// The bytes of weights that fit in `capacity` beside a step's working memory.
 int64_t room_for_weights(int64_t capacity);
 

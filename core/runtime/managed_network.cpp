@@ -5,7 +5,8 @@ namespace {
 
 Target target_for(NetworkRole role, const Targets& targets) {
   if (role == NetworkRole::TextEncoder || role == NetworkRole::VisionEncoder) return targets.text;
-  return role == NetworkRole::Denoiser || role == NetworkRole::Control ? targets.unet : targets.vae;
+  const bool decodes = role == NetworkRole::VaeDecoder || role == NetworkRole::PreviewDecoder;
+  return decodes || role == NetworkRole::VaeEncoder ? targets.vae : targets.unet;
 }
 
 }  // namespace

@@ -13,7 +13,9 @@ enum class NetworkRole : uint8_t {
   Denoiser,
   VaeEncoder,
   VaeDecoder,
-  Control
+  Control,
+  Upscaler,
+  PreviewDecoder
 };
 
 /// The inputs that a graph is built for.

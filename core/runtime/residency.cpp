@@ -26,6 +26,7 @@ void Residency::declare(std::vector<ComponentSpec> specs) {
       if (keeps_no_weights_) slots.back().component.keep_no_weights();
     } else {
       old->component.configure(std::move(spec.weights), spec.target);
+      old->summary.reset();
       slots.push_back(std::move(*old));
     }
   }
@@ -176,18 +177,21 @@ void Residency::report_fallbacks(Observer& observer) {
 reply::Status Residency::status() const {
   reply::Status status{.arena = arena_.bytes()};
   const int64_t host_bytes = host_space_().total;
-  for (const auto& [name, title, component, lease] : slots_) {
+  for (const auto& [name, title, component, lease, summary] : slots_) {
     const WeightSource& source = component.source();
     const Target& target = component.target();
     const int64_t capacity =
         target.device == Device::Cuda ? gpu()->facts().cards.at(target.card).bytes : host_bytes;
-    const auto fitting = fitting_format(
-        source, target, room_for_weights(std::min(capacity, limit_.value_or(capacity))));
-    status.components.push_back(
-        {name, title, name_of(component.place()), component.is_resident(),
-         name_of(target.precision), component.bytes(), component.pinned, component.reason(),
-         main_format(source), stored_bytes(source),
-         fitting ? std::optional(lower_case(name_of(*fitting))) : std::nullopt});
+    const int64_t room = room_for_weights(std::min(capacity, limit_.value_or(capacity)));
+    if (!summary || summary->room != room) {
+      const auto fitting = fitting_format(source, target, room);
+      summary = {room, main_format(source), stored_bytes(source),
+                 fitting ? std::optional(lower_case(name_of(*fitting))) : std::nullopt};
+    }
+    status.components.push_back({name, title, name_of(component.place()), component.is_resident(),
+                                 name_of(target.precision), component.bytes(), component.pinned,
+                                 component.reason(), summary->format, summary->stored_bytes,
+                                 summary->quantize_to});
   }
   return status;
 }

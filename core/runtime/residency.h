@@ -85,11 +85,20 @@ class Residency {
   reply::Status status() const;
 
  private:
+  /// What the memory panel says of a component's files. It takes a pass over every tensor.
+  struct Summary {
+    int64_t room;
+    std::string format;
+    int64_t stored_bytes;
+    std::optional<std::string> quantize_to;
+  };
+
   struct Slot {
     std::string name;
     std::string title;
     Component component;
     std::weak_ptr<int64_t> lease = {};
+    mutable std::optional<Summary> summary = {};
 
     bool is_evictable() const { return !component.pinned && lease.expired(); }
   };

@@ -23,7 +23,10 @@ at::Tensor Tiling::weights(int64_t start, int64_t scale) const {
 
 at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& columns, int64_t in,
                     int64_t out,
-                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network) {
+                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network,
+                    const TileProgress& begins) {
+  const auto count = std::ssize(rows.starts()) * std::ssize(columns.starts());
+  int64_t number = 0;
   at::Tensor sum;
   at::Tensor total_weight;
   for (const int64_t top : rows.starts()) {
@@ -32,6 +35,7 @@ at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& c
         return x.narrow(1, top * scale, rows.side * scale)
             .narrow(2, left * scale, columns.side * scale);
       };
+      if (begins) begins(++number, count);
       const at::Tensor tile = network(tile_of(input, in), {top, left});
       if (!sum.defined()) {
         sum = tile.new_zeros({tile.size(0), rows.length * out, columns.length * out, tile.size(3)});

@@ -21,10 +21,14 @@ struct Tiling {
 /// A tile's top and left, in latents.
 using TileCorner = std::pair<int64_t, int64_t>;
 
+/// Is told that a tile begins: its number, counted from 1, and how many there are.
+using TileProgress = std::function<void(int64_t number, int64_t count)>;
+
 /// Runs `network` on each tile of NHWC values, and blends the results. `in` and `out` are how many
 /// input and output values there are along one latent's side.
 at::Tensor in_tiles(const at::Tensor& input, const Tiling& rows, const Tiling& columns, int64_t in,
                     int64_t out,
-                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network);
+                    const std::function<at::Tensor(const at::Tensor&, TileCorner)>& network,
+                    const TileProgress& begins = {});
 
 }  // namespace overpaint

@@ -78,7 +78,7 @@ struct ScheduleOptions {
   Spacing spacing = Spacing::Default;
   Profile profile = Profile::Diffusers;
   int steps = 1;
-  /// The picture's size, since flow models shift their sigmas by it.
+  /// The size that the denoiser takes at a time, since flow models shift their sigmas by it.
   Size size;
 };
 

@@ -50,9 +50,8 @@ std::string preprocessor_of(const Record& control) {
   return control.value_or<std::string>("preprocess", takes_lines ? "drawing" : "none");
 }
 
-PreprocessRequest preprocess_request(const Record& control, PictureFile picture) {
+PreprocessRequest preprocess_request(const Record& control) {
   PreprocessRequest request;
-  request.image = std::move(picture);
   request.kind = preprocessor_of(control);
   request.low = control.value_or("low", kUsualCannyLow);
   request.high = control.value_or("high", kUsualCannyHigh);

@@ -29,8 +29,8 @@ std::string control_type_of_name(const std::string& file);
 std::string control_type(const Record& control);
 /// A control's preprocessor. Without one, a control for lines inverts a drawing.
 std::string preprocessor_of(const Record& control);
-/// The request that makes a control's hint from `picture`.
-PreprocessRequest preprocess_request(const Record& control, PictureFile picture);
+/// The request that makes a control's hint, without its picture.
+PreprocessRequest preprocess_request(const Record& control);
 
 /// A request that has only these settings.
 Request controls_alone(const ControlSettings& settings);

@@ -32,6 +32,11 @@ struct EnlargeRequest : BatchRequest {
   std::optional<double> scale;
 };
 
+/// The command `upscale`, whose model is an upscaler or an upscaling diffusion model.
+struct UpscaleRequest : Request {
+  std::optional<double> scale;
+};
+
 /// Encodes the captions of a training set.
 struct EmbedRequest : ModelSettings, EngineSettings {
   std::optional<Texts> loras;
@@ -137,9 +142,9 @@ struct TrainRequest : TrainingSettings, EngineSettings {
 };
 
 /// Every request type. A new one gets its settings by being listed here.
-using AnyRequest =
-    std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, EmbedRequest, CompileRequest,
-                 TuneRequest, QuantizeRequest, PreprocessRequest, PairsRequest, TrainRequest>;
+using AnyRequest = std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, UpscaleRequest,
+                                EmbedRequest, CompileRequest, TuneRequest, QuantizeRequest,
+                                PreprocessRequest, PairsRequest, TrainRequest>;
 
 /// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
 /// Throws InputError.

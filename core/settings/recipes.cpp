@@ -28,7 +28,8 @@ Request vary(const VaryRequest& recipe, Request made_with) {
 
 Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
   const double strength = recipe.strength.value_or(kDefaultEnlargeStrength);
-  if (strength < 0.01) throw InputError("Enlarging needs a strength of at least 0.01.");
+  if (strength < 0.01 && !only_enlarges(recipe))
+    throw InputError("Enlarging needs a strength of at least 0.01, or 0 with an upscaler.");
   if (recipe.scale && recipe.size) throw InputError("Enlarging takes a scale or a size, not both.");
   if (recipe.image) throw InputError("Enlarging repaints the picture itself, and takes no image.");
 
@@ -37,15 +38,19 @@ Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
   made_with.mask.reset();
   made_with.references.reset();
   made_with.reference_size.reset();
-  made_with.mask_area = made_with.fit = made_with.upscaler = std::nullopt;
+  made_with.mask_area = made_with.fit = made_with.upscaler = made_with.mask_means = std::nullopt;
+  if (made_with.hires_prompt) made_with.prompt = made_with.hires_prompt;
+  if (made_with.hires_negative) made_with.negative = made_with.hires_negative;
+  remove_second_pass(made_with);
   made_with.mask_blur = made_with.mask_padding = std::nullopt;
   made_with.image = recipe.picture.value();
   made_with.strength = strength;
   // A share of a flow model's steps would replace nearly all of the picture.
   made_with.strength_means = "auto";
   // Only steps times strength of the steps run, and that must be at least one.
-  const int fewest_steps = static_cast<int>(std::ceil(1 / strength)) + 1;
-  made_with.steps = std::max(made_with.steps.value_or(1), fewest_steps);
+  if (strength > 0)
+    made_with.steps =
+        std::max(made_with.steps.value_or(1), static_cast<int>(std::ceil(1 / strength)) + 1);
   if (!recipe.size) {
     const double scale = recipe.scale.value_or(kDefaultEnlargeScale);
     const auto scaled = [scale](int side) { return static_cast<int>(std::lround(side * scale)); };

@@ -34,8 +34,37 @@ int steps_run(const Request& resolved) {
 
 double unet_passes(const Request& resolved) {
   const bool is_second_order = resolved.sampler == "heun" || resolved.sampler == "dpmpp_sde";
-  return std::max(steps_run(resolved), 1) * (resolved.guidance > 1 ? 2.0 : 1.0) *
-         (is_second_order ? 2 : 1);
+  const double first = std::max(steps_run(resolved), 1) * (resolved.guidance > 1 ? 2.0 : 1.0) *
+                       (is_second_order ? 2 : 1);
+  if (!resolved.has_second_pass() || !resolved.size) return first;
+  Request second = second_pass_of(resolved);
+  if (profile_of(second) == Profile::A1111) second.strength = 1;
+  return first + unet_passes(second) * static_cast<double>(second.size->area()) /
+                     static_cast<double>(resolved.size->area());
+}
+
+Request second_pass_of(const Request& first) {
+  Request second = first;
+  const auto scaled = [&](int side) {
+    return static_cast<int>(side * first.hires_scale.value_or(1));
+  };
+  second.size =
+      first.hires_size.value_or(Size{scaled(first.size.value().width), scaled(first.size->height)});
+  second.strength = first.hires_strength.value_or(kUsualHiresStrength);
+  if (first.hires_steps) second.steps = first.hires_steps;
+  if (first.hires_sampler) second.sampler = first.hires_sampler;
+  if (first.hires_schedule) second.schedule = first.hires_schedule;
+  if (first.hires_guidance) second.guidance = first.hires_guidance;
+  if (first.hires_prompt) second.prompt = first.hires_prompt;
+  if (first.hires_negative) second.negative = first.hires_negative;
+  second.upscaler.reset();
+  remove_second_pass(second);
+  return second;
+}
+
+void remove_second_pass(Request& request) {
+  static_cast<SecondPassSettings&>(request) = {};
+  request.hires_upscaler.reset();
 }
 
 void draw_seeds(Request& request) {
@@ -68,6 +97,12 @@ void copy_pictures(Request& request, const Request& source) {
   request.mask = source.mask;
   request.references = source.references;
   static_cast<ControlSettings&>(request) = source;
+}
+
+Texts without_overlay_for(const std::string& component, Texts overlays) {
+  std::erase_if(overlays,
+                [&](const std::string& overlay) { return overlay.starts_with(component + "="); });
+  return overlays;
 }
 
 }  // namespace overpaint

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -26,6 +28,15 @@ constexpr int kUsualGraphCache = 9;
 constexpr int kUsualReferenceSize = 1024;
 constexpr size_t kMaxReferences = 10;
 constexpr double kUsualRefinerStart = 0.8;
+constexpr double kUsualHiresStrength = 0.7;
+/// What the settings `upscaler` and `hires-upscaler` may name in place of a file.
+constexpr std::array<std::string_view, 6> kResizeFilters{
+    "latent",         "latent-bicubic",       "latent-bicubic-antialiased",
+    "latent-nearest", "latent-nearest-exact", "lanczos"};
+
+inline bool is_resize_filter(std::string_view name) {
+  return std::ranges::count(kResizeFilters, name) > 0;
+}
 
 struct Size {
   int width = 0;
@@ -116,6 +127,7 @@ struct AdditionSettings : ControlSettings {
   std::optional<std::string> refiner;
   std::optional<std::string> interposer;
   std::optional<std::string> upscaler;
+  std::optional<std::string> hires_upscaler;
 };
 
 /// Where and how the networks run.
@@ -135,10 +147,27 @@ struct EngineSettings {
   std::optional<std::string> tuning;
   std::optional<bool> untuned;
   std::optional<Texts> pins;
+  std::optional<std::string> preview_decoder;
+};
+
+/// A second pass, which is A1111's hires fix: the result is enlarged and repainted. A scale or a
+/// size asks for it, and what is unset is as in the first pass.
+struct SecondPassSettings {
+  std::optional<double> hires_scale;
+  std::optional<Size> hires_size;
+  std::optional<double> hires_strength;
+  std::optional<int> hires_steps;
+  std::optional<std::string> hires_sampler;
+  std::optional<std::string> hires_schedule;
+  std::optional<double> hires_guidance;
+  std::optional<std::string> hires_prompt;
+  std::optional<std::string> hires_negative;
+
+  bool has_second_pass() const { return hires_scale || hires_size; }
 };
 
 /// The request for pictures.
-struct Request : ModelSettings, AdditionSettings, EngineSettings {
+struct Request : ModelSettings, AdditionSettings, EngineSettings, SecondPassSettings {
   std::optional<std::string> prompt;
   std::optional<std::string> negative;
   std::optional<std::string> prompt_syntax;
@@ -149,6 +178,7 @@ struct Request : ModelSettings, AdditionSettings, EngineSettings {
   std::optional<int> mask_blur;
   std::optional<std::string> mask_area;
   std::optional<int> mask_padding;
+  std::optional<std::string> mask_means;
   std::optional<double> strength;
   std::optional<std::string> strength_means;
   std::optional<PictureFiles> references;
@@ -189,8 +219,16 @@ inline Profile profile_of(const Request& resolved) {
 }
 
 int steps_run(const Request& resolved);
-/// How many times the UNet runs for one picture.
+/// How many times the UNet runs for one picture. A run of a second pass counts by its area.
 double unet_passes(const Request& resolved);
+
+/// The request of the second pass as img2img, without its picture. `first` must have a size.
+Request second_pass_of(const Request& first);
+void remove_second_pass(Request& request);
+/// True if the request may only enlarge its picture, and run no step.
+inline bool only_enlarges(const Request& request) {
+  return request.upscaler && request.strength == 0;
+}
 
 /// Beyond 2.25 times the area that it was trained on, a model is slow and repeats its subjects.
 inline bool is_too_large(Size size, int native_side) {
@@ -214,5 +252,8 @@ Request nth_picture(Request request, uint64_t index);
 /// Splits `count` pictures into requests of at most `batch`. Unset seeds are drawn here, and an
 /// unset count is one batch.
 std::vector<Request> split_into_batches(Request request);
+
+/// The setting `overlay` without the entries for one component.
+Texts without_overlay_for(const std::string& component, Texts overlays);
 
 }  // namespace overpaint

@@ -72,17 +72,10 @@ void use_slashes_in_embedding_paths(QString& text) {
   }
 }
 
-void warn_of_unsupported(const QString& text, Prompt& prompt) {
-  static const QRegularExpression editing(R"((?<!\\)\[[^\[\]]*:\s*[\d.]+\s*\])");
-  static const QRegularExpression alternation(R"((?<!\\)\[[^\[\]|]*\|[^\[\]]*\])");
+void warn_of_composition(const QString& text, Prompt& prompt) {
   static const QRegularExpression conjunction(R"(\bAND\b)");
-  for (const auto& [opening, form] : {std::pair("The prompt edit ", &editing),
-                                      {"The alternation ", &alternation},
-                                      {"The composition ", &conjunction}}) {
-    if (const auto found = form->match(text); found.hasMatch()) {
-      warn(prompt, opening, found.captured(), " is not run: it is read as ordinary words.");
-    }
-  }
+  if (text.contains(conjunction))
+    warn(prompt, "The composition ", "AND", " is not run: it is read as ordinary words.");
 }
 
 /// Parses A1111's bracket weights and BREAK into phrases.
@@ -161,6 +154,12 @@ class EmphasisParser {
   std::vector<size_t> square_;
 };
 
+std::vector<Phrase> phrases_in(const std::string& text) {
+  Prompt read;
+  EmphasisParser(read).read(QString::fromStdString(text));
+  return read.phrases;
+}
+
 }  // namespace
 
 LoraChoice LoraChoice::parse(const std::string& text) {
@@ -175,14 +174,25 @@ LoraChoice LoraChoice::parse(const std::string& text) {
   return {name, weight, weight};
 }
 
+std::vector<Phrase> Prompt::phrases_at(const PromptStep& step) const {
+  return edited.has_edits() ? phrases_in(edited.at(step)) : phrases;
+}
+
+std::vector<Phrase> Prompt::all_phrases() const {
+  return edited.has_edits() ? phrases_in(edited.all_words()) : phrases;
+}
+
 Prompt parse_prompt(const std::string& text) {
   Prompt prompt;
   QString rest = QString::fromStdString(text);
   strip_comments(rest, prompt);
   take_tags(rest, prompt);
   use_slashes_in_embedding_paths(rest);
-  warn_of_unsupported(rest, prompt);
-  EmphasisParser(prompt).read(rest);
+  warn_of_composition(rest, prompt);
+  prompt.edited = EditedText(rest.toStdString());
+  // Reading every alternative first gives the warnings of all steps.
+  EmphasisParser(prompt).read(QString::fromStdString(prompt.edited.all_words()));
+  prompt.phrases = prompt.phrases_at({});
   return prompt;
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "text/prompt_editing.h"
+
 namespace overpaint {
 
 /// A part of a prompt whose tokens all have the same weight.
@@ -25,18 +27,25 @@ struct LoraChoice {
 
   /// Parses "NAME" or "NAME:WEIGHT".
   static LoraChoice parse(const std::string& text);
+  bool operator==(const LoraChoice&) const = default;
 };
 
 struct Prompt {
+  /// With edits, those of the first step.
   std::vector<Phrase> phrases;
   std::vector<LoraChoice> loras = {};
   /// Messages about syntax that was ignored, or that was read as plain words.
   std::vector<std::string> warnings = {};
+  EditedText edited = EditedText();
+
+  std::vector<Phrase> phrases_at(const PromptStep& step) const;
+  /// The phrases of all steps together, for finding weights and embeddings.
+  std::vector<Phrase> all_phrases() const;
 };
 
 constexpr double kMaxPromptWeight = 100;
 
-/// Parses comments, LoRA tags, bracket weights and BREAK as A1111 does. No text is an error.
+/// Parses comments, LoRA tags, edits, bracket weights and BREAK as A1111 does. No text is an error.
 Prompt parse_prompt(const std::string& text);
 
 /// Takes out the LoRA tags, and keeps the rest as it was typed. A language model reads brackets and

@@ -7,13 +7,6 @@
 namespace overpaint {
 namespace {
 
-Picture grey_picture(Size size, const auto& level_at) {
-  Picture picture{size, std::vector<uint8_t>(3 * size.area())};
-  for (int64_t at = 0; at < size.area(); ++at)
-    std::fill_n(&picture.rgb[3 * at], 3, static_cast<uint8_t>(level_at(at)));
-  return picture;
-}
-
 struct Gradient {
   int16_t across = 0;
   int16_t down = 0;

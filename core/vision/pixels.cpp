@@ -12,11 +12,11 @@ at::Tensor to_tensor(const Picture& picture) {
   const at::Tensor bytes = picture.alpha.empty()
                                ? plane(picture.rgb)
                                : at::cat({plane(picture.rgb), plane(picture.alpha)}, 3);
-  return bytes.div(255).mul(2).sub(1);
+  return bytes.to(at::kFloat).div_(255).mul_(2).sub_(1);
 }
 
 Picture to_picture(const at::Tensor& pixels) {
-  const at::Tensor bytes = pixels.div(2).add(0.5).clamp(0, 1).mul(255).round().to(at::kByte);
+  const at::Tensor bytes = pixels.div(2).add_(0.5).clamp_(0, 1).mul_(255).round_().to(at::kByte);
   const auto plane = [&](int64_t first, int64_t end) {
     const at::Tensor values = bytes.slice(3, first, end).contiguous();
     return std::vector(values.const_data_ptr<uint8_t>(),

@@ -23,6 +23,7 @@ NamePairs unet_fixed_prefixes() {
           {"time_embed.cond_proj.", "time_embedding.cond_proj."},
           {"label_emb.0.0.", "add_embedding.linear_1."},
           {"label_emb.0.2.", "add_embedding.linear_2."},
+          {"label_emb.weight", "class_embedding.weight"},
           {"middle_block.0.", "mid_block.resnets.0."},
           {"middle_block.1.", "mid_block.attentions.0."},
           {"middle_block.2.", "mid_block.resnets.1."},

@@ -1,11 +1,13 @@
 """Times a guided step of SD 1.5, seeded at full size: plain, and with each kind of control."""
 
 import argparse
+import itertools
 import os
 import statistics
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
@@ -34,8 +36,8 @@ def save_controls(folder):
 
 
 def our_step(engine, folder, controls, options):
-    """The seconds of a job's only step, which also projects the prompts' keys and values."""
-    settings = {"model": folder / "sd15", "prompt": "hills", "size": f"{SIDE}x{SIDE}", "steps": 1}
+    """The seconds of a job's fastest step. The first, which also projects the prompts, is left out."""
+    settings = {"model": folder / "sd15", "prompt": "hills", "size": f"{SIDE}x{SIDE}", "steps": 4}
     settings |= {"device": "cpu", "untuned": True, "threads": options.threads}
     settings |= {"dtype": options.dtype, "sampler": "euler"} | controls
     keys = [
@@ -43,17 +45,19 @@ def our_step(engine, folder, controls, options):
         for name, records in controls.items()
         for index in range(len(records))
     ]
-    body = {"settings": settings, "attachments": keys}
+    body = {"settings": settings, "attachments": keys, "previews": False}
     engine.send("generate", 1, body, [SKETCH.read_bytes()] * len(keys))
-    reply = engine.outcome()
+    ends = []
+    while (reply := engine.wait_for("progress", "done", "failed"))["type"] == "progress":
+        if reply["body"]["stage"] == "denoise" and reply["body"]["done"] > 0:
+            ends.append(time.perf_counter())
     assert reply["type"] == "done", reply["body"]
-    return reply["body"]["stages"]["denoise"]["seconds"]
+    return min(end - start for start, end in itertools.pairwise(ends))
 
 
 def seconds_of(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+    """The fastest of as many runs as `our_step` times."""
+    return min(timeit.repeat(call, number=1, repeat=3))
 
 
 def peer_steps(folder, options):
@@ -113,7 +117,7 @@ if __name__ == "__main__":
     parser.add_argument("--keep-seeded", type=Path, help="a folder that keeps 3 GB for later runs")
     parser.add_argument("--dtype", default="bf16", choices=["bf16", "fp32"])
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=7, help="how often each case takes its turn")
+    parser.add_argument("--rounds", type=int, default=4, help="how often each case takes its turn")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(chosen, chosen.keep_seeded or Path(scratch))

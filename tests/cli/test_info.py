@@ -94,11 +94,45 @@ def test_a1111s_text_in_each_kind_of_chunk(info_of_text, prompt, compressed, new
 def test_what_cannot_be_followed_is_named(info_of_text):
     read = info_of_text(
         "a\nSteps: 5000, Sampler: DPM2 a Karras, Seed: 1, Model hash: 31e35c80fc, RNG: CPU, "
-        "Denoising strength: 0.4, Hires upscale: 2, ENSD: 31337"
+        "Hires checkpoint: other, ENSD: 31337"
     )
     assert read["settings"] == {"prompt": "a", "schedule": "karras", "seed": 1, "profile": "a1111"}
     keys = [entry.split(":")[0] for entry in read["not_honoured"]]
-    assert keys == ["Steps", "Sampler", "RNG", "Denoising strength", "Hires upscale", "ENSD"]
+    assert keys == ["Steps", "Sampler", "RNG", "Hires checkpoint", "ENSD"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (
+            "Hires upscale: 2, Hires steps: 10, Hires upscaler: R-ESRGAN 4x+",
+            {"hires-scale": 2, "hires-steps": 10, "hires-upscaler": "RealESRGAN_x4plus"},
+        ),
+        (
+            "Hires resize: 1024x0, Hires upscaler: Latent (nearest-exact), Hires CFG Scale: 5",
+            {
+                "hires-size": "1024x1536",
+                "hires-upscaler": "latent-nearest-exact",
+                "hires-guidance": 5,
+            },
+        ),
+        (
+            'Hires sampler: DPM++ 2M Karras, Hires prompt: "a, b", Hires upscale: 1.5, '
+            "Hires Module 1: Use same choices",
+            {
+                "hires-sampler": "dpmpp_2m",
+                "hires-schedule": "karras",
+                "hires-prompt": "a, b",
+                "hires-scale": 1.5,
+            },
+        ),
+    ],
+)
+def test_the_hires_fix_is_read(info_of_text, fields, expected):
+    read = info_of_text(f"a\nSteps: 20, Seed: 1, Size: 512x768, Denoising strength: 0.4, {fields}")
+    first_pass = {"prompt": "a", "steps": 20, "seed": 1, "size": "512x768", "profile": "a1111"}
+    assert read["settings"] == first_pass | {"hires-strength": 0.4} | expected
+    assert read["not_honoured"] == []
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,10 @@ class Prompts : public QObject {
     add("a BREAK b break BREAKS", "a|BREAK|b break BREAKS");
     add("a # note\nb", "a \nb", "comment");
     add("(a:1.2.3)", "a:1.2.3@1.1", "1.2.3 is not a number");
-    add("[cats:0.3]", "cats:0.3@0.90909", "prompt edit [cats:0.3] is not run");
-    add("[a:b:0.5]", "a:b:0.5@0.90909", "is not run");
-    add("[a|b]", "a|b@0.90909", "alternation");
+    add("[cats:0.3]a", "a");
+    add("[(a:2):b:0.5]", "a@2");
+    add("[a|b]", "a");
+    add("[a:b]", "a:b@0.90909");
     add("a AND b", "a AND b", "AND is not run");
     add("a<lora:x:1:FACE>", "a", "FACE");
     add("a<lora:x:1:1:0.5>", "a", "\"0.5\" is not understood");
@@ -75,6 +76,38 @@ class Prompts : public QObject {
     const Texts warnings = parse_prompt(QTest::currentDataTag()).warnings;
     QCOMPARE(warnings.size(), warning.isEmpty() ? 0 : 1);
     VERIFY_CONTAINS(join(warnings).c_str(), warning);
+  }
+
+  void edits_are_a1111s_data() {
+    QTest::addColumn<QString>("expected");
+    const auto add = [](const char* prompt, const char* steps) { QTest::newRow(prompt) << steps; };
+    add("a[b:2]", "a,a,ab,ab");
+    add("a[b: 2 ]", "a,a,ab,ab");
+    add("[a::0.5]", "a,a,,");
+    add("[a:b:.7]", "a,a,b,b");
+    add("[a:b:1]", "a,b,b,b");
+    add("[a:b:1.0]", "a,a,a,a");
+    add("[a:b:0]", "b,b,b,b");
+    add("[a|b|]c", "ac,bc,c,ac");
+    add("[a[b:c:1]:d:3]", "ab,ac,ac,d");
+    add("[(a:1.1)|[b]]", "(a:1.1),[b],(a:1.1),[b]");
+    add("[[a:2]]", "[],[],[a],[a]");
+    add("([a|b]:2", "(a:2,(b:2,(a:2,(b:2");
+    add("\\[a|b]", "\\[a|b],\\[a|b],\\[a|b],\\[a|b]");
+    add("[a|b:1]", "[a|b:1],[a|b:1],[a|b:1],[a|b:1]");
+    add("[a:b:c:1]", "[a:b:c:1],[a:b:c:1],[a:b:c:1],[a:b:c:1]");
+  }
+
+  void edits_are_a1111s() {
+    QFETCH(const QString, expected);
+    const EditedText text(QTest::currentDataTag());
+    Texts steps;
+    for (int number = 1; number <= 4; ++number) steps.push_back(text.at({number, 4}));
+    QCOMPARE(QString::fromStdString(join(steps, ",")), expected);
+  }
+
+  void a_second_pass_counts_on_from_the_first() {
+    QCOMPARE(EditedText("[a:b:11][c:d:1.5][e:f:0.9]").at({2, 4, 10}), "bcf");
   }
 
   void a_lora_tag_gives_the_text_weight_first() {

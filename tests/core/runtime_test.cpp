@@ -97,6 +97,33 @@ class Plans : public QObject {
     QCOMPARE(lay_out_arena(chain).bytes, 2048);
   }
 
+  void a_dense_block_writes_into_one_buffer() {
+    Graph graph;
+    const Builder net(graph);
+    const Value x = (net / "first").conv(net.input({"x"}, {2, 70, 130, 3}), 64);
+    Value features = x;
+    for (size_t index = 0; index < 2; ++index)
+      features = net.concat(features,
+                            net.activate((net / index).conv(features, 32), Activation::LeakyRelu));
+    net.output("y", net.add((net / "last").conv(features, 64), x));
+
+    const Tensors inputs{{"x", at::randn({2, 70, 130, 3})}};
+    const auto run = [&](const Target& target) {
+      const std::unique_ptr<Backend> backend = make_backend(target);
+      PackedWeights weights(seeded_weights(graph.weights(), 0));
+      Arena arena;
+      const auto plan = std::make_shared<Plan>(compile(graph, *backend));
+      return std::pair(Network(plan, *backend, weights, arena, {}).run(inputs, {}).at("y"),
+                       std::ranges::count(plan->entries, 128, &Plan::Entry::pixel_stride));
+    };
+    const at::Tensor expected = run({.eager = true}).first;
+    for (const Precision precision : {Precision::Fp32, Precision::Int16, Precision::Bf16}) {
+      const auto [actual, sharers] = run({.precision = precision});
+      QCOMPARE(sharers, 5);
+      QVERIFY(relative_error(actual, expected) < 2 * kernel_tolerance(precision));
+    }
+  }
+
   void hoisted_work_follows_its_input_data() {
     QTest::addColumn<QString>("device");
     for (const char* device : {"cpu", "simulated", "cuda"}) QTest::newRow(device) << device;

@@ -68,6 +68,28 @@ def conventional(kind):
     return seeded.assemble(pipeline_class, parts | {"scheduler": scheduler})
 
 
+def conventional_upscaler():
+    unet = seeded.unet(
+        in_channels=7,
+        num_class_embeds=1000,
+        block_out_channels=(32, 64, 128),
+        attention_head_dim=8,
+        norm_num_groups=32,
+        cross_attention_dim=128,
+        only_cross_attention=(True, True, False),
+        down_block_types=("DownBlock2D", "CrossAttnDownBlock2D", "CrossAttnDownBlock2D"),
+        up_block_types=("CrossAttnUpBlock2D", "CrossAttnUpBlock2D", "UpBlock2D"),
+        use_linear_projection=True,
+    )
+    vae = diffusers.AutoencoderKL(
+        block_out_channels=(32, 32, 64),
+        down_block_types=("DownEncoderBlock2D",) * 3,
+        up_block_types=("UpDecoderBlock2D",) * 3,
+        scaling_factor=0.08333,
+    )
+    return seeded.small_upscaler(unet=unet, vae=vae, text_encoder=seeded.clip(128, 2, "gelu"))
+
+
 def renamed(tensors, rules):
     def rename(name):
         for pattern, replacement in rules:
@@ -102,6 +124,7 @@ def original_unet(unet, tensors=None):
             (r"^mid_block\.attentions\.0", "middle_block.1"),
             (r"^time_embedding\.linear_(\d)", lambda match: f"time_embed.{2 * int(match[1]) - 2}"),
             (r"^add_embedding\.linear_(\d)", lambda match: f"label_emb.0.{2 * int(match[1]) - 2}"),
+            (r"^class_embedding", "label_emb"),
             (r"^time_embedding", "time_embed"),
             (r"^conv_in", "input_blocks.0.0"),
             (r"^conv_norm_out", "out.0"),
@@ -114,7 +137,10 @@ def original_vae(vae):
     tensors = renamed(
         vae.state_dict(),
         [
-            (r"up_blocks\.(\d)", lambda match: f"up.{3 - int(match[1])}"),
+            (
+                r"up_blocks\.(\d)",
+                lambda match: f"up.{len(vae.decoder.up_blocks) - 1 - int(match[1])}",
+            ),
             (r"down_blocks", "down"),
             (r"mid_block\.resnets\.(\d)", lambda match: f"mid.block_{int(match[1]) + 1}"),
             (r"mid_block\.attentions\.0", "mid.attn_1"),

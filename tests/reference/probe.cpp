@@ -111,8 +111,11 @@ class Probe {
                        Tensors{{"latents", generator_.generate(pipeline, request, job_).latents}});
     } else if (action == "condition") {
       const ResolvedRequest resolved = resolve(request, model, {}, observer_).resolved;
-      save_safetensors(
-          output, Conditioner().condition(pipeline.base, pipeline, resolved, job_).back().inputs);
+      save_safetensors(output, Conditioner()
+                                   .condition(pipeline.base, pipeline, resolved, job_)
+                                   .variants.front()
+                                   .back()
+                                   .inputs);
     } else if (action == "tensors") {
       auto tensors = model.weights.at(call["network"].text()).tensors;
       for (auto& [name, tensor] : tensors) tensor.type = "F32";

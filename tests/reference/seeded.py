@@ -156,7 +156,7 @@ def save(pipeline, folder):
             shutil.copyfile(STARTER / "tokenizer" / name, path.with_name(name))
 
 
-def small_upscaler():
+def small_upscaler(**own_parts):
     """Stability's x4 upscaler, with narrow layers."""
     betas = {"beta_start": 0.0001, "beta_end": 0.02, "beta_schedule": "scaled_linear"}
     parts = {
@@ -187,7 +187,7 @@ def small_upscaler():
             steps_offset=1,
         ),
     }
-    return assemble(diffusers.StableDiffusionUpscalePipeline, parts)
+    return assemble(diffusers.StableDiffusionUpscalePipeline, parts | own_parts)
 
 
 def full_size_networks(name):

@@ -1,8 +1,11 @@
 """ControlNets of every kind against diffusers."""
 
+import copy
+
 import control_models
 import numpy as np
 import pytest
+import torch
 from control_oracle import HEIGHT, SETTINGS, WIDTH, paint, with_masked_residuals
 from PIL import Image
 from places import SIMULATED
@@ -88,6 +91,38 @@ def test_guess_mode(saved, hint, assert_steers_as):
     pipeline, control = saved("sd1")
     expected = paint(pipeline, "ControlNet", control, image=hint, guess_mode=True)
     assert_steers_as(expected, "sd1", "--control", "net", "image=hint.png", "mode=guess")
+
+
+@pytest.mark.parametrize("mode", ["prompt", "control"])
+def test_a1111s_modes(saved, hint, assert_steers_as, mode):
+    """Its extension weighs each residual by 0.825 of the next, and can spare the negative half."""
+    pipeline, control = saved("sd1")
+    halves = torch.tensor([mode == "prompt", True]).view(2, 1, 1, 1)
+
+    def weighted(_, __, residuals):
+        both = [*residuals[0], residuals[1]]
+        *down, middle = (x * halves * 0.825 ** (len(both) - 1 - at) for at, x in enumerate(both))
+        return down, middle
+
+    control.register_forward_hook(weighted)
+    expected = paint(pipeline, "ControlNet", control, image=hint)
+    assert_steers_as(expected, "sd1", "--control", "net", "image=hint.png", f"mode={mode}")
+
+
+def test_with_a_lora(saved, hint, assert_steers_as, tmp_path):
+    pipeline, control = saved("sd1")
+    layer = "mid_block.attentions.0.transformer_blocks.0.attn2.to_v"
+    merged = type(pipeline).from_pipe(pipeline, unet=copy.deepcopy(pipeline.unet))
+    weight = merged.unet.get_parameter(layer + ".weight").data
+    generator = torch.Generator().manual_seed(0)
+    up, down = (torch.randn(side, 2, generator=generator) for side in weight.shape)
+    weight += up @ down.T
+    lora = {f"unet.{layer}.lora_B.weight": up, f"unet.{layer}.lora_A.weight": down.T.contiguous()}
+    save_file(lora, tmp_path / "ink.safetensors")
+    expected = paint(merged, "ControlNet", control, image=hint)
+    plain = paint(pipeline, "ControlNet", control, image=hint)
+    flags = "--control", "net", "image=hint.png", "--lora", "ink.safetensors"
+    assert_steers_as(expected, "sd1", *flags, plain=plain)
 
 
 def test_global_pooling(saved, hint, assert_steers_as, tmp_path):

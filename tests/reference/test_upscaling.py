@@ -1,11 +1,13 @@
 import json
 
+import checkpoints
 import numpy as np
 import pytest
 import seeded
 import torch
 from PIL import Image
 from places import SKETCH, shared
+from safetensors.torch import save_file
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +39,18 @@ def test_it_equals_diffusers(upscale, model, tmp_path, flags, level):
         generator=torch.Generator().manual_seed(3),
     ).images
     assert abs(actual - np.asarray(expected)).max() <= 1
+
+
+def test_its_single_file_equals_diffusers(overpaint, picture_file, tmp_path):
+    pipeline, picture = checkpoints.conventional_upscaler(), picture_file("in.png", 64, 64)
+    save_file(checkpoints.single_file(pipeline), tmp_path / "x4.safetensors")
+    usual = "--model=x4.safetensors", "--prompt=hills", "--steps=3", "--seed=3", "--dtype=fp32"
+    overpaint("upscale", picture, *usual, "--output=out.png")
+    generator = torch.Generator().manual_seed(3)
+    [expected] = pipeline("hills", Image.open(picture), 3, generator=generator).images
+    assert (
+        abs(np.asarray(Image.open(tmp_path / "out.png"), float) - np.asarray(expected)).max() <= 1
+    )
 
 
 def test_a_large_picture_of_any_size_runs_in_tiles(upscale):

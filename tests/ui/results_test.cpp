@@ -75,8 +75,9 @@ class ResultsTest : public QObject {
     QCOMPARE(studio.result_settings().seed, first.seed);
     QCOMPARE(studio.result_settings().prompt, first.prompt);
     QCOMPARE(studio.result_settings().variation_strength, 0.2);
+    studio.press("enlarge");
     studio.type("enlargement", "1.25");
-    QVERIFY(studio.act("enlarge"));
+    QVERIFY(studio.act("start_enlarge"));
     QCOMPARE(studio.errors() + studio.notices(), "");
     QCOMPARE(studio.picture("result").size(), QSize(80, 80));
   }

@@ -55,7 +55,8 @@ class TrainingPageTest : public QObject {
     QVERIFY(studio.act("generate"));
     const QString adapter = folder.filePath("sample_e0.1K.safetensors");
     studio.type("upscaler", adapter);
-    QVERIFY(studio.act("enlarge"));
+    studio.press("enlarge");
+    QVERIFY(studio.act("start_enlarge"));
     QCOMPARE(studio.errors(), "");
     QCOMPARE(studio.picture("result").size(), QSize(96, 96));
     QCOMPARE(studio.result_settings().upscaler.value_or(""), adapter.toStdString());

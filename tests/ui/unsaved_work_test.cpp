@@ -198,13 +198,13 @@ class UnsavedWorkTest : public QObject {
     Studio studio;
     QVERIFY(studio.hurry_with_small_pictures());
     QVERIFY(studio.act("generate"));
-    for (const char* button : {"vary", "enlarge", "live"}) studio.press(button);
+    for (const char* button : {"vary", "enlarge", "start_enlarge", "live"}) studio.press(button);
     studio.type("prompt", "snow");
     QTRY_COMPARE_WITH_TIMEOUT(studio.results().size(), 1 + 4 + 1 + 1, kPatience);
     studio.press("live");
     QVERIFY(studio.settle());
     QCOMPARE(studio.window.session().gallery.find(6)->settings["size"], "96x96");
-    for (const char* button : {"vary", "enlarge", "cancel"}) studio.press(button);
+    for (const char* button : {"vary", "enlarge", "start_enlarge", "cancel"}) studio.press(button);
     QVERIFY(studio.settle());
     QCOMPARE(studio.results().size(), 7);
   }

@@ -2,14 +2,17 @@
 
 #include "settings/controls.h"
 #include "state/session.h"
+#include "state/text.h"
 
 namespace overpaint {
 
-std::vector<ControlModel> control_models(const Session& session, const std::string& setting) {
-  const std::string kind = setting == "control" ? "controlnet" : "ip_adapter";
+namespace {
+
+std::vector<ControlModel> models_of_kind(
+    const Session& session, const std::string& kind,
+    const std::optional<std::vector<ControlModel>>& catalogue) {
   const int64_t width = session.description() ? session.description()->context_width : 0;
-  std::vector<ControlModel> models =
-      session.catalogue.controls.value_or(std::vector<ControlModel>());
+  std::vector<ControlModel> models = catalogue.value_or(std::vector<ControlModel>());
   for (const LibraryEntry& entry : session.library.contents().files) {
     if (entry.kind != kind || !entry.problem.empty()) continue;
     std::erase_if(models,
@@ -24,6 +27,23 @@ std::vector<ControlModel> control_models(const Session& session, const std::stri
     return std::pair(!model.installed, model.title);
   });
   return models;
+}
+
+}  // namespace
+
+std::vector<ControlModel> control_models(const Session& session, const std::string& setting) {
+  return models_of_kind(session, setting == "control" ? "controlnet" : "ip_adapter",
+                        session.catalogue.controls);
+}
+
+std::vector<ControlModel> upscaler_models(const Session& session) {
+  return models_of_kind(session, "upscaler", session.catalogue.additions);
+}
+
+QString title_with_download(const ControlModel& model) {
+  return model.installed
+             ? text_of(model.title)
+             : QObject::tr("%1 (downloads %2)").arg(text_of(model.title), size_text(model.bytes));
 }
 
 bool takes_type(const std::string& file, const std::string& type) {

@@ -1,5 +1,7 @@
-// Finds the ControlNets and IP-Adapters that suit the current model.
+// Finds the ControlNets, IP-Adapters and upscalers that suit the current model.
 #pragma once
+
+#include <QString>
 
 #include "protocol/replies.h"
 
@@ -7,7 +9,7 @@ namespace overpaint {
 
 class Session;
 
-/// A ControlNet or an IP-Adapter, with its source as its `name`.
+/// One of those, with its source as its `name`.
 using ControlModel = reply::Catalogue::Control;
 
 /// Those that fit the current model, for the setting `control` or `ip-adapter`: first the
@@ -20,5 +22,11 @@ bool takes_type(const std::string& file, const std::string& type);
 /// The first model that is made for this type of hint or for all types; for "", the first of all.
 std::optional<ControlModel> model_for_type(const std::vector<ControlModel>& models,
                                            const std::string& type);
+
+/// The upscalers, in the same order.
+std::vector<ControlModel> upscaler_models(const Session& session);
+
+/// Such as "Real-ESRGAN x4plus (downloads 67 MB)".
+QString title_with_download(const ControlModel& model);
 
 }  // namespace overpaint

@@ -17,6 +17,8 @@ QString kind_label(const QString& kind) {
                                               {"ip_adapter", "IP-Adapter"},
                                               {"image_encoder", QObject::tr("Image encoder")},
                                               {"depth_estimator", QObject::tr("Depth model")},
+                                              {"upscaler", QObject::tr("Upscaler")},
+                                              {"preview_decoder", QObject::tr("Preview decoder")},
                                               {"vae", "VAE"}};
   return labels.value(kind, QObject::tr("Not usable"));
 }

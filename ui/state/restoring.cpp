@@ -39,10 +39,13 @@ bool is_export_of(const PictureFile& file, const QImage& pixels, const Blob& png
 
 KnownFiles known_files(const Session& session) {
   KnownFiles known{{lookup_key("checkpoint", kStarterModel), kStarterModel}};
-  for (const auto& control :
-       session.catalogue.controls.value_or(std::vector<reply::Catalogue::Control>())) {
-    if (control.installed)
-      known[lookup_key(text_of(control.kind), text_of(control.name))] = text_of(control.name);
+  for (const auto& list : {session.catalogue.controls, session.catalogue.additions}) {
+    for (const auto& entry : list.value_or(std::vector<reply::Catalogue::Control>())) {
+      if (!entry.installed) continue;
+      const QString name = text_of(entry.name);
+      for (const QString& label : {name, name.section('/', -1)})
+        known[lookup_key(text_of(entry.kind), label)] = name;
+    }
   }
   for (const LibraryEntry& entry : session.library.contents().files) {
     const QString source = text_of(entry.source);
@@ -72,8 +75,12 @@ void find_files(Provenance& found, const KnownFiles& known) {
   if (settings.model) settings.model = source_of("checkpoint", "Model", *settings.model);
   if (settings.interposer)
     settings.interposer = source_of("other", "Interposer", *settings.interposer);
-  if (settings.upscaler)
-    settings.upscaler = source_of("other", "Latent upscaler", *settings.upscaler);
+  for (std::optional<std::string>* upscaler : {&settings.upscaler, &settings.hires_upscaler}) {
+    if (!*upscaler || is_resize_filter(**upscaler)) continue;
+    // The library lists a latent adapter as a file of no known kind.
+    const bool is_adapter = known.contains(lookup_key("other", text_of(**upscaler)));
+    *upscaler = source_of(is_adapter ? "other" : "upscaler", "Upscaler", **upscaler);
+  }
   if (settings.refiner) settings.refiner = source_of("checkpoint", "Refiner", *settings.refiner);
   if (settings.text_encoder)
     settings.text_encoder = source_of("text_encoder", "Text encoder", *settings.text_encoder);

@@ -6,6 +6,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollArea>
@@ -63,6 +64,13 @@ QPushButton* button(const QString& name, const QString& text, const QString& hel
   auto* made = make_widget<QPushButton>(name, help);
   made->setText(text);
   QObject::connect(made, &QPushButton::clicked, made, std::move(pressed));
+  return made;
+}
+
+/// A button that opens a menu, which the caller fills.
+inline QPushButton* menu_button(const QString& name, const QString& text, const QString& help) {
+  QPushButton* made = button(name, text, help, [] {});
+  made->setMenu(new QMenu(made));
   return made;
 }
 

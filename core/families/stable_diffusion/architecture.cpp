@@ -90,8 +90,7 @@ void Architecture::refuse_unsupported_unet() const {
   if (fits && unet.out_channels == vae.latent_channels) return;
   if (takes_picture && !upscales())
     throw InputError(
-        "This is an upscaling model, which Overpaint runs only from a diffusers folder, such as ",
-        kUpscalingModel, ".");
+        "This is an upscaling model without noise levels, which Overpaint does not run.");
   static const std::map<int, const char*> kinds = {{5, "a depth"}, {8, "a pix2pix"}};
   const auto kind = kinds.find(unet.in_channels);
   throw InputError("This is ", kind != kinds.end() ? kind->second : "an unknown kind of",

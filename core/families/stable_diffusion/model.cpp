@@ -145,6 +145,11 @@ void StableDiffusion::describe_architecture() {
   capabilities.context_width = architecture.unet.context_width;
   capabilities.embeds_guidance = architecture.unet.guidance_width > 0;
   capabilities.takes_mask = architecture.inpaints();
+  // A VAE with another scale, such as the built-in model's, has latents of its own.
+  for (const auto& [name, scale] : {std::pair("taesd", 0.18215), {"taesdxl", 0.13025}}) {
+    if (std::abs(vae.scaling_factor - scale) < 1e-6 && vae.latent_channels == 4 && factor == 8)
+      capabilities.preview_decoder = name;
+  }
 }
 
 }  // namespace overpaint::stable_diffusion

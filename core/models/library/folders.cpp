@@ -52,9 +52,10 @@ bool marks_installation(const std::string& folder) {
 }
 
 bool is_model_subfolder(const std::string& folder) {
-  static const std::set<std::string> names{"diffusion_models", "unet",       "text_encoders",
-                                           "text_encoder",     "clip",       "controlnet",
-                                           "ipadapter",        "clip_vision"};
+  static const std::set<std::string> names{
+      "diffusion_models", "unet",      "text_encoders", "text_encoder", "clip",
+      "controlnet",       "ipadapter", "clip_vision",   "esrgan",       "realesrgan",
+      "upscale_models",   "vae-taesd", "vae_approx"};
   return marks_installation(folder) || names.contains(lower_case(folder));
 }
 

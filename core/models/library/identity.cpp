@@ -9,15 +9,17 @@
 namespace overpaint {
 
 std::string name_of(FileKind kind) {
-  return std::array{"checkpoint",      "lora",       "embedding",  "vae",
-                    "text_encoder",    "controlnet", "ip_adapter", "image_encoder",
-                    "depth_estimator", "other"}[static_cast<size_t>(kind)];
+  return std::array{"checkpoint",      "lora",       "embedding",       "vae",
+                    "text_encoder",    "controlnet", "ip_adapter",      "image_encoder",
+                    "depth_estimator", "upscaler",   "preview_decoder", "other"}
+      [static_cast<size_t>(kind)];
 }
 
 std::string phrase_for(FileKind kind) {
-  return std::array{"a checkpoint",      "a LoRA",           "an embedding",  "a VAE",
-                    "a text encoder",    "a ControlNet",     "an IP-Adapter", "an image encoder",
-                    "a depth estimator", "a file of weights"}[static_cast<size_t>(kind)];
+  return std::array{"a checkpoint",      "a LoRA",       "an embedding",      "a VAE",
+                    "a text encoder",    "a ControlNet", "an IP-Adapter",     "an image encoder",
+                    "a depth estimator", "an upscaler",  "a preview decoder", "a file of weights"}
+      [static_cast<size_t>(kind)];
 }
 
 Identity identify(const fs::path& path) try {
@@ -29,9 +31,9 @@ Identity identify(const fs::path& path) try {
   return {.problem = error.what()};
 }
 
-const Family& require_kind(const WeightSource& file, FileKind kind) {
+const Family* require_kind(const WeightSource& file, FileKind kind) {
   const auto [family, identity] = family_of_file(file);
-  if (identity.kind == kind) return *family;
+  if (identity.kind == kind) return family;
   throw InputError("The file ", file.origin, " is ", phrase_for(identity.kind), ", not ",
                    phrase_for(kind), ".");
 }

@@ -16,11 +16,13 @@ enum class FileKind : uint8_t {
   IpAdapter,
   ImageEncoder,
   DepthEstimator,
+  Upscaler,
+  PreviewDecoder,
   Other
 };
 
 /// checkpoint, lora, embedding, vae, text_encoder, controlnet, ip_adapter, image_encoder,
-/// depth_estimator or other.
+/// depth_estimator, upscaler, preview_decoder or other.
 std::string name_of(FileKind kind);
 /// "a checkpoint", "a LoRA" and so on.
 std::string phrase_for(FileKind kind);
@@ -44,8 +46,8 @@ struct Identity {
 /// `path` is a file of weights or a diffusers folder.
 Identity identify(const fs::path& path);
 
-/// Returns the file's family. Throws InputError, saying what the file is instead, unless it is of
-/// that kind and can be used.
-const Family& require_kind(const WeightSource& file, FileKind kind);
+/// Returns the file's family, as `family_of_file` does. Throws InputError, saying what the file is
+/// instead, unless it is of that kind and can be used.
+const Family* require_kind(const WeightSource& file, FileKind kind);
 
 }  // namespace overpaint

@@ -17,7 +17,7 @@ namespace {
 /// The index only saves time, so one of another version or with any fault is simply rebuilt.
 constexpr int kIndexVersion = 1;
 /// Raised whenever files are recognised that were not before. An older record is made again.
-constexpr int kRecordRevision = 3;
+constexpr int kRecordRevision = 4;
 
 fs::path index_file() { return cache_folder() / "library.json"; }
 

@@ -7,6 +7,7 @@
 #include "media/mask_file.h"
 #include "pipelines/resolve.h"
 #include "runtime/recovery.h"
+#include "runtime/tiling.h"
 #include "settings/controls.h"
 #include "settings/settings.h"
 #include "vision/lines.h"
@@ -22,7 +23,7 @@ size_t hash_of(const Picture& picture) {
   return next_version(std::hash<std::string_view>()(bytes), picture.size.text());
 }
 
-at::Tensor from_0_to_1(const Picture& picture) { return to_tensor(picture).add(1).div(2); }
+at::Tensor from_0_to_1(const Picture& picture) { return to_tensor(picture).add_(1).div_(2); }
 
 /// Also tells the user of a control that would change nothing.
 bool acts(const Record& record, StepRange range, const ResolvedRequest& request,
@@ -50,26 +51,14 @@ struct ControlPictures::Frame {
     return has_input() ? input.framed(picture, request, request.size)
                        : cover(picture, request.size);
   }
-
-  at::Tensor mask_of(const Record& record) const {
-    const auto* file = record.find<PictureFile>("mask");
-    if (!file) return {};
-    // The mask is read at its own size, since it may have another shape than the result.
-    Texts repeated_below;
-    const MaskReading reading =
-        read_mask_file(*file, {decode_picture(*file, repeated_below).size, {}});
-    for (const std::string& notice : reading.notices) observer.notice(notice);
-    if (!bounds_of(reading.mask))
-      observer.notice(
-          str("The mask ", fs::path(file->name), " marks nothing: white is where it acts."));
-    Picture grey{reading.mask.size, {}};
-    for (const uint8_t level : reading.mask.levels) grey.rgb.insert(grey.rgb.end(), 3, level);
-    return from_0_to_1(seen(grey)).narrow(3, 0, 1);
-  }
 };
 
 void ControlPictures::load(Request& request, const Model& model, const JobContext& job) {
   decoded_.start_job();
+  masks_.start_job();
+  hints_.start_job();
+  features_.start_job();
+  encodings_.start_job();
   for (const Records& records :
        {request.controls.value_or(Records()), request.ip_adapters.value_or(Records())}) {
     for (const Record& record : records) {
@@ -89,24 +78,20 @@ void ControlPictures::load(Request& request, const Model& model, const JobContex
 ControlInputs ControlPictures::prepare(const OpenControls& open, const ControlSettings& settings,
                                        const ResolvedRequest& request, const InputPicture& input,
                                        const JobContext& job) {
-  hints_.start_job();
-  encodings_.start_job();
   const Frame frame{request, input, job.observer};
   ControlInputs inputs{.extras = open.extras()};
   for (const OpenControl& each : open.controls) {
     if (!acts(each.record, each.range, request, job.observer)) continue;
-    at::Tensor features =
-        run_once(each.network, {request.size}, {{"hint", hint_of(each, frame, job)}}, job)
-            .at("features");
+    at::Tensor features = features_of(each, frame, job);
     if (each.control.types > 0)
       features = features.add(each.control.type_bias(features, each.type));
-    inputs.hints.push_back({&each, features, frame.mask_of(each.record)});
+    inputs.hints.push_back({&each, features, mask_of(each.record, frame)});
   }
   for (const OpenIpAdapter& each : open.adapters)
     inputs.pictures.push_back(picture_prompt(each, inputs.pictures.size(), frame, job));
 
   for (const Record& region : settings.regions.value_or(Records()))
-    inputs.region_masks.push_back(frame.mask_of(region));
+    inputs.region_masks.push_back(mask_of(region, frame));
   if (inputs.region_masks.empty()) return inputs;
   // Regions share the pixels where they overlap, and the request's prompt has what is left.
   const at::Tensor total = at::stack(inputs.region_masks).sum(0);
@@ -128,10 +113,46 @@ const Picture& ControlPictures::picture_of(const Record& record, const InputPict
   return file ? decode(*file).picture : input.picture();
 }
 
+at::Tensor ControlPictures::mask_of(const Record& record, const Frame& frame) {
+  const auto* file = record.find<PictureFile>("mask");
+  if (!file) return {};
+  const MaskReading& reading = masks_.get(std::hash<std::string>()(*file->bytes + file->name),
+                                          [&] { return read_mask_file(*file); });
+  for (const std::string& notice : reading.notices) frame.observer.notice(notice);
+  if (!bounds_of(reading.mask))
+    frame.observer.notice(
+        str("The mask ", fs::path(file->name), " marks nothing: white is where it acts."));
+  const Picture grey =
+      grey_picture(reading.mask.size, [&](int64_t at) { return reading.mask.levels[at]; });
+  return from_0_to_1(frame.seen(grey)).narrow(3, 0, 1);
+}
+
+at::Tensor ControlPictures::features_of(const OpenControl& control, const Frame& frame,
+                                        const JobContext& job) {
+  const at::Tensor hint = hint_of(control, frame, job).contiguous();
+  const auto embed = [&](const at::Tensor& part, TileCorner) {
+    const Size size{static_cast<int>(part.size(2)), static_cast<int>(part.size(1))};
+    return run_once(control.network, {size}, {{"hint", part}}, job).at("features");
+  };
+  // The embedding of a large hint would take more memory than a step on one tile.
+  const auto embed_in_tiles = [&] {
+    const int64_t factor = control.control.size_factor;
+    const Size tile = frame.request.schedule_options.size;
+    if (tile == frame.request.size) return embed(hint, {});
+    return in_tiles(hint, {hint.size(1) / factor, tile.height / factor},
+                    {hint.size(2) / factor, tile.width / factor}, factor, 1, embed);
+  };
+  const std::string_view bytes(static_cast<const char*>(hint.const_data_ptr()), hint.nbytes());
+  return features_.get(
+      {next_version(std::hash<std::string_view>()(bytes), frame.request.size.text()),
+       frame.request.tile, control.network.spec().weights.version(), control.network.target()},
+      embed_in_tiles);
+}
+
 at::Tensor ControlPictures::hint_of(const OpenControl& control, const Frame& frame,
                                     const JobContext& job) {
   const Picture picture = frame.seen(picture_of(control.record, frame.input));
-  const PreprocessRequest request = preprocess_request(control.record, {});
+  const PreprocessRequest request = preprocess_request(control.record);
   if (request.kind == "drawing" && !control.record.fields.contains("preprocess")) {
     const fs::path name = *control.record.find<std::string>("file");
     if (is_drawing(picture))
@@ -184,7 +205,8 @@ ControlInputs::PicturePrompt ControlPictures::picture_prompt(const OpenIpAdapter
     return inputs;
   };
   return {open.range, inputs_for(&picture_of(open.record, frame.input)),
-          frame.request.guidance > 1 ? inputs_for(nullptr) : Tensors(), frame.mask_of(open.record)};
+          frame.request.guidance > 1 ? inputs_for(nullptr) : Tensors(),
+          mask_of(open.record, frame)};
 }
 
 }  // namespace overpaint

@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "media/mask_file.h"
 #include "pipelines/controls/open_controls.h"
 #include "pipelines/input_picture.h"
+#include "pipelines/job_cache.h"
 
 namespace overpaint {
 
@@ -47,23 +49,6 @@ class ControlPictures {
                         const JobContext& job);
 
  private:
-  /// Keeps the values that the last job used.
-  template <class Key, class Value>
-  class Cache {
-   public:
-    const Value& get(const Key& key, const std::function<Value()>& make) {
-      if (!used_.contains(key) && earlier_.contains(key)) used_.insert(earlier_.extract(key));
-      if (!used_.contains(key)) used_.emplace(key, make());
-      return used_.at(key);
-    }
-
-    void start_job() { earlier_ = std::exchange(used_, {}); }
-
-   private:
-    std::map<Key, Value> used_;
-    std::map<Key, Value> earlier_;
-  };
-
   struct Decoded {
     Picture picture;
     Texts notices;
@@ -72,14 +57,18 @@ class ControlPictures {
 
   const Picture& picture_of(const Record& record, const InputPicture& input);
   const Decoded& decode(const PictureFile& file);
+  at::Tensor mask_of(const Record& record, const Frame& frame);
+  at::Tensor features_of(const OpenControl& control, const Frame& frame, const JobContext& job);
   at::Tensor hint_of(const OpenControl& control, const Frame& frame, const JobContext& job);
   ControlInputs::PicturePrompt picture_prompt(const OpenIpAdapter& open, size_t index,
                                               const Frame& frame, const JobContext& job);
 
   /// The keys have a hash of the file or of the pixels.
-  Cache<size_t, Decoded> decoded_;
-  Cache<std::pair<size_t, std::string>, Picture> hints_;
-  Cache<std::tuple<size_t, size_t, Target, bool>, at::Tensor> encodings_;
+  JobCache<size_t, Decoded> decoded_;
+  JobCache<size_t, MaskReading> masks_;
+  JobCache<std::pair<size_t, std::string>, Picture> hints_;
+  JobCache<std::tuple<size_t, int, size_t, Target>, at::Tensor> features_;
+  JobCache<std::tuple<size_t, size_t, Target, bool>, at::Tensor> encodings_;
 };
 
 }  // namespace overpaint

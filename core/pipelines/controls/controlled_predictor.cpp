@@ -19,34 +19,42 @@ double residual_weight(const std::string& mode, size_t index, size_t count) {
   return mode == "balanced" ? 1 : std::pow(0.825, from_last);
 }
 
+PromptSchedule::Passes without_extras(PromptSchedule::Passes passes) {
+  for (Conditioning& pass : passes) pass.extras = {};
+  return passes;
+}
+
 }  // namespace
 
 ControlledPredictor::ControlledPredictor(const LoadedModel& model, const ResolvedRequest& request,
-                                         Size tile, const std::vector<Conditioning>& passes,
+                                         Size tile, const PromptSchedule& prompts,
                                          const ControlInputs& controls, const JobContext& job)
     : request_(request),
+      prompts_(prompts),
       inputs_(controls),
       format_(model.latent_format()),
       tile_(tile),
       is_guided_(model.capabilities().uses_negative_prompt(request.guidance)),
       zero_(at::zeros({1, 1, 1, 1}, tensor_options(model.denoiser().target()).dtype(at::kFloat))),
-      one_(zero_.add(1)),
-      control_passes_(passes) {
-  for (Conditioning& pass : control_passes_) pass.extras = {};
+      one_(zero_.add(1)) {
   for (const ControlInputs::Hint& hint : controls.hints)
-    controls_.push_back(
-        {&hint, hint.features.to(zero_),
-         std::make_unique<DenoiserRunner>(hint.control->network, tile, control_passes_, job)});
-  input_shapes_ = denoiser_.emplace(model.denoiser(), tile, passes, job).input_shapes();
+    controls_.push_back({&hint, hint.features.to(zero_),
+                         std::make_unique<DenoiserRunner>(hint.control->network, tile,
+                                                          without_extras(passes()), job)});
+  input_shapes_ = denoiser_.emplace(model.denoiser(), tile, passes(), job).input_shapes();
 }
 
 void ControlledPredictor::set_step(const Step& step) {
   // A second-order sampler also asks between two steps, which counts as the earlier one.
   const std::vector<Step>& steps = request_.schedule.steps;
+  const PromptSchedule::Passes* before = &passes();
   step_ = std::max<ptrdiff_t>(
               1, std::ranges::count_if(
                      steps, [&](const Step& each) { return each.sigma >= step.sigma; })) -
           1;
+  if (&passes() == before) return;
+  for (const Control& control : controls_) control.runner->set_passes(without_extras(passes()));
+  denoiser_->set_passes(passes());
 }
 
 at::Tensor ControlledPredictor::predict(const at::Tensor& latents, double timestep,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipelines/conditioner.h"
 #include "pipelines/controls/control_inputs.h"
 #include "pipelines/denoiser_runner.h"
 #include "pipelines/loaded_model.h"
@@ -12,7 +13,7 @@ namespace overpaint {
 class ControlledPredictor {
  public:
   ControlledPredictor(const LoadedModel& model, const ResolvedRequest& request, Size tile,
-                      const std::vector<Conditioning>& passes, const ControlInputs& controls,
+                      const PromptSchedule& prompts, const ControlInputs& controls,
                       const JobContext& job);
 
   /// Says which of the schedule's steps the next predictions belong to.
@@ -28,6 +29,9 @@ class ControlledPredictor {
   };
 
   bool acts(StepRange range) const { return range.contains(step_, request_.schedule.steps.size()); }
+  const PromptSchedule::Passes& passes() const {
+    return prompts_.at(step_, request_.schedule.steps.size());
+  }
   void add_residuals(const Control& control, const at::Tensor& latents, double timestep,
                      TileCorner corner, Tensors& sums);
   /// The tile's part of a mask, at the height and width of `shape`, on the device.
@@ -35,6 +39,7 @@ class ControlledPredictor {
                                 bool is_bicubic = false);
 
   const ResolvedRequest& request_;
+  const PromptSchedule& prompts_;
   const ControlInputs& inputs_;
   const LatentFormat& format_;
   Size tile_;
@@ -43,7 +48,7 @@ class ControlledPredictor {
   at::Tensor zero_;
   at::Tensor one_;
   std::map<std::tuple<const void*, TileCorner, int64_t, int64_t>, at::Tensor> masks_;
-  std::vector<Conditioning> control_passes_;
+
   std::vector<Control> controls_;
   /// It is made last, so that it fits itself into the memory that the ControlNets leave.
   std::optional<DenoiserRunner> denoiser_;

@@ -69,7 +69,7 @@ OpenControls OpenControls::open(const ControlSettings& settings, const Model& mo
     all.controls.push_back(
         {record, range, control, managed(control.network, "control"), union_type(record, control)});
     if (preprocessor_of(record) != "depth") continue;
-    const std::string name = preprocess_request(record, {}).model.value();
+    const std::string name = preprocess_request(record).model.value();
     all.controls.back().depth.emplace(name, targets, runtime, observer,
                                       "depth" + names.suffix_for("depth", name));
   }
@@ -108,10 +108,6 @@ std::vector<ManagedNetwork> OpenControls::networks() const {
     add(each.encoder.network());
   }
   return all;
-}
-
-bool OpenControls::is_optional_network(const std::string& name) {
-  return name == "controlnet" || name == "depth" || name == "ip_adapter" || name == "image_encoder";
 }
 
 ExtraInputs OpenControls::extras() const {

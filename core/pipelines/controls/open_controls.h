@@ -47,8 +47,6 @@ struct OpenControls {
 
   /// Each component once.
   std::vector<ManagedNetwork> networks() const;
-  /// True for the name of a network that a pipeline has only with such a record.
-  static bool is_optional_network(const std::string& name);
   /// What these add to the denoiser's graph.
   ExtraInputs extras() const;
 

@@ -19,18 +19,18 @@ at::Tensor upscaled_latents(const ModeContext& context) {
   const Posterior& posterior = context.input.whole.get(
       context.model(), picture.pixels_key(request), small, request.vae_tile,
       [&] { return picture.pixels(request, small); }, context.job);
-  at::Tensor latents = format.normalise(
-      context.pipeline.latent_upscaler.value().convert(posterior.mean, context.noise.shape()));
-  require_finite(latents, "latent upscaler");
-  return latents;
+  return format.normalise(
+      context.pipeline.upscaler.value().enlarge(posterior.mean, context.noise.shape()));
 }
 
 }  // namespace
 
 // Even at full strength the noise is added to the picture, as in diffusers.
 SamplingStart start_image_to_image(const ModeContext& context) {
+  const bool upscales_latents =
+      context.request.uses_upscaler && context.pipeline.upscaler.value().works_on_latents();
   const at::Tensor latents =
-      context.request.upscales_latents ? upscaled_latents(context) : picture_latents(context);
+      upscales_latents ? upscaled_latents(context) : picture_latents(context);
   return {noised_for_first_step(context, latents, initial_noise(context))};
 }
 

@@ -8,7 +8,8 @@ SamplingStart start_of_mode(const ModeContext& context) {
     case Mode::ImageToImage: return start_image_to_image(context);
     case Mode::Inpainting: return start_inpainting(context);
     case Mode::Upscaling: return start_upscaling(context);
-    case Mode::TextToImage: break;
+    case Mode::TextToImage:
+    case Mode::Enlarging: break;
   }
   return start_text_to_image(context);
 }
@@ -38,8 +39,9 @@ std::vector<Reference> encode_references(const ModeContext& context) {
   return references;
 }
 
-SamplingStart start_sampling(const ModeContext& context) {
-  SamplingStart start = start_of_mode(context);
+SamplingStart start_sampling(const ModeContext& context, const at::Tensor& first_pass) {
+  SamplingStart start =
+      first_pass.defined() ? start_second_pass(context, first_pass) : start_of_mode(context);
   // An inpainting model needs its extra channels in every mode.
   if (std::ranges::any_of(context.pipeline.models(), &Capabilities::takes_mask,
                           &LoadedModel::capabilities)) {

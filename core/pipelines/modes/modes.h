@@ -50,13 +50,14 @@ struct SamplingStart {
 /// inpainted. It draws no noise.
 std::vector<Reference> encode_references(const ModeContext& context);
 
-/// Runs the request's mode.
-SamplingStart start_sampling(const ModeContext& context);
+/// Runs the request's mode or, given the latents of a first pass, starts the second.
+SamplingStart start_sampling(const ModeContext& context, const at::Tensor& first_pass = {});
 
 SamplingStart start_text_to_image(const ModeContext& context);
 SamplingStart start_image_to_image(const ModeContext& context);
 SamplingStart start_inpainting(const ModeContext& context);
 SamplingStart start_upscaling(const ModeContext& context);
+SamplingStart start_second_pass(const ModeContext& context, const at::Tensor& first_pass);
 
 // The parts that modes share.
 

@@ -41,8 +41,10 @@ std::vector<Setting> engine_settings() {
     {"pin",          MEMBER(pins),         choices({"text_encoder", "text_encoder_2", "unet",
                                                     "transformer", "vision_encoder",
                                                     "vae_encoder", "vae_decoder", "refiner",
-                                                    "control", "ip_adapter", "image_encoder"}),
+                                                    "control", "ip_adapter", "image_encoder", "upscaler", "hires_upscaler", "preview_decoder"}),
         "A component that stays in memory once it is loaded"},
+    {"preview-decoder", MEMBER(preview_decoder), path_or_name(),
+     "The TAESD that makes sharp previews, or none; an installed one that fits if unset"},
   };
   // clang-format on
   return with_scope(Scope::Engine, table);

@@ -64,7 +64,10 @@ std::vector<Setting> addition_settings() {
     {"interposer", MEMBER(interposer), path_or_name(),
         "An adapter that hands the latents to a refiner of another family"},
     {"upscaler",   MEMBER(upscaler),   path_or_name(),
-        "An adapter that enlarges the latents of a picture that is smaller than the size"},
+        "What enlarges a picture that is smaller than the size: an upscaler such as Real-ESRGAN, a "
+     "latent adapter, or lanczos"},
+    {"hires-upscaler", MEMBER(hires_upscaler), path_or_name(),
+     "The same for a second pass, or latent (the default), latent-bicubic or latent-nearest"},
   };
   // clang-format on
   return with_scope(Scope::Addition, table);

@@ -71,9 +71,8 @@ QLayout* MemoryPanel::make_buttons() {
   pin_ = button("pin_component", tr("Pin"),
                 tr("A pinned component is never unloaded to make room, or when idle"),
                 [this] { act(pin_->text() == tr("Pin") ? "pin" : "unpin", false); });
-  quantise_ = button("quantise", tr("Quantise"),
-                     tr("Save a smaller copy of its weights, and use that"), [] {});
-  quantise_->setMenu(new QMenu(quantise_));
+  quantise_ = menu_button("quantise", tr("Quantise"),
+                          tr("Save a smaller copy of its weights, and use that"));
   for (const auto& [format, text] :
        {std::pair("q8_0", tr("Q8_0: about half the size, and nearly the same pictures")),
         {"q6_k", "Q6_K"},

@@ -82,8 +82,7 @@ void ModelForm::change(const std::string& setting, const QString& text) try {
   Request choices = settings_from_json(edited);
   // A quantised copy of the earlier text encoder would replace the new one's weights.
   if (setting == "text-encoder" && choices.overlays) {
-    std::erase_if(*choices.overlays,
-                  [](const std::string& overlay) { return overlay.starts_with("text_encoder="); });
+    choices.overlays = without_overlay_for("text_encoder", *choices.overlays);
     if (choices.overlays->empty()) choices.overlays.reset();
   }
 

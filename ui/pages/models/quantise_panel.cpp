@@ -8,16 +8,6 @@
 #include "widgets/parts.h"
 
 namespace overpaint {
-namespace {
-
-Texts without_overlay_for(const std::string& component, Texts overlays) {
-  std::erase_if(overlays,
-                [&](const std::string& overlay) { return overlay.starts_with(component + "="); });
-  return overlays;
-}
-
-}  // namespace
-
 QuantisePanel::QuantisePanel(Session& session, JobReport& report)
     : session_(session),
       report_(report),

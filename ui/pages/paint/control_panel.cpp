@@ -33,12 +33,6 @@ std::optional<Size> result_size(const Document& document) try {
   return std::nullopt;  // A size is invalid while it is being typed.
 }
 
-QPushButton* menu_button(const QString& name, const QString& text, const QString& help) {
-  QPushButton* made = button(name, text, help, [] {});
-  made->setMenu(new QMenu(made));
-  return made;
-}
-
 /// The entry is named after its button, as in "control_from_file".
 void add_source(QPushButton* owner, const QString& name, const QString& text,
                 const std::function<void()>& chosen) {
@@ -102,6 +96,13 @@ ControlPanel::ControlPanel(Session& session, Document& document)
   show_document();
 }
 
+void ControlPanel::add_file_source(QPushButton* owner, const TakeSource& take) {
+  add_source(owner, "file", tr("A file…"), [=, this] {
+    choose_pictures(this, owner->text(), QFileDialog::ExistingFile,
+                    [take](const PictureReader& read) { take({read}); });
+  });
+}
+
 QPushButton* ControlPanel::picture_menu(const QString& name, const QString& text,
                                         const QString& help, const TakeSource& take) {
   QPushButton* made = menu_button(name, text, help);
@@ -112,10 +113,7 @@ QPushButton* ControlPanel::picture_menu(const QString& name, const QString& text
       return PictureFiles{{artwork.name.toStdString(), artwork.picture.file()}};
     }});
   });
-  add_source(made, "file", tr("A file…"), [=, this] {
-    choose_pictures(this, text, QFileDialog::ExistingFile,
-                    [take](const PictureReader& read) { take({read}); });
-  });
+  add_file_source(made, take);
   add_source(made, "clipboard", tr("The clipboard"),
              [take] { take({reader_of(QGuiApplication::clipboard()->mimeData())}); });
   return made;
@@ -131,10 +129,7 @@ QPushButton* ControlPanel::mask_menu(const QString& name, const QString& text, c
     };
     take({read, true});
   });
-  add_source(made, "file", tr("A file…"), [=, this] {
-    choose_pictures(this, text, QFileDialog::ExistingFile,
-                    [take](const PictureReader& read) { take({read}); });
-  });
+  add_file_source(made, take);
   return made;
 }
 
@@ -276,7 +271,7 @@ void ControlPanel::ask_for_hint() {
   const auto* own = record.find<PictureFile>(is_control ? "image" : "mask");
   if (own ? !own->bytes : !is_control || canvas.is_null()) return hint->clear();
 
-  PreprocessRequest request = is_control ? preprocess_request(record, {}) : PreprocessRequest();
+  PreprocessRequest request = is_control ? preprocess_request(record) : PreprocessRequest();
   if (!is_control) request.kind = "none";
   fill_unset(request, session_.preferences.engine_settings());
   request.image = own ? std::optional(*own) : std::nullopt;

@@ -45,6 +45,8 @@ class ControlPanel : public QWidget {
   };
   using TakeSource = std::function<void(const Source&)>;
 
+  void add_file_source(QPushButton* owner, const TakeSource& take);
+
   QPushButton* picture_menu(const QString& name, const QString& text, const QString& help,
                             const TakeSource& take);
   QPushButton* mask_menu(const QString& name, const QString& text, const QString& help,

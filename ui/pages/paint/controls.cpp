@@ -7,6 +7,7 @@
 #include "pages/paint/noise_meter.h"
 #include "pages/paint/prompt_meter.h"
 #include "pages/paint/reference_strip.h"
+#include "pages/paint/upscaler_editor.h"
 #include "state/document/document.h"
 #include "state/session.h"
 #include "widgets/fields/form.h"
@@ -42,6 +43,7 @@ Controls::Controls(Session& session, Document& document)
   column_->setSpacing(5);
   add_prompts();
   add_common();
+  add_second_pass();
   add_advanced();
   column_->addStretch();
   connect(&session, &Session::prompt_words_requested, this, &Controls::add_to_prompt);
@@ -107,6 +109,28 @@ void Controls::add_common() {
   inpainting_->add("mask-area", tr("Model sees"));
   add_number(inpainting_, "mask-blur", tr("Feather"), 64, 1, kUsualMaskBlur);
   add_number(inpainting_, "mask-padding", tr("Context"), 256, 1, kUsualMaskPadding);
+  inpainting_->add("mask-means", tr("Grey means"), tr("The profile's"));
+}
+
+void Controls::add_second_pass() {
+  const QString same = tr("As in the first pass");
+  second_pass_ = add_form("second_pass_fold", tr("Second pass"));
+  second_pass_->add("hires-scale", tr("Enlarge by"), tr("Off; try 1.5 or 2"));
+  second_pass_->add("hires-size", tr("Or to"), tr("A size such as 1024x1024"));
+  QStringList filters;
+  for (const std::string_view filter : kResizeFilters) filters.append(text_of(filter));
+  second_pass_->add(
+      "hires-upscaler", tr("Upscaler"),
+      new UpscalerEditor(session_, find_setting("hires-upscaler"), tr("Automatic"), filters));
+  add_number(second_pass_, "hires-strength", tr("Strength"), 1, 0.01, kUsualHiresStrength);
+  for (const auto& [setting, label] : {std::pair("hires-steps", tr("Steps")),
+                                       {"hires-guidance", tr("Guidance")},
+                                       {"hires-sampler", tr("Sampler")},
+                                       {"hires-schedule", tr("Schedule")}})
+    second_pass_->add(setting, label, same);
+  second_pass_->add("hires-prompt", tr("Prompt"), text_editor(find_setting("hires-prompt"), 2));
+  second_pass_->add("hires-negative", tr("Negative"),
+                    text_editor(find_setting("hires-negative"), 2));
 }
 
 void Controls::add_advanced() {
@@ -135,7 +159,7 @@ void Controls::add_advanced() {
   form->add("refiner", tr("Refiner"), as_models);
   add_number(form, "refiner-start", tr("Refiner start"), 1, 0.01, kUsualRefinerStart);
   form->add_path("interposer", tr("Interposer"), tr("None"), PathEditor::File);
-  form->add_path("upscaler", tr("Latent upscaler"), tr("None"), PathEditor::File);
+  form->add_path("upscaler", tr("Upscaler"), tr("None"), PathEditor::File, PathEditor::OrName);
   form->add("family", tr("Family"), as_models);
   form->add("prediction", tr("Prediction"), as_models);
   form->add("variant", tr("Variant"), as_models);
@@ -148,6 +172,7 @@ void Controls::add_advanced() {
   form->add("tile", tr("UNet tile"));
   form->add("vae-tile", tr("VAE tile"));
   form->add("pin", tr("Pinned"));
+  form->add("preview-decoder", tr("Previews"), tr("TAESD, if it is installed"));
   form->add("graphs", tr("Saved graphs"), tr("None"));
   form->add("tuning", tr("Tuning file"), tr("The device's own"));
   for (const auto& [setting, label] : {std::pair("device", tr("Device")),
@@ -189,7 +214,7 @@ void Controls::show_applicable() {
   meter_->count->setVisible(has_prompt);
   reading_->setVisible(has_prompt);
   references->setVisible(session_.applies("reference"));
-  control_fold_->setVisible(session_.applies("control") || session_.applies("region"));
+  control_fold_->setVisible(session_.applies("control"));
   common_->rows->setRowVisible(noise->label,
                                strength_->isEnabled() && session_.applies("strength"));
   add_lora_->setVisible(has_prompt && (session_.applies("lora") || session_.applies("embedding")));
@@ -258,14 +283,15 @@ void Controls::set_values(const Json& values) {
 
 Request Controls::request() const {
   Request request = settings_from_json(session_.applicable(values()));
+  if (!request.has_second_pass() || !second_pass_->isEnabled()) remove_second_pass(request);
   if (!strength_->isEnabled()) {
     request.strength.reset();
-    request.strength_means.reset();
+    if (!request.has_second_pass()) request.strength_means.reset();
   }
   if (session_.references().empty()) request.reference_size.reset();
   if (!fit_->isEnabled()) request.fit.reset();
   if (!inpainting_->isEnabled()) {
-    request.mask_area.reset();
+    request.mask_area = request.mask_means = std::nullopt;
     request.mask_blur = request.mask_padding = std::nullopt;
   }
   return request;
@@ -277,6 +303,7 @@ void Controls::enable_for(const Artwork& artwork) {
                                !artwork.picture.is_null() && session_.applies("strength"));
   common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
   inpainting_->setEnabled(!artwork.mask.is_blank());
+  second_pass_->setEnabled(artwork.mask.is_blank());
 }
 
 }  // namespace overpaint

@@ -59,6 +59,7 @@ class Controls : public QWidget {
   Form* add_form(const QString& name = {}, const QString& title = {});
   void add_prompts();
   void add_common();
+  void add_second_pass();
   void add_advanced();
   void apply_description();
   void show_applicable();
@@ -77,6 +78,7 @@ class Controls : public QWidget {
   QWidget* add_lora_ = nullptr;
   Form* common_ = nullptr;
   Form* inpainting_ = nullptr;
+  Form* second_pass_ = nullptr;
   Editor* prompt_ = nullptr;
   Editor* fit_ = nullptr;
   NumberEditor* strength_ = nullptr;

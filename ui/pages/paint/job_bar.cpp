@@ -61,7 +61,7 @@ void JobBar::follow(Job* job) {
     status_->setText(text_of(progress.text()));
     progress_->setMaximum(progress.total > 0 ? kProgressSteps : 0);
     if (progress.total == 0) return;
-    progress_->setValue(static_cast<int>(kProgressSteps * progress.done / progress.total));
+    progress_->setValue(static_cast<int>(kProgressSteps * progress.share()));
   });
   connect(job, &Job::done, status_, &QLabel::clear);
   connect(job, &Job::failed, status_, &QLabel::clear);

@@ -7,6 +7,7 @@
 #include "pages/paint/control_panel.h"
 #include "pages/paint/controls.h"
 #include "pages/paint/document_files.h"
+#include "pages/paint/enlarge_dialog.h"
 #include "pages/paint/hint_preview.h"
 #include "pages/paint/job_bar.h"
 #include "pages/paint/model_opener.h"
@@ -320,19 +321,25 @@ void PaintPage::vary() {
   });
 }
 
-void PaintPage::enlarge() {
-  start([this] {
-    EnlargeRequest recipe;
-    recipe.picture = {"result", results->view->result()->png};
-    recipe.scale = session_.preferences.number(kEnlargement);
-    recipe.strength = session_.preferences.number(kRefineStrength);
-    recipe.upscaler = controls->request().upscaler;
-    const QSize size = results->view->pixels().size();
-    Request enlarging = overpaint::enlarge(recipe, result_request(), {size.width(), size.height()});
-    // An older engine does not know this setting.
-    if (!session_.applies("strength-means")) enlarging.strength_means.reset();
-    return enlarging;
+void PaintPage::enlarge() try {
+  const GeneratedPicture& result = results->view->result().value();
+  Request made_with = result_request();
+  // An upscaling model cannot repaint, so the current model refines its results.
+  if (made_with.noise_level) {
+    made_with = request();
+    made_with.prompt = result.request.prompt;
+    made_with.count = made_with.batch = std::nullopt;
+  }
+  auto* dialog = new EnlargeDialog(session_, made_with, result.png, results->view->pixels(), this);
+  if (const auto own = controls->request().upscaler) dialog->choose_upscaler(*own);
+  connect(dialog, &QDialog::accepted, this, [this, dialog] {
+    start([dialog] { return dialog->request(); });
+    results->compare_action->setChecked(true);
+    results->view->set_comparing(true);
   });
+  dialog->open();
+} catch (const InputError& error) {
+  errors->say(error.what());
 }
 
 void PaintPage::upscale() {

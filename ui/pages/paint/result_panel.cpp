@@ -21,8 +21,9 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
                                            [this](bool on) { view->set_comparing(on); }))),
       vary_action(make_action(this, "vary", tr("Make &variations"), {"Ctrl+Shift+V"},
                               tr("Make four pictures that are like this one"))),
-      enlarge_action(make_action(this, "enlarge", tr("En&large and refine"), {"Ctrl+Shift+L"},
-                                 tr("Enlarge this result, and paint detail into it"))),
+      enlarge_action(
+          make_action(this, "enlarge", tr("En&large…"), {"Ctrl+Shift+L"},
+                      tr("Enlarge this result with an upscaler, and paint detail into it"))),
       upscale_action(
           make_action(this, "upscale", tr("&Enlarge four times"), {"Ctrl+Shift+F"},
                       tr("Enlarge this result with the upscaling model that Settings names"))),
@@ -43,9 +44,9 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
   strip_->setFixedHeight(72 + style()->pixelMetric(QStyle::PM_ScrollBarExtent));
   strip_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   strip_->set_hint(tr("This project's results line up here."));
-  QBoxLayout* header = tool_row({actions.reuse, actions.edit, compare_action, vary_action,
-                                 enlarge_action, upscale_action, nullptr, actions.restore,
-                                 actions.star, actions.export_with_settings});
+  QBoxLayout* header =
+      tool_row({actions.reuse, actions.edit, compare_action, vary_action, enlarge_action, nullptr,
+                actions.restore, actions.star, actions.export_with_settings});
   header->insertWidget(0, heading(tr("Result")), 1);
   install_layout(this, column_of({header, {view, 1}, caption_, strip_, timing_fold_}));
 

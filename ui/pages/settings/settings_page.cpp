@@ -119,17 +119,14 @@ void SettingsPage::add_engine(Form& form) {
 
 void SettingsPage::add_results(QFormLayout& rows) {
   add_section(rows, tr("Variations and enlarging"));
-  const auto add = [&](const NumberPreference& preference, const QString& label, double step) {
-    auto* editor = new NumberEditor(
-        {preference.name, {}, {}, preference.help, preference.least, preference.most},
-        preference.most, step, session_.preferences.number(preference));
-    connect(editor, &Editor::changed, this,
-            [=, this] { session_.preferences.set_number(preference.name, editor->number()); });
-    rows.addRow(label, editor);
-  };
-  add(kVariationStrength, tr("Variations differ by"), 0.01);
-  add(kEnlargement, tr("Enlarge by"), 0.25);
-  add(kRefineStrength, tr("Refine with strength"), 0.01);
+  const NumberPreference& variation = kVariationStrength;
+  auto* editor =
+      new NumberEditor({variation.name, {}, {}, variation.help, variation.least, variation.most},
+                       variation.most, 0.01, session_.preferences.number(variation));
+  connect(editor, &Editor::changed, this, [editor, this] {
+    session_.preferences.set_number(kVariationStrength.name, editor->number());
+  });
+  rows.addRow(tr("Variations differ by"), editor);
   auto* model =
       new PathEditor({"upscaling_model",
                       {},

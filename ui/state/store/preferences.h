@@ -18,9 +18,9 @@ constexpr NumberPreference kVariationStrength{"variation_amount",
                                               "How far variations move from the result", 0.01, 1,
                                               kDefaultVariationStrength};
 constexpr NumberPreference kEnlargement{"enlargement", "How many times longer each side becomes", 1,
-                                        4, kDefaultEnlargeScale};
+                                        16, kDefaultEnlargeScale};
 constexpr NumberPreference kRefineStrength{
-    "refine_strength", "How much is repainted after enlarging", 0.05, 1, kDefaultEnlargeStrength};
+    "refine_strength", "How much is repainted after enlarging", 0, 1, kDefaultEnlargeStrength};
 
 /// What the studio remembers between starts, in ~/.config/overpaint/studio.conf.
 class Preferences {

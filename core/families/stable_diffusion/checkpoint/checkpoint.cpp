@@ -51,6 +51,16 @@ void set_sampling_defaults(StableDiffusion& model, const std::string& name) {
   if (architecture.unet.guidance_width > 0) diffusion.sampler = Sampler::Lcm;
 }
 
+/// The x4 upscaler has betas of its own, for both the latents and the small picture.
+void set_upscaler_noise(StableDiffusion& model) {
+  model.diffusion.beta_start = 0.0001;
+  model.diffusion.beta_end = 0.02;
+  model.diffusion.sampler = Sampler::Ddim;
+  std::vector<float> sigmas = model.diffusion.sigmas();
+  sigmas.resize(std::min<size_t>(sigmas.size(), model.architecture.unet.noise_levels));
+  model.capabilities.noise_level_sigmas = std::move(sigmas);
+}
+
 /// The stored schedule is often rounded or spoilt by merging, so it is only compared with ours.
 void remark_on_stored_schedule(StableDiffusion& model, const WeightSource& rest) {
   constexpr double kTolerance = 0.01;
@@ -126,6 +136,7 @@ StableDiffusion read_checkpoint(const WeightSource& file, const fs::path& path,
   model.family_basis = "the layers of its UNet";
   model.remarks = parts.rest.warnings;
 
+  if (architecture.upscales()) set_upscaler_noise(model);
   std::optional<Prediction> in_sidecar;
   try {
     in_sidecar = read_yaml_sidecar(model, path);

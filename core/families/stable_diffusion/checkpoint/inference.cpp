@@ -18,6 +18,8 @@ const StoredTensor& first_ending_in(const WeightSource& unet, const std::string&
 
 Variant infer_variant(const CheckpointParts& parts) {
   const WeightSource& unet = parts.unet;
+  if (unet.has("class_embedding.weight") && unet.size("conv_in.weight", 1) == 7)
+    return Variant::Upscaler;
   if (!unet.has("add_embedding.linear_1.weight")) {
     return first_ending_in(unet, "proj_in.weight").shape.size() == 2 ? Variant::Sd2 : Variant::Sd1;
   }
@@ -53,6 +55,10 @@ UNetConfig infer_unet(const WeightSource& unet, Variant variant) {
   if (unet.has("time_embedding.cond_proj.weight")) {
     config.guidance_width = unet.size("time_embedding.cond_proj.weight", 1);
   }
+  if (variant == Variant::Upscaler) {
+    config.sample_size = 128;
+    config.noise_levels = unet.size("class_embedding.weight", 0);
+  }
   if (unet.has("add_embedding.linear_1.weight")) {
     config.sample_size = 128;
     config.size_width = kSizeWidth;
@@ -69,7 +75,8 @@ ClipConfig infer_clip(const WeightSource& clip, bool is_open_clip, Variant varia
           .width = width,
           .hidden_width = clip.size("encoder.layers.0.mlp.fc1.weight", 0),
           // SD2 reads layer 23, whether or not its file has the 24th.
-          .layers = variant == Variant::Sd2 ? std::min(layers, 23) : layers,
+          .layers = variant == Variant::Sd2 || variant == Variant::Upscaler ? std::min(layers, 23)
+                                                                            : layers,
           .heads = std::max(1, width / kHeadWidth),
           .activation = is_open_clip ? Activation::Gelu : Activation::QuickGelu,
           .projection_width =
@@ -82,13 +89,15 @@ Architecture infer_architecture(const CheckpointParts& parts, std::optional<Vari
   Architecture architecture;
   architecture.variant = infer_variant(parts);
   // A choice of SDXL for another model, or the reverse, is refused later with both names.
-  if (chosen && (*chosen >= Variant::Sdxl) == architecture.is_xl()) architecture.variant = *chosen;
+  if (chosen && !architecture.upscales() && (*chosen >= Variant::Sdxl) == architecture.is_xl())
+    architecture.variant = *chosen;
   const Variant variant = architecture.variant;
 
   architecture.unet = infer_unet(parts.unet, variant);
   architecture.vae =
       parts.vae.tensors.empty() ? published_architecture("sd15").value().vae : infer_vae(parts.vae);
   if (architecture.is_xl()) architecture.vae.scaling_factor = 0.13025;
+  if (architecture.upscales()) architecture.vae.scaling_factor = 0.08333;
   architecture.refuse_unsupported_unet();
   for (const WeightSource& clip : parts.text_encoders) {
     const bool is_open_clip = variant != Variant::Sd1 && &clip == &parts.text_encoders.back();
@@ -99,12 +108,16 @@ Architecture infer_architecture(const CheckpointParts& parts, std::optional<Vari
 
 UNetConfig::Block infer_block(const WeightSource& unet, const std::string& block, Variant variant) {
   const int channels = unet.size(block + "resnets.0.conv1.weight", 0);
-  UNetConfig::Block layout{
-      channels, variant == Variant::Sd1 ? 8 : std::max(1, channels / kHeadWidth), {}};
+  const bool has_eight_heads = variant == Variant::Sd1 || variant == Variant::Upscaler;
+  UNetConfig::Block layout{channels, has_eight_heads ? 8 : std::max(1, channels / kHeadWidth), {}};
   for (int index = 0; index < unet.count_blocks(block + "resnets.", kMaxLayers); ++index) {
     const std::string layers = str(block, "attentions.", index, ".transformer_blocks.");
     layout.depths.push_back(unet.has_prefix(layers) ? unet.count_blocks(layers, kMaxLayers) : 0);
   }
+  // Where the x4 upscaler has no self-attention, the first attention's keys are as wide as the
+  // text.
+  const std::string keys = block + "attentions.0.transformer_blocks.0.attn1.to_k.weight";
+  layout.only_cross_attention = unet.has(keys) && unet.size(keys, 1) != channels;
   return layout;
 }
 

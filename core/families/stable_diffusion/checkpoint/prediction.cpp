@@ -49,7 +49,7 @@ void detect_prediction(StableDiffusion& model, const fs::path& path,
   if (architecture.variant == Variant::Sd2 && !architecture.inpaints() && !model.is_turbo) {
     return decide(trial_shows_velocity(model, observer), "a trial run of its UNet");
   }
-  decide(false, "what is usual for its kind");
+  decide(architecture.upscales(), "what is usual for its kind");
 }
 
 }  // namespace overpaint::stable_diffusion

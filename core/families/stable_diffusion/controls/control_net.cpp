@@ -172,22 +172,10 @@ class UnionBias {
   WeightSource weights_;
 };
 
-Config config_of(const Location& location) {
-  // A lone file of diffusers may still lie in its folder.
-  const bool is_in_folder =
-      location.file.filename().string().starts_with("diffusion_pytorch_model");
-  FolderFiles beside(location.file.parent_path());
-  const auto config =
-      location.folder || is_in_folder
-          ? read_if_present(location.folder ? *location.folder : beside, "config.json")
-          : std::nullopt;
-  return config.value_or(Config::parse("{}", ""));
-}
-
 }  // namespace
 
 ControlNet StableDiffusion::open_control(const Location& location) const {
-  const Config config = config_of(location);
+  const Config config = config_beside(location);
   const WeightSource file =
       location.folder ? read_weights(*location.folder, "") : open_weights_file(location.file);
   require_kind(file, FileKind::ControlNet);
@@ -205,7 +193,8 @@ ControlNet StableDiffusion::open_control(const Location& location) const {
       .types = layout.types,
       .pools_globally = config["global_pool_conditions"].flag(contains(name, "shuffle")),
       .takes_bgr = config["controlnet_conditioning_channel_order"].text("rgb") == "bgr",
-      .masked_value = architecture.is_xl() ? 0. : -1.};
+      .masked_value = architecture.is_xl() ? 0. : -1.,
+      .size_factor = architecture.vae.size_factor()};
   if (layout.types > 0) control.type_bias = UnionBias(own, layout.encoder.down.front().channels);
 
   const int side = architecture.vae.size_factor() << (architecture.unet.down.size() - 1);

@@ -79,7 +79,9 @@ std::vector<reply::Catalogue::Control> known_controls() {
   }
   all.insert(
       all.end(),
-      {{"xinsir/controlnet-union-sdxl-1.0/diffusion_pytorch_model_promax.safetensors",
+      {{"comfyanonymous/ControlNet-v1-1_fp16_safetensors/control_v11f1e_sd15_tile_fp16.safetensors",
+        "ControlNet 1.1 tile for SD 1.5", "OpenRAIL", 723'000'000, control, kSd1Width},
+       {"xinsir/controlnet-union-sdxl-1.0/diffusion_pytorch_model_promax.safetensors",
         "ControlNet Union ProMax for SDXL", "Apache 2.0", 2'510'000'000, control, kSdxlWidth},
        {"h94/IP-Adapter/models/ip-adapter-plus_sd15.safetensors", "IP-Adapter Plus for SD 1.5",
         "Apache 2.0", 98'000'000, adapter, kSd1Width},
