@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/errors.h"
+#include "media/parameters.h"
 #include "media/picture.h"
 #include "media/provenance.h"
 #include "settings/controls.h"
@@ -73,6 +74,7 @@ Request recipe_request(const VaryRequest& recipe, Texts& notices) {
   require(request.references || !made_with.reference_size,
           " was painted from references that it does not hold: give those references.");
   require_control_pictures(request);
+  if (made_with.mask_area) complete_recorded_mask_means(request);
   return request;
 }
 
@@ -94,9 +96,10 @@ Preset expand_recipe(Preset preset) {
   if (preset.job != "vary" && preset.job != "enlarge") return preset;
   AnyRequest recipe = preset.request();
   // A swept setting overrides the picture's too. The recipe gets its lowest value, because the
-  // lowest strength needs the most steps.
+  // lowest strength needs the most steps. A strength of 0 runs none.
   const auto as_number = [](const std::string& text) {
-    return parse_number(text).value_or(std::numeric_limits<double>::max());
+    const double number = parse_number(text).value_or(0);
+    return number == 0 ? std::numeric_limits<double>::max() : number;
   };
   for (const auto& [name, values, is_swept] : preset.axes) {
     const std::string& lowest = *std::ranges::min_element(values, {}, as_number);

@@ -20,7 +20,8 @@ std::string weights_key(const Request& request) {
   return sha256_text(
       json_text({scope_text(Scope::Model, request), scope_text(Scope::Addition, request),
                  request.prompt.value_or(""), request.negative.value_or(""),
-                 request.prompt_syntax.value_or("")}));
+                 request.prompt_syntax.value_or(""), request.has_second_pass(),
+                 request.hires_prompt.value_or(""), request.hires_negative.value_or("")}));
 }
 
 /// The files that the weights are read from and, in a diffusers folder, those that configure them.

@@ -56,8 +56,10 @@ Json dry_run(EngineState& engine, const Batch& batch, Shard shard, Observer& obs
                              resolved.device, resolved.upscaler, only_enlarges(resolved));
       if (!costs.contains(model)) costs[model] = measure_cost(engine, resolved, observer);
       const auto pixels = static_cast<double>(resolved.size->area());
-      seconds += pixels * (costs[model].pass * unet_passes(resolved) + costs[model].decode);
-      bytes += std::max(pixels * kBytesPerPixel,
+      const auto final_pixels = static_cast<double>(second_pass_of(resolved).size.value().area());
+      seconds +=
+          pixels * costs[model].pass * unet_passes(resolved) + final_pixels * costs[model].decode;
+      bytes += std::max(final_pixels * kBytesPerPixel,
                         resolved.mask ? static_cast<double>(resolved.image->bytes->size()) : 0);
     } catch (const InputError& error) {
       problems.push_back(str("Picture ", item.index + 1, ": ", error.what()));

@@ -58,6 +58,8 @@ std::string latent_file(const at::Tensor& unscaled) {
 }
 
 void fill_in_model(Request& request) {
+  // No diffusion model runs, so none is downloaded or opened.
+  if (!request.model && only_enlarges(request)) request.model = kStarterModel;
   if (!request.model)
     request.model = default_model(request.device == "cpu" ? Device::Cpu : best_device());
 }

@@ -181,6 +181,25 @@ void remove_faint_marks(Mask& mask, bool is_lossy) {
   }
 }
 
+/// Grey that is under three pixels wide only smooths the edge of a hard brush.
+bool has_grey_area(const Mask& mask) {
+  const auto [width, height] = mask.size;
+  const auto is_grey_around = [&, size = mask.size](int x, int y) {
+    for (int64_t row = std::max(y - 1, 0); row < std::min(y + 2, size.height); ++row) {
+      for (int column = std::max(x - 1, 0); column < std::min(x + 2, size.width); ++column) {
+        if (mask.levels[row * size.width + column] % 255 == 0) return false;
+      }
+    }
+    return true;
+  };
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      if (is_grey_around(x, y)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 MaskReading read_mask_file(const PictureFile& file) { return read_mask_file(file, {}); }
@@ -203,8 +222,7 @@ MaskReading read_mask_file(const PictureFile& file, const Picture& picture) {
   for (std::string& notice : reading.notices) notice = str(subject, notice, ".");
   reading.notices.insert(reading.notices.end(), decoded.notices.begin(), decoded.notices.end());
   remove_faint_marks(reading.mask, decoded.is_lossy);
-  reading.has_grey =
-      std::ranges::any_of(reading.mask.levels, [](uint8_t level) { return level % 255 != 0; });
+  reading.has_grey = has_grey_area(reading.mask);
   if (size != wanted) reading.mask = cut(reading.mask, {0, 0, size}, wanted);
   return reading;
 }

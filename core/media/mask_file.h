@@ -13,7 +13,7 @@ struct MaskReading {
   Texts notices = {};
   /// True if the result may differ for another picture of the same size.
   bool depends_on_picture = false;
-  /// False for a file of black and white alone, although scaling may give its edges grey.
+  /// False for a file of black and white shapes, although their edges may be smoothed or scaled.
   bool has_grey = false;
 };
 

@@ -26,6 +26,10 @@ Provenance read_parameters(const std::string& text);
 /// for weighted words, and did not record it.
 void complete_recorded_emphasis(Request& recorded);
 
+/// Version 0.1 and A1111 take a mask's grey as an opacity, and do not record that. Throws
+/// InputError if the mask cannot be read.
+void complete_recorded_mask_means(Request& recorded);
+
 /// A1111's name for a sampler or a schedule of the request.
 std::string a1111_label(const std::string& name, const Request& request);
 

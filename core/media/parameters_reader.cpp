@@ -6,7 +6,9 @@
 #include "base/strings.h"
 #include "media/control_parameters.h"
 #include "media/hires_parameters.h"
+#include "media/mask_file.h"
 #include "media/parameters.h"
+#include "media/picture.h"
 
 namespace overpaint {
 namespace {
@@ -220,6 +222,13 @@ void complete_recorded_emphasis(Request& recorded) {
       QString::fromStdString(prompts).contains(weight)) {
     recorded.emphasis = "original";
   }
+}
+
+void complete_recorded_mask_means(Request& recorded) {
+  if (!recorded.mask || recorded.mask_means) return;
+  const PictureFile& mask = *recorded.mask;
+  if (read_mask_file(mask.bytes ? mask : read_picture_file(mask.name)).has_grey)
+    recorded.mask_means = "opacity";
 }
 
 Provenance read_parameters(const std::string& text) {

@@ -5,6 +5,7 @@
 #include "models/folder_files.h"
 #include "models/locate.h"
 #include "models/model.h"
+#include "models/weight_checks.h"
 #include "nets/tiny_decoder.h"
 #include "weights/weights_file.h"
 
@@ -39,7 +40,9 @@ NetworkSpec open_named(const std::string& name, const Model& model, Observer& ob
   };
   const GraphShape small{{64, 64}};
   const Graph graph = build(small);
-  weights.require(graph.weights());
+  Texts remarks = file.warnings;
+  check_weights(weights, graph.weights(), remarks);
+  for (const std::string& remark : remarks) observer.notice(remark);
   return {"preview_decoder",
           "preview decoder",
           NetworkRole::PreviewDecoder,

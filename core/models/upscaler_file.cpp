@@ -26,7 +26,8 @@ std::string wrapper_of(const WeightSource& file) {
     // ESRGAN's own layers are numbered under "model".
     if (prefix.empty() && file.has_prefix(key) && !file.has(str(key, "0.weight"))) prefix = key;
   }
-  for (const char* key : {"module.", "netG."}) {
+  // torch.compile may have wrapped the network before or after DataParallel did.
+  for (const char* key : {"_orig_mod.", "module.", "_orig_mod.", "netG."}) {
     if (file.has_prefix(prefix + key)) prefix += key;
   }
   return prefix;
@@ -201,6 +202,7 @@ std::pair<UpscalerConfig, WeightSource> prepared(WeightSource file) {
   const std::string prefix = wrapper_of(file);
   const Kind kind = kind_of(file, prefix).value();
   WeightSource weights = file.take(prefix);
+  weights.warnings = file.warnings;
   const UpscalerConfig config = (kind == Kind::Rrdb      ? prepare_rrdb
                                  : kind == Kind::Compact ? prepare_compact
                                                          : prepare_span)(weights);

@@ -48,7 +48,7 @@ Size InputPicture::load(Request& request, const Model& model, const JobContext& 
   request.mask_blur = request.mask_blur.value_or(kUsualMaskBlur);
   read_mask(request);
   for (const std::string& notice : mask_notices_) job.observer.notice(notice);
-  const bool is_a1111 = profile_of(request) == Profile::A1111;
+  const bool is_a1111 = profile_for(request, model.capabilities) == Profile::A1111;
   request.mask_means = request.mask_means.value_or(is_a1111 ? "opacity" : "strength");
   if (pasted_.levels.empty()) request.mask_means.reset();
   has_strengths_ = request.mask_means == "strength";

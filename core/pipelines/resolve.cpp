@@ -147,8 +147,8 @@ std::optional<std::string> spacing_used(const ResolvedRequest& resolved) {
 ResolvedRequest resolve_second_pass(Request& recorded, const ResolvedRequest& first,
                                     const Model& model, Observer& observer) {
   if (recorded.mask) throw InputError("A second pass cannot be used with a mask.");
-  if (recorded.hires_scale && recorded.hires_size)
-    throw InputError("A second pass takes a scale or a size, not both.");
+  if (recorded.hires_size && std::exchange(recorded.hires_scale, std::nullopt))
+    observer.notice("The second pass has a size, so its scale is not used.");
   recorded.hires_strength = recorded.hires_strength.value_or(kUsualHiresStrength);
   recorded.hires_upscaler = hires_upscaler_of(recorded, model.capabilities);
   Request second = second_pass_of(recorded);
@@ -184,6 +184,13 @@ ResolvedRequest resolve_second_pass(Request& recorded, const ResolvedRequest& fi
 }
 
 }  // namespace
+
+Profile profile_for(Request request, const Capabilities& capabilities) {
+  Observer silent;
+  fill_unset(request, capabilities.defaults);
+  choose_profile(request, silent);
+  return profile_of(request);
+}
 
 Fit fit_of(const Request& request) {
   if (request.fit == "pad") return Fit::Pad;

@@ -27,6 +27,9 @@ Schedule last_steps(const NoiseProcess& process, const ScheduleOptions& options,
 /// The setting `hires-upscaler`, or its default for the model.
 std::string hires_upscaler_of(const Request& request, const Capabilities& capabilities);
 
+/// The profile that `resolve` will choose.
+Profile profile_for(Request request, const Capabilities& capabilities);
+
 Fit fit_of(const Request& request);
 
 }  // namespace overpaint

@@ -1,6 +1,7 @@
 #include "settings/recipes.h"
 
 #include <cmath>
+#include <regex>
 
 #include "base/errors.h"
 #include "settings/controls.h"
@@ -9,10 +10,21 @@
 namespace overpaint {
 namespace {
 
-Request overridden(const Request& overrides, const Request& base) {
+Request overridden(const Request& overrides, Request base) {
+  if (overrides.hires_scale) base.hires_size.reset();
+  if (overrides.hires_size) base.hires_scale.reset();
   Request request = overrides;
   fill_unset(request, base);
   return request;
+}
+
+/// A second pass runs with the LoRAs of the first prompt, whatever its own prompt names.
+std::string with_lora_tags_of(const std::string& first, const std::string& second) {
+  static const std::regex tag(" ?<(lora|lyco):[^>]{1,1000}>", std::regex::icase);
+  std::string prompt = std::regex_replace(second, tag, "");
+  for (std::sregex_iterator match(first.begin(), first.end(), tag), end; match != end; ++match)
+    prompt += match->str();
+  return prompt;
 }
 
 }  // namespace
@@ -23,7 +35,10 @@ Request vary(const VaryRequest& recipe, Request made_with) {
   made_with.variation_seed.reset();
   made_with.variation_strength = kDefaultVariationStrength;
   made_with.count = kDefaultVariationCount;
-  return overridden(recipe, made_with);
+  Request request = overridden(recipe, made_with);
+  if (only_enlarges(request))
+    throw InputError("The picture was only enlarged, so it has no variations: vary the original.");
+  return request;
 }
 
 Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
@@ -39,7 +54,8 @@ Request enlarge(const EnlargeRequest& recipe, Request made_with, Size size) {
   made_with.references.reset();
   made_with.reference_size.reset();
   made_with.mask_area = made_with.fit = made_with.upscaler = made_with.mask_means = std::nullopt;
-  if (made_with.hires_prompt) made_with.prompt = made_with.hires_prompt;
+  if (made_with.hires_prompt)
+    made_with.prompt = with_lora_tags_of(made_with.prompt.value_or(""), *made_with.hires_prompt);
   if (made_with.hires_negative) made_with.negative = made_with.hires_negative;
   remove_second_pass(made_with);
   made_with.mask_blur = made_with.mask_padding = std::nullopt;

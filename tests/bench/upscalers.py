@@ -54,15 +54,16 @@ def ours(model, picture, options):
 
 
 def peers(model, pixels, options):
+    """Each peer runs in the fastest precision that the processor has."""
     has_bf16 = not options.avx2 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    calls = {}
-    for name in ["fp32", "bf16"][: 1 + has_bf16]:
-        layout = {"dtype": DTYPES[name], "memory_format": torch.channels_last}
-        network = upscaler_models.load(model).model.to(**layout)
-        calls[f"spandrel, {name}"] = lambda n=network, kind=layout: n(pixels.to(**kind))
-        compiled = for_openvino(upscaler_models.load(model).model, (pixels,), name, options.threads)
-        calls[f"OpenVINO, {name}"] = lambda call=compiled: call(pixels)
-    return calls
+    name = "bf16" if has_bf16 else "fp32"
+    layout = {"dtype": DTYPES[name], "memory_format": torch.channels_last}
+    network = upscaler_models.load(model).model.to(**layout)
+    compiled = for_openvino(upscaler_models.load(model).model, (pixels,), name, options.threads)
+    return {
+        f"spandrel, {name}": lambda: network(pixels.to(**layout)),
+        f"OpenVINO, {name}": lambda: compiled(pixels),
+    }
 
 
 def timed(call):
@@ -76,7 +77,9 @@ def timed(call):
 def compare(model, picture, options):
     pixels = torch.from_numpy(np.array(Image.open(picture))).permute(2, 0, 1)[None] / 255
     calls = peers(model, pixels, options)
-    expected = [timed(call)[0] for call in calls.values()][0]
+    expected, _ = timed(lambda: upscaler_models.load(model).model(pixels))
+    for call in calls.values():
+        call()
     rounds = [
         {"Overpaint": ours(model, picture, options)} | {k: timed(call) for k, call in calls.items()}
         for _ in range(options.rounds)
@@ -95,7 +98,8 @@ def compare(model, picture, options):
 @torch.no_grad()
 def main(options, folder):
     torch.set_num_threads(options.threads)
-    for name, file in FILES.items():
+    for name in options.networks:
+        file = FILES[name]
         print(name, flush=True)
         if options.rounds:
             compare(shared(file), photograph(folder, 512), options)
@@ -111,6 +115,7 @@ def main(options, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./dev bench upscalers", description=__doc__)
     parser.add_argument("--avx2", action="store_true", help="limit every tool to AVX2")
+    parser.add_argument("--networks", nargs="*", choices=FILES, default=list(FILES))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3, help="how often each tool takes its turn")
     parser.add_argument("--sides", type=int, nargs="*", default=[1024, 2048])

@@ -27,7 +27,7 @@ def paint_with(pipeline, prompts, negatives=None, task="", **arguments):
 def assert_follows(probe, small_model):
     def run(prompts, negatives, **changes):
         pipeline, folder = small_model("sd1")
-        actual = probe.latents(SETTINGS | {"model": folder} | changes)
+        actual = probe.latents(SETTINGS | {"model": folder, "prompt-syntax": "a1111"} | changes)
 
         def error(*texts):
             return relative_error(actual, paint_with(pipeline, *texts, output_type="latent")[None])
@@ -56,7 +56,7 @@ def test_the_negative_prompt_is_edited_too(assert_follows):
 def test_edits_compile_nothing_more(generate):
     report = generate(model="starter", prompt="[hills:snow:0.5] [a|b]", size="32x32", steps=4)
     assert [graph["network"] for graph in report["graphs"]].count("unet") == 1
-    assert report["notices"] == []
+    assert not any("[" in notice for notice in report["notices"])
 
 
 def test_fractions_run_from_1_to_2_in_a_second_pass(small_model, generate, tmp_path):

@@ -143,8 +143,15 @@ def test_a_picture_reproduces_itself(generate, overpaint, result):
     assert differences(result("first.png"), result()).max() == 0
 
 
+def test_a_size_wins_over_a_scale_unless_it_is_only_recorded(generate, overpaint, result):
+    report = generate(**QUICK, hires_scale=1.5, hires_size="64x64", output="first.png")
+    assert any("its scale is not used" in text for text in report["notices"])
+    assert result("first.png").size == (64, 64)
+    overpaint("vary", "first.png", "--hires-scale=1.5", "--count=1", "--output=out.png")
+    assert result().size == (48, 48)
+
+
 def test_mistakes_are_named(generate):
-    assert "a scale or a size" in generate(**QUICK, hires_scale=2, hires_size="64x64", status=2)
     assert "with a mask" in generate(**QUICK, hires_scale=2, image=SKETCH, mask=SKETCH, status=2)
     assert "over the limit" in generate(**QUICK | {"size": "2048x32"}, hires_scale=8, status=2)
     assert any("no effect without" in text for text in generate(**QUICK, hires_steps=3)["notices"])
@@ -252,7 +259,7 @@ def test_progress_is_by_tile_and_can_be_cancelled(engine):
 def test_a_preset_enlarges_a_folder_without_repainting(overpaint, upscaler, picture_file, tmp_path):
     (tmp_path / "in").mkdir()
     picture = picture_file("in/a.png", 33, 21)
-    flags = "--image=in", "--model=starter", "--upscaler", upscaler, "--dtype=fp32", "--json"
+    flags = "--image=in", "--upscaler", upscaler, "--dtype=fp32", "--json"
     assert json.loads(overpaint("run", "upscale", *flags, "--dry-run").stdout)["problems"] == []
     [output] = json.loads(overpaint("run", "upscale", *flags).stdout)["outputs"]
     expected = upscaler_models.upscale(upscaler, Image.open(picture))
@@ -269,3 +276,31 @@ def test_enlarge_takes_an_upscaler_and_drops_the_second_pass(generate, overpaint
     assert result().size == (96, 96)
     assert ", Upscaler: 2x," in parameters
     assert "Hires" not in parameters
+
+
+def test_what_was_only_enlarged_has_no_variations(generate, overpaint):
+    generate(**QUICK | {"size": "64x64"}, image=SKETCH, upscaler="lanczos", strength=0)
+    failure = overpaint("vary", "out.png", "--image", SKETCH, "--output=new.png", status=2)
+    assert "only enlarged" in failure.stderr
+
+
+@pytest.fixture
+def run_preset(overpaint, tmp_path):
+    def run(settings, *flags):
+        (tmp_path / "job.yaml").write_text(json.dumps({"version": 1} | settings))
+        return json.loads(overpaint("run", "job.yaml", "--json", *flags).stdout)
+
+    return run
+
+
+def test_a_sweep_may_turn_the_second_pass_on(run_preset, upscaler):
+    sweep = {"hires-upscaler": str(upscaler), "sweep": {"hires-scale": [None, 2]}}
+    single = run_preset(QUICK, "--dry-run")["bytes"]
+    assert run_preset(QUICK | sweep, "--dry-run")["bytes"] == pytest.approx(5 * single, abs=5)
+    assert len(run_preset(QUICK | sweep)["outputs"]) == 2
+
+
+def test_a_sweep_of_strengths_may_begin_at_0(generate, run_preset):
+    generate(**QUICK)
+    settings = {"job": "enlarge", "picture": "out.png", "upscaler": "lanczos"}
+    assert len(run_preset(settings | {"sweep": {"strength": [0, 0.2]}})["outputs"]) == 2

@@ -5,7 +5,8 @@ import oracle
 import pytest
 import torch
 from control_oracle import HEIGHT, SETTINGS, WIDTH
-from PIL import Image
+from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 from places import SKETCH
 from upscaler_models import differences
 
@@ -76,6 +77,27 @@ def test_a_binary_mask_has_no_strengths_at_any_size(repaint, side):
     mask = Image.new("L", (side, side))
     mask.paste(255, (5, 3, side // 2, side // 2))
     assert differences(repaint(mask)[0], repaint(mask, mask_means="opacity")[0]).max() == 0
+
+
+def test_smoothed_edges_are_no_strengths(repaint):
+    mask = Image.new("L", (256, 256))
+    ImageDraw.Draw(mask).ellipse((30, 40, 200, 170), 255)
+    assert "mask-means" not in repaint(mask.reduce(4))[1]
+
+
+def test_a_sampler_of_a1111_brings_its_opacity(repaint):
+    assert repaint(Image.new("L", (8, 8), 128), sampler="dpmpp_sde")[1]["mask-means"] == "opacity"
+
+
+def test_a_record_without_the_setting_is_varied_as_an_opacity(overpaint, tmp_path):
+    Image.new("L", (8, 8), 128).save(tmp_path / "mask.png")
+    record = PngInfo()
+    settings = "Steps: 2, Seed: 1, Model: starter, Denoising strength: 1, Mask blur: 4"
+    record.add_text("parameters", f"snow\n{settings}, Version: Overpaint 0.1.0")
+    Image.open(SKETCH).save(tmp_path / "old.png", pnginfo=record)
+    flags = "--image", SKETCH, "--mask", tmp_path / "mask.png", "--count=1"
+    overpaint("vary", tmp_path / "old.png", *flags, "--output", tmp_path / "new.png")
+    assert "Mask means: opacity" in Image.open(tmp_path / "new.png").info["parameters"]
 
 
 def test_opacity_blends_the_full_repainting(repaint):

@@ -86,7 +86,7 @@ def test_an_odd_size_is_mirrored_for_the_unshuffle(model, upscale, picture_file,
 
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_pickle_gives_its_averaged_weights(upscale, picture_file, tmp_path, is_old):
-    tensors = {"module." + name: x for name, x in models.compact().items()}
+    tensors = {"module._orig_mod." + name: x for name, x in models.compact().items()}
     wrapped = {"params": {name: 0 * x for name, x in tensors.items()}, "params_ema": tensors}
     torch.save(wrapped, tmp_path / "up.pth", _use_new_zipfile_serialization=not is_old)
     picture = picture_file("in.png", 20, 12)
@@ -115,6 +115,15 @@ def test_tiles_leave_no_seams(model, upscale, picture_file, form, scale):
     if scale:
         expected = expected.resize((1170, 130), Image.LANCZOS)
     assert differences(actual, expected).max() <= 1
+
+
+def test_a_trained_rrdbnet_has_no_seams(upscale, tmp_path):
+    path = shared("real-esrgan/RealESRGAN_x4plus_anime_6B.safetensors")
+    photo = Image.open(shared("exif-orientation") / "Landscape_1.jpg").crop((1100, 500, 1260, 548))
+    photo.save(tmp_path / "in.png", icc_profile=None)
+    actual, report = upscale("in.png", path, "--dtype=fp32", "--memory-limit=60MB")
+    assert report["graphs"][0]["width"] < 160
+    assert differences(actual, models.upscale(path, photo)).mean(axis=(0, 2)).max() < 1
 
 
 def test_a_memory_limit_makes_the_tiles_smaller(model, upscale, picture_file):

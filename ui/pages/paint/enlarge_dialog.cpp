@@ -13,6 +13,7 @@
 #include "state/session.h"
 #include "state/text.h"
 #include "widgets/banner.h"
+#include "widgets/canvas/result_view.h"
 #include "widgets/fields/number_editor.h"
 #include "widgets/parts.h"
 
@@ -143,7 +144,7 @@ void EnlargeDialog::connect_preview() {
   connect(generator_, &Generator::made, this, [this](const GeneratedPicture& tile) {
     // A job may finish just as a change cancels it.
     if (pause_.isActive()) return;
-    show_preview(QImage::fromData(QByteArrayView(*tile.png), "png"));
+    show_preview(over_checkerboard(read_image({"tile", tile.png})));
     status_->setText(tr("One tile of the result, at 100%"));
   });
 }
@@ -203,7 +204,9 @@ void EnlargeDialog::show_choices() {
 }
 
 void EnlargeDialog::start_preview() try {
-  const QImage tile = pixels_.copy(picker_->tile());
+  // The shown pixels lie over a checkerboard, which must not be enlarged with them.
+  if (original_.isNull()) original_ = read_image({"result", png_});
+  const QImage tile = original_.copy(picker_->tile());
   const Request request = request_for({"tile", make_blob(encode_png(tile))}, tile.size(),
                                       without_placed_controls(made_with_));
   generator_->add(request, std::nullopt);

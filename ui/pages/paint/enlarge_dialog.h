@@ -46,6 +46,7 @@ class EnlargeDialog : public QDialog {
   Request made_with_;
   Blob png_;
   TiledImage pixels_;
+  QImage original_;
   /// A ControlNet that keeps the result close to the picture, if the model has one.
   std::optional<ControlModel> tile_control_;
 

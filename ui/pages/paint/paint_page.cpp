@@ -329,6 +329,7 @@ void PaintPage::enlarge() try {
     made_with = request();
     made_with.prompt = result.request.prompt;
     made_with.count = made_with.batch = std::nullopt;
+    remove_second_pass(made_with);
   }
   auto* dialog = new EnlargeDialog(session_, made_with, result.png, results->view->pixels(), this);
   if (const auto own = controls->request().upscaler) dialog->choose_upscaler(*own);

@@ -135,6 +135,7 @@ GeneratedPicture read_gallery_entry(const GalleryEntry& entry) {
   result.request.image = {entry.settings.value("image", "input"),
                           read_picture_file(entry.input).bytes};
   if (fs::exists(entry.mask)) result.request.mask = read_picture_file(entry.mask);
+  complete_recorded_mask_means(result.request);
   return result;
 }
 

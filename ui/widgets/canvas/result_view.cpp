@@ -8,9 +8,7 @@
 #include "state/background.h"
 
 namespace overpaint {
-namespace {
 
-/// A checkerboard shows where a picture is transparent.
 QImage over_checkerboard(QImage image) {
   if (!image.hasAlphaChannel()) return flattened(std::move(image));
   constexpr int kSquare = 8;
@@ -24,8 +22,6 @@ QImage over_checkerboard(QImage image) {
   painter.drawImage(0, 0, image);
   return shown;
 }
-
-}  // namespace
 
 ResultView::ResultView(const QString& name, const QString& hint) : Viewport(name, hint) {
   setAccessibleName(tr("Result"));

@@ -5,6 +5,9 @@
 
 namespace overpaint {
 
+/// A checkerboard shows where a picture is transparent.
+QImage over_checkerboard(QImage image);
+
 /// Shows a result, with an optional wipe against its input, or a running job's preview. Results are
 /// read on another thread, and only the latest request is shown.
 class ResultView : public Viewport {
