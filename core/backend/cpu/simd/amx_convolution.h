@@ -111,6 +111,10 @@ class RegionConvolution {
         _tile_loadd(5, pixels + stride * kTileWords, stride * kCacheLine);
         _tile_dpbf16ps(2, 5, 6);
         _tile_dpbf16ps(3, 5, 7);
+        // A tile's load waits for the product before it, so it must find the first-level cache.
+#pragma GCC unroll 32
+        for (int64_t word = 0; word < 2 * kTileWords; word += kTileSide)
+          __builtin_prefetch(weights + 4 * kTileWords + word);
         for (int64_t line = 0; line < weight_lines; ++line) weights_ahead.advance();
         for (int64_t at = 4 * tap; is_copying && at < std::min(4 * tap + 4, kAmxBlock); ++at)
           __builtin_prefetch(upcoming_[at] + chunk * kTileSide, 0, 2);
