@@ -63,22 +63,24 @@ Upscaler::Upscaler(const UpscalerFile& file, const Targets& targets, Runtime& ru
 
 /// The pixels at a tile's edge that are computed and not used. One for each convolution gives what
 /// the whole picture would, and Lanczos's filter needs a few more. RRDBNet is too deep for that,
-/// but distant pixels hardly reach through it.
+/// but its trained weights carry little from beyond 40 pixels.
 int Upscaler::margin() const {
   constexpr int kSpanDepth = 21;
-  if (config_.kind == Kind::Rrdb) return 16 * config_.unshuffle;
+  if (config_.kind == Kind::Rrdb) return 40 * config_.unshuffle;
   return 4 + (config_.kind == Kind::Span ? kSpanDepth : config_.depth + 1);
 }
 
-int64_t Upscaler::usual_tile_area() const {
-  constexpr int64_t kTileBytes = 700'000'000;
-  constexpr int64_t kLargestArea = int64_t{640} * 640;
+int64_t Upscaler::usual_tile_area(Size picture) const {
+  // A large result, and its encoding as a file, take their share of the memory.
+  const int64_t tile_bytes =
+      std::max<int64_t>(1'250'000'000 - 8 * own_size(picture).area(), 700'000'000);
+  const int64_t packed = int64_t{config_.unshuffle} * config_.unshuffle;
   // RRDBNet holds two values at the result's size, and SPAN about ten at the input's.
   const int64_t pixels = int64_t{config_.scale} * config_.scale;
-  const int64_t values = config_.kind == Kind::Rrdb ? std::max<int64_t>(2 * pixels, 8) : 10;
+  const int64_t values = config_.kind == Kind::Rrdb ? std::max(2 * pixels, 8 / packed) : 10;
   const int64_t bytes =
       values * config_.width * (has_fp32_values(network_.target().precision) ? 4 : 2) + 24 * pixels;
-  return std::min(kTileBytes / bytes, kLargestArea);
+  return std::min(tile_bytes / bytes, packed * 640 * 640);
 }
 
 /// The tiles are of one size, and no larger than it takes to cover the picture with that many.
@@ -112,7 +114,7 @@ Picture Upscaler::enlarge(Picture picture, Size size, const JobContext& job) con
 }
 
 Picture Upscaler::run(const Picture& picture, Size size, const JobContext& job) const {
-  int64_t area = usual_tile_area();
+  int64_t area = usual_tile_area(picture.size);
   const auto shrink_tiles = [&] {
     const GraphShape before = tile_within(picture.size, area);
     area = before.size.area() / 3;

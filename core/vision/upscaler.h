@@ -21,7 +21,9 @@ class Upscaler {
     return {picture.width * config_.scale, picture.height * config_.scale};
   }
   /// The graph's shape for a picture of that size, unless memory is short.
-  GraphShape shape_for(Size picture) const { return tile_within(picture, usual_tile_area()); }
+  GraphShape shape_for(Size picture) const {
+    return tile_within(picture, usual_tile_area(picture));
+  }
 
   /// Runs the network, again if much is left to enlarge, and brings the result to `size` with
   /// Lanczos's filter. Transparency is kept.
@@ -32,7 +34,7 @@ class Upscaler {
            const std::string& component);
 
   int margin() const;
-  int64_t usual_tile_area() const;
+  int64_t usual_tile_area(Size picture) const;
   GraphShape tile_within(Size picture, int64_t area) const;
   Picture run(const Picture& picture, Size size, const JobContext& job) const;
   Picture run_in_tiles(const Picture& picture, Size size, const GraphShape& tile,

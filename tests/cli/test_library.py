@@ -41,7 +41,7 @@ def webui(overpaint, tmp_path):
     write_sparse(root / "embeddings/blur.pt", {"emb_params": [2, 32]})
     write_sparse(root / "embeddings/wide.pt", {"emb_params": [2, 768]})
     write_lora(root / "venv/ignored.safetensors")
-    write_lora(root / "models/ESRGAN/ignored.pth")
+    write_lora(root / "models/GFPGAN/ignored.pth")
     (root / "models/Lora/circle").symlink_to(root / "models/Lora")
     (root / "models/Lora/._Ink.safetensors").write_bytes(b"left by macOS")
     overpaint("models", "add-folder", f"{root}/")

@@ -295,8 +295,8 @@ def test_a_key_that_is_not_used_gets_a_notice(run, text, notice, pictures):
 
 
 def test_each_notice_is_given_once_and_in_order(run):
-    report = run(QUICK + "prompt: ['[b|c]', '[a|c]', '[b|c]']", "--dry-run")
-    assert [text.split()[2] for text in report["notices"] if "|" in text] == ["[b|c]", "[a|c]"]
+    report = run(QUICK + "prompt: ['<b:c>', '<a:c>', '<b:c>']", "--dry-run")
+    assert [text.split()[2] for text in report["notices"] if "<" in text] == ["<b:c>", "<a:c>"]
 
 
 def test_a_caption_fills_every_mark_and_an_empty_one_is_not_painted(run, tmp_path):
@@ -366,6 +366,8 @@ def test_each_shipped_preset_runs_and_fits_the_schema(overpaint, path):
     )
     assert f"{path.stem}: " in overpaint("presets").stdout
     flags = ["--size", "32x32"] + ["--image", SKETCH] * ("image" not in path.read_text())
+    # The hub is not reached, so a filter stands in for an upscaler that would be downloaded.
+    flags += ["--upscaler", "lanczos"] * ("upscaler" in yaml.safe_load(path.read_text()))
     flags, result = {
         "embed": (["--model", "starter", "--output", "out"], "written"),
         "tune": (["--model", "starter", "--size", "32x32", "--seconds", "0"], "dispatches"),

@@ -2,6 +2,7 @@
 #include "models/catalogue.h"
 #include "models/few_steps.h"
 #include "sampling/noise.h"
+#include "settings/recipes.h"
 #include "suites.h"
 #include "text/chunks.h"
 
@@ -199,6 +200,16 @@ class Prompts : public QObject {
     QCOMPARE(clip().encode("résumé"), std::vector({29106, 7054, 4166}));
     QCOMPARE(clip().encode("it’s"), std::vector({585, 728, 503, 338}));
     QCOMPARE(clip().encode("猫犬"), std::vector({163, 234, 104, 163, 232, 361}));
+  }
+
+  void enlarging_keeps_the_loras_that_the_second_pass_ran_with() {
+    Request made_with;
+    made_with.prompt = "a cat <lora:ink:0.5>";
+    made_with.hires_scale = 2;
+    made_with.hires_prompt = "a cat <lora:oil>, fur";
+    EnlargeRequest recipe;
+    recipe.picture = PictureFile{"cat.png", {}};
+    QCOMPARE(enlarge(recipe, made_with, {64, 64}).prompt, "a cat, fur <lora:ink:0.5>");
   }
 
   void a1111s_noise_has_the_published_values() {

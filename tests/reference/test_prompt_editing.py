@@ -41,7 +41,7 @@ def assert_follows(probe, small_model):
     ("prompt", "prompts"),
     [
         ("a [fox:cat:0.5]", ["a fox", "a fox", "a cat", "a cat"]),
-        ("a [red :3]cat", ["a cat", "a cat", "a cat", "a red cat"]),
+        ("a [red :1]cat", ["a cat", "a red cat", "a red cat", "a red cat"]),
         ("a [fox|cat|[owl:dog:1]]", ["a fox", "a cat", "a dog", "a fox"]),
     ],
 )

@@ -86,12 +86,19 @@ def test_an_odd_size_is_mirrored_for_the_unshuffle(model, upscale, picture_file,
 
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_pickle_gives_its_averaged_weights(upscale, picture_file, tmp_path, is_old):
-    tensors = {"module._orig_mod." + name: x for name, x in models.compact().items()}
+    tensors = {"module." + name: x for name, x in models.compact().items()}
     wrapped = {"params": {name: 0 * x for name, x in tensors.items()}, "params_ema": tensors}
     torch.save(wrapped, tmp_path / "up.pth", _use_new_zipfile_serialization=not is_old)
     picture = picture_file("in.png", 20, 12)
     actual, _ = upscale(picture, "up.pth", "--dtype=fp32")
     assert differences(actual, models.upscale(tmp_path / "up.pth", Image.open(picture))).max() <= 1
+
+
+def test_a_compiled_networks_names_are_read(model, upscale, picture_file):
+    picture = picture_file("in.png", 20, 12)
+    expected = models.upscale(model(models.compact()), Image.open(picture))
+    path = model({"_orig_mod." + name: x for name, x in models.compact().items()})
+    assert differences(upscale(picture, path, "--dtype=fp32")[0], expected).max() <= 1
 
 
 @pytest.mark.parametrize(("name", "decibels"), TRAINED.items())
@@ -108,21 +115,21 @@ def test_trained_weights_in_the_default_precision(upscale, tmp_path, name, decib
 @pytest.mark.parametrize("form", ["Compact x3", "SPAN", "Real-ESRGAN x2"])
 @pytest.mark.parametrize("scale", [None, 1.3])
 def test_tiles_leave_no_seams(model, upscale, picture_file, form, scale):
-    picture, path = picture_file("in.png", 900, 100), model(FORMS[form]())
+    picture, path = picture_file("in.png", 1400, 100), model(FORMS[form]())
     actual, report = upscale(picture, path, "--dtype=fp32", *[f"--scale={scale}"] * bool(scale))
-    assert report["graphs"][0]["width"] < 900
+    assert report["graphs"][0]["width"] < 1400
     expected = models.upscale(path, Image.open(picture))
     if scale:
-        expected = expected.resize((1170, 130), Image.LANCZOS)
+        expected = expected.resize((1820, 130), Image.LANCZOS)
     assert differences(actual, expected).max() <= 1
 
 
 def test_a_trained_rrdbnet_has_no_seams(upscale, tmp_path):
     path = shared("real-esrgan/RealESRGAN_x4plus_anime_6B.safetensors")
-    photo = Image.open(shared("exif-orientation") / "Landscape_1.jpg").crop((1100, 500, 1260, 548))
+    photo = Image.open(shared("exif-orientation") / "Landscape_1.jpg").crop((1100, 500, 1560, 532))
     photo.save(tmp_path / "in.png", icc_profile=None)
-    actual, report = upscale("in.png", path, "--dtype=fp32", "--memory-limit=60MB")
-    assert report["graphs"][0]["width"] < 160
+    actual, report = upscale("in.png", path, "--dtype=fp32")
+    assert report["graphs"][0]["width"] < 460
     assert differences(actual, models.upscale(path, photo)).mean(axis=(0, 2)).max() < 1
 
 

@@ -77,6 +77,35 @@ class ControlPanelTest : public QObject {
     VERIFY_CONTAINS(studio.errors(), "No IP-Adapter that fits this model");
   }
 
+  void a_picture_prompt_finds_the_librarys_adapter() {
+    const QTemporaryDir models;
+    const QString source = QT_TESTCASE_SOURCEDIR "/..";
+    QCOMPARE(QProcess::execute(OVERPAINT_PYTHON, {"-B", "-c", R"(
+import sys
+source, folder = sys.argv[1:]
+sys.path += [source + "/tests", source + "/tests/reference"]
+import control_models, diffusers, safetensors.torch
+unet = diffusers.UNet2DConditionModel.from_pretrained(source + "/resources/starter/model/unet")
+encoder = control_models.image_encoder()
+encoder.save_pretrained(folder + "/image_encoder")
+adapter = control_models.flattened(control_models.ip_adapter(unet, encoder))
+safetensors.torch.save_file(adapter, folder + "/style.safetensors")
+)",
+                                                  source, models.path()}),
+             0);
+    Studio studio(own_engine());
+    QVERIFY(open_panel(studio));
+    studio.window.session().library.refresh({.add = models.path().toStdString()});
+    QTRY_VERIFY_WITH_TIMEOUT(studio.window.session().library.rowCount() > 0, kPatience);
+    const QImage plain = generated(studio);
+    QVERIFY(studio.act_on_file("ip-adapter_from_file", drawing("style.png")));
+    VERIFY_CONTAINS(shown(studio), "style.safetensors");
+    const QImage steered = generated(studio);
+    QVERIFY(!steered.isNull() && steered != plain);
+    studio.type("ip-adapter_strength", "0");
+    QCOMPARE(generated(studio), plain);
+  }
+
   void a_region_takes_the_mask() {
     Studio studio;
     QVERIFY(open_panel(studio));
