@@ -91,6 +91,9 @@ class RegionConvolution {
     const int64_t pitch = pitch_;
     const int64_t weight_lines = weight_lines_;
     const bool is_copying = copied_ < inputs_;
+    const int64_t output_stride = conv_.output_stride;
+    const Bf16* output = static_cast<const Bf16*>(conv_.output) +
+                         (first + shift_of(first / pitch)) * output_stride + panel * kAmxBlock;
     Prefetcher weights_ahead = weights_ahead_;
     order_memory();
     _tile_loadd(0, start, start_stride);
@@ -118,6 +121,10 @@ class RegionConvolution {
         for (int64_t line = 0; line < weight_lines; ++line) weights_ahead.advance();
         for (int64_t at = 4 * tap; is_copying && at < std::min(4 * tap + 4, kAmxBlock); ++at)
           __builtin_prefetch(upcoming_[at] + chunk * kTileSide, 0, 2);
+        // Storing the results would otherwise wait for their lines.
+        for (int64_t at = 4 * tap; chunk + 1 == chunks_ && at < std::min(4 * tap + 4, kAmxBlock);
+             ++at)
+          __builtin_prefetch(output + at * output_stride, 0, 2);
       }
     }
     _tile_stored(0, sums[0].data(), kPanelBytes);
@@ -128,18 +135,24 @@ class RegionConvolution {
     weights_ahead_ = weights_ahead;
   }
 
+  /// What turns the place of an output in that line of the region into its pixel of the result.
+  int64_t shift_of(int64_t line) const {
+    const int64_t stacked = region_.lines.begin + line;
+    return (stacked - stacked / (conv_.height + 1)) * conv_.width + region_.columns.begin -
+           line * pitch_;
+  }
+
   /// Writes those of a block's outputs that are pixels of the result, line by line.
   void finish(int64_t first, int64_t panel, const PanelRow* sums) const {
     const int64_t width = region_.columns.end - region_.columns.begin;
     for (int64_t line = first / pitch_; line * pitch_ < first + kAmxBlock; ++line) {
       const int64_t stacked = region_.lines.begin + line;
-      const int64_t batch = stacked / (conv_.height + 1);
       const int64_t begin = std::max(first, line * pitch_);
       const int64_t end = std::min(first + kAmxBlock, line * pitch_ + width);
       if (begin >= end || stacked >= region_.lines.end ||
           stacked % (conv_.height + 1) == conv_.height)
         continue;
-      const int64_t shift = (stacked - batch) * conv_.width + region_.columns.begin - line * pitch_;
+      const int64_t shift = shift_of(line);
       finish_rows<Bf16>(conv_, sums + begin - first, {begin + shift, end + shift}, panel,
                         kAmxBlock);
     }
