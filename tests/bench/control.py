@@ -36,7 +36,7 @@ def save_controls(folder):
 
 
 def our_step(engine, folder, controls, options):
-    """The seconds of a job's fastest step. The first, which also projects the prompts, is left out."""
+    """The seconds of the fastest step after the first, which also projects the prompts."""
     settings = {"model": folder / "sd15", "prompt": "hills", "size": f"{SIDE}x{SIDE}", "steps": 4}
     settings |= {"device": "cpu", "untuned": True, "threads": options.threads}
     settings |= {"dtype": options.dtype, "sampler": "euler"} | controls

@@ -45,7 +45,7 @@ def last_preview(engine, small_model):
 @torch.no_grad()
 def decoded(taesd, latents):
     pixels = (taesd.decode(latents).sample[0] / 2 + 0.5).clamp(0, 1).permute(1, 2, 0)
-    assert 0.05 < pixels.std()
+    assert pixels.std() > 0.05
     return Image.fromarray((255 * pixels).round().byte().numpy())
 
 

@@ -175,7 +175,7 @@ def test_one_tile_equals_img2img(
 
 
 def in_two_tiles(pipeline, control, hint):
-    """MultiDiffusion on 32 latents in a row, with two tiles of 24. Each has the whole hint's part."""
+    """MultiDiffusion on 32 latents in a row, in two tiles of 24, each with its part of the hint."""
     features = control.controlnet_cond_embedding(hint)
     control.controlnet_cond_embedding = torch.nn.Identity()
     rising = ((torch.arange(24) + 0.5) / 6 - 0.5).clamp(1e-4, 1)
