@@ -19,6 +19,21 @@ namespace {
 
 using Emit = std::function<Value(const Builder&)>;
 
+/// The activations of upscalers, in the epilogue of a convolution.
+void add_leaky_cases(std::map<std::string, Emit>& all) {
+  for (const int64_t channels : {30, 72}) {
+    const auto convolved = [=](const Builder& net) {
+      return net.conv(net.input({"x"}, {2, 13, 18, 64}), channels);
+    };
+    all[str("leaky ReLU of ", channels)] = [=](const Builder& net) {
+      return net.activate(convolved(net), Activation::LeakyRelu);
+    };
+    all[str("PReLU of ", channels)] = [=](const Builder& net) {
+      return (net / "slopes").prelu(convolved(net));
+    };
+  }
+}
+
 /// Sizes on both sides of each tile, panel and block boundary.
 std::map<std::string, Emit> product_cases() {
   std::map<std::string, Emit> all;
@@ -50,17 +65,7 @@ std::map<std::string, Emit> product_cases() {
   }
   // AMX cuts this picture into regions both ways.
   conv({2, 70, 300, 34}, 40, {});
-  for (const int64_t channels : {30, 72}) {
-    const auto convolved = [=](const Builder& net) {
-      return net.conv(net.input({"x"}, {2, 13, 18, 64}), channels);
-    };
-    all[str("leaky ReLU of ", channels)] = [=](const Builder& net) {
-      return net.activate(convolved(net), Activation::LeakyRelu);
-    };
-    all[str("PReLU of ", channels)] = [=](const Builder& net) {
-      return (net / "slopes").prelu(convolved(net));
-    };
-  }
+  add_leaky_cases(all);
   for (const Shape shape : {Shape{2, 4, 5, 20}, Shape{2, 18, 21, 136}}) {
     for (const Shape addend : {shape, Shape{2, 1, 1, shape.channels}}) {
       all[str("addend ", join(addend.sizes(), "x"))] = [=](const Builder& net) {

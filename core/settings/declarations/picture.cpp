@@ -1,21 +1,54 @@
 #include "settings/declarations/declaration.h"
 
 namespace overpaint::declarations {
+namespace {
+
+Allowed samplers() {
+  return choices({"euler", "euler_a", "ddim", "dpmpp_2m", "dpmpp_2m_sde", "heun", "unipc", "lcm",
+                  "dpmpp_sde", "dpmpp_3m_sde"});
+}
+
+Allowed schedules() {
+  return choices({"leading", "trailing", "linspace", "karras", "exponential", "sgm_uniform"});
+}
+
+std::vector<Declaration> second_pass_table() {
+  // clang-format off
+  return {
+    {"hires-scale",        MEMBER(hires_scale),        range(1, 8),
+        "Adds a second pass, which enlarges the result this many times and repaints it"},
+    {"hires-size",         MEMBER(hires_size),         range(8, 8192),
+        "Adds a second pass at this size"},
+    {"hires-strength",     MEMBER(hires_strength),     range(0.01, 1),
+        "How much the second pass repaints; 0.7 if unset"},
+    {"hires-steps",        MEMBER(hires_steps),        range(1, 1000),
+        "The second pass's steps; times its strength of them run, or all in the a1111 profile"},
+    {"hires-sampler",      MEMBER(hires_sampler),      samplers(),
+        "The second pass's own sampler"},
+    {"hires-schedule",     MEMBER(hires_schedule),     schedules(),
+        "The second pass's own schedule"},
+    {"hires-guidance",     MEMBER(hires_guidance),     range(0, 100),
+        "The second pass's own guidance"},
+    {"hires-prompt",       MEMBER(hires_prompt),       length(0, 20'000),
+        "The second pass's own prompt"},
+    {"hires-negative",     MEMBER(hires_negative),     length(0, 20'000),
+        "The second pass's own negative prompt"},
+  };
+  // clang-format on
+}
+
+}  // namespace
 
 std::vector<Setting> picture_settings() {
-  const Allowed samplers = choices({"euler", "euler_a", "ddim", "dpmpp_2m", "dpmpp_2m_sde", "heun",
-                                    "unipc", "lcm", "dpmpp_sde", "dpmpp_3m_sde"});
-  const Allowed schedules =
-      choices({"leading", "trailing", "linspace", "karras", "exponential", "sgm_uniform"});
   // clang-format off
-  const std::vector<Declaration> table{
+  std::vector<Declaration> table{
     {"prompt",             MEMBER(prompt),             length(0, 20'000),
         "What the picture should show"},
     {"negative",           MEMBER(negative),           length(0, 20'000),
         "What the picture should not show"},
     {"prompt-syntax",      MEMBER(prompt_syntax),      choices({"a1111", "plain"}),
-        "a1111 reads weights, edits, BREAK and LoRA tags; plain takes the text literally and cuts it "
-     "at the text encoder's limit"},
+        "a1111 reads weights, edits, BREAK and LoRA tags; plain takes the text literally and cuts "
+        "it at the text encoder's limit"},
     {"emphasis",           MEMBER(emphasis),           choices({"no_norm", "original"}),
         "no_norm scales the weighted words alone; original, the a1111 profile's default, then "
         "restores the prompt's mean"},
@@ -32,7 +65,7 @@ std::vector<Setting> picture_settings() {
     {"mask-padding",       MEMBER(mask_padding),       range(0, 4096),
         "How many pixels around the masked part the model sees"},
     {"mask-means",         MEMBER(mask_means),         choices({"strength", "opacity"}),
-     "What a mask's grey is: each pixel's strength, or its opacity as in the a1111 profile"},
+        "What a mask's grey is: each pixel's strength, or its opacity as in the a1111 profile"},
     {"strength",           MEMBER(strength),           range(0, 1),
         "How much is repainted: a low value keeps the picture, 1 replaces it"},
     {"strength-means",     MEMBER(strength_means),     choices({"steps", "sigma", "auto"}),
@@ -55,9 +88,9 @@ std::vector<Setting> picture_settings() {
         "A second seed, whose noise is mixed in; random if unset"},
     {"variation-strength", MEMBER(variation_strength), range(0, 1),
         "How much of the second seed's noise is mixed in; a little gives a similar picture"},
-    {"sampler",            MEMBER(sampler),            samplers,
+    {"sampler",            MEMBER(sampler),            samplers(),
         "The method that takes each step"},
-    {"schedule",           MEMBER(schedule),           schedules,
+    {"schedule",           MEMBER(schedule),           schedules(),
         "How the steps are spread over the noise levels"},
     {"eta",                MEMBER(eta),                range(0, 1),
         "How much fresh noise the ddim sampler adds at each step"},
@@ -74,28 +107,11 @@ std::vector<Setting> picture_settings() {
     {"noise-level",        MEMBER(noise_level),        range(0, 350),
         "How much noise an upscaling model adds to the picture: more lets it invent more"},
     {"tile",               MEMBER(tile),               range(192, 8192),
-        "Run the UNet in tiles of this many pixels a side; if unset, only on a large picture from an "
-     "upscaler or an upscaling model"},
-    {"hires-scale",        MEMBER(hires_scale),        range(1, 8),
-     "Adds a second pass, which enlarges the result this many times and repaints it"},
-    {"hires-size",         MEMBER(hires_size),         range(8, 8192),
-     "Adds a second pass at this size"},
-    {"hires-strength",     MEMBER(hires_strength),     range(0.01, 1),
-     "How much the second pass repaints; 0.7 if unset"},
-    {"hires-steps",        MEMBER(hires_steps),        range(1, 1000),
-     "The second pass's steps; times its strength of them run, or all in the a1111 profile"},
-    {"hires-sampler",      MEMBER(hires_sampler),      samplers,
-     "The second pass's own sampler"},
-    {"hires-schedule",     MEMBER(hires_schedule),     schedules,
-     "The second pass's own schedule"},
-    {"hires-guidance",     MEMBER(hires_guidance),     range(0, 100),
-     "The second pass's own guidance"},
-    {"hires-prompt",       MEMBER(hires_prompt),       length(0, 20'000),
-     "The second pass's own prompt"},
-    {"hires-negative",     MEMBER(hires_negative),     length(0, 20'000),
-     "The second pass's own negative prompt"},
+        "Run the UNet in tiles of this many pixels a side; if unset, only on a large picture from "
+        "an upscaler or an upscaling model"},
   };
   // clang-format on
+  std::ranges::copy(second_pass_table(), std::back_inserter(table));
   return with_scope(Scope::Picture, table);
 }
 
