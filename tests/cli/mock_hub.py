@@ -25,6 +25,8 @@ class Hub:
     quirks: set = field(default_factory=set)
     requests: list = field(default_factory=list)
     urls: dict = field(default_factory=dict)
+    # The path and the range of the latest request, if its answer was dropped.
+    dropped: tuple | None = None
 
     @property
     def url(self):
@@ -53,6 +55,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, role = self.server.hub, self.server.role
+        # Qt sends a request again by itself if the connection closes before it has begun to read,
+        # and then abandons it. Whether it does is a race, so that request is not counted.
+        dropped, hub.dropped = hub.dropped, None
+        if dropped == (self.path, self.headers["Range"]):
+            return None
         hub.requests.append((role == "cdn", self.command, self.path, self.headers))
         if role == "mirror":
             return self.answer(308, {"Location": hub.url + self.path})
@@ -109,6 +116,8 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int | tuple):
             self.answer(*(fault if isinstance(fault, tuple) else (fault, {})))
             return
+        if fault == "drop":
+            hub.dropped = self.path, self.headers["Range"]
         if fault == "slow":
             time.sleep(1)
         ranged = "Range" in self.headers and fault != "ignore range"
