@@ -62,7 +62,8 @@ def seconds_of(call):
 
 def peer_steps(folder, options):
     """diffusers' step without and with the ControlNet, as its pipelines call them."""
-    dtype, layout = DTYPES[options.dtype], {"memory_format": torch.channels_last}
+    dtype = DTYPES.get(options.dtype, torch.float32)
+    layout = {"memory_format": torch.channels_last}
     unet = diffusers.UNet2DConditionModel.from_pretrained(folder / "sd15/unet", dtype=dtype)
     control = diffusers.ControlNetModel.from_pretrained(folder / "control", dtype=dtype)
     unet, control = unet.to(**layout), control.to(**layout)
@@ -115,7 +116,9 @@ def main(options, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./dev bench control", description=__doc__)
     parser.add_argument("--keep-seeded", type=Path, help="a folder that keeps 3 GB for later runs")
-    parser.add_argument("--dtype", default="bf16", choices=["bf16", "fp32"])
+    # The default is each side's fastest precision. diffusers has no int16, and runs in fp32.
+    fastest = "bf16" if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else "int16"
+    parser.add_argument("--dtype", default=fastest, choices=["bf16", "int16", "fp32"])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=4, help="how often each case takes its turn")
     chosen = parser.parse_args()
