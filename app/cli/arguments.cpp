@@ -41,6 +41,7 @@ class CommandLine {
     add_recipes();
     add_upscale();
     add_preprocess();
+    add_select();
     add_info();
     add_embed();
     add_run();
@@ -167,6 +168,20 @@ class CommandLine {
         "For depth, the Depth Anything V2 to use; the small one if unset");
     command.get_option("--size")->description("The size to scale and crop the picture to first");
     add_output(command, "FILE.png", "Where to save");
+  }
+
+  void add_select() {
+    CLI::App& command = add(app, "select", "Find an object's mask with SAM", select_command);
+    add_required_positional(command, "image", "image,--image")->description("The picture");
+    add_settings(command, {"point", "exclude", "box", "model", "output", "device", "dtype", "eager",
+                           "threads", "graphs"});
+    command.get_option("--model")->description(
+        "A SAM of transformers; facebook/sam-vit-base if unset");
+    command.get_option("--output")
+        ->description("Where to save the mask")
+        ->type_name("FILE.png")
+        ->required();
+    add_json_flag(command);
   }
 
   void add_adapter() {

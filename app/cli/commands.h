@@ -33,6 +33,7 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
 void upscale_command(const UpscaleRequest& given, const Arguments& arguments, Console& console);
 void preprocess_command(const PreprocessRequest& request, const Arguments& arguments,
                         Console& console);
+void select_command(const SelectRequest& request, const Arguments& arguments, Console& console);
 void vary_command(const VaryRequest& recipe, const Arguments& arguments, Console& console);
 void enlarge_command(const EnlargeRequest& recipe, const Arguments& arguments, Console& console);
 void prepare_pairs_command(const PairsRequest& request, const Arguments& arguments,

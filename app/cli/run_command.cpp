@@ -76,6 +76,14 @@ void run_quantisation(const Preset& preset, const Arguments& arguments, Console&
   quantize_command(request, arguments, console);
 }
 
+void run_selection(const Preset& preset, const Arguments& arguments, Console& console) {
+  if (arguments.slurm_parts > 0)
+    throw InputError("Selecting has no parts, and is not sent to Slurm.");
+  auto request = std::get<SelectRequest>(preset.request());
+  load_pictures(request);
+  select_command(request, arguments, console);
+}
+
 }  // namespace
 
 void run_command(const Arguments& arguments, Console& console) {
@@ -91,6 +99,7 @@ void run_command(const Arguments& arguments, Console& console) {
   if (preset.job == "compile") return run_compilation(preset, arguments, console);
   if (preset.job == "tune") return run_tuning(preset, arguments, console);
   if (preset.job == "quantize") return run_quantisation(preset, arguments, console);
+  if (preset.job == "select") return run_selection(preset, arguments, console);
   if (preset.job == "train") return run_training(preset, arguments, console);
   run_batch(Batch(preset), std::get<BatchRequest>(preset.request()), arguments, console);
 }

@@ -16,12 +16,12 @@ namespace overpaint {
 
 /// An op that is added here does not compile until its declaration is complete (see graph/op.h),
 /// and the reference, CPU and CUDA back ends each say how they run it.
-using Op =
-    std::variant<op::Input, op::Conv, op::GroupNorm, op::LayerNorm, op::Attention, op::Activate,
-                 op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid, op::Pick, op::RmsNorm,
-                 op::AdaLayerNorm, op::QkNorm, op::MaskedAttention, op::Gate, op::Parameter,
-                 op::JoinTokens, op::Slice, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
-                 op::Unpatchify, op::AverageDown, op::RepeatUp, op::Interpolate>;
+using Op = std::variant<op::Input, op::Conv, op::GroupNorm, op::LayerNorm, op::Attention,
+                        op::Activate, op::Add, op::Concat, op::Upsample, op::Embed, op::Sinusoid,
+                        op::Pick, op::RmsNorm, op::AdaLayerNorm, op::QkNorm, op::MaskedAttention,
+                        op::Gate, op::Parameter, op::JoinTokens, op::Slice, op::Reshape,
+                        op::Transpose, op::PadTokens, op::Patchify, op::Unpatchify, op::AverageDown,
+                        op::RepeatUp, op::Interpolate, op::WindowAttention>;
 
 using NodeId = size_t;
 

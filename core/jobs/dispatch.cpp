@@ -9,6 +9,7 @@
 #include "jobs/preprocess_job.h"
 #include "jobs/prompt_reading.h"
 #include "jobs/quantize_job.h"
+#include "jobs/select_job.h"
 #include "jobs/tune_job.h"
 #include "models/library/folders.h"
 #include "models/library/library.h"
@@ -121,6 +122,10 @@ const Handler* find_handler(const Message& message) {
       {kPreprocess, JobThread::Model,
        [](const JobCall& job) {
          return make_hint(job.engine, job.request<PreprocessRequest>(), job.observer);
+       }},
+      {kSelect, JobThread::Model,
+       [](const JobCall& job) {
+         return select_object(job.engine, job.request<SelectRequest>(), job.observer);
        }},
       {kCompileGraphs, JobThread::Model, run_compile_graphs},
       {kSaveGraphs, JobThread::Model,

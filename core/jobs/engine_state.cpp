@@ -76,6 +76,7 @@ struct EngineState::State {
   Json model_settings = {};
   std::optional<int> idle_seconds = {};
   reply::Generation::Reading reading = {};
+  std::shared_ptr<Segmenter> segmenter = {};
 
   std::mutex status_mutex = {};
   reply::Status status = {};
@@ -162,6 +163,8 @@ reply::Generation EngineState::take_report() {
 }
 
 Runtime& EngineState::runtime() { return state_->runtime; }
+
+std::shared_ptr<Segmenter>& EngineState::segmenter() { return state_->segmenter; }
 
 void EngineState::unload_idle() {
   if (const std::optional<int> seconds = state_->idle_seconds) {

@@ -8,6 +8,7 @@
 namespace overpaint {
 
 class Model;
+class Segmenter;
 struct Pipeline;
 struct Runtime;
 
@@ -50,6 +51,8 @@ class EngineState {
   void expect_one_prompt();
 
   Runtime& runtime();
+  /// The last model that selected an object, which remembers its picture; null if there is none.
+  std::shared_ptr<Segmenter>& segmenter();
   /// Unloads the components that have been idle for too long, and refreshes `status`.
   void unload_idle();
   /// The components and the cached graphs, as of their last change.

@@ -26,13 +26,7 @@ reply::Hint make_hint(EngineState& engine, const PreprocessRequest& request, Obs
   if (request.kind == "depth") {
     Runtime& runtime = engine.runtime();
     depth.emplace(request.model.value_or(kUsualDepthModel), targets, runtime, observer);
-    // The current model's components stay as they are.
-    std::vector<ManagedNetwork> networks = runtime.networks;
-    std::erase_if(networks, [&](const ManagedNetwork& each) {
-      return each.component() == depth->network().component();
-    });
-    networks.push_back(depth->network());
-    runtime.declare(std::move(networks));
+    runtime.add({depth->network()});
   }
   Stages stages;
   return {{make_blob(encode_png(

@@ -23,7 +23,7 @@ std::string encode(const QImage& image, const char* format, int quality) {
 }
 
 Picture with_alpha_plane(QImage image) {
-  if (image.colorSpace().isValid()) image.convertToColorSpace(QColorSpace::SRgb);
+  image = in_srgb(std::move(image));
   image.convertTo(QImage::Format_RGBA8888);
   if (image.isNull()) throw std::bad_alloc();
   const Size size{image.width(), image.height()};
@@ -99,9 +99,14 @@ void check_png_destination(const fs::path& path) {
   check_writable(path);
 }
 
-QImage flattened(QImage image) {
+QImage in_srgb(QImage image) {
   image.setDevicePixelRatio(1);
   if (image.colorSpace().isValid()) image.convertToColorSpace(QColorSpace::SRgb);
+  return image;
+}
+
+QImage flattened(QImage image) {
+  image = in_srgb(std::move(image));
   if (!image.hasAlphaChannel()) return image;
   QImage paper(image.size(), QImage::Format_RGB32);
   paper.fill(Qt::white);

@@ -58,6 +58,8 @@ void check_picture_name(const fs::path& name);
 /// Throws InputError unless `path` ends in ".png" and can be written.
 void check_png_destination(const fs::path& path);
 
+/// Converts the image to sRGB, and keeps its transparency.
+QImage in_srgb(QImage image);
 /// Converts the image to sRGB, and composites any transparency over white.
 QImage flattened(QImage image);
 /// The picture composited over white, without its alpha plane.

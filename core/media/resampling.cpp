@@ -22,6 +22,8 @@ double bicubic(double x) {
   return distance < 2 ? -0.5 * (((distance - 5) * distance + 8) * distance - 4) : 0;
 }
 
+double triangle(double x) { return std::max(0.0, 1 - std::abs(x)); }
+
 struct Filter {
   double (*weight)(double distance);
   /// The distance from which the weight is 0.
@@ -115,6 +117,10 @@ Picture resize_lanczos(Picture picture, Size size) {
 
 Picture resize_bicubic(Picture picture, Size size) {
   return resample({bicubic, 2}, std::move(picture), size);
+}
+
+Picture resize_bilinear(Picture picture, Size size) {
+  return resample({triangle, 1}, std::move(picture), size);
 }
 
 Picture resize_lanczos_part(Picture part, Region place, Size from, Size to, Region wanted) {

@@ -12,6 +12,7 @@
 #include "models/preview_decoder.h"
 #include "protocol/observer.h"
 #include "runtime/fitting_format.h"
+#include "settings/job_requests.h"
 
 namespace overpaint {
 namespace {
@@ -69,7 +70,9 @@ std::vector<reply::Catalogue::Control> addition_catalogue() {
       {published_preview_decoder("taesd"), "TAESD, sharp previews for SD 1.x and 2.x", "MIT",
        10'000'000, decoder},
       {published_preview_decoder("taesdxl"), "TAESD, sharp previews for SDXL", "MIT", 10'000'000,
-       decoder}};
+       decoder},
+      {kUsualSegmenter, "SAM ViT-B, to select objects", "Apache-2.0", 375'000'000,
+       name_of(FileKind::Segmenter)}};
   for (reply::Catalogue::Control& entry : entries) entry.installed = is_downloaded(entry.name);
   return entries;
 }

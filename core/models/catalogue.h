@@ -45,7 +45,7 @@ std::vector<PublishedModel> catalogue(Device device);
 
 /// The published ControlNets and IP-Adapters, and the built-in one.
 std::vector<reply::Catalogue::Control> control_catalogue();
-/// The published upscalers and preview decoders.
+/// The published upscalers, preview decoders and segmentation models.
 std::vector<reply::Catalogue::Control> addition_catalogue();
 
 /// The first small published model that is installed, else one of the user's, else the built-in

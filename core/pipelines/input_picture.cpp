@@ -4,27 +4,13 @@
 
 #include "base/errors.h"
 #include "media/decoding.h"
+#include "media/inpainting_region.h"
 #include "media/mask_file.h"
 #include "pipelines/resolve.h"
 #include "vision/pixels.h"
 
 namespace overpaint {
 namespace {
-
-/// A size with the model's native area and about that shape, at most twice as long as wide.
-Size native_size_like(Size shape, int side) {
-  constexpr double kStep = 32;
-  const double stretch = std::sqrt(std::clamp(1.0 * shape.width / shape.height, 0.5, 2.0));
-  const auto rounded = [](double length) {
-    return static_cast<int>(std::max(1.0, std::round(length / kStep)) * kStep);
-  };
-  return {rounded(side * stretch), rounded(side / stretch)};
-}
-
-/// The start of a span of `length` that is centred on another span, but stays within the picture.
-int centred_start(int start, int own_length, int length, int picture) {
-  return std::clamp(start - (length - own_length) / 2, 0, std::max(picture - length, 0));
-}
 
 /// A pixel that was repainted lightly is pasted whole, or its grey would count twice. Only the
 /// faintest marks fade out.
@@ -125,17 +111,10 @@ Size InputPicture::choose_region(Request& request, const Capabilities& capabilit
   }
   const int padding =
       request.mask_padding.emplace(request.mask_padding.value_or(kUsualMaskPadding));
-  const Size padded{std::min(marked_.size.width + 2 * padding, width),
-                    std::min(marked_.size.height + 2 * padding, height)};
-  const Size size =
-      choose_size(request.size.value_or(native_size_like(padded, capabilities.native_side)), {},
-                  capabilities, observer);
-  // A small spot that is magnified more than twice shows the model too little around it.
-  const Size seen = grown_to_shape({std::max(padded.width, std::min(size.width / 2, width)),
-                                    std::max(padded.height, std::min(size.height / 2, height))},
-                                   size);
-  region_ = {centred_start(marked_.left, marked_.size.width, seen.width, width),
-             centred_start(marked_.top, marked_.size.height, seen.height, height), seen};
+  const Size usual =
+      size_for_masked_part(marked_, padding, picture_.size, capabilities.native_side);
+  const Size size = choose_size(request.size.value_or(usual), {}, capabilities, observer);
+  region_ = region_around(marked_, padding, picture_.size, size);
   return size;
 }
 

@@ -98,8 +98,9 @@ std::vector<const Upscaler*> Pipeline::upscalers() const {
 }
 
 bool Pipeline::is_optional_network(const std::string& name) {
-  static const std::set<std::string> names{"controlnet",    "depth",    "ip_adapter",
-                                           "image_encoder", "upscaler", "preview_decoder"};
+  static const std::set<std::string> names{"controlnet",    "depth",      "ip_adapter",
+                                           "image_encoder", "upscaler",   "preview_decoder",
+                                           "sam_encoder",   "sam_decoder"};
   return names.contains(name);
 }
 

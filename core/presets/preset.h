@@ -9,8 +9,8 @@ namespace overpaint {
 
 constexpr int kPresetVersion = 1;
 constexpr int64_t kMaxBatchPictures = 100'000;
-inline constexpr std::array kPresetJobs{"generate", "vary", "enlarge", "embed",
-                                        "compile",  "tune", "train",   "quantize"};
+inline constexpr std::array kPresetJobs{"generate", "vary",  "enlarge",  "embed", "compile",
+                                        "tune",     "train", "quantize", "select"};
 
 /// One dimension of a sweep: a setting and its values. An empty value leaves the setting unset.
 struct Axis {

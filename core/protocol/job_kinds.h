@@ -71,6 +71,7 @@ constexpr JobKind<TrainRequest, reply::Training> kTrain{"train"};
 constexpr JobKind<TuneRequest, reply::Tuning> kTune{"tune"};
 constexpr JobKind<QuantizeRequest, reply::Quantisation> kQuantize{"quantize"};
 constexpr JobKind<PreprocessRequest, reply::Hint> kPreprocess{"preprocess"};
+constexpr JobKind<SelectRequest, reply::Selection> kSelect{"select"};
 constexpr JobKind<CompileRequest, reply::Graphs> kCompileGraphs{"compile_graphs"};
 constexpr JobKind<GraphFolder, reply::Graphs> kSaveGraphs{"save_graphs"};
 constexpr JobKind<Request, reply::Graphs> kLoadGraphs{"load_graphs"};

@@ -277,6 +277,14 @@ struct Hint {
   OVERPAINT_JSON_FIELDS()
 };
 
+struct Selection {
+  /// The model's estimate of how well the mask fits the object, from 0 to about 1.
+  double score = 0;
+  /// A black and white PNG, unless the request had neither a point nor a box.
+  std::vector<Blob> attachments = {};
+  OVERPAINT_JSON_FIELDS(score)
+};
+
 struct Pull {
   std::string kind = {}, family = {};
   /// Set for a single file, and then its kind and family are the ones that are written.

@@ -92,4 +92,13 @@ void Runtime::declare(std::vector<ManagedNetwork> latest) {
   residency.declare(std::move(components));
 }
 
+void Runtime::add(const std::vector<ManagedNetwork>& more) {
+  std::vector<ManagedNetwork> all = networks;
+  std::erase_if(all, [&](const ManagedNetwork& each) {
+    return std::ranges::count(more, each.component(), &ManagedNetwork::component) > 0;
+  });
+  all.insert(all.end(), more.begin(), more.end());
+  declare(std::move(all));
+}
+
 }  // namespace overpaint

@@ -65,6 +65,8 @@ struct Runtime {
 
   /// Makes those of `latest` that have weights the components of `residency`.
   void declare(std::vector<ManagedNetwork> latest);
+  /// Declares more networks, and leaves the other components as they are.
+  void add(const std::vector<ManagedNetwork>& more);
 };
 
 }  // namespace overpaint

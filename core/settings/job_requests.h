@@ -94,6 +94,19 @@ struct PreprocessRequest : EngineSettings {
   std::optional<Size> size;
 };
 
+constexpr const char* kUsualSegmenter = "facebook/sam-vit-base/model.safetensors";
+
+/// Finds the mask of an object with SAM. Points are "X,Y" and the box is "LEFT,TOP,RIGHT,BOTTOM",
+/// in the picture's pixels.
+struct SelectRequest : EngineSettings {
+  std::optional<PictureFile> image;
+  std::optional<std::string> model;
+  std::optional<Texts> points;
+  std::optional<Texts> excluded_points;
+  std::optional<std::string> box;
+  std::optional<std::string> output;
+};
+
 /// Saves a model's weights in a smaller format.
 struct QuantizeRequest : ModelSettings, EngineSettings {
   std::optional<std::string> to;
@@ -144,7 +157,7 @@ struct TrainRequest : TrainingSettings, EngineSettings {
 /// Every request type. A new one gets its settings by being listed here.
 using AnyRequest = std::variant<Request, BatchRequest, VaryRequest, EnlargeRequest, UpscaleRequest,
                                 EmbedRequest, CompileRequest, TuneRequest, QuantizeRequest,
-                                PreprocessRequest, PairsRequest, TrainRequest>;
+                                PreprocessRequest, SelectRequest, PairsRequest, TrainRequest>;
 
 /// An empty request of the type that a job takes, by the job's name in a preset or in the protocol.
 /// Throws InputError.

@@ -21,6 +21,7 @@ AnyRequest request_for_job(std::string_view job) {
   if (job == "compile" || job == "compile_graphs") return CompileRequest();
   if (job == "tune") return TuneRequest();
   if (job == "quantize") return QuantizeRequest();
+  if (job == "select") return SelectRequest();
   if (job == "train") return TrainRequest();
   throw InputError("There is no kind of job named ", job, ".");
 }

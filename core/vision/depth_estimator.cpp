@@ -12,30 +12,13 @@
 #include "nets/depth_anything.h"
 #include "runtime/recovery.h"
 #include "vision/pixels.h"
+#include "vision/transposed_convolution.h"
 
 namespace overpaint {
 namespace {
 
 constexpr int kDepthPatch = DepthAnythingConfig::kPatchSide;
 constexpr const char* kDinoPatches = "backbone.embeddings.patch_embeddings.projection.";
-
-/// A transposed convolution whose stride is its side is a linear layer that makes a patch from each
-/// pixel. Its outputs are ordered so that op::Unpatchify doubles the size once or twice.
-void transposed_to_linear(WeightSource& weights, const std::string& layer, int64_t side) {
-  const int64_t width = weights.size(layer + "bias", 0);
-  weights.require({{layer + "weight", {width, width, side, side}}, {layer + "bias", {width}}});
-  StoredTensor& weight = weights.tensors.at(layer + "weight");
-  weight.shape = {side * side * width, width};
-  weight.read = [read = weight.read, width, half = side / 2] {
-    return read()
-        .reshape({width, width, 2, half, 2, half})
-        .permute({2, 4, 3, 5, 1, 0})
-        .contiguous();
-  };
-  StoredTensor& bias = weights.tensors.at(layer + "bias");
-  bias.shape = {side * side * width};
-  bias.read = [read = bias.read, side] { return read().flatten().repeat(side * side); };
-}
 
 /// The tensors do not show the heads or the tapped layers, so without a config they are V2's.
 DepthAnythingConfig infer_depth_config(const WeightSource& weights, const Config& config) {
@@ -106,10 +89,10 @@ GraphShape DepthEstimator::shape_for(Size size) {
 
 Picture DepthEstimator::estimate(const Picture& picture, const JobContext& job) const {
   const GraphShape shape = shape_for(picture.size);
-  // These are ImageNet's statistics.
+
   const Tensors inputs{
-      {"patches", to_patches(resize_bicubic(picture, shape.size), kDepthPatch,
-                             {0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F})},
+      {"patches", to_patches(resize_bicubic(picture, shape.size), kDepthPatch, kImageNetMean,
+                             kImageNetDeviation)},
       {"positions", positions(shape.size.height / kDepthPatch, shape.size.width / kDepthPatch)}};
   const at::Tensor small = run_once(network_, shape, inputs, job).at("depth");
   const at::Tensor depth = at::upsample_bicubic2d(small.permute({0, 3, 1, 2}),

@@ -27,17 +27,28 @@ Picture to_picture(const at::Tensor& pixels) {
           plane(3, 4)};
 }
 
+at::Tensor normalised_pixels(const Picture& picture, std::array<float, 3> mean,
+                             std::array<float, 3> deviation) {
+  return at::tensor(at::ArrayRef(picture.rgb))
+      .view({picture.size.height, picture.size.width, 3})
+      .div(255)
+      .sub(at::tensor(at::ArrayRef<float>(mean)))
+      .div(at::tensor(at::ArrayRef<float>(deviation)));
+}
+
+at::Tensor cut_into_patches(const at::Tensor& pixels, int64_t side) {
+  return pixels.unflatten(1, {-1, side})
+      .unflatten(0, {-1, side})
+      .permute({0, 2, 4, 1, 3})
+      .flatten(2)
+      .unsqueeze(0);
+}
+
 at::Tensor to_patches(const Picture& picture, int64_t side, std::array<float, 3> mean,
                       std::array<float, 3> deviation) {
-  const at::Tensor pixels = at::tensor(at::ArrayRef(picture.rgb))
-                                .view({-1, 3})
-                                .div(255)
-                                .sub(at::tensor(at::ArrayRef<float>(mean)))
-                                .div(at::tensor(at::ArrayRef<float>(deviation)));
-  const at::Tensor patches =
-      pixels.view({picture.size.height / side, side, picture.size.width / side, side, 3})
-          .permute({0, 2, 4, 1, 3})
-          .reshape({1, 1, -1, 3 * side * side});
+  const at::Tensor patches = cut_into_patches(normalised_pixels(picture, mean, deviation), side)
+                                 .flatten(1, 2)
+                                 .unsqueeze(1);
   return at::cat({patches.new_zeros({1, 1, 1, patches.size(3)}), patches}, 2);
 }
 

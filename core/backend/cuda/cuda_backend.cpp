@@ -25,10 +25,11 @@ struct KernelTable {
   bool has_wgmma;
 
   /// These ops run on the reference kernel.
-  template <OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick,
-                  op::Parameter, op::Reshape, op::Transpose, op::PadTokens, op::Patchify,
-                  op::Unpatchify, op::AverageDown, op::RepeatUp, op::Interpolate>
-                Kind>
+  template <
+      OneOf<op::Input, op::Activate, op::Add, op::Upsample, op::Embed, op::Sinusoid, op::Pick,
+            op::Parameter, op::Reshape, op::Transpose, op::PadTokens, op::Patchify, op::Unpatchify,
+            op::AverageDown, op::RepeatUp, op::Interpolate, op::WindowAttention>
+          Kind>
   Kernels operator()(const Kind&) const {
     return {};
   }

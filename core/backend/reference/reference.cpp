@@ -225,6 +225,14 @@ struct ReferenceTable {
     });
   }
 
+  Kernel operator()(const op::WindowAttention& attention) const {
+    return computing([attention, padding = load(attention.padding),
+                      rows = load(attention.row_positions),
+                      columns = load(attention.column_positions)](Inputs in) {
+      return window_attention(in[0], padding, rows, columns, attention.heads);
+    });
+  }
+
   Kernel operator()(const op::Gate&) const {
     return computing(
         [](Inputs in) { return in.size() > 2 ? in[2].addcmul(in[0], in[1]) : in[0].mul(in[1]); });

@@ -1,9 +1,13 @@
 #include "backend/reference/transformer_functions.h"
 
+#include <ATen/ops/add.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/stack.h>
+
+#include "base/numbers.h"
 
 namespace overpaint {
 
@@ -43,6 +47,46 @@ at::Tensor masked_attention(const at::Tensor& queries, const at::Tensor& keys,
   return at::scaled_dot_product_attention(by_head(queries), by_head(keys), by_head(values), mask)
       .transpose(1, 2)
       .reshape(queries.sizes());
+}
+
+at::Tensor window_attention(const at::Tensor& stacked, const at::Tensor& padding,
+                            const at::Tensor& row_positions, const at::Tensor& column_positions,
+                            int heads) {
+  const int64_t side = (row_positions.size(0) + 1) / 2;
+  const int64_t batch = stacked.size(0);
+  const int64_t down = divide_up(stacked.size(1), side);
+  const int64_t across = divide_up(stacked.size(2), side);
+  const auto unpadded = [&](const at::Tensor& x) {
+    return x.narrow(1, 0, stacked.size(1)).narrow(2, 0, stacked.size(2));
+  };
+  const at::Tensor padded = padding.repeat({batch, down * side, across * side, 1});
+  unpadded(padded).copy_(stacked);
+  const at::Tensor windows = padded.view({batch * down, side, across, side, -1})
+                                 .transpose(1, 2)
+                                 .reshape({-1, side * side, 3, heads, row_positions.size(1)});
+
+  const at::Tensor places = at::arange(side, stacked.options().dtype(at::kLong));
+  const at::Tensor distances = places.unsqueeze(1).sub(places).add(side - 1).flatten();
+  const auto by_query_and_key = [&](const at::Tensor& table) {
+    return table.index_select(0, distances).view({side, side, -1}).mT();
+  };
+  const at::Tensor rows = by_query_and_key(row_positions);
+  const at::Tensor columns = by_query_and_key(column_positions);
+  // The heads take turns, because one head's bias for a whole picture takes 67 MB.
+  at::Tensor bias = stacked.new_empty({windows.size(0), side, side, side, side});
+  std::vector<at::Tensor> mixed;
+  for (const at::Tensor& head : windows.split(1, 3)) {
+    const std::vector<at::Tensor> parts = head.permute({2, 0, 3, 1, 4}).unbind();
+    const at::Tensor queries = parts[0].reshape({-1, side, side, row_positions.size(1)});
+    at::add_out(bias, queries.matmul(rows).unsqueeze(4),
+                queries.transpose(1, 2).matmul(columns).transpose(1, 2).contiguous().unsqueeze(3));
+    mixed.push_back(at::scaled_dot_product_attention(parts[0], parts[1], parts[2],
+                                                     bias.view({-1, 1, side * side, side * side})));
+  }
+  return unpadded(at::cat(mixed, 3)
+                      .view({batch * down, across, side, side, -1})
+                      .transpose(1, 2)
+                      .reshape({batch, down * side, across * side, -1}));
 }
 
 at::Tensor patchified(const at::Tensor& x, bool channels_last) {

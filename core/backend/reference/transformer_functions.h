@@ -16,6 +16,10 @@ at::Tensor modulated(const at::Tensor& x, std::span<const at::Tensor> modulation
 at::Tensor rotated(const at::Tensor& heads, const at::Tensor& rotations, bool rotates_halves);
 at::Tensor masked_attention(const at::Tensor& queries, const at::Tensor& keys,
                             const at::Tensor& values, const at::Tensor& visible_keys, int heads);
+/// See op::WindowAttention. The tables of positions give the window's side.
+at::Tensor window_attention(const at::Tensor& stacked, const at::Tensor& padding,
+                            const at::Tensor& row_positions, const at::Tensor& column_positions,
+                            int heads);
 
 at::Tensor patchified(const at::Tensor& x, bool channels_last);
 at::Tensor unpatchified(const at::Tensor& x, bool channels_last);

@@ -135,4 +135,34 @@ struct MaskedAttention {
   }
 };
 
+/// The self-attention of ViTDet and SAM. The picture is cut into square windows, and a query sees
+/// only its own. The one input holds queries, keys and values, concatenated along its channels.
+struct WindowAttention {
+  /// The query, key and value of the pixels that pad the picture to whole windows.
+  Weight padding;
+  /// A vector for each distance between a query's row and a key's, and the same for columns. Their
+  /// products with the query are added to the score.
+  Weight row_positions;
+  Weight column_positions;
+  int heads = 1;
+  int window = 1;
+
+  static constexpr Info kInfo{.name = "window_attention", .inputs = 1, .since_version = 6};
+  static constexpr std::tuple kFields{Field{"padding", &WindowAttention::padding},
+                                      Field{"row_positions", &WindowAttention::row_positions},
+                                      Field{"column_positions", &WindowAttention::column_positions},
+                                      Field{"heads", &WindowAttention::heads},
+                                      Field{"window", &WindowAttention::window}};
+
+  Shape result(const Operands& in) const {
+    const Shape shape = Attention{heads}.result(in);
+    in.require(window >= 1 && window <= 128, "has a window of an unsupported size");
+    in.require_weight(padding, {in[0].channels});
+    for (const Weight& table : {row_positions, column_positions})
+      in.require_weight(table, {2 * window - 1, shape.channels / heads});
+    return shape;
+  }
+  std::optional<Workload> workload(const Operands&) const { return kUntuned; }
+};
+
 }  // namespace overpaint::op

@@ -9,17 +9,18 @@
 namespace overpaint {
 
 std::string name_of(FileKind kind) {
-  return std::array{"checkpoint",      "lora",       "embedding",       "vae",
-                    "text_encoder",    "controlnet", "ip_adapter",      "image_encoder",
-                    "depth_estimator", "upscaler",   "preview_decoder", "other"}
-      [static_cast<size_t>(kind)];
+  return std::array{
+      "checkpoint", "lora",          "embedding",       "vae",      "text_encoder",    "controlnet",
+      "ip_adapter", "image_encoder", "depth_estimator", "upscaler", "preview_decoder", "segmenter",
+      "other"}[static_cast<size_t>(kind)];
 }
 
 std::string phrase_for(FileKind kind) {
-  return std::array{"a checkpoint",      "a LoRA",       "an embedding",      "a VAE",
-                    "a text encoder",    "a ControlNet", "an IP-Adapter",     "an image encoder",
-                    "a depth estimator", "an upscaler",  "a preview decoder", "a file of weights"}
-      [static_cast<size_t>(kind)];
+  return std::array{
+      "a checkpoint",      "a LoRA",       "an embedding",      "a VAE",
+      "a text encoder",    "a ControlNet", "an IP-Adapter",     "an image encoder",
+      "a depth estimator", "an upscaler",  "a preview decoder", "a segmentation model",
+      "a file of weights"}[static_cast<size_t>(kind)];
 }
 
 Identity identify(const fs::path& path) try {

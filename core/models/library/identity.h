@@ -18,11 +18,12 @@ enum class FileKind : uint8_t {
   DepthEstimator,
   Upscaler,
   PreviewDecoder,
+  Segmenter,
   Other
 };
 
 /// checkpoint, lora, embedding, vae, text_encoder, controlnet, ip_adapter, image_encoder,
-/// depth_estimator, upscaler, preview_decoder or other.
+/// depth_estimator, upscaler, preview_decoder, segmenter or other.
 std::string name_of(FileKind kind);
 /// "a checkpoint", "a LoRA" and so on.
 std::string phrase_for(FileKind kind);

@@ -48,6 +48,8 @@ std::optional<Identity> identify_control(const WeightSource& file) {
   if (file.has("neck.fusion_stage.layers.0.projection.weight") &&
       file.has("backbone.embeddings.cls_token"))
     return Identity{FileKind::DepthEstimator, "Depth Anything"};
+  if (file.has("mask_decoder.iou_token.weight") && file.has("vision_encoder.neck.conv1.weight"))
+    return Identity{FileKind::Segmenter, "SAM"};
   return std::nullopt;
 }
 
