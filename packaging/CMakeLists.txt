@@ -43,6 +43,7 @@ install(DIRECTORY ../resources/starter/model/ DESTINATION share/overpaint/starte
 install(DIRECTORY ../resources/starter/edges/ DESTINATION share/overpaint/starter-edges)
 install(FILES ../resources/starter/sketch.png ../resources/icon.svg DESTINATION share/overpaint)
 install(DIRECTORY ../presets ../resources/clip DESTINATION share/overpaint)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/overpaint/brushes DESTINATION share/overpaint)
 install(FILES ../resources/qwen/merges.txt DESTINATION share/overpaint/qwen)
 install(DIRECTORY ../docs DESTINATION share/doc/overpaint)
 install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/overpaint)

@@ -26,12 +26,13 @@ function(overpaint_ui_layer folder target)
   target_compile_options(${target} PRIVATE -O1)
 endfunction()
 
+# Layers, masks and brushes: the pixel loops.
+overpaint_ui_layer(layers overpaint_ui_layers PUBLIC overpaint_media Qt6::Gui PRIVATE PkgConfig::mypaint)
+target_compile_options(overpaint_ui_layers PRIVATE -O3 -fno-math-errno)
 # Documents, stores and the engine's client, with no widgets.
 overpaint_ui_layer(state overpaint_ui_state
-  PUBLIC overpaint_protocol overpaint_batch Qt6::Gui Qt6::Sql Qt6::Concurrent PRIVATE PkgConfig::zip)
+  PUBLIC overpaint_ui_layers overpaint_protocol overpaint_batch Qt6::Sql Qt6::Concurrent PRIVATE PkgConfig::zip)
 overpaint_ui_layer(widgets overpaint_ui_widgets PUBLIC overpaint_ui_state Qt6::Widgets PRIVATE Qt6::Svg)
 overpaint_ui_layer(pages overpaint_ui_pages
   PUBLIC overpaint_ui_widgets PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 overpaint_ui_layer(window overpaint_ui PUBLIC overpaint_ui_pages Qt6::Network)
-
-set_property(SOURCE state/document/stroke.cpp state/document/tiled_image.cpp PROPERTY COMPILE_OPTIONS -O3)

@@ -5,9 +5,12 @@
 #include <QProcess>
 #include <QRandomGenerator>
 #include <QScrollBar>
+#include <QSlider>
 #include <iostream>
 
 #include "base/strings.h"
+#include "pages/paint/paint_page.h"
+#include "state/document/layer_edits.h"
 #include "state/queue/queue_runner.h"
 #include "widgets/theme.h"
 
@@ -45,18 +48,68 @@ void run_until_settled(const Studio& studio) {
   });
 }
 
+/// Prints how long it takes from a move of the pointer until the window shows its paint.
 void sweep_brush(const Studio& studio) {
   auto* canvas = studio.find<Canvas>();
+  // At 100% only the middle of the picture is in view.
+  const double reach = std::min(1.0, canvas->height() / canvas->scale() / 4000);
   const auto place = [&](int step) {
-    return canvas->to_view({500 + 50.0 * step, 2000 + 1200 * std::sin(step / 8.0)}).toPoint();
+    return canvas
+        ->to_view(QPointF(3000, 2000) +
+                  reach * QPointF(40.0 * step - 2000, 1200 * std::sin(step / 8.0)))
+        .toPoint();
   };
-  QTest::mousePress(canvas, Qt::LeftButton, {}, place(0));
+  QList<double> times;
+  QTest::mousePress(canvas, Qt::LeftButton, {}, place(0), 8);
   for (int step = 1; step < 100; ++step) {
+    const Stopwatch clock;
     QTest::mouseMove(canvas, place(step));
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
+    times.append(1000 * clock.seconds());
     run_for(8);
   }
   QTest::mouseRelease(canvas, Qt::LeftButton, {}, place(99));
+  std::ranges::sort(times);
+  std::cout << "  drawn after " << times[49] << " ms in the median, and " << times.back()
+            << " ms at most\n";
   run_for(4000);
+}
+
+void time_strokes(const Studio& studio) {
+  for (const auto& [tool, kind, size] : {std::tuple("colour", "Round", "100"),
+                                         {"colour", "Round", "500"},
+                                         {"mask", "Round", "100"},
+                                         {"mask", "Round", "500"},
+                                         {"colour", "Pencil", "10"},
+                                         {"colour", "Watercolour", "100"}}) {
+    studio.press(QString(tool) + "_tool");
+    studio.choose("brush_kind", kind);
+    studio.type("brush_size", size);
+    report_stall(str("a ", tool, " stroke, ", kind, " at ", size, ", and its autosave").c_str(),
+                 [&] { sweep_brush(studio); });
+  }
+}
+
+/// Adds layers up to 20, in all of the blend modes. Each has a translucent patch of 3 megapixels.
+void add_layers(const Studio& studio) {
+  Artwork artwork = studio.artwork();
+  trim_heap();
+  const int64_t before = resident_bytes();
+  for (int index = 0; artwork.layers.size() < 20; ++index) {
+    const TiledImage patch(colour_ramps({2000, 1500}, index + 1, 40),
+                           {1000 + 100 * index, 500 + 70 * index});
+    artwork = with_layer_on_top(artwork, {.name = QString::number(index),
+                                          .pixels = patch,
+                                          .blend = static_cast<BlendMode>(index % 16)});
+  }
+  trim_heap();
+  std::cout << "19 more layers take " << bytes_text(resident_bytes() - before) << " for "
+            << bytes_text(int64_t{19} * 2000 * 1500 * 4) << " of paint; whole layers would take "
+            << bytes_text(int64_t{19} * 6000 * 4000 * 4) << '\n';
+  report_stall("showing and autosaving 20 layers", [&] {
+    studio.find<PaintPage>()->document->edit("", {artwork});
+    run_for(10'000);
+  });
 }
 
 void time_the_start() {
@@ -91,16 +144,52 @@ void time_a_photograph(Studio& studio) {
     studio.window.open(path);
     run_until_settled(studio);
   });
-  for (const char* size : {"100", "500"}) {
-    studio.type("brush_size", size);
-    for (const std::string tool : {"colour", "mask"}) {
-      studio.press(QString::fromStdString(tool + "_tool"));
-      report_stall(str("a ", tool, " stroke ", size, " wide, and its autosave").c_str(),
-                   [&] { sweep_brush(studio); });
-    }
-  }
-  for (const char* name : {"generate", "compare", "invert_mask", "undo"})
+  add_layers(studio);
+  time_strokes(studio);
+  report_stall("zooming to 100%", [&] {
+    studio.press("actual_size");
+    run_for(1000);
+  });
+  time_strokes(studio);
+  for (const char* name :
+       {"fit", "generate", "compare", "accept_result", "invert_mask", "undo", "merge_layer"})
     report_stall(name, act(name));
+  report_stall("dragging the opacity", [&] {
+    for (int percent = 99; percent > 50; --percent, run_for(16))
+      studio.find<QSlider>("layer_opacity")->setValue(percent);
+  });
+  for (const char* tool : {"move_tool", "wand_tool", "ellipse_tool"}) {
+    studio.press(tool);
+    report_stall(tool, [&] {
+      sweep_brush(studio);
+      run_until_settled(studio);
+    });
+  }
+}
+
+/// Needs SAM in the folder that OVERPAINT_SAM names, since the benchmark downloads nothing.
+void time_selecting(Studio& studio) {
+  if (!qEnvironmentVariableIsSet("OVERPAINT_SAM"))
+    return void(std::cout << "selecting is skipped without OVERPAINT_SAM\n");
+  const QString path = QDir::home().filePath("landscape.jpg");
+  QImage(text_of((resource_folder() / "sketch.png").string()))
+      .scaled(6000, 4000, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)
+      .save(path);
+  studio.window.session().library.refresh({qEnvironmentVariable("OVERPAINT_SAM").toStdString()});
+  studio.find<PaintPage>()->document->edit("",
+                                           {Artwork::read(read_picture_file(path.toStdString()))});
+  run_for(3000);
+  const auto report = [&](const char* title, const std::function<void()>& start) {
+    const Stopwatch clock;
+    start();
+    run_until_settled(studio);
+    std::cout << title << ": " << qRound(1000 * clock.seconds()) << " ms\n";
+  };
+  report("encoding 24 megapixels for SAM", [&] { studio.press("object_tool"); });
+  for (const QPointF point :
+       {QPointF(5100, 580), {3000, 2000}, {1000, 500}, {3000, 3500}, {5100, 580}})
+    report("a click", [&] { studio.drag({point}); });
+  report("a box", [&] { studio.drag({{100, 1200}, {5900, 2700}}); });
 }
 
 /// Sums the time from each job's end to the next one's submission.
@@ -196,12 +285,12 @@ int main(int argc, char** argv) try {
     return std::cout << "drawn\n" << std::flush ? 0 : 1;
   }
   if (!studio.hurry()) return 1;
-  if (argc == 1) {
-    time_a_photograph(studio);
-    std::cout << studio.errors().toStdString();
-    time_the_gallery(studio);
-  }
-  time_the_queue(studio);
+  const auto runs = [&](std::string_view part) { return argc == 1 || argv[1] == part; };
+  if (runs("canvas")) time_a_photograph(studio);
+  if (runs("select")) time_selecting(studio);
+  std::cout << studio.errors().toStdString();
+  if (runs("gallery")) time_the_gallery(studio);
+  if (runs("queue")) time_the_queue(studio);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -7,8 +7,6 @@
 namespace overpaint {
 namespace {
 
-int mark_at(const Studio& studio, int x, int y) { return qAlpha(studio.mask().pixel(x, y)); }
-
 class CanvasTest : public QObject {
   Q_OBJECT
 
@@ -21,11 +19,14 @@ class CanvasTest : public QObject {
     QImage picture = flat({601, 259}, Qt::black);
     for (int at = 0; at < 601 * 259; ++at)
       picture.setPixel(at % 601, at / 601, qRgb(at % 601 / 4, at / 601 / 2, at % 2 * 200));
+    picture.convertTo(QImage::Format_ARGB32_Premultiplied);
     const TiledImage tiled(picture);
     QCOMPARE(tiled.whole(), picture);
     QCOMPARE(tiled.copy({250, 250, 20, 9}), picture.copy(250, 250, 20, 9));
     QCOMPARE(tiled.copy({100, 30, 1, 1}, 2).pixel(0, 0), qRgb(100, 61, 100));
-    QCOMPARE(QImage::fromData(QByteArrayView(*tiled.file())), picture);
+    QCOMPARE(QImage::fromData(QByteArrayView(*png_of(tiled.whole()))), flattened(picture));
+    QCOMPARE(TiledImage(picture, {-300, -7}).copy({-50, 243, 20, 9}),
+             picture.copy(250, 250, 20, 9));
   }
 
   void a_drawing_with_an_erased_part_masks_that_part() {
@@ -36,7 +37,7 @@ class CanvasTest : public QObject {
     const auto file = [](const QImage& image) {
       return PictureFile{"a.png", make_blob(encode_png(image))};
     };
-    const QImage mask = Artwork::read(file(drawing), file(erased)).mask.whole();
+    const QImage mask = Artwork::read(file(drawing), file(erased)).mask.pixels.whole();
     QCOMPARE(qAlpha(mask.pixel(15, 15)), 255);
     QCOMPARE(qAlpha(mask.pixel(2, 2)), 0);
   }
@@ -73,14 +74,14 @@ class CanvasTest : public QObject {
     studio.type("brush_size", "40");
     studio.type("brush_softness", "50");
     studio.drag({{50, 100}, {200, 100}, {50, 100}, {200, 100}});
-    QCOMPARE(mark_at(studio, 120, 105), 255);
-    QVERIFY(qAbs(mark_at(studio, 120, 115) - 128) < 20);
-    QCOMPARE(mark_at(studio, 120, 121), 0);
+    QCOMPARE(studio.mark_at(120, 105), 255);
+    QVERIFY(qAbs(studio.mark_at(120, 115) - 128) < 20);
+    QCOMPARE(studio.mark_at(120, 121), 0);
     const QImage marked = studio.mask();
 
     studio.press("eraser_tool");
     studio.drag({{120, 100}});
-    QCOMPARE(mark_at(studio, 120, 100), 0);
+    QCOMPARE(studio.mark_at(120, 100), 0);
     studio.drag({{-90, -90}});
     studio.press("undo");
     QCOMPARE(studio.mask(), marked);
@@ -91,12 +92,12 @@ class CanvasTest : public QObject {
     QCOMPARE(studio.mask(), marked);
 
     QVERIFY(studio.act("invert_mask"));
-    QCOMPARE(mark_at(studio, 120, 115), 255 - qAlpha(marked.pixel(120, 115)));
+    QCOMPARE(studio.mark_at(120, 115), 255 - qAlpha(marked.pixel(120, 115)));
     QVERIFY(!studio.can_press("redo"));
     studio.press("clear_mask");
-    QCOMPARE(mark_at(studio, 5, 5), 0);
+    QCOMPARE(studio.mark_at(5, 5), 0);
     studio.press("undo");
-    QCOMPARE(mark_at(studio, 5, 5), 255);
+    QCOMPARE(studio.mark_at(5, 5), 255);
   }
 
   void the_keyboard_paints_a_chosen_colour_on_a_blank_canvas() {
@@ -140,8 +141,8 @@ class CanvasTest : public QObject {
     studio.type("frame_bottom", "-56");
     QVERIFY(studio.act("frame_ok"));
     QCOMPARE(studio.picture("input").size(), QSize(320, 200));
-    QCOMPARE(mark_at(studio, 63, 9), 255);
-    QCOMPARE(mark_at(studio, 84, 9), 0);
+    QCOMPARE(studio.mark_at(-1, 9), 255);
+    QCOMPARE(studio.mark_at(20, 9), 0);
     QVERIFY(studio.act("generate"));
     QCOMPARE(studio.picture("result").copy(88, 0, 232, 200), sketch.copy(24, 0, 232, 200));
     QVERIFY(studio.picture("result").copy(0, 0, 64, 200) !=

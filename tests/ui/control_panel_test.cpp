@@ -115,7 +115,7 @@ safetensors.torch.save_file(adapter, folder + "/style.safetensors")
     QVERIFY(studio.act("mask_tool"));
     studio.drag({{20, 20}, {200, 60}});
     QVERIFY(studio.act("region_from_mask"));
-    QVERIFY(studio.find<Canvas>()->artwork().mask.is_blank());
+    QVERIFY(studio.artwork().mask.pixels.is_blank());
     QTRY_VERIFY(white_in_hint(studio) > 0);
     studio.type("region_prompt", "snow at night");
     QCOMPARE(studio.find<QListWidget>("control_list")->item(0)->text(), "Region: snow at night");
@@ -125,7 +125,7 @@ safetensors.torch.save_file(adapter, folder + "/style.safetensors")
     QCOMPARE(shown(studio), R"({"region":[{"mask":"mask"}]})");
     QVERIFY(studio.act("undo"));
     QCOMPARE(shown(studio), "{}");
-    QVERIFY(!studio.find<Canvas>()->artwork().mask.is_blank());
+    QVERIFY(!studio.artwork().mask.pixels.is_blank());
   }
 
   void a_project_and_its_results_keep_their_controls() {

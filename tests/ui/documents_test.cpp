@@ -19,7 +19,8 @@ struct Work {
   explicit Work(const Studio& studio)
       : picture(studio.picture("input")),
         mask(studio.mask()),
-        result(studio.find<ResultView>("result")->pixels().whole()),
+        result(studio.find<ResultView>("result")->pixels().whole().convertToFormat(
+            QImage::Format_RGB32)),
         settings(studio.settings()),
         results(studio.results().size()) {}
 

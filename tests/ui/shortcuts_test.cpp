@@ -27,7 +27,7 @@ QList<QAction*> menu_actions(const Studio& studio) {
   QList<QAction*> actions;
   for (const QAction* title : studio.window.menuBar()->actions())
     actions += title->menu()->actions();
-  actions.removeIf([](const QAction* action) { return action->isSeparator(); });
+  actions.removeIf([](const QAction* action) { return action->shortcut().isEmpty(); });
   return actions;
 }
 

@@ -16,11 +16,14 @@
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QTabWidget>
+#include <QTabletEvent>
 #include <QTemporaryDir>
 #include <QTreeView>
 #include <list>
 
 #include "base/system.h"
+#include "layers/compositor.h"
+#include "media/picture.h"
 #include "pages/paint/controls.h"
 #include "state/background.h"
 #include "state/store/preferences.h"
@@ -40,6 +43,28 @@ constexpr int kPatience = 120'000;
 inline QImage flat(QSize size, QColor colour) {
   QImage image(size, QImage::Format_RGB32);
   image.fill(colour);
+  return image;
+}
+
+/// The largest difference in any channel of any pixel.
+inline int levels_between(QImage first, QImage second) {
+  if (first.size() != second.size()) return 256;
+  for (QImage* image : {&first, &second}) image->convertTo(QImage::Format_ARGB32_Premultiplied);
+  int most = 0;
+  for (qsizetype at = 0; at < first.sizeInBytes(); ++at)
+    most = std::max(most, std::abs(first.constBits()[at] - second.constBits()[at]));
+  return most;
+}
+
+/// Colours that vary all over the picture, and differ with the seed.
+inline QImage colour_ramps(QSize size, int seed, int least_alpha = 255) {
+  QImage image(size, QImage::Format_ARGB32);
+  for (int y = 0; y < size.height(); ++y) {
+    for (int x = 0; x < size.width(); ++x)
+      image.setPixel(x, y,
+                     qRgba(x * seed % 256, y * (seed + 2) % 256, (x + 2 * y + 50 * seed) % 256,
+                           255 - (x + y) % (256 - least_alpha)));
+  }
   return image;
 }
 
@@ -200,17 +225,57 @@ class Studio {
   }
 
   /// Drags over a view, through points of its picture.
-  void drag(const QList<QPointF>& points, const QString& name = "input") const {
+  void drag(const QList<QPointF>& points, const QString& name = "input",
+            Qt::KeyboardModifiers keys = {}) const {
     auto* view = find<Viewport>(name);
     const auto send = [&](QEvent::Type type, QPointF point) {
       QMouseEvent event(type, view->to_view(point), {},
                         type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton,
-                        type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton, {});
+                        type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton, keys);
+      event.setTimestamp(milliseconds_ += kMillisecondsPerEvent);
       QApplication::sendEvent(view, &event);
     };
     send(QEvent::MouseButtonPress, points.front());
     for (const QPointF point : points) send(QEvent::MouseMove, point);
     send(QEvent::MouseButtonRelease, points.back());
+  }
+
+  /// Drags a pen over the canvas. The samples' times are not used.
+  void drag_pen(const QList<PenSample>& samples,
+                QPointingDevice::PointerType end = QPointingDevice::PointerType::Pen) const {
+    const QPointingDevice pen("pen", 1, QInputDevice::DeviceType::Stylus, end,
+                              QInputDevice::Capability::All, 1, 3);
+    auto* canvas = find<Canvas>();
+    const auto send = [&](QEvent::Type type, const PenSample& sample) {
+      const bool is_lifted = type == QEvent::TabletRelease;
+      QTabletEvent event(type, &pen, canvas->to_view(sample.point), {},
+                         is_lifted ? 0 : sample.pressure, static_cast<float>(60 * sample.tilt.x()),
+                         static_cast<float>(60 * sample.tilt.y()), 0, 0, 0, {},
+                         type == QEvent::TabletMove ? Qt::NoButton : Qt::LeftButton,
+                         is_lifted ? Qt::NoButton : Qt::LeftButton);
+      event.setTimestamp(milliseconds_ += kMillisecondsPerEvent);
+      QApplication::sendEvent(canvas, &event);
+    };
+    send(QEvent::TabletPress, samples.front());
+    for (const PenSample& sample : samples) send(QEvent::TabletMove, sample);
+    send(QEvent::TabletRelease, samples.back());
+  }
+
+  /// Chooses a tool, drags it, and waits for what it starts.
+  [[nodiscard]] bool use(const QString& tool, const QList<QPointF>& points,
+                         Qt::KeyboardModifiers keys = {}) const {
+    if (!find<QAction>(tool)->isChecked()) press(tool);
+    drag(points, "input", keys);
+    return settle();
+  }
+
+  void set_colour(const QColor& colour) const { Q_EMIT find<Canvas>()->colour_picked(colour); }
+  const Layer& layer() const { return *artwork().find(artwork().current); }
+  QColor colour_at(int x, int y) const {
+    return flattened(composite(artwork().layers, {x, y, 1, 1})).pixelColor(0, 0);
+  }
+  int mark_at(int x, int y) const {
+    return qAlpha(artwork().mask.pixels.copy({x, y, 1, 1}).pixel(0, 0));
   }
 
   void show_page(const QString& name) const { find<QAction>("page_" + name)->trigger(); }
@@ -231,13 +296,15 @@ class Studio {
   }
 
   QImage picture(const QString& name) const {
-    if (name == "input") return find<Canvas>()->artwork().picture.whole();
+    if (name == "input") return artwork().is_empty() ? QImage() : flattened(artwork().picture());
     const auto* view = window.findChild<ResultView*>(name);
     if (!view) return find<PictureView>(name)->picture();
-    return view->preview().isNull() ? view->pixels().whole() : view->preview();
+    return view->preview().isNull() ? view->pixels().whole().convertToFormat(QImage::Format_RGB32)
+                                    : view->preview();
   }
 
-  QImage mask() const { return find<Canvas>()->artwork().mask.whole(); }
+  const Artwork& artwork() const { return find<Canvas>()->artwork(); }
+  QImage mask() const { return artwork().mask.pixels.copy(artwork().frame); }
   Request result_settings() const { return find<ResultView>("result")->result().value().request; }
   QString settings() const { return QString::fromStdString(json_text(find<Controls>()->values())); }
   QList<qint64> results(const QString& view = "filmstrip") const {
@@ -289,6 +356,9 @@ class Studio {
   MainWindow window;
 
  private:
+  /// MyPaint's brushes depend on the pen's speed.
+  static constexpr int kMillisecondsPerEvent = 10;
+  mutable quint64 milliseconds_ = 0;
   std::list<QAbstractItemModelTester> testers_;
   // These are looked up once, because `settle` polls them.
   QAbstractButton* generate_ = find<QAbstractButton>("generate");

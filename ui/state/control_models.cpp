@@ -40,6 +40,10 @@ std::vector<ControlModel> upscaler_models(const Session& session) {
   return models_of_kind(session, "upscaler", session.catalogue.additions);
 }
 
+std::vector<ControlModel> segmenter_models(const Session& session) {
+  return models_of_kind(session, "segmenter", session.catalogue.additions);
+}
+
 QString title_with_download(const ControlModel& model) {
   return model.installed
              ? text_of(model.title)

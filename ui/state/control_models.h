@@ -25,6 +25,8 @@ std::optional<ControlModel> model_for_type(const std::vector<ControlModel>& mode
 
 /// The upscalers, in the same order.
 std::vector<ControlModel> upscaler_models(const Session& session);
+/// The models that select objects, in the same order.
+std::vector<ControlModel> segmenter_models(const Session& session);
 
 /// Such as "Real-ESRGAN x4plus (downloads 67 MB)".
 QString title_with_download(const ControlModel& model);

@@ -12,16 +12,17 @@ void Generator::cancel() {
   submit_next();
 }
 
-void Generator::add(const Request& request, const std::optional<Artwork>& artwork) {
+void Generator::add(const Request& request, const std::optional<Artwork>& artwork,
+                    const std::optional<Placement>& placement) {
   if (artwork) {
     if (job_ && running_->artwork) job_->cancel();
     std::erase_if(tasks_, [](const auto& task) { return task->artwork.has_value(); });
   }
-  const auto task = std::make_shared<Task>(Task{artwork});
+  const auto task = std::make_shared<Task>(Task{artwork, placement});
   tasks_.push_back(task);
   set_busy(true);
   in_background(
-      this, [=] { return split_into_batches(artwork ? artwork->attached_to(request) : request); },
+      this, [=] { return split_into_batches(artwork ? with_canvas(request, *artwork) : request); },
       [this, task](const std::vector<Request>& batches) {
         task->batches.assign(batches.begin(), batches.end());
         task->is_ready = true;
@@ -48,7 +49,7 @@ void Generator::submit_next() {
         copy_pictures(resolved, batch);
         for (size_t index = 0; const Blob& png : generated.attachments) {
           Q_EMIT made({png, nth_picture(resolved, index++), automatic_settings(batch)},
-                      generated.stages, running_->artwork.value_or(Artwork()));
+                      generated.stages, running_->artwork.value_or(Artwork()), running_->placement);
         }
       });
   Q_EMIT job_started(job_);

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "protocol/replies.h"
-#include "state/document/artwork.h"
+#include "state/document/generation_area.h"
 #include "state/engine/job.h"
 #include "state/gallery/gallery_entry.h"
 
@@ -21,15 +21,22 @@ class Generator : public QObject {
 
   /// With an artwork, the request paints the canvas, and earlier requests for the canvas are out of
   /// date and are cancelled. Without one it has its own picture, and only `cancel` stops it.
-  void add(const Request& request, const std::optional<Artwork>& artwork);
+  /// `placement` is where on the canvas its results belong, if anywhere.
+  void add(const Request& request, const std::optional<Artwork>& artwork,
+           const std::optional<Placement>& placement = {});
   void cancel();
   bool is_busy() const { return is_busy_; }
+  /// Where the running job's results belong.
+  std::optional<Placement> placement() const {
+    return running_ ? running_->placement : std::nullopt;
+  }
 
  Q_SIGNALS:
   void job_started(overpaint::Job* job);
   /// `artwork` is empty unless the result was made from the canvas.
   void made(const overpaint::GeneratedPicture& result, const overpaint::reply::Stages& stages,
-            const overpaint::Artwork& artwork);
+            const overpaint::Artwork& artwork,
+            const std::optional<overpaint::Placement>& placement);
   void failed(const QString& cause);
   void busy_changed();
 
@@ -37,6 +44,7 @@ class Generator : public QObject {
   struct Task {
     /// Set for a request that paints the canvas.
     std::optional<Artwork> artwork;
+    std::optional<Placement> placement;
     /// False while the artwork is being encoded.
     bool is_ready = false;
     /// The batches that have not begun.

@@ -19,6 +19,7 @@ QString kind_label(const QString& kind) {
                                               {"depth_estimator", QObject::tr("Depth model")},
                                               {"upscaler", QObject::tr("Upscaler")},
                                               {"preview_decoder", QObject::tr("Preview decoder")},
+                                              {"segmenter", QObject::tr("Selection model")},
                                               {"vae", "VAE"}};
   return labels.value(kind, QObject::tr("Not usable"));
 }

@@ -9,7 +9,8 @@ QAction* make_action(QObject* parent, const QString& name, const QString& text,
   auto* action = new QAction(icon_named(name), text, parent);
   action->setObjectName(name);
   action->setShortcut(shortcut);
-  action->setToolTip(help + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
+  action->setToolTip(
+      shortcut.isEmpty() ? help : help + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
   action->setIconText(QString(text).remove('&'));
   action->setIconVisibleInMenu(false);
   return action;
@@ -28,6 +29,14 @@ QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style) {
   button->setAccessibleName(action->iconText());
   button->setAutoRaise(true);
   button->setIconSize({20, 20});
+  return button;
+}
+
+QToolButton* text_button(QAction* action) {
+  QToolButton* button = tool_button(
+      action, action->icon().isNull() ? Qt::ToolButtonTextOnly : Qt::ToolButtonTextBesideIcon);
+  button->setAutoRaise(false);
+  button->setIconSize({16, 16});
   return button;
 }
 

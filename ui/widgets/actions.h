@@ -23,6 +23,9 @@ QAction* checkable(QAction* action);
 /// Makes a button that has the action's object name.
 QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
 
+/// The same with a frame, and with the action's text and any icon.
+QToolButton* text_button(QAction* action);
+
 /// A null action stands for a gap.
 QBoxLayout* tool_row(const QList<QAction*>& actions,
                      QBoxLayout::Direction direction = QBoxLayout::LeftToRight);

@@ -4,6 +4,7 @@
 #include "state/background.h"
 #include "state/session.h"
 #include "widgets/actions.h"
+#include "widgets/export_dialog.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -20,10 +21,10 @@ ResultActions::ResultActions(Session& session, QWidget* window)
                           tr("Bring back the settings, picture and mask that made this result"),
                           [this] { Q_EMIT session_.restore_requested(result_.value()); })),
       export_with_settings(
-          make_action(this, "export", tr("&Export…"), {"Ctrl+E"},
+          make_action(this, "export", tr("&Export the result…"), {"Ctrl+E"},
                       tr("Save the result as a PNG, JPEG or WebP that carries its settings"),
                       [this] { choose_destination(true); })),
-      export_pixels(make_action(this, "export_bare", tr("Export &without settings…"),
+      export_pixels(make_action(this, "export_bare", tr("Export the result &without settings…"),
                                 {"Ctrl+Shift+E"}, tr("Save the result's pixels alone"),
                                 [this] { choose_destination(false); })),
       star(checkable(make_action(this, "star", tr("&Star"), {"Ctrl+D"},
@@ -53,32 +54,23 @@ void ResultActions::set_result(const std::optional<GeneratedPicture>& result,
 }
 
 void ResultActions::choose_destination(bool with_settings) {
-  const QString folder = session_.preferences.layout("export_folder").toString();
-  QFileDialog* dialog =
-      save_dialog(window_, tr("Export the result"), folder.isEmpty() ? QDir::homePath() : folder,
-                  "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)", "png");
-  dialog->selectFile(QString("overpaint-%1.png").arg(result_->request.seed.value_or(0)));
-  connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
-    dialog->setDefaultSuffix(filter.section("*.", 1, 1).remove(')').trimmed());
-  });
   // A job may finish while the dialog is open, and it is this result that the user means.
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this, with_settings, png = result_->png](const QString& path) {
-            session_.preferences.set_layout("export_folder", QFileInfo(path).path());
-            in_background(
-                this,
-                [=] {
-                  const QImage image = read_image({"result", png});
-                  write_file(
-                      path.toStdString(),
-                      encode_for(path.toStdString(), image,
-                                 with_settings ? image.text("parameters").toStdString() : ""));
-                  return path;
-                },
-                [this](const QString& written) { Q_EMIT exported(written); },
-                [this](const QString& cause) { Q_EMIT failed(cause); });
-          });
-  dialog->open();
+  const auto save = [this, with_settings, png = result_->png](const QString& path) {
+    const auto write = [=] {
+      const QImage image = read_image({"result", png});
+      write_file(path.toStdString(),
+                 encode_for(path.toStdString(), image,
+                            with_settings ? image.text("parameters").toStdString() : ""));
+      return path;
+    };
+    in_background(
+        this, write, [this](const QString& written) { Q_EMIT exported(written); },
+        [this](const QString& cause) { Q_EMIT failed(cause); });
+  };
+  ask_where_to_export(window_, tr("Export the result"),
+                      "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)",
+                      QString("overpaint-%1.png").arg(result_->request.seed.value_or(0)),
+                      session_.preferences, save);
 }
 
 }  // namespace overpaint

@@ -19,6 +19,7 @@ const Colours kLight{0xeeeff1, 0xf8f8fa, 0xffffff, 0xf4f5f7, 0xc3c5cc, 0x1d1e22,
 constexpr const char* kStyleSheet = R"(
     QLabel[heading] { font-weight: bold; }
     QFrame[tone] { border-radius: 6px; }
+    QFrame#staging { background: palette(window); border: 1px solid %7; border-radius: 8px; }
     QFrame[tone="offer"] { background: %1; }
     QFrame[tone="notice"] { background: %2; }
     QFrame[tone="error"] { background: %3; }

@@ -16,10 +16,14 @@
 #include "pages/paint/controls.h"
 #include "pages/paint/document_files.h"
 #include "pages/paint/job_bar.h"
+#include "pages/paint/layer_panel.h"
+#include "pages/paint/mask_actions.h"
 #include "pages/paint/model_opener.h"
 #include "pages/paint/paint_page.h"
+#include "pages/paint/picture_exporter.h"
 #include "pages/paint/project_saver.h"
 #include "pages/paint/result_panel.h"
+#include "pages/paint/staging.h"
 #include "pages/queue/queue_page.h"
 #include "pages/settings/settings_page.h"
 #include "pages/training/training_page.h"
@@ -32,6 +36,7 @@
 #include "widgets/fields/seed_editor.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
+#include "window/command_palette.h"
 #include "window/trash_notice.h"
 
 namespace overpaint {
@@ -163,6 +168,7 @@ void MainWindow::connect_pages() {
     show_status(tr("Saved %1").arg(QFileInfo(path).fileName()));
   };
   connect(result_actions_, &ResultActions::exported, this, report_saved);
+  connect(paint_->exporter, &PictureExporter::exported, this, report_saved);
   connect(paint_->files->saver, &ProjectSaver::saved, this, report_saved);
   connect(&status_timer_, &QTimer::timeout, status_, &QLabel::clear);
   connect(pages_, &QTabWidget::currentChanged, this, [this] {
@@ -184,14 +190,20 @@ void MainWindow::add_menus() {
   const QList<QAction*> gap{nullptr};
   add_menu(tr("&File"),
            {files.new_text_action, files.new_blank_action, files.open_action, files.sample_action,
-            nullptr, files.saver->save_action, files.saver->save_as_action},
+            nullptr, files.saver->save_action, files.saver->save_as_action, nullptr,
+            paint_->exporter->action},
            paint_);
-  add_menu(tr("&File"), {nullptr, result.export_with_settings, result.export_pixels, nullptr,
+  add_menu(tr("&File"), {result.export_with_settings, result.export_pixels, nullptr,
                          make_action(this, "quit", tr("&Quit"), {"Ctrl+Q"},
                                      tr("Close the studio, and keep the work for next time"),
                                      [this] { close(); })});
   add_menu(tr("&Edit"), canvas.undo_actions + gap);
-  add_menu(tr("&Edit"), QList{files.paste_action} + gap + canvas.edit_actions, paint_);
+  add_menu(tr("&Edit"),
+           {files.paste_action, nullptr, canvas.reframe_action, canvas.clear_box_action,
+            paint_->enlarge_picture_action},
+           paint_);
+  add_menu(tr("&Layer"), paint_->layers->menu, paint_);
+  add_menu(tr("&Mask"), canvas.mask->menu(), paint_);
   add_menu(tr("&Tools"), canvas.tool_actions, paint_);
   add_menu(tr("&Run"),
            {jobs.generate_action, jobs.live_action, jobs.cancel_action, nullptr, seed.new_action,
@@ -200,11 +212,12 @@ void MainWindow::add_menus() {
   add_menu(tr("Re&sult"),
            {result.reuse, result.edit, result.restore, result.star, result.trash, nullptr});
   add_menu(tr("Re&sult"),
-           {results.compare_action, results.vary_action, results.enlarge_action,
-            results.upscale_action, nullptr, results.previous_action, results.next_action},
+           {paint_->staging->accept_action, paint_->staging->discard_action, results.compare_action,
+            results.vary_action, results.enlarge_action, results.upscale_action, nullptr,
+            results.previous_action, results.next_action},
            paint_);
   add_menu(tr("&View"), make_view_actions());
-  add_menu(tr("&View"), {results.timing_action}, paint_);
+  add_menu(tr("&View"), {paint_->staging->side_by_side_action, results.timing_action}, paint_);
 }
 
 void MainWindow::add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page) {
@@ -244,9 +257,12 @@ QList<QAction*> MainWindow::make_view_actions() {
   QAction* actual = make_action(this, "actual_size", tr("&100%"), {"Ctrl+Alt+0"},
                                 tr("Show the picture at its actual size"),
                                 zooming([](Viewport& view) { view.set_zoom(1); }));
-  paint_->canvas->add_view_actions({fit, actual});
+  paint_->canvas->add_view_actions({fit, actual, paint_->staging->side_by_side_action});
   return actions +
          QList<QAction*>{
+             make_action(this, "command_palette", tr("&Commands…"), {"Ctrl+Shift+P"},
+                         tr("Find any command by its name"),
+                         [this] { (new CommandPalette(*menuBar(), this))->open(); }),
              make_action(this, "find", tr("&Search the gallery"), {"Ctrl+F"},
                          tr("Search every result"), search),
              nullptr,

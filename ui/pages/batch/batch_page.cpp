@@ -211,6 +211,10 @@ void BatchPage::add_to_queue() try {
         "output",
         made.name + QDateTime::currentDateTime().toString("-yyyy-MM-dd-HHmmss-zzz").toStdString());
   }
+  if (made.job == "select")
+    throw InputError(
+        "A preset that selects is for the command line. Here, Paint has the tool Select an "
+        "object.");
   if (made.job == "train") made.set("resume", "true");
   if (made.job != "generate") {
     for (const std::string& size :

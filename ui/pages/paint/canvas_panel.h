@@ -4,13 +4,15 @@
 
 #include "widgets/canvas/canvas.h"
 
-class QLabel;
+class QActionGroup;
 class QBoxLayout;
+class QLabel;
 
 namespace overpaint {
 
-class NumberEditor;
+class MaskActions;
 class Preferences;
+class ToolOptionsBar;
 
 /// The canvas with its tools, and the edits that apply to all of it.
 class CanvasPanel : public QWidget {
@@ -22,29 +24,36 @@ class CanvasPanel : public QWidget {
   void add_view_actions(const QList<QAction*>& actions);
 
   Canvas* const canvas;
+  MaskActions* const mask;
+  QAction* const reframe_action;
+  QAction* const clear_box_action;
+  /// The page lays this out, since it needs more width than the canvas may have.
+  ToolOptionsBar* const options;
   /// The actions for the window's menus. A null action adds a gap.
   QList<QAction*> undo_actions;
   QList<QAction*> tool_actions;
-  QList<QAction*> edit_actions;
+
+ Q_SIGNALS:
+  /// The name is that of the tool's action.
+  void tool_chosen(const QString& name);
 
  private:
+  template <class Kind, class... Arguments>
+  void add_tool(const char* name, const QString& text, const char* key, const QString& help,
+                Arguments... arguments);
   void make_tools();
-  void make_edits();
-  QLayout* make_brush_row();
+  void make_brush_actions();
+  QLayout* make_toolbox() const;
   void choose_colour();
-  void set_colour(const QColor& colour);
-  void update_brush();
+  void apply_options();
   void reframe(const QRect& frame);
   void update_state();
 
   Document& document_;
-  Preferences& preferences_;
-  NumberEditor* diameter_ = nullptr;
-  NumberEditor* softness_ = nullptr;
+  QActionGroup* tools_;
   QAction* colour_action_ = nullptr;
   QLabel* caption_;
   QBoxLayout* header_ = nullptr;
-  QColor colour_;
 };
 
 }  // namespace overpaint

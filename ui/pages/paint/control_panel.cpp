@@ -5,6 +5,7 @@
 #include <QGuiApplication>
 #include <QMenu>
 
+#include "layers/masks.h"
 #include "pages/paint/control_form.h"
 #include "pages/paint/control_list.h"
 #include "pages/paint/hint_preview.h"
@@ -23,7 +24,7 @@ std::optional<Size> result_size(const Document& document) try {
   constexpr int kLargestSide = 2048;
   const std::optional<Size> chosen =
       settings_from_json({{"size", document.settings().value("size", Json())}}).size;
-  const QSize canvas = document.artwork().picture.size();
+  const QSize canvas = document.artwork().frame.size();
   if (chosen || canvas.isEmpty()) return chosen;
   const QSize size =
       canvas.boundedTo(canvas.scaled(kLargestSide, kLargestSide, Qt::KeepAspectRatio))
@@ -109,9 +110,16 @@ QPushButton* ControlPanel::picture_menu(const QString& name, const QString& text
   add_source(made, "canvas", tr("The canvas, as it changes"), [take] { take({}); });
   add_source(made, "copy", tr("A copy of the canvas"), [this, take] {
     take({[artwork = document_.artwork()] {
-      if (artwork.picture.is_null()) throw InputError("The canvas has no picture.");
-      return PictureFiles{{artwork.name.toStdString(), artwork.picture.file()}};
+      if (artwork.is_empty()) throw InputError("The canvas has no picture.");
+      return PictureFiles{{artwork.name.toStdString(), artwork.picture_file()}};
     }});
+  });
+  add_source(made, "drawing", tr("A blank sheet, to draw on"), [this, take] {
+    const auto paper = [size = document_.artwork().frame.size()] {
+      if (size.isEmpty()) throw InputError("Start a blank canvas or open a picture first.");
+      return PictureFiles{{"drawing", Artwork::blank(size).picture_file()}};
+    };
+    take({.read = paper, .is_drawing = true});
   });
   add_file_source(made, take);
   add_source(made, "clipboard", tr("The clipboard"),
@@ -123,9 +131,9 @@ QPushButton* ControlPanel::mask_menu(const QString& name, const QString& text, c
                                      const TakeSource& take) {
   QPushButton* made = menu_button(name, text, help);
   add_source(made, "mask", tr("The canvas's mask"), [this, take] {
-    const auto read = [mask = document_.artwork().mask] {
+    const auto read = [mask = document_.artwork().mask.pixels, frame = document_.artwork().frame] {
       if (mask.is_blank()) throw InputError("Mark the part with the mask brush first.");
-      return PictureFiles{{"mask", mask.file()}};
+      return PictureFiles{{"mask", mask_png(mask, frame)}};
     };
     take({read, true});
   });
@@ -144,7 +152,7 @@ void ControlPanel::add_record(size_t list, const Source& source) {
                              .arg(place.setting() == "control" ? "ControlNet" : "IP-Adapter"));
   Record record{{{"file", models.front().name}}};
   if (place.setting() == "control") {
-    record.fields["preprocess"] = "canny";
+    record.fields["preprocess"] = source.is_drawing ? "drawing" : "canny";
     record.fields["file"] = model_for_type(models, "canny").value_or(models.front()).name;
   }
   store_record(tr("adding a control"), place, record, "image", source);
@@ -162,6 +170,8 @@ void ControlPanel::store_record(const QString& label, ControlPlace place, Record
   document_.prepare(make, [=, this](const Document::State& outcome) {
     document_.edit(label, outcome);
     list_->choose(place);
+    if (source.is_drawing)
+      Q_EMIT drawing_added(record_at(*outcome.controls, place).find<PictureFile>(field)->bytes);
   });
 }
 
@@ -267,9 +277,9 @@ void ControlPanel::ask_for_hint() {
   if (!place || !isVisible() || !shows_hint_->isChecked()) return hint->clear();
   const Record& record = record_at(document_.controls(), *place);
   const bool is_control = place->setting() == "control";
-  const TiledImage& canvas = document_.artwork().picture;
+  const Artwork& canvas = document_.artwork();
   const auto* own = record.find<PictureFile>(is_control ? "image" : "mask");
-  if (own ? !own->bytes : !is_control || canvas.is_null()) return hint->clear();
+  if (own ? !own->bytes : !is_control || canvas.is_empty()) return hint->clear();
 
   PreprocessRequest request = is_control ? preprocess_request(record) : PreprocessRequest();
   if (!is_control) request.kind = "none";

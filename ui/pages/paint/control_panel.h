@@ -31,6 +31,7 @@ class ControlPanel : public QWidget {
   /// A download, or the estimate of a depth map.
   void slow_job_started(overpaint::Job* job);
   void failed(const QString& cause);
+  void drawing_added(const overpaint::Blob& file);
 
  protected:
   void showEvent(QShowEvent*) override { ask_for_hint(); }
@@ -42,6 +43,8 @@ class ControlPanel : public QWidget {
     PictureReader read = {};
     /// The canvas's mask is cleared when it is taken, or else it would be inpainted.
     bool is_canvas_mask = false;
+    /// True for a blank sheet, which the user goes on to draw on.
+    bool is_drawing = false;
   };
   using TakeSource = std::function<void(const Source&)>;
 

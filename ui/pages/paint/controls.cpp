@@ -297,13 +297,12 @@ Request Controls::request() const {
   return request;
 }
 
-void Controls::enable_for(const Artwork& artwork) {
-  common_->set_enabled(strength_, !artwork.picture.is_null());
-  common_->rows->setRowVisible(noise->label,
-                               !artwork.picture.is_null() && session_.applies("strength"));
-  common_->set_enabled(fit_, !artwork.picture.is_null() && artwork.mask.is_blank());
-  inpainting_->setEnabled(!artwork.mask.is_blank());
-  second_pass_->setEnabled(artwork.mask.is_blank());
+void Controls::enable_for(bool has_picture, bool has_mask) {
+  common_->set_enabled(strength_, has_picture);
+  common_->rows->setRowVisible(noise->label, has_picture && session_.applies("strength"));
+  common_->set_enabled(fit_, has_picture && !has_mask);
+  inpainting_->setEnabled(has_mask);
+  second_pass_->setEnabled(!has_mask);
 }
 
 }  // namespace overpaint

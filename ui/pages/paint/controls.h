@@ -21,7 +21,6 @@ class ReferenceStrip;
 class SeedEditor;
 class Session;
 class SizeEditor;
-struct Artwork;
 
 /// Every setting of a picture, with the rare ones folded away.
 class Controls : public QWidget {
@@ -38,8 +37,8 @@ class Controls : public QWidget {
   Json shown_values() const;
   /// Leaves out what has no effect on this model and this artwork. Throws InputError.
   Request request() const;
-  /// Greys out the controls that have no effect on this artwork.
-  void enable_for(const Artwork& artwork);
+  /// Greys out the controls that have no effect with or without a picture and a mask.
+  void enable_for(bool has_picture, bool has_mask);
   /// Puts the cursor in the prompt and selects it, so that typing replaces it.
   void start_prompt();
 

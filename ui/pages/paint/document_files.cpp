@@ -9,6 +9,7 @@
 #include "pages/paint/project_saver.h"
 #include "pages/paint/restorer.h"
 #include "settings/settings.h"
+#include "state/files/openraster.h"
 #include "state/restoring.h"
 #include "state/session.h"
 #include "widgets/actions.h"
@@ -148,7 +149,7 @@ void DocumentFiles::start_anew(bool with_canvas) {
 
 void DocumentFiles::choose_file() {
   const QString patterns =
-      "*." + text_of(join(picture_extensions(), " *.")) + " *" + kProjectSuffix;
+      "*." + text_of(join(picture_extensions(), " *.")) + " *.ora *" + kProjectSuffix;
   auto* dialog = new QFileDialog(page_, tr("Open a picture or a project"),
                                  session_.preferences.layout("open_folder").toString(),
                                  tr("Pictures and projects (%1);;All files (*)").arg(patterns));
@@ -164,6 +165,8 @@ void DocumentFiles::choose_file() {
 
 void DocumentFiles::open(const QString& path, SettingsImport import_mode) {
   const fs::path file = path.toStdString();
+  if (path.endsWith(".ora", Qt::CaseInsensitive))
+    return when_resumed([=, this] { open_layers(file); });
   if (!path.endsWith(kProjectSuffix, Qt::CaseInsensitive))
     return read_picture([file] { return read_picture_file(file); }, import_mode);
   when_resumed([=, this] { open_project(file, Purpose::Project, [] {}); });
@@ -199,7 +202,7 @@ void DocumentFiles::read_picture(const std::function<PictureFile()>& source,
     *found = read_provenance(*file, image);
     find_files(*found, known);
     return Document::State{Artwork::of(QFileInfo(text_of(file->name)).fileName(),
-                                       TiledImage(flattened(std::move(image)), file->bytes))};
+                                       TiledImage(in_srgb(std::move(image)), {}, file->bytes))};
   };
   document_.prepare(make, [=, this](const Document::State& picture) {
     const bool has_settings = !found->tool.empty();
@@ -212,6 +215,19 @@ void DocumentFiles::read_picture(const std::function<PictureFile()>& source,
       if (has_settings) restorer_->offer_settings(*found);
     });
   });
+}
+
+void DocumentFiles::open_layers(const fs::path& path) {
+  const auto remarks = std::make_shared<QStringList>();
+  const auto report = [=, this] {
+    notices_.clear();
+    for (const QString& remark : std::as_const(*remarks)) notices_.say(remark);
+  };
+  document_.prepare([=] { return Document::State{read_openraster(path, *remarks)}; },
+                    [=, this](const Document::State& outcome) {
+                      saver->replace_work(tr("opening the picture"), outcome, Origin::Outside,
+                                          report);
+                    });
 }
 
 void DocumentFiles::open_project(const fs::path& path, Purpose purpose,

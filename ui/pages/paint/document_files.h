@@ -54,6 +54,7 @@ class DocumentFiles : public QObject {
   void choose_file();
   void paste();
   void read_picture(const std::function<PictureFile()>& source, SettingsImport import_mode);
+  void open_layers(const fs::path& path);
   void open_project(const fs::path& path, Purpose purpose, const std::function<void()>& done);
   void reuse(const GeneratedPicture& result);
   void edit(const GeneratedPicture& result);

@@ -3,8 +3,8 @@
 #include <QDialog>
 #include <QTimer>
 
+#include "layers/tiled_image.h"
 #include "state/control_models.h"
-#include "state/document/tiled_image.h"
 
 class QCheckBox;
 class QLabel;

@@ -6,7 +6,7 @@
 
 namespace overpaint {
 
-void HintPreview::ask(const PreprocessRequest& request, const TiledImage& canvas) {
+void HintPreview::ask(const PreprocessRequest& request, const Artwork& canvas) {
   const Question question{request, canvas};
   // Moving a slider must not start one engine after another when none can be started.
   if (is_repeated(question) || engine_.process_id() == 0) return;
@@ -26,7 +26,7 @@ bool HintPreview::is_repeated(const Question& question) const {
     return false;
   const std::optional<PictureFile>& own = question.request.image;
   return own ? own->bytes == latest_->request.image.value().bytes
-             : question.canvas.is_copy_of(latest_->canvas);
+             : question.canvas.picture_version() == latest_->canvas.picture_version();
 }
 
 void HintPreview::start_next() {
@@ -34,7 +34,7 @@ void HintPreview::start_next() {
   if (!is_busy_) return;
   const auto with_picture = [question = latest_.value()] {
     PreprocessRequest request = question.request;
-    if (!request.image) request.image = {"canvas", question.canvas.file()};
+    if (!request.image) request.image = {"canvas", question.canvas.picture_file()};
     return request;
   };
   const auto show = [this](const reply::Hint& hint) {

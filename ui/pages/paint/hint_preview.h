@@ -5,7 +5,7 @@
 #include <QPointer>
 
 #include "settings/job_requests.h"
-#include "state/document/tiled_image.h"
+#include "state/document/artwork.h"
 #include "state/engine/job.h"
 
 namespace overpaint {
@@ -21,7 +21,7 @@ class HintPreview : public QObject {
   HintPreview(EngineClient& engine, QObject* parent) : QObject(parent), engine_(engine) {}
 
   /// A request without a picture takes the canvas. One that equals the last is ignored.
-  void ask(const PreprocessRequest& request, const TiledImage& canvas);
+  void ask(const PreprocessRequest& request, const Artwork& canvas);
   void clear();
 
  Q_SIGNALS:
@@ -34,7 +34,7 @@ class HintPreview : public QObject {
  private:
   struct Question {
     PreprocessRequest request;
-    TiledImage canvas;
+    Artwork canvas;
   };
 
   bool is_repeated(const Question& question) const;

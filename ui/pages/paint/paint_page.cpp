@@ -10,11 +10,17 @@
 #include "pages/paint/enlarge_dialog.h"
 #include "pages/paint/hint_preview.h"
 #include "pages/paint/job_bar.h"
+#include "pages/paint/layer_panel.h"
+#include "pages/paint/mask_actions.h"
 #include "pages/paint/model_opener.h"
 #include "pages/paint/model_picker.h"
 #include "pages/paint/noise_meter.h"
+#include "pages/paint/object_selector.h"
+#include "pages/paint/picture_exporter.h"
 #include "pages/paint/reference_strip.h"
 #include "pages/paint/result_panel.h"
+#include "pages/paint/staging.h"
+#include "pages/paint/tool_options_bar.h"
 #include "settings/controls.h"
 #include "settings/recipes.h"
 #include "state/forecast.h"
@@ -22,6 +28,7 @@
 #include "state/restoring.h"
 #include "state/session.h"
 #include "state/store/preferences.h"
+#include "widgets/actions.h"
 #include "widgets/banner.h"
 #include "widgets/canvas/result_view.h"
 #include "widgets/editor_keys.h"
@@ -43,14 +50,24 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
       canvas(new CanvasPanel(*document, session.preferences,
                              {files->new_text_action, files->open_action, files->paste_action})),
       results(new ResultPanel(session, *document, actions)),
+      staging(new Staging(*document, *canvas->canvas, *results, session.preferences)),
+      guides(new GuideEditor(*document, this)),
+      layers(new LayerPanel(*document, *guides)),
+      exporter(new PictureExporter(*document, session.preferences, this)),
+      enlarge_picture_action(
+          make_action(this, "enlarge_picture", tr("En&large the picture…"), {},
+                      tr("Enlarge the visible layers as one picture, and paint detail into it"),
+                      [this] { enlarge_picture(); })),
       session_(session),
       model_defaults_(new Banner(Banner::Tone::Offer, "model_defaults")),
-      generator_(new Generator(session.engine, this)) {
+      generator_(new Generator(session.engine, this)),
+      objects_(new ObjectSelector(session, *document, this)) {
   lay_out();
   // The document is the last child, so that it outlives the widgets that use it.
   document->setParent(this);
   setAcceptDrops(true);
   connect_document();
+  connect_canvas();
   connect_generator();
   connect(&session, &Session::described, this, &PaintPage::apply_description);
   session.picture_request = [this] { return request(); };
@@ -74,15 +91,27 @@ void PaintPage::lay_out() {
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 58);
   job_bar->setFixedWidth(scroller->width());
-  QWidget* panes =
-      remembered_splitter("paint_split", session_.preferences, {{canvas, 6}, {results, 5}});
+  QBoxLayout* side = column_of({results, {layers, 1}});
+  QWidget* side_pane = install_layout(new QWidget, side);
+  QSplitter* panes =
+      remembered_splitter("paint_split", session_.preferences, {{canvas, 6}, {side_pane, 5}});
+  const auto make_room = [=, this](bool has_view) {
+    side->setStretch(0, has_view ? 3 : 0);
+    side_pane->setMaximumWidth(has_view ? QWIDGETSIZE_MAX : side_pane->minimumSizeHint().width());
+    if (has_view && !panes->restoreState(session_.preferences.layout("paint_split").toByteArray()))
+      panes->setSizes({6000, 5000});
+  };
+  connect(results, &ResultPanel::view_shown, this, make_room);
+  make_room(results->view->isVisibleTo(results));
   QLayout* sidebar = column_of({{scroller, 1}, job_bar});
   QLayout* stage = column_of({files->recovery,
                               opener->why_cpu,
                               opener->offer,
                               model_defaults_,
+                              objects_->offer,
                               errors,
                               {panes, 1},
+                              canvas->options,
                               notices});
   install_layout(this, row_of({sidebar, Gap{4}, {stage, 1}}), {14, 8, 14, 8});
 }
@@ -121,6 +150,26 @@ void PaintPage::connect_document() {
   connect(document, &Document::failed, errors, &Banner::say);
 }
 
+void PaintPage::connect_canvas() {
+  connect(canvas, &CanvasPanel::tool_chosen, this,
+          [this](const QString& name) { objects_->set_active(name == "object_tool"); });
+  connect(canvas->canvas, &Canvas::object_requested, objects_, &ObjectSelector::select);
+  connect(objects_, &ObjectSelector::job_started, this, &PaintPage::follow);
+  connect(canvas->mask->remove_action, &QAction::triggered, this, &PaintPage::remove_object);
+  connect(controls->control_panel, &ControlPanel::drawing_added, guides, &GuideEditor::open_file);
+  connect(exporter, &PictureExporter::notice, notices, &Banner::say);
+  connect(exporter, &PictureExporter::failed, errors, &Banner::say);
+  connect(layers, &LayerPanel::settings_requested, this, [this](const Json& settings) {
+    try {
+      document->edit(
+          tr("restoring settings"),
+          {document->artwork(), restored_values(settings_from_json(settings), controls->values())});
+    } catch (const InputError& error) {
+      errors->say(error.what());
+    }
+  });
+}
+
 void PaintPage::connect_generator() {
   live_timer_.setSingleShot(true);
   live_timer_.setInterval(200);
@@ -138,7 +187,7 @@ void PaintPage::connect_generator() {
   connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
   connect(job_bar->cancel_action, &QAction::triggered, generator_, &Generator::cancel);
   connect(results->vary_action, &QAction::triggered, this, &PaintPage::vary);
-  connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge);
+  connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge_result);
   connect(results->upscale_action, &QAction::triggered, this, &PaintPage::upscale);
   connect(generator_, &Generator::busy_changed, this, &PaintPage::update_state);
   connect(generator_, &Generator::busy_changed, this,
@@ -146,17 +195,14 @@ void PaintPage::connect_generator() {
   connect(generator_, &Generator::failed, errors, &Banner::say);
   connect(generator_, &Generator::job_started, this, [this](Job* job) {
     connect(follow(job), &Job::notice, notices, &Banner::say);
-    connect(job, &Job::preview, results->view, &ResultView::set_preview);
-    const auto drop_preview = [this] { results->view->set_preview({}); };
-    connect(job, &Job::cancelled, this, drop_preview);
-    connect(job, &Job::failed, this, drop_preview);
+    staging->follow(job, generator_->placement());
   });
-  connect(
-      generator_, &Generator::made, this,
-      [this](const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork) {
-        remember_speed(session_, result.request, stages);
-        results->add(result, stages, artwork);
-      });
+  connect(generator_, &Generator::made, this,
+          [this](const GeneratedPicture& result, const reply::Stages& stages,
+                 const Artwork& artwork, const std::optional<Placement>& placement) {
+            remember_speed(session_, result.request, stages);
+            results->add(result, stages, artwork, placement);
+          });
   connect(results->view, &ResultView::failed, errors, &Banner::say);
   connect(results->view, &ResultView::shown, this, [this] {
     if (const auto& shown = results->view->result(); shown && shown->request.seed)
@@ -251,12 +297,18 @@ void PaintPage::offer_model_defaults() {
 
 void PaintPage::update_state() {
   const Artwork& artwork = document->artwork();
-  controls->enable_for(artwork);
-  job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy());
+  const bool has_picture = !artwork.is_empty() && !is_box_empty(artwork);
+  const bool has_mask =
+      has_picture && (artwork.has_mask() || !artwork.frame.contains(artwork.area()));
+  controls->enable_for(has_picture, has_mask);
+  job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy() &&
+                                       !guides->is_behind());
   job_bar->set_working(generator_->is_busy());
+  enlarge_picture_action->setEnabled(!artwork.is_empty());
   try {
-    const Request asked = request();
-    const QSize size = artwork.picture.size();
+    const Request asked = canvas_request();
+    const QSize size = has_picture ? artwork.area().size() : QSize();
+    canvas->canvas->set_seen_area(placement_of(artwork, asked, native_side()).seen);
     // Asking about a model that has not been opened might download it.
     QSize repainted = session_.applies("strength") && asked.model == session_.model().toStdString()
                           ? size
@@ -265,8 +317,7 @@ void PaintPage::update_state() {
     if (!repainted.isEmpty() && asked.mask_area == "masked" && session_.description())
       repainted = {session_.description()->native_side, session_.description()->native_side};
     controls->noise->read(asked, repainted);
-    job_bar->set_forecast(
-        forecast(session_, asked, size, !artwork.mask.is_blank(), controls->noise->steps()));
+    job_bar->set_forecast(forecast(session_, asked, size, has_mask, controls->noise->steps()));
   } catch (const InputError& error) {
     job_bar->set_forecast(error.what());
   }
@@ -276,6 +327,29 @@ Request PaintPage::request() const {
   Request request = controls->request();
   fill_unset(request, session_.settings_for(controls->model->name()));
   return request;
+}
+
+int PaintPage::native_side() const {
+  return session_.description() ? session_.description()->native_side : 512;
+}
+
+Request PaintPage::canvas_request() const {
+  Request asked = request();
+  const Artwork& artwork = document->artwork();
+  if (!artwork.box) return asked;
+  const Size size =
+      size_for_box(*artwork.box, native_side(),
+                   session_.description() ? session_.description()->size_step.value_or(8) : 8);
+  if (is_box_empty(artwork) || (!asked.size && !is_too_large(size, native_side())))
+    asked.size = size;
+  return asked;
+}
+
+Request PaintPage::refining_request() const {
+  Request refining = request();
+  refining.count = refining.batch = std::nullopt;
+  remove_second_pass(refining);
+  return refining;
 }
 
 Request PaintPage::result_request() const {
@@ -289,13 +363,14 @@ Request PaintPage::result_request() const {
   return request;
 }
 
-void PaintPage::start(const std::function<Request()>& make,
-                      const std::optional<Artwork>& artwork) try {
+void PaintPage::start(const std::function<Request()>& make, const std::optional<Artwork>& artwork,
+                      std::optional<Placement> placement) try {
   errors->clear();
   notices->clear();
   const Request request = make();
   require_control_pictures(request);
-  generator_->add(request, artwork);
+  if (artwork) placement = placement_of(*artwork, request, native_side());
+  generator_->add(request, artwork, placement);
 } catch (const InputError& error) {
   errors->say(error.what());
 }
@@ -304,7 +379,7 @@ void PaintPage::generate() {
   if (controls->model->has_unentered_name() && !opener->switch_model(controls->model->name()))
     return;
   const auto with_pictures = [this] {
-    Request asked = request();
+    Request asked = canvas_request();
     if (PictureFiles references = session_.references(); !references.empty())
       asked.references = std::move(references);
     static_cast<ControlSettings&>(asked) = session_.controls();
@@ -313,25 +388,59 @@ void PaintPage::generate() {
   start(with_pictures, document->artwork());
 }
 
+void PaintPage::remove_object() {
+  // The fill has the right colours and no detail, so the model keeps its colours and adds that.
+  static constexpr double kRemovalStrength = 0.6;
+  const auto without_prompt = [this] {
+    Request asked = canvas_request();
+    if (session_.applies("prompt")) asked.prompt = "";
+    asked.strength = kRemovalStrength;
+    return asked;
+  };
+  document->prepare(
+      [artwork = document->artwork()] { return Document::State{with_masked_part_filled(artwork)}; },
+      [=, this](const Document::State& filled) { start(without_prompt, filled.artwork); });
+}
+
 void PaintPage::vary() {
-  start([this] {
+  const auto variations = [this] {
     VaryRequest recipe;
     recipe.variation_strength = session_.preferences.number(kVariationStrength);
     return overpaint::vary(recipe, result_request());
-  });
+  };
+  start(variations, {}, results->placement());
 }
 
-void PaintPage::enlarge() try {
+void PaintPage::enlarge_result() try {
   const GeneratedPicture& result = results->view->result().value();
   Request made_with = result_request();
   // An upscaling model cannot repaint, so the current model refines its results.
   if (made_with.noise_level) {
-    made_with = request();
+    made_with = refining_request();
     made_with.prompt = result.request.prompt;
-    made_with.count = made_with.batch = std::nullopt;
-    remove_second_pass(made_with);
   }
-  auto* dialog = new EnlargeDialog(session_, made_with, result.png, results->view->pixels(), this);
+  enlarge(made_with, result.png, results->view->pixels());
+} catch (const InputError& error) {
+  errors->say(error.what());
+}
+
+void PaintPage::enlarge_picture() {
+  const auto flatten = [artwork = document->artwork()] {
+    return Document::State{Artwork::of(
+        "", TiledImage(over_checkerboard(artwork.picture()), {}, artwork.picture_file()))};
+  };
+  document->prepare(flatten, [this](const Document::State& flat) {
+    try {
+      const TiledImage& pixels = flat.artwork.layers.front().pixels;
+      enlarge(refining_request(), pixels.file(), pixels);
+    } catch (const InputError& error) {
+      errors->say(error.what());
+    }
+  });
+}
+
+void PaintPage::enlarge(const Request& made_with, const Blob& png, const TiledImage& pixels) {
+  auto* dialog = new EnlargeDialog(session_, made_with, png, pixels, this);
   if (const auto own = controls->request().upscaler) dialog->choose_upscaler(*own);
   connect(dialog, &QDialog::accepted, this, [this, dialog] {
     start([dialog] { return dialog->request(); });
@@ -339,8 +448,6 @@ void PaintPage::enlarge() try {
     results->view->set_comparing(true);
   });
   dialog->open();
-} catch (const InputError& error) {
-  errors->say(error.what());
 }
 
 void PaintPage::upscale() {

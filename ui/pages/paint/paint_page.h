@@ -5,6 +5,7 @@
 
 #include "presets/preset.h"
 #include "state/document/document.h"
+#include "state/document/generation_area.h"
 
 namespace overpaint {
 
@@ -13,12 +14,17 @@ class CanvasPanel;
 class Controls;
 class DocumentFiles;
 class Generator;
+class GuideEditor;
 class Job;
 class JobBar;
+class LayerPanel;
 class ModelOpener;
+class ObjectSelector;
+class PictureExporter;
 class ResultActions;
 class ResultPanel;
 class Session;
+class Staging;
 
 /// The main page. It connects the controls, the canvas and the results to the engine.
 class PaintPage : public QWidget {
@@ -36,6 +42,11 @@ class PaintPage : public QWidget {
   DocumentFiles* const files;
   CanvasPanel* const canvas;
   ResultPanel* const results;
+  Staging* const staging;
+  GuideEditor* const guides;
+  LayerPanel* const layers;
+  PictureExporter* const exporter;
+  QAction* const enlarge_picture_action;
 
  Q_SIGNALS:
   /// A job has failed, and this page shows why.
@@ -55,6 +66,7 @@ class PaintPage : public QWidget {
 
   void lay_out();
   void connect_document();
+  void connect_canvas();
   void connect_generator();
   void apply_preset(const Preset& preset);
   void apply_description();
@@ -63,17 +75,28 @@ class PaintPage : public QWidget {
   Request request() const;
   /// The request that made the shown result, with the current engine settings.
   Request result_request() const;
-  /// Starts the request, or shows why it is invalid. Only Generate passes an artwork.
-  void start(const std::function<Request()>& make, const std::optional<Artwork>& artwork = {});
+  /// The present settings, with a size that suits the box.
+  Request canvas_request() const;
+  /// The same, for refining one picture.
+  Request refining_request() const;
+  int native_side() const;
+  /// Starts the request, or shows why it is invalid. With an artwork, the request paints that.
+  /// Without one, it has its own picture, and its results belong at `placement`.
+  void start(const std::function<Request()>& make, const std::optional<Artwork>& artwork = {},
+             std::optional<Placement> placement = {});
   void generate();
+  void remove_object();
   void vary();
-  void enlarge();
+  void enlarge_result();
+  void enlarge_picture();
+  void enlarge(const Request& made_with, const Blob& png, const TiledImage& pixels);
   void upscale();
   Job* follow(Job* job);
 
   Session& session_;
   Banner* model_defaults_;
   Generator* generator_;
+  ObjectSelector* objects_;
   QTimer live_timer_;
   QString described_model_;
   /// What the last preset changed, by the setting's name.

@@ -10,7 +10,7 @@ namespace overpaint {
 ProjectSaver::ProjectSaver(Document& document, Controls& controls, Gallery& gallery, QWidget* page)
     : QObject(page),
       save_action(make_action(this, "save", tr("&Save the project"), {"Ctrl+S"},
-                              tr("Save the picture, mask, settings and results in one file"),
+                              tr("Save the layers, mask, settings and results in one file"),
                               [this] { save([] {}); })),
       save_as_action(make_action(this, "save_as", tr("Save the project &as…"), {"Ctrl+Shift+S"},
                                  tr("Save the project under another name"),

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "protocol/replies.h"
+#include "state/document/generation_area.h"
 #include "state/gallery/gallery_entry.h"
 
 class QLabel;
@@ -17,7 +18,6 @@ class ResultView;
 class Session;
 class ThumbnailView;
 class TimingPlot;
-struct Artwork;
 
 /// The project's results as a filmstrip, under the one that is chosen.
 class ResultPanel : public QWidget {
@@ -27,7 +27,16 @@ class ResultPanel : public QWidget {
   ResultPanel(Session& session, Document& document, ResultActions& actions);
 
   /// Shows a new result, which was made from `artwork`, and saves it in the gallery.
-  void add(const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork);
+  void add(const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork,
+           const std::optional<Placement>& placement);
+  /// Where the shown result was made on the canvas; unset if that is not known.
+  const std::optional<Placement>& placement() const { return placement_; }
+  /// Such as "2 of 5".
+  QString position() const;
+  /// Without its view, the panel is a narrow column.
+  void set_view_shown(bool is_shown);
+  /// Adds buttons under the view, which are hidden with it.
+  void add_view_actions(const QList<QAction*>& actions);
 
   ResultView* const view;
   QAction* const compare_action;
@@ -37,6 +46,13 @@ class ResultPanel : public QWidget {
   QAction* const previous_action;
   QAction* const next_action;
   QAction* const timing_action;
+
+ Q_SIGNALS:
+  /// The view shows a new result, or one that the user chose.
+  void presented();
+  /// The shown result is gone, or another project has been opened.
+  void withdrawn();
+  void view_shown(bool is_shown);
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -52,12 +68,19 @@ class ResultPanel : public QWidget {
   ResultActions& actions_;
   ThumbnailView* strip_;
   QLabel* caption_;
+  QWidget* view_actions_;
   TimingPlot* timing_;
   Fold* timing_fold_;
   /// The shown result's id; 0 if the gallery does not list it.
   qint64 shown_id_ = 0;
   /// Counts the results that were shown, so that a slow save does not select an older one.
   int latest_ = 0;
+  /// False while the strip selects a result by itself, which the user has not asked to see.
+  bool is_presenting_ = false;
+  qint64 automatic_id_ = 0;
+  std::optional<Placement> placement_;
+  /// Those of the results that were made since the studio started, by their ids.
+  QHash<qint64, Placement> placements_;
 };
 
 }  // namespace overpaint

@@ -3,7 +3,7 @@
 #include <QImage>
 #include <QWidget>
 
-#include "state/document/tiled_image.h"
+#include "layers/tiled_image.h"
 
 namespace overpaint {
 

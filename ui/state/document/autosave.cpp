@@ -26,6 +26,7 @@ void rename_as_recovered(const fs::path& file) {
 void write_autosave(const Project& project) {
   make_folder(data_folder());
   write_project(own_file("autosave"), project, Purpose::Autosave);
+  remove_unused_parts(data_folder());
 }
 
 }  // namespace

@@ -4,6 +4,14 @@
 #include "state/background.h"
 
 namespace overpaint {
+namespace {
+
+bool differ(const Artwork& first, const Artwork& second) {
+  return !first.is_copy_of(second) ||
+         (first.guide && second.guide && first.guide->layer != second.guide->layer);
+}
+
+}  // namespace
 
 bool Document::is_modified() const {
   if (path().isEmpty()) return artwork_.has_unsaved_strokes;
@@ -24,8 +32,7 @@ bool Document::is_modified() const {
 void Document::edit(const QString& label, State outcome) {
   end_stroke();
   ++latest_edit_;
-  const int64_t bytes = artwork_.picture.bytes_apart_from(outcome.artwork.picture) +
-                        artwork_.mask.bytes_apart_from(outcome.artwork.mask);
+  const int64_t bytes = artwork_.bytes_apart_from(outcome.artwork);
   steps_.resize(done_);
   steps_.push_back({label, std::move(outcome), bytes});
   int64_t total = 0;
@@ -43,6 +50,35 @@ void Document::edit_slowly(const QString& label, const std::function<State()>& m
   prepare(make, [=, this](const State& outcome) { edit(label, outcome); });
 }
 
+Document::State Document::after_change(Artwork artwork) const {
+  artwork.has_unsaved_strokes = true;
+  if (artwork.current != Artwork::kGuideId) return {std::move(artwork)};
+  // The guide's file is replaced a moment later, and undo must bring back this one.
+  return {.artwork = std::move(artwork), .references = references_, .controls = controls_};
+}
+
+void Document::change(const QString& label, const Change& change) try {
+  end_stroke();
+  if (busy_) return;
+  Artwork changed = change(artwork_);
+  if (differ(changed, artwork_)) edit(label, after_change(std::move(changed)));
+} catch (const InputError& error) {
+  Q_EMIT failed(error.what());
+}
+
+void Document::change_slowly(const QString& label, const Change& change) {
+  end_stroke();
+  if (busy_ && waiting_) waiting_->emplace_back(label, change);
+  if (busy_) return;
+  prepare([change, artwork = artwork_] { return State{change(artwork)}; },
+          [=, this](const State& outcome) {
+            const auto later = std::exchange(waiting_, std::nullopt).value();
+            if (differ(outcome.artwork, artwork_)) edit(label, after_change(outcome.artwork));
+            for (const auto& [next_label, next] : later) change_slowly(next_label, next);
+          });
+  waiting_.emplace();
+}
+
 void Document::add_undo(const QString& label, const std::function<void()>& undo) {
   end_stroke();
   steps_.insert(steps_.begin() + static_cast<std::ptrdiff_t>(done_), {label, {}, 0, undo});
@@ -54,6 +90,7 @@ void Document::prepare(const std::function<State()>& make,
                        const std::function<void(const State&)>& use) {
   end_stroke();
   const int number = ++latest_edit_;
+  waiting_.reset();
   set_busy(true);
   in_background(
       this, make,
@@ -69,43 +106,67 @@ void Document::prepare(const std::function<State()>& make,
       });
 }
 
-void Document::begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point) {
-  if (busy_ || stroke_ || artwork_.picture.is_null()) return;
+void Document::begin_stroke(const QString& label, int layer, Brush brush,
+                            const PenSample& pen) try {
+  if (busy_ || stroke_ || artwork_.is_empty()) return;
+  artwork_.require_paintable(layer);
+  Layer& target = *artwork_.find(layer);
+  brush.paint.locks_alpha = target.locks_alpha;
+  stroke_ = Stroke::start(target.pixels, brush, pen);
   stroke_step_ = {label, {artwork_}};
-  stroke_on_mask_ = on_mask;
-  stroke_.emplace(on_mask ? artwork_.mask : artwork_.picture, brush, point);
-  extend_stroke(point);
+  stroke_layer_ = layer;
+  target.is_visible = true;
+  extend_stroke(pen);
+} catch (const InputError& error) {
+  Q_EMIT failed(error.what());
 }
 
-void Document::extend_stroke(QPointF point) {
-  if (stroke_)
-    Q_EMIT painted(stroke_->extend(point, stroke_on_mask_ ? artwork_.mask : artwork_.picture));
+void Document::extend_stroke(const PenSample& pen) {
+  if (stroke_) Q_EMIT painted(stroke_->extend(pen, artwork_.find(stroke_layer_)->pixels));
 }
 
 void Document::end_stroke() {
-  if (!std::exchange(stroke_, std::nullopt)) return;
+  if (!std::exchange(stroke_, nullptr)) return;
   Step step = std::move(stroke_step_);
   std::swap(artwork_, step.other.artwork);
-  const auto differ = [](const TiledImage& first, const TiledImage& second) {
-    return first.bytes_apart_from(second) + second.bytes_apart_from(first) > 0;
-  };
-  if (differ(artwork_.picture, step.other.artwork.picture) ||
-      differ(artwork_.mask, step.other.artwork.mask)) {
-    step.other.artwork.has_unsaved_strokes = true;
-    edit(step.label, std::move(step.other));
-  }
+  if (differ(artwork_, step.other.artwork))
+    edit(step.label, after_change(std::move(step.other.artwork)));
+}
+
+void Document::choose_layer(int id) {
+  end_stroke();
+  if (std::exchange(artwork_.current, id) == id) return;
+
+  Q_EMIT layer_chosen();
+}
+
+void Document::set_guide(const std::optional<Guide>& guide) {
+  end_stroke();
+  artwork_.guide = guide;
+  artwork_.current = guide                     ? Artwork::kGuideId
+                     : artwork_.layers.empty() ? Artwork::kMaskId
+                                               : artwork_.layers.back().id;
+  Q_EMIT layer_chosen();
+}
+
+void Document::store_guide(const Guide& guide, const ControlSettings& controls,
+                           const PictureFiles& references) {
+  artwork_.guide = guide;
+  controls_ = controls;
+  references_ = references;
+  Q_EMIT references_changed();
+  Q_EMIT controls_changed();
+  Q_EMIT changed();
 }
 
 void Document::set_settings(const Json& settings) {
   if (std::exchange(settings_, settings) != settings) Q_EMIT changed();
 }
 
-void Document::adjust_controls(const QString& label, const ControlSettings& controls) {
-  if (done_ < steps_.size() || undo_label() != label)
-    return edit(label, {.artwork = artwork_, .controls = controls});
-  controls_ = controls;
-  Q_EMIT controls_changed();
-  Q_EMIT changed();
+void Document::adjust(const QString& label, State outcome) {
+  if (done_ < steps_.size() || undo_label() != label) return edit(label, std::move(outcome));
+  Step passing{label, std::move(outcome)};
+  exchange(passing);
 }
 
 void Document::set_results(const QList<qint64>& results) {

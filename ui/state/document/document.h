@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
+#include "layers/stroke.h"
 #include "state/document/artwork.h"
-#include "state/document/stroke.h"
 
 namespace overpaint {
 
@@ -51,6 +51,8 @@ class Document : public QObject {
     std::optional<ControlSettings> controls = {};
   };
 
+  using Change = std::function<Artwork(const Artwork&)>;
+
   const Artwork& artwork() const { return artwork_; }
   /// The controls' values, which may be invalid.
   const Json& settings() const { return settings_; }
@@ -74,17 +76,31 @@ class Document : public QObject {
   void prepare(const std::function<State()>& make, const std::function<void(const State&)>& use);
   /// Runs `make` on another thread, and applies its result as an edit.
   void edit_slowly(const QString& label, const std::function<State()>& make);
-  /// An edit of the controls. Several in a row with one label are one step, as a slider's are.
-  void adjust_controls(const QString& label, const ControlSettings& controls);
+  /// An edit of the layers or the mask, which is then unsaved work. `change` may throw InputError,
+  /// which is reported by `failed`. The slow form runs it on another thread, after any earlier one.
+  void change(const QString& label, const Change& change);
+  void change_slowly(const QString& label, const Change& change);
+  /// Several of these edits in a row with one label are one step, as a slider's are.
+  void adjust(const QString& label, State outcome);
+  void adjust_controls(const QString& label, const ControlSettings& controls) {
+    adjust(label, {.artwork = artwork_, .controls = controls});
+  }
   /// Adds a step for something that was done outside the document. It cannot be redone.
   void add_undo(const QString& label, const std::function<void()>& undo);
-  void begin_stroke(const QString& label, bool on_mask, const Brush& brush, QPointF point);
-  void extend_stroke(QPointF point);
+  /// Starts a stroke on the layer with that id. If it cannot be painted on, `failed` says why.
+  void begin_stroke(const QString& label, int layer, Brush brush, const PenSample& pen);
+  void extend_stroke(const PenSample& pen);
   void end_stroke();
+  bool is_in_stroke() const { return stroke_ != nullptr; }
 
-  /// These two changes add no undo step.
+  /// These changes add no undo step.
+  void choose_layer(int id);
+  void set_guide(const std::optional<Guide>& guide);
+  /// Takes the guide's file into the controls and the references, as part of the step that drew on
+  /// it.
+  void store_guide(const Guide& guide, const ControlSettings& controls,
+                   const PictureFiles& references);
   void set_settings(const Json& settings);
-
   void set_results(const QList<qint64>& results);
   /// Records that the project that `file` belongs to has been saved as `saved`.
   void mark_saved(ProjectFile& file, const ProjectFile& saved);
@@ -103,6 +119,8 @@ class Document : public QObject {
   void painted(const QRect& area);
   /// A step was finished, undone or redone.
   void artwork_changed();
+  /// Another layer has become the current one.
+  void layer_chosen();
   /// What can be undone or redone has changed.
   void steps_changed();
   /// Undo or Redo has changed the canvas or the settings.
@@ -126,6 +144,8 @@ class Document : public QObject {
   };
 
   void exchange(Step& step);
+  /// The state after an edit that made this artwork.
+  State after_change(Artwork artwork) const;
   void set_busy(bool busy);
 
   Artwork artwork_;
@@ -135,10 +155,12 @@ class Document : public QObject {
   ControlSettings controls_;
   std::deque<Step> steps_;
   size_t done_ = 0;
-  std::optional<Stroke> stroke_;
+  std::unique_ptr<Stroke> stroke_;
   Step stroke_step_;
-  bool stroke_on_mask_ = false;
+  int stroke_layer_ = 0;
   int latest_edit_ = 0;
+  /// Set while `change_slowly` runs: the changes that follow it.
+  std::optional<std::vector<std::pair<QString, Change>>> waiting_;
   bool busy_ = false;
 };
 

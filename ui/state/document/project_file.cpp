@@ -1,15 +1,13 @@
 #include "state/document/project_file.h"
 
-#include <zip.h>
-
 #include <QFile>
-#include <QScopeGuard>
+#include <set>
 
 #include "base/errors.h"
-#include "base/numbers.h"
-#include "base/system.h"
 #include "settings/controls.h"
 #include "settings/settings.h"
+#include "state/files/layers_json.h"
+#include "state/files/zip_archive.h"
 #include "state/text.h"
 
 namespace overpaint {
@@ -17,75 +15,74 @@ namespace {
 
 constexpr const char* kIndex = "project.json";
 
-class Archive {
+/// An autosave keeps its pictures in this folder beside it, each named by its hash. So only those
+/// that have changed are written.
+constexpr const char* kPartsFolder = "autosave-parts";
+
+class ProjectWriter {
  public:
-  Archive(const fs::path& path, int flags)
-      : path_(path), zip_(zip_open(path.c_str(), flags, nullptr), zip_discard) {}
-
-  bool is_open() const { return zip_ != nullptr; }
-
-  Blob read(const std::string& name) const {
-    zip_stat_t entry;
-    if (zip_stat(zip_.get(), name.c_str(), 0, &entry) != 0) damaged(name + " is missing");
-    if (entry.size > kGibibyte) damaged(name + " is over the limit of 1 GiB");
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-        zip_fopen(zip_.get(), name.c_str(), 0), zip_fclose);
-    // The checksum is compared only when a read reaches beyond the end.
-    std::string bytes(entry.size + 1, '\0');
-    char beyond = 0;
-    if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) + 1 != std::ssize(bytes) ||
-        zip_fread(file.get(), &beyond, 1) != 0) {
-      damaged(name + " cannot be read");
-    }
-    bytes.pop_back();
-    return make_blob(std::move(bytes));
-  }
+  ProjectWriter(const fs::path& path, Purpose purpose)
+      : zip(path), purpose_(purpose), folder_(path.parent_path() / kPartsFolder) {}
 
   std::string add(const std::string& name, const Blob& bytes) {
-    buffers_.push_back(bytes);
-    return add(name, zip_source_buffer(zip_.get(), bytes->data(), bytes->size(), 0));
+    return purpose_ == Purpose::Project ? zip.add(name, bytes)
+                                        : add_part(sha256_text(*bytes), [&] { return bytes; });
   }
 
-  std::string add(const std::string& name, const fs::path& file) {
-    return add(name, zip_source_file(zip_.get(), file.c_str(), 0, -1));
+  std::string add_part(const std::string& hash, const std::function<Blob()>& encode) {
+    if (purpose_ == Purpose::Project)
+      return zip.has("layers/" + hash) ? "layers/" + hash : zip.add("layers/" + hash, encode());
+    if (parts.insert(hash).second && !fs::exists(folder_ / hash)) {
+      make_folder(folder_);
+      write_file(folder_ / hash, *encode());
+    }
+    return hash;
   }
 
-  void close() {
-    if (zip_close(zip_.get()) != 0) fail();
-    std::ignore = zip_.release();
-  }
+  ZipWriter zip;
+  /// The names of the files that are kept outside the zip.
+  std::set<std::string> parts;
 
  private:
-  std::string add(const std::string& name, zip_source_t* source) {
-    const zip_int64_t index =
-        source ? zip_file_add(zip_.get(), name.c_str(), source, ZIP_FL_OVERWRITE) : -1;
-    if (index < 0) fail();
-    zip_set_file_compression(zip_.get(), index, ZIP_CM_STORE, 0);
-    return name;
-  }
-
-  [[noreturn]] void damaged(const std::string& how) const {
-    throw InputError("The project ", path_, " is damaged: ", how, ".");
-  }
-  [[noreturn]] void fail() const {
-    throw Error("Cannot write ", path_, ": ", zip_strerror(zip_.get()), ".");
-  }
-
-  fs::path path_;
-  std::unique_ptr<zip_t, decltype(&zip_discard)> zip_;
-  std::vector<Blob> buffers_;
+  Purpose purpose_;
+  fs::path folder_;
 };
 
 std::vector<Config> items_if_any(const Config& list) {
   return list.is_set() ? list.items() : std::vector<Config>();
 }
 
-std::string add_result_file(const fs::path& file, Archive& archive) {
-  return archive.add(
+class ProjectReader {
+ public:
+  explicit ProjectReader(const fs::path& path)
+      : zip_(path, "project", "is not an Overpaint project"),
+        folder_(path.parent_path() / kPartsFolder),
+        index(Config::parse(*zip_.read(kIndex), str(path))) {
+    index.require_version(kProjectVersion);
+    for (const Config& name : items_if_any(index["parts"]))
+      parts.insert(fs::path(name.text()).filename());
+  }
+
+  Blob read(const std::string& name) const {
+    return parts.contains(name) ? make_blob(read_file(folder_ / name, kLargestZipEntry))
+                                : zip_.read(name);
+  }
+
+ private:
+  ZipReader zip_;
+  fs::path folder_;
+
+ public:
+  const Config index;
+  std::set<std::string> parts;
+};
+
+std::string add_result_file(const fs::path& file, ProjectWriter& archive) {
+  return archive.zip.add(
       str("results/", sha256_text(file.string()).substr(0, 12), file.extension().string()), file);
 }
 
-Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
+Json record_of(const GalleryEntry& entry, ProjectWriter& archive, Purpose purpose) {
   Json record = {{"key", entry.key},
                  {"settings", entry.settings},
                  {"created", entry.created.toMSecsSinceEpoch()},
@@ -103,7 +100,7 @@ Json record_of(const GalleryEntry& entry, Archive& archive, Purpose purpose) {
   return record;
 }
 
-GalleryEntry result_of(const Config& record, const Archive& archive,
+GalleryEntry result_of(const Config& record, const ProjectReader& archive,
                        const fs::path& gallery_folder) {
   if (!record["picture"].is_set()) return {.key = record["key"].text()};
   const Json settings = parse_json(record["settings"].spelling(), "a result");
@@ -130,12 +127,12 @@ int version_for(const Project& project) {
   for (const GalleryEntry& entry : project.results) used.update(entry.settings);
   if (std::ranges::any_of(kControlLists,
                           [&](const ControlList& list) { return used.contains(list.name); }))
-    return kProjectVersion;
+    return 3;
   return !project.references.empty() || used.contains("reference") ? 2 : 1;
 }
 
 /// A picture that a control lacks is listed as null.
-void add_controls(ControlSettings controls, Json& index, Archive& archive) {
+void add_controls(ControlSettings controls, Json& index, ProjectWriter& archive) {
   const Json records = settings_to_json(controls_alone(controls));
   if (records.empty()) return;
   index["controls"] = records;
@@ -146,7 +143,7 @@ void add_controls(ControlSettings controls, Json& index, Archive& archive) {
                         : Json());
 }
 
-ControlSettings read_controls(const Config& index, const Archive& archive) {
+ControlSettings read_controls(const Config& index, const ProjectReader& archive) {
   if (!index["controls"].is_set()) return {};
   ControlSettings controls =
       controls_from_json(parse_json(index["controls"].spelling(), "the controls"));
@@ -163,18 +160,16 @@ ControlSettings read_controls(const Config& index, const Archive& archive) {
 }  // namespace
 
 void write_project(const fs::path& path, const Project& project, Purpose purpose) {
-  check_writable(path);
-  // Saving through a link must change the file that it points to.
-  const fs::path target = fs::weakly_canonical(path);
-  const fs::path partial = target.string() + ".partial";
-  const auto remove_partial = qScopeGuard([&] { QFile::remove(partial); });
-  Archive archive(partial, ZIP_CREATE | ZIP_TRUNCATE);
-  if (!archive.is_open()) throw Error("Cannot write ", partial, ".");
-  Json index = {{"version", version_for(project)},
-                {"name", project.artwork.name.toStdString()},
+  ProjectWriter archive(path, purpose);
+  const Artwork& artwork = project.artwork;
+  const bool has_layers = purpose == Purpose::Autosave || !artwork.is_flat();
+  Json index = {{"version", has_layers ? kProjectVersion : version_for(project)},
+                {"name", artwork.name.toStdString()},
                 {"settings", project.settings},
                 {"results", Json::array()}};
-  const Request pictures = project.artwork.attached_to({});
+  if (has_layers && !artwork.is_empty())
+    index["canvas"] = canvas_to_json(artwork, std::bind_front(&ProjectWriter::add_part, &archive));
+  const Request pictures = has_layers ? Request() : artwork.attached_to({});
   if (pictures.image) index["picture"] = archive.add("picture", pictures.image->bytes);
   if (pictures.mask) index["mask"] = archive.add("mask.png", pictures.mask->bytes);
   for (size_t number = 0; const auto& [name, bytes] : project.references)
@@ -186,20 +181,28 @@ void write_project(const fs::path& path, const Project& project, Purpose purpose
   if (purpose == Purpose::Autosave) {
     index["path"] = project.path.toStdString();
     index["modified"] = project.is_modified;
-    index["unsaved_strokes"] = project.artwork.has_unsaved_strokes;
+    index["unsaved_strokes"] = artwork.has_unsaved_strokes;
+    index["parts"] = archive.parts;
   }
-  archive.add(kIndex, make_blob(json_text(index)));
-  archive.close();
-  move_into_place(partial, target);
+  archive.zip.add(kIndex, make_blob(json_text(index)));
+  archive.zip.commit();
+}
+
+void remove_unused_parts(const fs::path& folder) try {
+  std::set<std::string> used;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    if (file.extension() == kProjectSuffix.toStdString()) used.merge(ProjectReader(file).parts);
+  }
+  for (const fs::path& part : fs::directory_iterator(folder / kPartsFolder)) {
+    if (!used.contains(part.filename())) fs::remove(part);
+  }
+} catch (const std::exception&) {
+  return;  // A project that cannot be read may need any of the parts.
 }
 
 Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpose purpose) {
-  const ReadOnlyFile readable(path);
-  const Archive archive(path, ZIP_RDONLY);
-  if (!archive.is_open())
-    throw InputError("The file ", path, " is not an Overpaint project, or is cut off.");
-  const Config index = Config::parse(*archive.read(kIndex), str(path));
-  index.require_version(kProjectVersion);
+  const ProjectReader archive(path);
+  const Config& index = archive.index;
   if (!index["settings"].is_object()) index["settings"].reject("must be an object");
   const auto picture = [&](const char* key) -> std::optional<PictureFile> {
     if (!index[key].is_set()) return std::nullopt;
@@ -207,6 +210,11 @@ Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpo
   };
   Project project{{}, parse_json(index["settings"].spelling(), str(path))};
   if (const auto file = picture("picture")) project.artwork = Artwork::read(*file, picture("mask"));
+  if (index["canvas"].is_set()) {
+    project.artwork =
+        canvas_from_json(index["canvas"], std::bind_front(&ProjectReader::read, &archive));
+    project.artwork.name = text_of(index["name"].text(""));
+  }
   for (const Config& reference : items_if_any(index["references"]))
     project.references.push_back(
         {reference["name"].text(), archive.read(reference["picture"].text())});
@@ -220,8 +228,7 @@ Project read_project(const fs::path& path, const fs::path& gallery_folder, Purpo
   project.path = text_of(index["path"].text(""));
   // An autosave without this field counts as unsaved work.
   project.is_modified = index["modified"].flag(true) || !QFile::exists(project.path);
-  project.artwork.has_unsaved_strokes =
-      index["unsaved_strokes"].flag(!project.artwork.picture.is_null());
+  project.artwork.has_unsaved_strokes = index["unsaved_strokes"].flag(!project.artwork.is_empty());
   return project;
 }
 

@@ -7,9 +7,9 @@
 
 namespace overpaint {
 
-/// Version 2 adds references, and version 3 controls. A project is written in the lowest version
-/// that holds it.
-constexpr int kProjectVersion = 3;
+/// Version 2 adds references, version 3 controls, and version 4 layers. A project is written in the
+/// lowest version that holds it.
+constexpr int kProjectVersion = 4;
 inline const QString kProjectSuffix = ".overpaint";
 
 struct Project {
@@ -25,10 +25,13 @@ struct Project {
   ControlSettings controls = {};
 };
 
-/// An autosave leaves the results' pictures in the gallery. Any other file carries them.
+/// An autosave leaves the results' pictures in the gallery, and its other pictures in a folder
+/// beside it. Any other file carries them all.
 enum class Purpose : uint8_t { Project, Autosave };
 
 void write_project(const fs::path& path, const Project& project, Purpose purpose);
+/// Removes the pictures that none of the autosaves in `folder` needs any more.
+void remove_unused_parts(const fs::path& folder);
 
 /// Puts the results that the file carries into `gallery_folder`, unless they are there already.
 /// Throws InputError.

@@ -1,34 +1,80 @@
 #include "widgets/canvas/canvas.h"
 
+#include <QGuiApplication>
 #include <QMouseEvent>
-#include <QPainter>
+#include <QTabletEvent>
+
+#include "layers/compositor.h"
 
 namespace overpaint {
+
+Combine ToolOptions::combine_with(Qt::KeyboardModifiers keys) const {
+  if (keys.testAnyFlags(Qt::ControlModifier | Qt::AltModifier)) return Combine::Subtract;
+  return keys.testFlag(Qt::ShiftModifier) ? Combine::Add : combine;
+}
+
+std::optional<TiledImage> ToolOptions::clip_for(const Artwork& artwork) const {
+  if (!paints_inside_mask || artwork.mask.pixels.is_blank() || artwork.current == Artwork::kMaskId)
+    return std::nullopt;
+  return artwork.mask.pixels;
+}
 
 Canvas::Canvas(Document& document)
     : Viewport("input", tr("Open, drop or paste a picture to repaint, or start a sketch from the "
                            "File menu.\n\nWithout one, the prompt alone is painted.")),
       document_(document) {
   setAccessibleName(tr("Canvas"));
-  setAccessibleDescription(tr("The arrow keys move the brush, and paint while Shift is held"));
-  connect(&document, &Document::artwork_changed, this,
-          [this] { set_picture_size(artwork().picture.size()); });
+  setAccessibleDescription(tr("The arrow keys move the tool, and drag it while Shift is held"));
+  setTabletTracking(true);
+  for (const auto event : {&Document::artwork_changed, &Document::layer_chosen})
+    connect(&document, event, this, &Canvas::follow_document);
+  connect(&document, &Document::busy_changed, this, [this] {
+    if (!document_.is_busy()) set_dragged_layer({});
+  });
   connect(&document, &Document::painted, this, [this](const QRect& area) {
-    update(to_view(QRectF(area)).toAlignedRect().adjusted(-3, -3, 3, 3));
+    // A smoothed pixel depends on its neighbours.
+    const int margin = 3 + qRound(scale());
+    update(to_view(QRectF(area)).toAlignedRect().adjusted(-margin, -margin, margin, margin));
   });
 }
 
-void Canvas::set_tool(Tool tool) {
-  document_.end_stroke();
-  tool_ = tool;
-  crop_start_.reset();
-  setCursor(tool == Tool::Hand ? Qt::OpenHandCursor : Qt::CrossCursor);
+void Canvas::follow_document() {
+  update_picture_area(std::exchange(frame_, shown_frame()) == shown_frame());
+}
+
+void Canvas::update_picture_area(bool keeps_view) {
+  const bool is_empty = artwork().is_empty();
+  set_picture_area(is_empty ? (preview_.isNull() ? staged_area_ : preview_area_)
+                            : frame_ | artwork().box.value_or(frame_),
+                   keeps_view && !is_empty);
+}
+
+QRect Canvas::shown_frame() const {
+  const std::optional<Guide>& guide = artwork().guide;
+  return artwork().current == Artwork::kGuideId && guide && guide->is_shown_alone ? guide->area
+                                                                                  : artwork().frame;
+}
+
+void Canvas::set_tool(std::unique_ptr<Tool> tool) {
+  release_tool();
+  tool_ = std::move(tool);
+  setCursor(tool_ ? Qt::CrossCursor : Qt::OpenHandCursor);
   update();
 }
 
-void Canvas::set_brush(const Brush& brush) {
-  brush_ = brush;
+void Canvas::set_options(const ToolOptions& options) {
+  options_ = options;
   update();
+}
+
+void Canvas::pick_colour(QPointF point) {
+  const bool is_on_guide =
+      artwork().current == Artwork::kGuideId && artwork().selection_id() != Artwork::kGuideId;
+  const QRgb colour =
+      qUnpremultiply(composite(is_on_guide ? Layers{artwork().guide->layer} : artwork().layers,
+                               {pixel_at(point), QSize(1, 1)})
+                         .pixel(0, 0));
+  if (qAlpha(colour) > 0) Q_EMIT colour_picked(QColor(colour));
 }
 
 void Canvas::set_hint(const QImage& hint) {
@@ -36,124 +82,148 @@ void Canvas::set_hint(const QImage& hint) {
   update();
 }
 
-void Canvas::draw_hint(QPainter& painter) const {
-  if (hint_.isNull()) return;
-  const bool is_alone = artwork().picture.is_null();
-  const QRectF frame = is_alone ? QRectF(rect()) : to_view(QRectF(artwork().picture.rect()));
-  QRectF area({}, QSizeF(hint_.size()).scaled(frame.size(), Qt::KeepAspectRatio));
-  area.moveCenter(frame.center());
-  painter.save();
-  painter.setRenderHint(QPainter::SmoothPixmapTransform);
-  painter.setOpacity(is_alone ? 1 : 0.65);
-  painter.drawImage(area, hint_);
-  painter.restore();
+void Canvas::set_dragged_layer(const std::optional<Layer>& layer) {
+  if (!layer && !dragged_) return;
+  dragged_ = layer;
+  update();
 }
 
-void Canvas::paintEvent(QPaintEvent* event) {
-  QPainter painter(this);
-  draw_background(painter, artwork().picture.is_null() && hint_.isNull());
-  if (artwork().picture.is_null()) return draw_hint(painter);
-  draw(painter, artwork().picture, event->rect());
-  draw_hint(painter);
-  if (!artwork().mask.is_blank())
-    draw(painter, artwork().mask, event->rect(), QColor(255, 45, 120, 130));
-  if (!pointer_ || is_panning()) return;
-  painter.setRenderHint(QPainter::Antialiasing);
-  if (crop_start_) {
-    const QRegion cut_off = QRegion(rect()) - to_view(QRectF(crop_frame())).toRect();
-    for (const QRect& part : cut_off) painter.fillRect(part, QColor(0, 0, 0, 140));
-  }
-  // A light line over a dark one is visible on any picture.
-  for (const QPen& pen : {QPen(QColor(0, 0, 0, 150), 3), QPen(Qt::white, 1)}) {
-    painter.setPen(pen);
-    if (has_brush()) painter.drawEllipse(brush_outline());
-    if (crop_start_) painter.drawRect(to_view(QRectF(crop_frame())));
-  }
+void Canvas::set_seen_area(const QRect& area) {
+  if (std::exchange(seen_area_, area) != area) update();
+}
+
+void Canvas::set_preview(const QImage& preview, const QRect& area) {
+  preview_ = preview;
+  preview_area_ = area;
+  update_picture_area(true);
+}
+
+void Canvas::set_staged(const TiledImage& pixels, const QRect& area) {
+  staged_ = pixels;
+  staged_area_ = area;
+  update_picture_area(true);
+}
+
+void Canvas::set_comparing(bool comparing) {
+  is_comparing_ = comparing;
+  update();
+}
+
+std::optional<int> Canvas::wipe_edge() const {
+  if (!is_comparing_ || !shows_staged()) return std::nullopt;
+  const QRectF area = to_view(QRectF(staged_.bounds()));
+  return qRound(area.left() + wipe_ * area.width());
+}
+
+Pointer Canvas::pointer_of(const QSinglePointEvent& event) const {
+  return {{.point = to_picture(event.position()),
+           .seconds = static_cast<double>(event.timestamp()) / 1000},
+          event.modifiers()};
 }
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
+  const bool is_left = event->button() == Qt::LeftButton;
+  is_dragging_wipe_ = is_left && wipe_edge() && std::abs(*wipe_edge() - event->position().x()) < 10;
   Viewport::mousePressEvent(event);
-  if (is_panning() || artwork().picture.is_null()) return;
-  move_pointer(event->position());
-  const QPointF point = to_picture(event->position());
-  if (event->button() == Qt::RightButton && tool_ == Tool::Colour) {
-    const QRect pixel =
-        QRect(qFloor(point.x()), qFloor(point.y()), 1, 1) & artwork().picture.rect();
-    if (!pixel.isEmpty()) Q_EMIT colour_picked(artwork().picture.copy(pixel).pixelColor(0, 0));
-  }
-  if (event->button() != Qt::LeftButton) return;
-  if (tool_ == Tool::Crop) crop_start_ = point;
-  if (has_brush()) begin_stroke();
+  if (is_panning() || is_dragging_wipe_) return;
+  if (event->button() == Qt::RightButton && tool_ && tool_->brush_diameter() > 0)
+    pick_colour(pointer_of(*event).point);
+  if (is_left) press_tool(pointer_of(*event));
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
   Viewport::mouseMoveEvent(event);
-  move_pointer(event->position());
+  if (!is_dragging_wipe_) return move_pointer(pointer_of(*event));
+  const QRectF area = staged_.bounds();
+  wipe_ = std::clamp(
+      (to_picture(event->position()).x() - area.left()) / std::max(area.width(), 1.0), 0.0, 1.0);
+  update();
 }
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   Viewport::mouseReleaseEvent(event);
-  if (event->button() != Qt::LeftButton) return;
-  move_pointer(event->position());
-  document_.end_stroke();
-  if (!crop_start_) return;
-  const QRect frame = crop_frame();
-  crop_start_.reset();
-  update();
-  // A smaller frame was a click, not a drag.
-  if (std::min(frame.width(), frame.height()) * scale() >= 8) Q_EMIT crop_requested(frame);
+  if (event->button() != Qt::LeftButton || std::exchange(is_dragging_wipe_, false)) return;
+  move_pointer(pointer_of(*event));
+  release_tool();
+}
+
+void Canvas::tabletEvent(QTabletEvent* event) {
+  // Qt repeats an ignored event as one of the mouse, which pans, picks a colour or drags the wipe.
+  const bool starts = event->type() == QEvent::TabletPress && event->button() == Qt::LeftButton &&
+                      tool_ && !is_space_down() && !wipe_edge();
+  event->setAccepted(starts || (is_pressed_ && is_pen_down_));
+  if (!event->isAccepted()) return;
+  constexpr double kGreatestTilt = 60;
+  Pointer pointer = pointer_of(*event);
+  pointer.pressure = event->pressure();
+  pointer.tilt = QPointF(event->xTilt(), event->yTilt()) / kGreatestTilt;
+  pointer.is_eraser = event->pointerType() == QPointingDevice::PointerType::Eraser;
+  if (starts) {
+    setFocus();
+    press_tool(pointer);
+    is_pen_down_ = true;
+  } else if (event->type() == QEvent::TabletRelease && event->button() == Qt::LeftButton) {
+    release_tool();
+  } else {
+    move_pointer(pointer);
+  }
 }
 
 void Canvas::leaveEvent(QEvent*) {
-  if (!crop_start_) move_pointer(std::nullopt);
+  if (!is_pressed_) move_pointer(std::nullopt);
 }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
   const QPointF direction = direction_of(*event);
-  if (!has_brush() || direction.isNull()) return Viewport::keyPressEvent(event);
-  if (!pointer_) pointer_ = QRectF(rect()).center();
-  if (event->modifiers().testFlag(Qt::ShiftModifier)) begin_stroke();
-  move_pointer(*pointer_ + direction * 8);
+  if (!tool_ || direction.isNull()) return Viewport::keyPressEvent(event);
+  Pointer pointer{{pointer_ ? pointer_->point : to_picture(QRectF(rect()).center())}};
+  pointer.seconds = static_cast<double>(event->timestamp()) / 1000;
+  if (event->modifiers().testFlag(Qt::ShiftModifier)) press_tool(pointer);
+  pointer.point += direction * 8 / scale();
+  move_pointer(pointer);
 }
 
 void Canvas::keyReleaseEvent(QKeyEvent* event) {
-  if (event->key() == Qt::Key_Shift) document_.end_stroke();
+  // Shift also changes what a drag of the mouse does, and letting it go must not end that drag.
+  if (event->key() == Qt::Key_Shift && !is_pen_down_ &&
+      QGuiApplication::mouseButtons() == Qt::NoButton)
+    release_tool();
   Viewport::keyReleaseEvent(event);
 }
 
 void Canvas::focusOutEvent(QFocusEvent* event) {
-  document_.end_stroke();
+  release_tool();
   Viewport::focusOutEvent(event);
 }
 
-void Canvas::begin_stroke() {
-  Brush brush = brush_;
-  if (tool_ != Tool::Colour) brush.colour = qRgba(0, 0, 0, tool_ == Tool::Mask ? 255 : 0);
-  const QString label = tool_ == Tool::Colour ? tr("the stroke")
-                        : tool_ == Tool::Mask ? tr("masking")
-                                              : tr("erasing");
-  document_.begin_stroke(label, tool_ != Tool::Colour, brush, to_picture(pointer_.value()));
+void Canvas::press_tool(const Pointer& pointer) {
+  if (!tool_ || is_pressed_ || artwork().is_empty()) return;
+  move_pointer(pointer);
+  is_pressed_ = true;
+  tool_->press(pointer);
+  if (!staged_.is_blank()) update();
 }
 
-void Canvas::move_pointer(std::optional<QPointF> point) {
+void Canvas::move_pointer(const std::optional<Pointer>& pointer) {
   const auto repaint_outline = [this] {
-    if (pointer_ && has_brush()) update(brush_outline().toAlignedRect().adjusted(-3, -3, 3, 3));
+    if (pointer_ && tool_) update(brush_outline().toAlignedRect().adjusted(-3, -3, 3, 3));
   };
   repaint_outline();
-  pointer_ = point;
+  pointer_ = pointer;
   repaint_outline();
-  if (crop_start_) update();
-  if (point) document_.extend_stroke(to_picture(*point));
+  if (!pointer || !tool_) return;
+  if (is_pressed_) return tool_->drag(*pointer);
+  setCursor(tool_->cursor_at(pointer->point));
+}
+
+void Canvas::release_tool() {
+  is_pen_down_ = false;
+  if (std::exchange(is_pressed_, false)) tool_->release(pointer_.value());
 }
 
 QRectF Canvas::brush_outline() const {
-  const QPointF reach = QPointF(1, 1) * brush_.diameter / 2 * scale();
-  return {pointer_.value() - reach, pointer_.value() + reach};
-}
-
-QRect Canvas::crop_frame() const {
-  return QRectF(crop_start_.value(), to_picture(pointer_.value())).normalized().toRect() &
-         artwork().picture.rect();
+  const QPointF reach = QPointF(1, 1) * tool_->brush_diameter() / 2 * scale();
+  return {to_view(pointer_->point) - reach, to_view(pointer_->point) + reach};
 }
 
 }  // namespace overpaint

@@ -11,14 +11,9 @@ namespace overpaint {
 
 QImage over_checkerboard(QImage image) {
   if (!image.hasAlphaChannel()) return flattened(std::move(image));
-  constexpr int kSquare = 8;
-  QImage pattern(2 * kSquare, 2 * kSquare, QImage::Format_RGB32);
-  pattern.fill(Qt::white);
-  for (const int corner : {0, kSquare})
-    QPainter(&pattern).fillRect(corner, corner, kSquare, kSquare, Qt::lightGray);
   QImage shown(image.size(), QImage::Format_RGB32);
   QPainter painter(&shown);
-  painter.fillRect(shown.rect(), QBrush(pattern));
+  painter.fillRect(shown.rect(), checkerboard());
   painter.drawImage(0, 0, image);
   return shown;
 }
@@ -45,7 +40,7 @@ void ResultView::set_preview(const QImage& preview) {
 
 void ResultView::set_comparing(bool comparing) {
   is_comparing_ = comparing;
-  if (comparing && loaded_.result && loaded_.before.is_null() && !is_reading_)
+  if (comparing && loaded_.result && loaded_.before.is_blank() && !is_reading_)
     show_result(*loaded_.result);
   update();
 }
@@ -56,8 +51,7 @@ void ResultView::load(const std::function<GeneratedPicture()>& source) {
   if (std::exchange(is_reading_, true)) return;
   const auto read = [source, with_input = is_comparing_] {
     const GeneratedPicture result = source();
-    Loaded loaded{
-        result, TiledImage(over_checkerboard(read_image({"result", result.png})), result.png), {}};
+    Loaded loaded{result, TiledImage(over_checkerboard(read_image({"result", result.png}))), {}};
     if (!with_input || (!result.request.image && !result.request.references)) return loaded;
     // An edit by instruction is compared with its first reference.
     const PictureFile& input =
@@ -83,7 +77,7 @@ void ResultView::load(const std::function<GeneratedPicture()>& source) {
 void ResultView::take(const Loaded& loaded) {
   loaded_ = loaded;
   preview_ = {};
-  set_picture_size(loaded.after.size());
+  set_picture_area(loaded.after.rect());
   Q_EMIT shown();
 }
 
@@ -105,18 +99,7 @@ void ResultView::draw_wipe(QPainter& painter, const QRect& exposed) const {
   const int edge = qRound(wipe_ * width());
   const QRect picture = to_view(QRectF(loaded_.after.rect())).toRect() & rect();
   draw(painter, loaded_.before, exposed & QRect(0, 0, edge, height()));
-  painter.fillRect(edge - 2, picture.top(), 4, picture.height(), QColor(0, 0, 0, 90));
-  painter.fillRect(edge - 1, picture.top(), 2, picture.height(), Qt::white);
-  painter.setRenderHint(QPainter::Antialiasing);
-  for (const auto& [text, side] : {std::pair(tr("Before"), -1), {tr("After"), 1}}) {
-    QRect tag = fontMetrics().boundingRect(text).marginsAdded({8, 3, 8, 3});
-    tag.moveCenter({edge + side * (tag.width() / 2 + 8), picture.top() + tag.height()});
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(QColor(0, 0, 0, 160));
-    painter.drawRoundedRect(tag, 4, 4);
-    painter.setPen(Qt::white);
-    painter.drawText(tag, Qt::AlignCenter, text);
-  }
+  draw_wipe_line(painter, edge, picture);
 }
 
 void ResultView::mousePressEvent(QMouseEvent* event) {

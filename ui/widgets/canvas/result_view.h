@@ -25,6 +25,7 @@ class ResultView : public Viewport {
   const std::optional<GeneratedPicture>& result() const { return loaded_.result; }
   const TiledImage& pixels() const { return loaded_.after; }
   const QImage& preview() const { return preview_; }
+  bool is_reading() const { return is_reading_; }
 
  Q_SIGNALS:
   void shown();
@@ -47,7 +48,7 @@ class ResultView : public Viewport {
 
   void load(const std::function<GeneratedPicture()>& source);
   void take(const Loaded& loaded);
-  bool is_wiping() const { return is_comparing_ && !loaded_.before.is_null(); }
+  bool is_wiping() const { return is_comparing_ && !loaded_.before.is_blank(); }
   void set_wipe(double position);
   void draw_wipe(QPainter& painter, const QRect& exposed) const;
 

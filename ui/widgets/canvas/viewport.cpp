@@ -18,17 +18,19 @@ void Viewport::set_zoom(double zoom) { zoom_about(QRectF(rect()).center(), zoom)
 
 void Viewport::fit() {
   is_fitting_ = true;
-  if (!picture_size_.isEmpty()) {
-    const QSizeF fitted = QSizeF(picture_size_).scaled(size() - QSize(20, 20), Qt::KeepAspectRatio);
-    scale_ = fitted.width() / picture_size_.width();
-    origin_ = QPointF(width() - fitted.width(), height() - fitted.height()) / 2;
+  if (!picture_area_.isEmpty()) {
+    const QSizeF fitted =
+        QSizeF(picture_area_.size()).scaled(size() - QSize(20, 20), Qt::KeepAspectRatio);
+    scale_ = fitted.width() / picture_area_.width();
+    origin_ = QPointF(width() - fitted.width(), height() - fitted.height()) / 2 -
+              QPointF(picture_area_.topLeft()) * scale_;
   }
   update();
   Q_EMIT view_changed();
 }
 
-void Viewport::set_picture_size(QSize size) {
-  if (std::exchange(picture_size_, size) != size) fit();
+void Viewport::set_picture_area(const QRect& area, bool keeps_view) {
+  if (std::exchange(picture_area_, area) != area && !keeps_view) fit();
   update();
 }
 
@@ -41,25 +43,30 @@ void Viewport::zoom_about(QPointF anchor, double zoom) {
 void Viewport::pan_by(QPointF distance) {
   // Part of the picture stays visible, and at 100% its pixels align with the screen's.
   constexpr double kLeastShown = 24;
-  const QSizeF shown = QSizeF(picture_size_.expandedTo({1, 1})) * scale_;
-  const auto held = [&](double start, double length, int room) {
-    return std::round(std::clamp(start, kLeastShown - length, room - kLeastShown) *
+  const QSizeF shown = QSizeF(picture_area_.size().expandedTo({1, 1})) * scale_;
+  const QPointF corner = QPointF(picture_area_.topLeft()) * scale_;
+  const auto held = [&](double origin, double start, double length, int room) {
+    return std::round(std::clamp(origin, kLeastShown - length - start, room - kLeastShown - start) *
                       devicePixelRatioF()) /
            devicePixelRatioF();
   };
-  origin_ = {held(origin_.x() + distance.x(), shown.width(), width()),
-             held(origin_.y() + distance.y(), shown.height(), height())};
+  origin_ = {held(origin_.x() + distance.x(), corner.x(), shown.width(), width()),
+             held(origin_.y() + distance.y(), corner.y(), shown.height(), height())};
   is_fitting_ = false;
   update();
   Q_EMIT view_changed();
 }
 
+QColor Viewport::background_colour() const {
+  // The background must differ from a white canvas.
+  const QColor base = palette().base().color();
+  return base.lightness() > 128 ? palette().window().color().darker(108) : base;
+}
+
 void Viewport::draw_background(QPainter& painter, bool is_empty) const {
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
-  // The background must differ from a white canvas.
-  const QColor base = palette().base().color();
-  const QColor background = base.lightness() > 128 ? palette().window().color().darker(108) : base;
+  const QColor background = background_colour();
   painter.setPen(hasFocus() ? palette().mid().color() : background);
   painter.setBrush(background);
   painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
@@ -72,16 +79,19 @@ void Viewport::draw_background(QPainter& painter, bool is_empty) const {
 
 void Viewport::draw(QPainter& painter, const TiledImage& image, const QRect& exposed,
                     const QColor& tint) const {
-  const int level =
-      std::clamp(static_cast<int>(std::floor(-std::log2(zoom()))), 0, TiledImage::kLevels - 1);
+  draw(painter, std::bind_front(&TiledImage::copy, &image), image.bounds(), exposed, tint);
+}
+
+void Viewport::draw(QPainter& painter, const PixelSource& source, const QRect& bounds,
+                    const QRect& exposed, const QColor& tint) const {
+  const int level = level_for_scale(zoom());
   const double step = 1 << level;
   const QRect wanted =
       QRectF(to_picture(exposed.topLeft()) / step, QSizeF(exposed.size()) / scale_ / step)
           .toAlignedRect();
-  const QRect area = wanted.adjusted(-2, -2, 2, 2) &
-                     QRectF(QPointF(), QSizeF(image.size()) / step).toAlignedRect();
-  QImage pixels = image.copy(area, level);
-  if (pixels.isNull()) return;
+  const QRect area = wanted.adjusted(-2, -2, 2, 2) & at_level(bounds, level);
+  if (area.isEmpty() || bounds.isEmpty()) return;
+  QImage pixels = source(area, level);
   if (tint.isValid()) {
     QList<QRgb> shades;
     for (int mark = 0; mark < 256; ++mark)
@@ -90,10 +100,27 @@ void Viewport::draw(QPainter& painter, const TiledImage& image, const QRect& exp
     pixels.setColorTable(shades);
   }
   painter.save();
-  painter.setClipRect(to_view(QRectF(image.rect())) & exposed, Qt::IntersectClip);
+  painter.setClipRect(to_view(QRectF(bounds)) & exposed, Qt::IntersectClip);
   painter.setRenderHint(QPainter::SmoothPixmapTransform, zoom() < 4);
   painter.drawImage(to_view(QRectF(QPointF(area.topLeft()) * step, QSizeF(area.size()) * step)),
                     pixels);
+  painter.restore();
+}
+
+void Viewport::draw_wipe_line(QPainter& painter, int edge, const QRect& picture) const {
+  painter.save();
+  painter.fillRect(edge - 2, picture.top(), 4, picture.height(), QColor(0, 0, 0, 90));
+  painter.fillRect(edge - 1, picture.top(), 2, picture.height(), Qt::white);
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (const auto& [text, side] : {std::pair(tr("Before"), -1), {tr("After"), 1}}) {
+    QRect tag = fontMetrics().boundingRect(text).marginsAdded({8, 3, 8, 3});
+    tag.moveCenter({edge + side * (tag.width() / 2 + 8), picture.top() + tag.height()});
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(QColor(0, 0, 0, 160));
+    painter.drawRoundedRect(tag, 4, 4);
+    painter.setPen(Qt::white);
+    painter.drawText(tag, Qt::AlignCenter, text);
+  }
   painter.restore();
 }
 
@@ -135,6 +162,15 @@ void Viewport::keyReleaseEvent(QKeyEvent* event) {
 void Viewport::focusOutEvent(QFocusEvent* event) {
   space_is_down_ = false;
   QWidget::focusOutEvent(event);
+}
+
+QBrush checkerboard() {
+  constexpr int kSquare = 8;
+  QImage pattern(2 * kSquare, 2 * kSquare, QImage::Format_RGB32);
+  pattern.fill(Qt::white);
+  for (const int corner : {0, kSquare})
+    QPainter(&pattern).fillRect(corner, corner, kSquare, kSquare, Qt::lightGray);
+  return pattern;
 }
 
 QPointF direction_of(const QKeyEvent& event) {

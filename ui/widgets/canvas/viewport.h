@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "state/document/tiled_image.h"
+#include "layers/tiled_image.h"
 
 namespace overpaint {
 
@@ -21,22 +21,35 @@ class Viewport : public QWidget {
   QPointF to_view(QPointF point) const { return origin_ + point * scale_; }
   QPointF to_picture(QPointF point) const { return (point - origin_) / scale_; }
 
+  QRectF to_view(const QRectF& area) const {
+    return {to_view(area.topLeft()), area.size() * scale_};
+  }
+  /// The view's pixels for each of the picture's.
+  double scale() const { return scale_; }
+
  Q_SIGNALS:
   void view_changed();
 
  protected:
-  void set_picture_size(QSize size);
-  QRectF to_view(const QRectF& area) const {
-    return {to_view(area.topLeft()), area.size() * scale_};
-  }
-  double scale() const { return scale_; }
+  /// Returns the pixels of an area of a mipmap level.
+  using PixelSource = std::function<QImage(const QRect& area, int level)>;
+
+  /// Sets what `fit` shows, and what panning keeps in view. If it has changed, it is fitted unless
+  /// `keeps_view` is set.
+  void set_picture_area(const QRect& area, bool keeps_view = false);
+  bool is_space_down() const { return space_is_down_; }
   bool is_panning() const { return pan_anchor_.has_value(); }
   void pan_by(QPointF distance);
+  QColor background_colour() const;
   /// Fills the background, and draws the hint if there is no picture.
   void draw_background(QPainter& painter, bool is_empty) const;
-  /// Draws what lies in `exposed`. A mask is drawn in the colour of `tint`.
+  /// Draws the part of `bounds` that lies in `exposed`. A mask is drawn in the colour of `tint`.
+  void draw(QPainter& painter, const PixelSource& source, const QRect& bounds, const QRect& exposed,
+            const QColor& tint = {}) const;
   void draw(QPainter& painter, const TiledImage& image, const QRect& exposed,
             const QColor& tint = {}) const;
+  /// Draws the line of a wipe at `edge`, and names its two sides.
+  void draw_wipe_line(QPainter& painter, int edge, const QRect& picture) const;
   /// Whether the left button pans too.
   virtual bool left_button_pans() const { return true; }
 
@@ -53,13 +66,16 @@ class Viewport : public QWidget {
   void zoom_about(QPointF anchor, double zoom);
 
   QString hint_;
-  QSize picture_size_;
+  QRect picture_area_;
   double scale_ = 1;
   QPointF origin_;
   bool is_fitting_ = true;
   bool space_is_down_ = false;
   std::optional<QPointF> pan_anchor_;
 };
+
+/// The pattern that shows where a picture is transparent.
+QBrush checkerboard();
 
 /// The direction of an arrow key; a null point for any other key.
 QPointF direction_of(const QKeyEvent& event);
