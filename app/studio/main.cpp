@@ -1,14 +1,31 @@
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLibraryInfo>
+#include <QTranslator>
 #include <csignal>
 #include <iostream>
 
 #include "base/errors.h"
+#include "base/system.h"
 #include "base/version.h"
 #include "state/store/preferences.h"
 #include "widgets/theme.h"
 #include "window/main_window.h"
 #include "window/single_studio.h"
+
+namespace {
+
+/// Loads Qt's and the studio's own texts in the user's language, if they are installed.
+void install_translations() {
+  for (const auto& [name, folder] :
+       {std::pair("qtbase", QLibraryInfo::path(QLibraryInfo::TranslationsPath)),
+        {"overpaint", QString::fromStdString(overpaint::data_folder() / "translations")}}) {
+    auto* translator = new QTranslator(qApp);
+    if (translator->load(QLocale(), name, "_", folder)) QApplication::installTranslator(translator);
+  }
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   using namespace overpaint;
@@ -19,6 +36,8 @@ int main(int argc, char** argv) try {
   QApplication::setApplicationVersion(QString::fromStdString(version_text()));
   QApplication::setDesktopFileName("io.overpaint.Overpaint");
   QApplication::setWindowIcon(QIcon(QString::fromStdString(resource_folder() / "icon.svg")));
+
+  install_translations();
 
   QCommandLineParser parser;
   parser.setApplicationDescription("Overpaint's desktop studio");

@@ -1,6 +1,8 @@
 #include "backend/nvml.h"
 
+#include <algorithm>
 #include <array>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -91,6 +93,22 @@ std::optional<CardMemory> read_card_memory() {
   return CardMemory{text_from("nvmlDeviceGetName", card),
                     {static_cast<int64_t>(memory.total), static_cast<int64_t>(memory.free)},
                     our_share(card, memory.total)};
+}
+
+bool has_nvidia_card(const std::filesystem::path& devices) {
+  constexpr std::string_view kNvidia = "0x10de";
+  constexpr std::string_view kDisplayClass = "0x03";
+  const auto word_in = [](const std::filesystem::path& file) {
+    std::string word;
+    std::ifstream(file) >> word;
+    return word;
+  };
+  std::error_code missing;
+  return std::ranges::any_of(std::filesystem::directory_iterator(devices, missing),
+                             [&](const auto& device) {
+                               return word_in(device.path() / "vendor") == kNvidia &&
+                                      word_in(device.path() / "class").starts_with(kDisplayClass);
+                             });
 }
 
 }  // namespace overpaint

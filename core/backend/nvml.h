@@ -15,6 +15,9 @@ struct Driver {
 
 std::optional<Driver> read_driver();
 
+/// True if one of the PCI devices is a graphics card from NVIDIA. It needs no driver.
+bool has_nvidia_card(const std::filesystem::path& devices = "/sys/bus/pci/devices");
+
 /// A card's memory, as used by all programs together.
 struct CardMemory {
   std::string name;

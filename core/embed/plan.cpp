@@ -142,6 +142,18 @@ size_t EmbeddingPlan::count_tokens(const std::string& caption) const {
   return tokenized.ids.size() + tokenized.dropped - language->skipped_tokens();
 }
 
+std::string EmbeddingPlan::cut_off_text(const std::string& caption) const {
+  // Scripts without spaces may be cut before any character that is not ASCII.
+  constexpr unsigned char kFirstOfSeveralBytes = 0xc0;
+  std::vector<size_t> cuts{0};
+  for (size_t at = 1; at < caption.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(caption[at]);
+    if (byte == ' ' || byte == ',' || byte >= kFirstOfSeveralBytes) cuts.push_back(at);
+  }
+  const auto fits = [&](size_t at) { return count_tokens(caption.substr(0, at)) <= max_tokens(); };
+  return caption.substr(*std::prev(std::partition_point(cuts.begin() + 1, cuts.end(), fits)));
+}
+
 size_t EmbeddingPlan::bytes_that_fit() const {
   // A token takes at least one byte. Unicode's normalisation can triple a text's bytes.
   return language ? (max_tokens() - std::min(max_tokens(), count_tokens(""))) / 3 : max_tokens();

@@ -32,6 +32,8 @@ struct EmbeddingPlan {
   std::vector<int> tokens_of(const std::string& caption, size_t encoder) const;
   /// How many of the caption's tokens count against `max_tokens`.
   size_t count_tokens(const std::string& caption) const;
+  /// The end of a caption that is too long, from the first word that does not fit.
+  std::string cut_off_text(const std::string& caption) const;
   /// The most bytes that a caption can have and be sure to fit.
   size_t bytes_that_fit() const;
   fs::path shard_path(int64_t number) const;

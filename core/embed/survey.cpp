@@ -48,6 +48,15 @@ void refuse_clashes(const EmbeddingPlan& plan, std::vector<size_t>&& paths, Prob
         paths.size() > 1 ? str(", and there are ", paths.size() - 1, " more like them") : "", ".");
 }
 
+reply::Embedding::Caption listed_caption(const EmbeddingPlan& plan, const CaptionItem& item,
+                                         size_t tokens) {
+  reply::Embedding::Caption row{item.key, item.caption, static_cast<int64_t>(tokens)};
+  if (!item.picture.empty()) row.picture = item.picture;
+  if (!item.problem.empty()) row.problem = item.problem;
+  if (tokens > plan.max_tokens()) row.cut_off = plan.cut_off_text(item.caption);
+  return row;
+}
+
 std::optional<int64_t> free_bytes_at(const fs::path& path) {
   std::error_code error;
   const fs::space_info space = fs::space(nearest_existing(path), error);
@@ -143,6 +152,7 @@ void Survey::tally(const EmbeddingPlan& plan, const Finding& finding, Problems& 
   for (const CaptionItem& item : finding.without_caption) {
     missing += item.is_missing ? 1 : 0;
     problems.add(item.problem);
+    if (flagged.size() < kPreviewed) flagged.push_back(listed_caption(plan, item, 0));
   }
   tally_captions(plan, finding);
   if (!finding.problem.empty()) return problems.add(finding.problem);
@@ -182,8 +192,9 @@ void Survey::tally_captions(const EmbeddingPlan& plan, const Finding& finding) {
     if (tokens > plan.max_tokens() && ++too_long == 1) first_too_long = item.key;
     if (item.has_more_lines && ++multi_line == 1) first_multi_line = item.caption_file;
     hashes_.push_back(hash_of(item.caption));
-    if (preview.size() < kPreviewed)
-      preview.push_back({item.key, item.caption, static_cast<int64_t>(tokens)});
+    if (preview.size() < kPreviewed) preview.push_back(listed_caption(plan, item, tokens));
+    if ((item.caption.empty() || tokens > plan.max_tokens()) && flagged.size() < kPreviewed)
+      flagged.push_back(listed_caption(plan, item, tokens));
   }
 }
 

@@ -57,7 +57,9 @@ struct Survey {
   std::optional<int64_t> bytes_free;
   /// Which of the request's `parts` still have work to do.
   std::set<int64_t> unfinished_parts;
+  /// The first captions, and the first of those that are missing, empty or too long.
   std::vector<reply::Embedding::Caption> preview;
+  std::vector<reply::Embedding::Caption> flagged;
 
   EarlierWork earlier;
   /// Why the job would destroy finished work; empty if it would not, or if `overwrite` is set.

@@ -95,8 +95,8 @@ Json examine_machine() {
 
 std::string why_cpu() {
   const auto obstacle = cuda_obstacle();
-  return obstacle ? str("Overpaint runs on the CPU: ", obstacle->cause, ". ", obstacle->remedy)
-                  : "";
+  if (!obstacle || (!read_driver() && !has_nvidia_card())) return "";
+  return str("Overpaint runs on the CPU: ", obstacle->cause, ". ", obstacle->remedy);
 }
 
 Texts usable_cards() {

@@ -108,6 +108,7 @@ reply::Embedding embed(EngineState& engine, EmbedRequest request, Observer& obse
   std::unique_ptr<JobLock> lock;
   if (is_check) {
     report.preview = survey.preview;
+    report.flagged = survey.flagged;
     if (!survey.conflict.empty()) report.conflict = survey.conflict;
   } else {
     stage.emplace(stages, "embed");

@@ -65,7 +65,8 @@ reply::Pull pull_update(const std::string& name, Observer& observer) {
 
 std::string thumbnail(const std::string& model) try {
   constexpr int kSide = 256;
-  const auto path = find_preview(model);
+  const auto path =
+      model == kStarterModel ? resource_folder() / "starter-preview.jpg" : find_preview(model);
   return path ? encode_png(cover(decode_picture(read_picture_file(*path)), {kSide, kSide})) : "";
 } catch (const InputError&) {
   return "";

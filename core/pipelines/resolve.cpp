@@ -7,6 +7,7 @@
 #include "pipelines/modes/upscaling.h"
 #include "pipelines/unused_settings.h"
 #include "settings/settings.h"
+#include "settings/sizes.h"
 #include "text/prompt.h"
 
 namespace overpaint {
@@ -201,23 +202,15 @@ Size choose_size(std::optional<Size> asked, std::optional<Size> input,
                  const Capabilities& capabilities, Observer& observer) {
   const int side = capabilities.native_side;
   const int multiple = capabilities.size_step;
-  const auto most = static_cast<int>(find_setting("size").most);
-  const auto fit = [&](double length) {
-    return std::clamp(static_cast<int>(length) / multiple * multiple, multiple, most);
-  };
-
   const Size wanted = asked.value_or(input.value_or(Size{side, side}));
-  const double excess = static_cast<double>(wanted.area()) / side / side;
   if (!asked && is_too_large(wanted, side)) {
-    const double scale = 1 / std::sqrt(excess);
-    const Size size{fit(wanted.width * scale + multiple / 2.0),
-                    fit(wanted.height * scale + multiple / 2.0)};
+    const Size size = automatic_size(wanted, side, multiple);
     observer.notice(
         str("The ", wanted.text(), " picture is scaled to ", size.text(),
             ", the area that this model was trained on; set a size to choose another."));
     return size;
   }
-  const Size size{fit(wanted.width), fit(wanted.height)};
+  const Size size = rounded_down(wanted, multiple);
   if (size != wanted) {
     observer.notice(str("The size ", wanted.text(), " is adjusted to ", size.text(),
                         ", as sides must be multiples of ", multiple, "."));

@@ -111,7 +111,8 @@ Json preset_schema(std::span<const Setting> declarations) {
     const Json one = schema_of_value(setting);
     const Json list = {{"type", "array"}, {"items", {{"anyOf", {one, nothing}}}}};
     const bool may_be_list = setting.is_list() || is_swept_as_list(setting);
-    keys[name] = {{"description", setting.help},
+    keys[name] = {{"title", setting.label.title},
+                  {"description", setting.help},
                   {"anyOf", may_be_list ? Json{one, list, nothing} : Json{one, nothing}}};
     for (const Setting& field :
          setting.holds<Records>() ? setting.fields : std::vector<Setting>()) {

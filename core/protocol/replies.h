@@ -381,7 +381,9 @@ struct Embedding {
   struct Caption {
     std::string key = {}, caption = {};
     int64_t tokens = 0;
-    OVERPAINT_JSON_FIELDS(key, caption, tokens)
+    /// The picture's path, why the caption cannot be read, and the end that does not fit.
+    std::optional<std::string> picture = {}, problem = {}, cut_off = {};
+    OVERPAINT_JSON_FIELDS(key, caption, tokens, picture, problem, cut_off)
   };
   struct Work {
     int64_t written = 0, encoded = 0;
@@ -395,6 +397,8 @@ struct Embedding {
   std::set<int64_t> unfinished_parts = {};
   /// A check has a preview and perhaps a conflict; any other job has its work.
   std::optional<std::vector<Caption>> preview = {};
+  /// With a preview: the first captions that are missing, empty or too long.
+  std::optional<std::vector<Caption>> flagged = {};
   std::optional<std::string> conflict = {};
   Flattened<Work> work = {};
   std::optional<std::string> index = {};
@@ -403,7 +407,7 @@ struct Embedding {
   Texts problems = {};
   Stages stages = {};
   OVERPAINT_JSON_FIELDS(captions, files, bytes_needed, bytes_free, unfinished_parts, preview,
-                        conflict, work, index, problem_count, problems, stages)
+                        flagged, conflict, work, index, problem_count, problems, stages)
 };
 
 /// A check has only a forecast. Any other job has a result, and pairs if it prepared them.

@@ -207,4 +207,13 @@ void fill_unset(const RequestRef& request, const RequestView& defaults) {
   for (const Setting& setting : request.declarations) copy_if_unset(setting, request, defaults);
 }
 
+std::vector<const Setting*> settings_in(FormGroup group) {
+  std::vector<const Setting*> members;
+  for (const Setting& setting : all_settings()) {
+    if (setting.label.group == group) members.push_back(&setting);
+  }
+  std::ranges::sort(members, {}, [](const Setting* setting) { return setting->label.order; });
+  return members;
+}
+
 }  // namespace overpaint

@@ -63,8 +63,32 @@ enum class Scope : uint8_t { Model, Addition, Picture, Engine, Job };
 /// Whether a setting is a path, which a preset gives relative to its own folder.
 enum class PathKind : uint8_t { None, Existing, PathOrName, New };
 
+/// The part of a form in which a setting stands.
+enum class FormGroup : uint8_t {
+  None,
+  Basics,
+  Inpainting,
+  SecondPass,
+  Sampling,
+  ModelParts,
+  Performance,
+  Hardware,
+  CaptionSource,
+  CaptionOutput,
+  Training
+};
+
+/// How a form shows a setting.
+struct FormLabel {
+  std::string_view title = {};
+  FormGroup group = FormGroup::None;
+  /// The place within the group, counted from 1.
+  int order = 0;
+  std::string_view unit = {};
+};
+
 /// The one declaration of a setting (in declarations/), from which come its flag, its preset key,
-/// its protocol field, its tooltip and its validation.
+/// its protocol field, its row in a form and its validation.
 struct Setting {
   std::string_view name;
   /// Returns a null pointer, still of the setting's type, for a request that has no such member.
@@ -80,6 +104,7 @@ struct Setting {
   std::vector<Setting> fields = {};
   /// Turns a record's fields into one text, for a setting that keeps its records as `Texts`.
   std::string (*compact_form)(const Json& fields) = nullptr;
+  FormLabel label = {};
 
   template <class T>
   bool holds() const {
@@ -125,6 +150,9 @@ struct FieldPath {
 /// For a FieldPath, returns the field. Throws InputError.
 const Setting& find_setting(std::string_view name,
                             std::span<const Setting> declarations = all_settings());
+
+/// The settings of a group, in the order of their rows.
+std::vector<const Setting*> settings_in(FormGroup group);
 
 /// The settings that are set, by name. A picture appears as its name.
 Json settings_to_json(const RequestView& request);

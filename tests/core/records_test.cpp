@@ -26,9 +26,9 @@ std::span<const Setting> guided_settings() {
       field<double>("strength", range(0, 2), "How strongly it acts"),
   };
   static const std::vector<DeclarationFor<std::variant<GuidedRequest>>> table{
-      {"style", MEMBER(style), existing_path(), "A picture"},
-      {"reference", MEMBER(references), existing_path(), "A list of pictures"},
-      {"control", MEMBER(controls), records(control_fields), "A list of records"},
+      {"style", {"Style"}, MEMBER(style), existing_path(), "A picture"},
+      {"reference", {"References"}, MEMBER(references), existing_path(), "A list of pictures"},
+      {"control", {"Controls"}, MEMBER(controls), records(control_fields), "A list of records"},
   };
   static const std::vector<Setting> settings = with_scope(Scope::Picture, table);
   return settings;

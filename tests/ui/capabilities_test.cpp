@@ -117,8 +117,8 @@ DDPMPipeline(unet, DDPMScheduler()).save_pretrained(sys.argv[1])
     QTRY_COMPARE(studio.text("batch_count"), "2 pictures");
     const auto* axes = studio.find<QComboBox>("axis_3");
     const auto* list = qobject_cast<QListView*>(axes->view());
-    QVERIFY(list->isRowHidden(axes->findText("guidance")) &&
-            !list->isRowHidden(axes->findText("steps")));
+    QVERIFY(list->isRowHidden(axes->findText("Guidance")) &&
+            !list->isRowHidden(axes->findText("Steps")));
     studio.window.session().set_description(real);
     QTRY_COMPARE(studio.text("batch_count"), "6 pictures");
   }

@@ -222,9 +222,9 @@ Steps: 4, Sampler: Euler, CFG scale: 5, Seed: 3, Size: 64x64, ControlNet 0: "Mod
     studio.type("values_1", "0.5, 1.0");
     QVERIFY(studio.act("queue_batch"));
     Gallery& gallery = studio.window.session().gallery;
-    QTRY_COMPARE_WITH_TIMEOUT(gallery.search("", false).size(), 2, kPatience);
+    QTRY_COMPARE_WITH_TIMEOUT(gallery.search("", false).ids.size(), 2, kPatience);
     QSet<double> strengths;
-    for (const qint64 id : gallery.search("", false)) {
+    for (const qint64 id : gallery.search("", false).ids) {
       const Record used = read_gallery_entry(gallery.find(id).value()).request.controls->at(0);
       QCOMPARE(QImage::fromData(QByteArrayView(*used.find<PictureFile>("image")->bytes))
                    .pixelColor(0, 0),

@@ -82,7 +82,7 @@ class ControlsTest : public QObject {
   void the_steps_that_run_and_their_time_are_foretold() {
     const Studio studio;
     QVERIFY(studio.settle());
-    VERIFY_CONTAINS(studio.text("forecast"), "15 of 20 steps; the first");
+    QCOMPARE(studio.text("forecast"), "15 of 20 steps");
     studio.type("steps", "15");
     studio.type("strength", "0.05");
     VERIFY_CONTAINS(studio.text("forecast"), "No step would run");
@@ -159,7 +159,7 @@ class ControlsTest : public QObject {
     studio.show_page("settings");
     studio.choose("usual_dtype", "fp32");
     studio.type("usual_memory-limit", "lots\n");
-    VERIFY_CONTAINS(studio.find<Banner>("settings_errors")->text(), "such as 6GB");
+    VERIFY_CONTAINS(studio.text("usual_memory-limit_problem"), "such as 6GB");
     studio.type("usual_memory-limit", "3 GB\n");
     QCOMPARE(studio.find<QWidget>("memory_limit")->property("value"), 3);
     QVERIFY(studio.act_on_file("choose_gallery", folder_.path()));

@@ -133,7 +133,7 @@ void save_and_wait(Gallery& gallery, uint64_t seed) {
 QString gallery_state() {
   QString state;
   const QString errors = with_gallery([&](Gallery& gallery) {
-    for (const qint64 id : gallery.search("", false)) {
+    for (const qint64 id : gallery.search("", false).ids) {
       const GalleryEntry entry = gallery.find(id).value();
       const GeneratedPicture result = read_gallery_entry(entry);
       const GeneratedPicture made = small_result(result.request.seed.value());
@@ -306,7 +306,7 @@ class FullDiskTest : public QObject {
       studio.preferences.set_light(false);
       QTRY_VERIFY(names_cause("window_errors", "studio.conf"));
       QVERIFY(!studio.window.close());
-      QVERIFY(names_cause("errors", "autosave.overpaint"));
+      QVERIFY(names_cause("errors", "autosave-parts/"));
     }
     QVERIFY(studio.window.close());
     QCOMPARE(prompt_in(Autosave::last_work()), "snow");
@@ -327,7 +327,7 @@ class FullDiskTest : public QObject {
     }
     studio.window.session().queue.resume(1);
     QTRY_COMPARE_WITH_TIMEOUT(studio.column("queue", Queue::State), "Done", kPatience);
-    QCOMPARE(studio.window.session().gallery.search("", false).size(), 2);
+    QCOMPARE(studio.window.session().gallery.search("", false).ids.size(), 2);
   }
 
   void the_studio_starts_although_its_lock_cannot_be_written() {

@@ -37,8 +37,8 @@ class GraphsPageTest : public QObject {
       QTRY_COMPARE(studio.column("graphs", 0), "UNet|VAE decoder|VAE encoder");
       studio.type("graph_cache", "9\n");
       studio.type("graph_size", "wide");
-      studio.press("compile");
-      VERIFY_CONTAINS(studio.find<Banner>("graphs_errors")->text(), "WIDTHxHEIGHT");
+      VERIFY_CONTAINS(studio.text("graph_size_problem"), "WIDTHxHEIGHT");
+      QVERIFY(!studio.can_press("compile"));
     }
     const Studio studio(own_engine());
     QVERIFY(studio.hurry());
@@ -78,8 +78,12 @@ class GraphsPageTest : public QObject {
     for (const char* name : {"eager_picture", "compiled_picture", "difference_picture"}) {
       QCOMPARE(studio.picture(name).size(), QSize(256, 256));
     }
-    VERIFY_CONTAINS(studio.find<QLabel>("verdict")->text(), "Mean difference 0.00");
-    VERIFY_CONTAINS(studio.find<QLabel>("verdict")->text(), "speed-up");
+    VERIFY_CONTAINS(studio.find<QLabel>("verdict")->text(), "differ by 0.00");
+    const QString gain =
+        QRegularExpression("[0-9.]+ times as fast").match(studio.text("verdict")).captured();
+    QVERIFY(!gain.isEmpty());
+    Q_EMIT studio.find<Session>()->described();
+    VERIFY_CONTAINS(studio.text("verdict"), "last measured here, this model painted " + gain);
   }
 };
 

@@ -1,6 +1,7 @@
 #include <QComboBox>
 #include <QMenu>
 #include <QPlainTextEdit>
+#include <QProgressBar>
 #include <QPushButton>
 #include <QTcpServer>
 #include <QTcpSocket>
@@ -8,7 +9,7 @@
 
 #include "base/files.h"
 #include "base/system.h"
-#include "pages/models/memory_plot.h"
+#include "pages/models/memory_bar.h"
 #include "ui/studio.h"
 
 namespace overpaint {
@@ -32,12 +33,52 @@ void write_lora(const QString& path, int context_width) {
                  std::string(reinterpret_cast<const char*>(values.data()), 4 * values.size()));
 }
 
-int64_t layer_bytes(const Studio& studio, const char* plot, const QString& name) {
-  for (const auto& layer : studio.find<MemoryPlot>(plot)->layers()) {
-    if (layer.name == name) return layer.bytes;
+int64_t part_bytes(const Studio& studio, const char* name, const QString& title) {
+  const auto* bar = studio.find<MemoryBar>(name);
+  for (const MemoryBar::Part& part : bar->parts() + bar->shares()) {
+    if (part.name == title) return part.bytes;
   }
   return -1;
 }
+
+/// Joins a label of each component's row, as in "first|second".
+QString of_components(const Studio& studio, const QString& label) {
+  QStringList texts;
+  for (const QLabel* each :
+       studio.find<QWidget>("components")->findChildren<QLabel*>(QRegularExpression('^' + label)))
+    texts.append(each->text());
+  return texts.join('|');
+}
+
+/// Serves one file as the hub would. Its first answer stops halfway, and waits there.
+class StallingHub : public QTcpServer {
+ public:
+  explicit StallingHub(const QByteArray& file) {
+    listen(QHostAddress::LocalHost);
+    connect(this, &QTcpServer::newConnection, this, [=, this] {
+      QTcpSocket* client = nextPendingConnection();
+      connect(client, &QTcpSocket::readyRead, client, [=, this] { answer(*client, file); });
+    });
+  }
+
+  /// The first byte that each download asked for.
+  QList<qsizetype> starts;
+
+ private:
+  void answer(QTcpSocket& client, const QByteArray& file) {
+    const QString request = client.readAll();
+    const qsizetype start =
+        QRegularExpression("bytes=(\\d+)").match(request).captured(1).toLongLong();
+    client.write(
+        QString("HTTP/1.1 %1 OK\r\nX-Repo-Commit: %2\r\nETag: \"%3\"\r\nContent-Length: %4\r\n\r\n")
+            .arg(start > 0 ? "206" : "200", QString(40, 'a'),
+                 text_of(sha256_text(file.toStdString())), QString::number(file.size() - start))
+            .toUtf8());
+    if (!request.startsWith("GET")) return;
+    client.write(starts.isEmpty() ? file.first(file.size() / 2) : file.sliced(start));
+    starts.append(start);
+  }
+};
 
 class ModelsPageTest : public QObject {
   Q_OBJECT
@@ -63,30 +104,33 @@ class ModelsPageTest : public QObject {
   void components_load_on_demand_and_by_hand() {
     const Studio studio(own_engine());
     QVERIFY(studio.settle());
-    QTRY_COMPARE(studio.column("components", 0), "Text encoder|UNet|VAE encoder|VAE decoder");
-    QCOMPARE(studio.column("components", 1), "Offline|Offline|Offline|Offline");
+    QTRY_COMPARE(of_components(studio, "state"), "Not loaded|Not loaded|Not loaded|Not loaded");
     QVERIFY(studio.act("new_text"));
     studio.type("steps", "2");
     studio.press("generate");
     QVERIFY(studio.settle());
     studio.show_page("models");
-    QTRY_COMPARE(studio.column("components", 1), "Host memory|Host memory|Offline|Host memory");
-    VERIFY_CONTAINS(studio.column("components", 5), "A job needed it");
-    QVERIFY(studio.find<QLabel>("no_gpu")->isVisible());
-    QVERIFY(!studio.find<QWidget>("gpu_plot")->isVisible());
-    QVERIFY(layer_bytes(studio, "host_plot", "UNet") > 5'000'000);
+    QTRY_COMPARE(of_components(studio, "state"),
+                 "In main memory|In main memory|Not loaded|In main memory");
+    VERIFY_CONTAINS(of_components(studio, "facts"), "A job needed it");
 
-    studio.choose_row("components", "UNet");
-    studio.press("pin_component");
+    QVERIFY(!studio.find<QWidget>("gpu_bar")->isVisible());
+    QVERIFY(part_bytes(studio, "host_bar", "UNet") > 5'000'000);
+
+    auto* bar = studio.find<MemoryBar>("host_bar");
+    for (int part = 0; part < bar->parts().size(); ++part)
+      QVERIFY(bar->place_of(part).width() > 20);
+    QTest::mouseClick(bar, Qt::LeftButton, {}, bar->place_of(1).center());
+    Studio::pick(*studio.find<QMenu>("component_menu"), "Pin");
     studio.press("unload_all");
-    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Offline|Offline");
-    QCOMPARE(studio.column("components", 4), "|Yes||");
-    studio.choose_row("components", "VAE encoder");
-    studio.press("load");
-    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Host memory|Offline");
+    QTRY_COMPARE(of_components(studio, "state"), "Not loaded|In main memory|Not loaded|Not loaded");
+    QCOMPARE(studio.find<QPushButton>("pin_unet")->text(), "Unpin");
+    studio.press("load_vae_encoder");
+    QTRY_COMPARE(of_components(studio, "state"),
+                 "Not loaded|In main memory|In main memory|Not loaded");
     studio.type("idle_unload", "1\n");
-    QTRY_COMPARE(studio.column("components", 1), "Offline|Host memory|Offline|Offline");
-    VERIFY_CONTAINS(studio.column("components", 5), "Unused for 1 s");
+    QTRY_COMPARE(of_components(studio, "state"), "Not loaded|In main memory|Not loaded|Not loaded");
+    VERIFY_CONTAINS(of_components(studio, "facts"), "Unused for 1 s");
     QCOMPARE(studio.preferences.engine_settings().idle_unload, 1);
   }
 
@@ -96,48 +140,47 @@ class ModelsPageTest : public QObject {
     QVERIFY(studio.settle());
     studio.show_page("models");
     studio.press("load_all");
-    QTRY_COMPARE(studio.column("components", 1), "GPU|GPU|GPU|GPU");
-    QCOMPARE(studio.column("components", 2), "fp16|fp16|bf16|bf16");
-    QVERIFY(studio.find<QWidget>("gpu_plot")->isVisible());
-    QVERIFY(!studio.find<QLabel>("no_gpu")->isVisible());
-    const int64_t unet = layer_bytes(studio, "gpu_plot", "UNet");
-    const int64_t free = layer_bytes(studio, "gpu_plot", "Free");
-    QVERIFY(unet > 5'000'000);
-    QCOMPARE(layer_bytes(studio, "gpu_plot", "Other programs"), 1'000'000'000);
+    QTRY_COMPARE(of_components(studio, "state"), "On the GPU|On the GPU|On the GPU|On the GPU");
+    VERIFY_CONTAINS(of_components(studio, "facts"),
+                    QRegularExpression("in fp16.*in fp16.*in bf16.*in bf16"));
+    QVERIFY(studio.find<QWidget>("gpu_bar")->isVisible());
 
-    studio.choose_row("components", "UNet");
-    studio.press("unload");
-    QTRY_COMPARE(studio.column("components", 1), "GPU|Host memory|GPU|GPU");
-    QCOMPARE(layer_bytes(studio, "gpu_plot", "Free"), free + unet);
-    QCOMPARE(layer_bytes(studio, "host_plot", "UNet"), unet);
-    studio.press("unload");
-    QTRY_COMPARE(studio.column("components", 1), "GPU|Offline|GPU|GPU");
+    const int64_t unet = part_bytes(studio, "gpu_bar", "UNet");
+    const int64_t free = part_bytes(studio, "gpu_bar", "Free");
+    QVERIFY(unet > 5'000'000);
+    QCOMPARE(part_bytes(studio, "gpu_bar", "Other programs"), 1'000'000'000);
+
+    studio.press("unload_unet");
+    QTRY_COMPARE(of_components(studio, "state"), "On the GPU|In main memory|On the GPU|On the GPU");
+    QCOMPARE(part_bytes(studio, "gpu_bar", "Free"), free + unet);
+    QCOMPARE(part_bytes(studio, "host_bar", "UNet"), unet);
+    studio.press("unload_unet");
+    QTRY_COMPARE(of_components(studio, "state"), "On the GPU|Not loaded|On the GPU|On the GPU");
 
     studio.type("memory_limit", "0.01\n");
-    studio.press("load");
-    QTRY_VERIFY(studio.column("components", 5).contains("Made room for the UNet"));
+    studio.press("load_unet");
+    QTRY_VERIFY(of_components(studio, "facts").contains("Made room for the UNet"));
   }
 
   void a_component_that_does_not_fit_is_quantised() {
     const Studio studio(own_engine());
     QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("models");
-    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 8 MB|"));
+    QTRY_VERIFY(of_components(studio, "facts").contains("|Stored as F16, 8 MB|"));
     const Banner* offer = studio.find<Banner>("quantise_offer");
     QVERIFY(!offer->isVisible());
-    studio.choose_row("components", "VAE decoder");
-    QVERIFY(!studio.can_press("quantise"));
+    QVERIFY(studio.find<QWidget>("quantise_vae_decoder")->isHidden());
 
     studio.type("memory_limit", "0.01\n");
     QTRY_VERIFY(offer->text().contains("The UNet is too large"));
     QVERIFY(studio.act("quantise_to_fit"));
     VERIFY_CONTAINS(studio.find<Banner>("models_notices")->text(), "one step differs by");
     studio.type("memory_limit", "0\n");
-    studio.choose_row("components", "UNet");
-    QVERIFY(studio.act("quantise_q8_0"));
+
+    QVERIFY(studio.act("quantise_unet_q8_0"));
     QCOMPARE(studio.find<Banner>("models_errors")->text(), "");
     QCOMPARE(studio.text("overlays"), "Using starter-Q8_0.gguf");
-    QTRY_VERIFY(studio.column("components", 6).contains("|F16, 6 MB|"));
+    QTRY_VERIFY(of_components(studio, "facts").contains("Stored as F16, 6 MB"));
     QVERIFY(studio.act("generate"));
     QVERIFY(studio.result_settings().overlays.value().at(0).ends_with("starter-Q8_0.gguf"));
 
@@ -152,8 +195,8 @@ class ModelsPageTest : public QObject {
     studio.press("own_folder");
     studio.answer_dialog(folder_.path());
     QVERIFY(studio.settle());
-    QCOMPARE(studio.column("library", 0), "cut|for <b>sdxl|hills|ink");
-    QCOMPARE(studio.column("library", 1), "Not usable|LoRA|Checkpoint|LoRA");
+    QCOMPARE(studio.column("library", 0), "cut|for <b>sdxl|hills|ink|starter");
+    QCOMPARE(studio.column("library", 1), "Not usable|LoRA|Checkpoint|LoRA|Checkpoint");
     studio.choose_row("library", "cut");
     VERIFY_CONTAINS(studio.find<QLabel>("details")->text(), "did not finish");
     QVERIFY(!studio.can_press("use"));
@@ -173,7 +216,11 @@ class ModelsPageTest : public QObject {
     QVERIFY(studio.settle());
     studio.find<QPushButton>("remove_folder")->menu()->actions().front()->trigger();
     QVERIFY(studio.settle());
-    QCOMPARE(studio.column("library", 0), "");
+    QCOMPARE(studio.column("library", 0), "starter");
+    const QModelIndex starter = studio.find<QTreeView>("library")->model()->index(0, 0);
+    VERIFY_CONTAINS(starter.data(Qt::AccessibleDescriptionRole).toString(),
+                    QRegularExpression("Built in.*14 MB.*MIT.*Fits"));
+    QTRY_VERIFY(!starter.data(Qt::DecorationRole).value<QImage>().isNull());
     QVERIFY(QFile::exists(folder_.filePath("ink.safetensors")));
   }
 
@@ -215,6 +262,16 @@ class ModelsPageTest : public QObject {
     QVERIFY(studio.settle());
     QCOMPARE(studio.errors(), "");
     QVERIFY(studio.picture("result") != plain);
+
+    auto* prompt = studio.find<QPlainTextEdit>("prompt");
+    prompt->setPlainText("hills <lora:ink:0.4>");
+    QCOMPARE(studio.find<QWidget>("lora_1_weight")->property("value"), 0.4);
+    studio.type("lora_1_weight", "1.25");
+    VERIFY_CONTAINS(studio.text("lora_1_triggers"), ">wet ink<");
+    Q_EMIT studio.find<QLabel>("lora_1_triggers")->linkActivated("wet%20ink");
+    QCOMPARE(prompt->toPlainText(), "hills <lora:ink:1.25>, wet ink");
+    studio.press("lora_1_remove");
+    QCOMPARE(prompt->toPlainText(), "hills , wet ink");
   }
 
   void what_was_detected_can_be_overridden() {
@@ -249,6 +306,34 @@ class ModelsPageTest : public QObject {
     studio.press("forget_choices");
     QVERIFY(studio.settle());
     VERIFY_CONTAINS(studio.find<QLabel>("prediction_finding")->text(), "scheduler");
+  }
+
+  void a_download_is_paused_and_resumed() {
+    write_lora(folder_.filePath("large.weights"), 1'000'000);
+    StallingHub hub(QByteArray::fromStdString(
+        read_file(folder_.filePath("large.weights").toStdString(), 10 * kMebibyte)));
+    const Studio studio({"env", "HF_HUB_OFFLINE=0",
+                         QString("HF_ENDPOINT=http://127.0.0.1:%1").arg(hub.serverPort()),
+                         program("overpaint"), "engine"});
+    QVERIFY(studio.settle() && studio.act("another_model"));
+    const QString name = "test/model/large.safetensors";
+    studio.type("hub_name", name + '\n');
+    QTRY_VERIFY_WITH_TIMEOUT(studio.find<QProgressBar>("progress_" + name)->value() > 0, kPatience);
+    QVERIFY(studio.act("get_" + name));
+    VERIFY_CONTAINS(studio.text("facts_" + name), "Paused");
+    QVERIFY(studio.act("get_" + name));
+    QCOMPARE(studio.find<Banner>("models_errors")->text(), "");
+    QCOMPARE(studio.find<QPushButton>("get_" + name)->text(), "Installed");
+    QCOMPARE(studio.find<Banner>("models_notices")->property("tone"), "success");
+    QVERIFY(hub.starts.size() == 2 && hub.starts.back() > 0);
+  }
+
+  void the_catalogue_gives_size_licence_and_fit() {
+    const Studio studio;
+    QVERIFY(studio.settle() && studio.act("another_model"));
+    const auto* facts = studio.find<QLabel>("facts_stable-diffusion-v1-5/stable-diffusion-v1-5");
+    QVERIFY(facts->isVisible());
+    VERIFY_CONTAINS(facts->text(), QRegularExpression("2.1 GB.*OpenRAIL-M.*Fits"));
   }
 
   void an_update_needs_the_hub() {

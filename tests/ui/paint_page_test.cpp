@@ -2,6 +2,7 @@
 #include <QDoubleSpinBox>
 
 #include "base/files.h"
+#include "state/generator.h"
 #include "ui/studio.h"
 
 namespace overpaint {
@@ -44,7 +45,8 @@ class PaintPageTest : public QObject {
     studio.press("open");
     studio.answer_dialog(input);
     QVERIFY(studio.settle());
-    VERIFY_CONTAINS(studio.text("input_caption"), "<b>ébauche.png, 133 × 96");
+    VERIFY_CONTAINS(studio.text("input_caption"),
+                    QRegularExpression("^133 × 96, .*<b>ébauche.png$"));
 
     studio.type("prompt", "snowy forest, at night");
     studio.type("negative", "clouds");
@@ -119,8 +121,8 @@ class PaintPageTest : public QObject {
     QCOMPARE(studio.picture("input"), sketch);
 
     studio.type("seed", "-3");
-    studio.press("generate");
-    VERIFY_CONTAINS(studio.errors(), "seed must be a whole number");
+    VERIFY_CONTAINS(studio.text("seed_problem"), "seed must be a whole number");
+    QVERIFY(!studio.can_press("generate"));
     studio.type("seed", "3");
     studio.press("download");
     QVERIFY(studio.settle());
@@ -142,8 +144,7 @@ class PaintPageTest : public QObject {
       QVERIFY(studio.settle());
       studio.type("steps", "7");
       studio.type("guidance", "4.5");
-      studio.press("another_model");
-      QCOMPARE(studio.find<QComboBox>("model")->currentText(), "");
+
       studio.find<QAction>("model_folder")->trigger();
       studio.answer_dialog(starter_folder());
       QVERIFY(studio.settle());
@@ -172,17 +173,116 @@ class PaintPageTest : public QObject {
 
   void the_reason_for_the_cpu_is_shown_until_it_is_dismissed() {
     const QString folder = QString::fromStdString(executable_folder());
-    const QStringList without_gpu{"env", "CUDA_VISIBLE_DEVICES=", folder + "/overpaint", "engine"};
-    const auto reason = [](const QStringList& engine) {
+    const QStringList with_old_driver{
+        "env",
+        "CUDA_VISIBLE_DEVICES=",
+        "SIMULATED_CUDA=12020",
+        "LD_PRELOAD=" + folder + "/../tests/simulated/libnvidia-ml.so.1",
+        folder + "/overpaint",
+        "engine"};
+    const auto shown = [](const QStringList& engine) {
       const Studio studio(engine);
-      auto* banner = studio.find<Banner>("why_cpu");
-      const QString text = studio.settle() ? banner->text() : "no answer";
-      QTest::mouseClick(banner->findChild<QWidget*>("dismiss"), Qt::LeftButton);
-      return text;
+      QStringList texts{studio.settle() ? "" : "no answer"};
+      for (const Banner* banner : studio.window.findChildren<Banner*>()) {
+        if (!banner->isVisible()) continue;
+        texts.append(banner->objectName() +
+                     (banner->text().contains("runs on the CPU: ") ? " with the reason" : ""));
+        QTest::mouseClick(banner->findChild<QWidget*>("dismiss"), Qt::LeftButton);
+      }
+      return texts.join("");
     };
-    QCOMPARE(reason({folder + "/overpaint-simulated", "engine"}), "");
-    VERIFY_CONTAINS(reason(without_gpu), "Overpaint runs on the CPU: ");
-    QCOMPARE(reason(without_gpu), "");
+    QCOMPARE(shown(with_old_driver), "offer with the reason");
+    QCOMPARE(shown(with_old_driver), "");
+    QCOMPARE(shown({folder + "/overpaint-simulated", "engine"}), "");
+    Preferences().set_known_cpu_reason("another");
+    QCOMPARE(shown(with_old_driver), "why_cpu with the reason");
+  }
+
+  void generate_during_a_job_queues_another() {
+    const Studio studio;
+    QVERIFY(studio.hurry_with_small_pictures());
+    QStringList positions;
+    connect(studio.find<Generator>(), &Generator::made, this,
+            [&] { positions.append(studio.text("status").section('.', 0, 0)); });
+    studio.type("count", "3");
+    studio.press("generate");
+    studio.type("count", "1");
+    studio.type("prompt", "snow");
+    QVERIFY(studio.act("generate"));
+    QCOMPARE(positions,
+             QStringList({"Picture 1 of 4", "Picture 2 of 4", "Picture 3 of 4", "Picture 4 of 4"}));
+    QCOMPARE(studio.results().size(), 4);
+    QCOMPARE(studio.result_settings().prompt, "snow");
+  }
+
+  void auto_shows_the_size_that_the_engine_uses() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.type("steps", "2");
+    const auto shown = [&] {
+      const auto side = [&](const char* name) {
+        return studio.find<QSpinBox>(name)->text().mid(1).toInt();
+      };
+      return Size{side("width"), side("height")};
+    };
+    for (const QSize size : {QSize(133, 96), QSize(900, 500)}) {
+      QApplication::clipboard()->setImage(flat(size, Qt::red));
+      QVERIFY(studio.act("paste"));
+      for (const bool has_mask : {false, true}) {
+        QVERIFY(!has_mask || studio.use("rectangle_tool", {{20, 20}, {120, 60}}));
+        QVERIFY(studio.act("generate"));
+        QCOMPARE(shown().text(), studio.result_settings().size->text());
+      }
+    }
+  }
+
+  void the_arrow_keys_weigh_a_word_data() {
+    QTest::addColumn<QString>("before");
+    QTest::addColumn<int>("presses");
+    QTest::addColumn<QString>("after");
+    // The cursor stands at the ^, and a second one ends a selection.
+    QTest::newRow("word") << "red fo^x, snow" << 2 << "red (fox:1.2), snow";
+    QTest::newRow("selection") << "^red fox ^in snow" << -1 << "(red fox:0.9) in snow";
+    QTest::newRow("back to plain") << "a (r^ed fox:1.2)" << -2 << "a red fox";
+    QTest::newRow("escaped") << R"((^fox \(animal\):1.1))" << 1 << R"((fox \(animal\):1.2))";
+    QTest::newRow("lora") << "<lora:i^nk:0.9>" << 2 << "<lora:ink:1.1>";
+    QTest::newRow("nothing") << "fox, ^ snow" << 1 << "fox,  snow";
+  }
+
+  void the_arrow_keys_weigh_a_word() {
+    QFETCH(QString, before);
+    QFETCH(const int, presses);
+    const Studio studio;
+    auto* prompt = studio.find<QPlainTextEdit>("prompt");
+    const auto start = static_cast<int>(before.indexOf('^'));
+    const auto end = static_cast<int>(before.lastIndexOf('^') - before.count('^') + 1);
+    prompt->setPlainText(before.remove('^'));
+    QTextCursor cursor = prompt->textCursor();
+    cursor.setPosition(start);
+    cursor.setPosition(end, QTextCursor::KeepAnchor);
+    prompt->setTextCursor(cursor);
+    for (int press = 0; press < std::abs(presses); ++press)
+      QTest::keyClick(prompt, presses > 0 ? Qt::Key_Up : Qt::Key_Down, Qt::ControlModifier);
+    QTEST(prompt->toPlainText(), "after");
+  }
+
+  void only_presets_that_paint_are_listed_and_the_active_one_is_named() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.pick("presets", "Fast draft");
+    const auto* presets = studio.find<QPushButton>("presets");
+    QCOMPARE(presets->text(), "Fast draft");
+    Q_EMIT presets->menu()->aboutToShow();
+    QStringList entries;
+    for (const QAction* entry : presets->menu()->actions()) {
+      if (entry->isCheckable()) entries.append(entry->text() + (entry->isChecked() ? "*" : ""));
+    }
+    QCOMPARE(entries, QStringList({"Fast draft*", "Restyle", "Second pass", "Sketch to painting",
+                                   "Subtle retouch"}));
+    studio.type("prompt", "snow");
+    QCOMPARE(presets->text(), "Fast draft");
+    studio.type("steps", "9");
+    QCOMPARE(presets->text(), "Presets");
   }
 
   void a_dismissed_offer_stays_away() {

@@ -1,5 +1,6 @@
 #include <QMenu>
 #include <QProcess>
+#include <QSlider>
 #include <QTableView>
 #include <csignal>
 
@@ -14,26 +15,6 @@ namespace {
 
 const QueuedJob& job_at(Studio& studio, int row) {
   return studio.window.session().queue.jobs().at(row);
-}
-
-[[nodiscard]] bool finish_queue(Studio& studio) {
-  const auto is_over = [](const QueuedJob& job) {
-    return job.state != JobState::Waiting && !job.is_running;
-  };
-  return studio.settle() &&
-         QTest::qWaitFor(
-             [&] { return std::ranges::all_of(studio.window.session().queue.jobs(), is_over); },
-             kPatience) &&
-         studio.settle();
-}
-
-void pick(const Studio& studio, const QString& button, const QString& entry) {
-  auto* menu = studio.find<QMenu>(button + "_menu");
-  Q_EMIT menu->aboutToShow();
-  for (QAction* action : menu->actions()) {
-    if (action->text() == entry) return action->trigger();
-  }
-  qFatal("The menu has no %s.", qPrintable(entry));
 }
 
 /// Pictures of `steps` steps, with seeds from 1.
@@ -83,24 +64,37 @@ class QueueTest : public QObject {
     studio.show_page("batch");
     studio.choose("axis_1", "strength");
     studio.type("values_1", "0,5");
-    QTRY_VERIFY(studio.text("batch_count").contains("decimal point"));
+    VERIFY_CONTAINS(studio.text("values_1_problem"), "decimal point");
+    QTRY_VERIFY(!studio.can_press("queue_batch"));
     studio.type("values_1", "0.5, 1");
     studio.choose("axis_2", "guidance");
     studio.type("values_2", "1 to 5 step 2");
     QTRY_COMPARE(studio.text("batch_count"), "6 pictures");
     QVERIFY(studio.act_on_file("batch_output_folder", folder_->path()));
     QVERIFY(studio.act("queue_batch"));
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     const QAbstractItemModel& grid = *studio.find<QTableView>("batch_grid")->model();
     QCOMPARE(grid.headerData(2, Qt::Horizontal), "guidance 5");
     QTRY_VERIFY(grid.index(1, 2).data(Qt::DecorationRole).isValid());
     VERIFY_CONTAINS(studio.text("batch_progress"), "Done: 6 of 6");
     QCOMPARE(count_files(folder_->path(), "*-grid.png") + count_files(folder_->path(), "*.csv"), 2);
-    QCOMPARE(studio.window.session().gallery.search("", false).size(), 6);
+    QCOMPARE(studio.window.session().gallery.search("", false).ids.size(), 6);
 
     studio.type("strength", "0.5");
     QVERIFY(studio.act("generate"));
     QCOMPARE(studio.picture("result"), QImage(folder_->filePath("2.png")));
+
+    studio.show_page("batch");
+    auto* view = studio.find<QTableView>("batch_grid");
+    QTRY_VERIFY(qAbs(3 * view->columnWidth(0) - view->viewport()->width()) < 3);
+    const int fitted = view->columnWidth(0);
+    studio.find<QSlider>("batch_zoom")->setValue(20);
+    QVERIFY(qAbs(view->columnWidth(0) - 2 * fitted) < 3);
+    view->setCurrentIndex(grid.index(1, 0));
+    for (const char* button : {"batch_view", "viewer_next", "viewer_send_1"})
+      QVERIFY(studio.act(button));
+    QCOMPARE(studio.picture("input"), QImage(folder_->filePath("5.png")));
+    QVERIFY(studio.find<Canvas>()->isVisible());
   }
 
   void settings_are_saved_as_a_preset_and_picked_again() {
@@ -108,19 +102,20 @@ class QueueTest : public QObject {
     QVERIFY(studio.hurry());
     studio.type("prompt", "no");
     studio.type("lora", "a: b");
-    pick(studio, "presets", "Save as a preset…");
+    studio.pick("presets", "Save as a preset…");
     studio.answer_dialog("mine");
     const QString saved = studio.settings();
-    pick(studio, "presets", "restyle");
+    studio.pick("presets", "Restyle");
     VERIFY_CONTAINS(studio.settings(), R"("prompt":"no","sampler":"dpmpp_2m","steps":30)");
-    pick(studio, "presets", "mine");
+    studio.pick("presets", "Mine");
     QCOMPARE(studio.settings(), saved);
 
-    pick(studio, "presets", "strength-by-guidance");
+    studio.show_page("batch");
+    studio.pick("batch_source", "Strength by guidance");
     QTRY_COMPARE(studio.text("batch_count"), "9 pictures");
     studio.type("values_1", "0.1");
     QVERIFY(studio.act("queue_batch"));
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::Done), "3 of 3");
   }
 
@@ -131,11 +126,11 @@ class QueueTest : public QObject {
     studio.type("guidance", "6");
     studio.type("strength", "0.3");
     studio.choose("schedule", "Karras");
-    pick(studio, "presets", "restyle");
+    studio.pick("presets", "Restyle");
     QCOMPARE(
         studio.settings(),
         R"({"guidance":6.0,"model":"starter","prompt":"no","sampler":"dpmpp_2m","schedule":"karras","steps":30,"strength":0.55})");
-    pick(studio, "presets", "fast-draft");
+    studio.pick("presets", "Fast draft");
     QCOMPARE(
         studio.settings(),
         R"({"guidance":6.0,"model":"starter","prompt":"no","sampler":"unipc","schedule":"trailing","steps":8,"strength":0.3})");
@@ -143,9 +138,9 @@ class QueueTest : public QObject {
     studio.show_page("batch");
     studio.choose("axis_1", "steps");
     studio.type("values_1", "2, 3");
-    pick(studio, "batch_source", "strength-by-guidance");
+    studio.pick("batch_source", "Strength by guidance");
     QTRY_COMPARE(studio.text("batch_count"), "18 pictures");
-    pick(studio, "batch_source", "fast-draft");
+    studio.pick("batch_source", "Fast draft");
     QTRY_COMPARE(studio.text("batch_count"), "1 picture");
   }
 
@@ -181,7 +176,7 @@ class QueueTest : public QObject {
     QVERIFY(studio.act("queue_batch"));
     QVERIFY(studio.act("trash"));
     studio.window.session().runner->hold(false);
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::State), "Done");
   }
 
@@ -196,14 +191,14 @@ class QueueTest : public QObject {
     studio.type("embed_input", folder_->path());
     for (int run = 0; run < 2; ++run) {
       studio.press("start_embedding");
-      QVERIFY(finish_queue(studio));
+      QVERIFY(studio.finish_queue());
       VERIFY_CONTAINS(studio.text("embed_status"),
                       QRegularExpression("^Done: 3 of 4. Skipped 1 item. .*d.txt"));
       QCOMPARE(count_files(folder_->path(), "*.npy"), 3);
     }
     studio.type("embed_caption-suffix", ".caption");
     studio.press("start_embedding");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     VERIFY_CONTAINS(studio.text("embed_status"), "Failed: 0 of 4.");
   }
 
@@ -227,13 +222,13 @@ class QueueTest : public QObject {
     for (const char* yaml : {"job: tune\nsize: 32x32\nseconds: 0\n",
                              "extends: train-upscaler\nsize: 32x32\ntrain-steps: 2\n"}) {
       write_file(folder_->filePath("job.yaml").toStdString(), yaml);
-      pick(studio, "presets", "Open…");
+      studio.pick("presets", "Open…");
       studio.answer_dialog(folder_->filePath("job.yaml"));
       QVERIFY(studio.settle());
       QVERIFY(studio.act("queue_batch"));
-      QVERIFY(finish_queue(studio));
+      QVERIFY(studio.finish_queue());
     }
-    QCOMPARE(studio.column("queue", Queue::Kind), "Tuning|Training");
+    QCOMPARE(studio.column("queue", Queue::Kind), "Tuning|Latent adapter");
     QCOMPARE(studio.column("queue", Queue::State), "Done|Done");
   }
 
@@ -247,11 +242,11 @@ class QueueTest : public QObject {
     QVERIFY(picture.save(folder_->filePath("base.png")));
     write_file(folder_->filePath("job.yaml").toStdString(),
                "job: enlarge\npicture: base.png\nscale: 2\noutput: large.png");
-    pick(studio, "presets", "Open…");
+    studio.pick("presets", "Open…");
     studio.answer_dialog(folder_->filePath("job.yaml"));
     QTRY_COMPARE(studio.text("batch_count"), "1 picture");
     QVERIFY(studio.act("queue_batch"));
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(QImage(folder_->filePath("large.png")).size(), QSize(64, 64));
   }
 
@@ -268,7 +263,7 @@ class QueueTest : public QObject {
             {{"model", "starter"}, {"output", folder_->path().toStdString()}}));
     QTRY_VERIFY_WITH_TIMEOUT(studio.text("queue_summary").contains(" left"), kPatience);
     studio.press("pause_all");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::State), "Paused|Paused|Paused");
 
     studio.choose_row("queue", "seeds");
@@ -277,7 +272,7 @@ class QueueTest : public QObject {
     studio.choose_row("queue", "graphs");
     studio.press("job_first");
     studio.press("resume_all");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::State), "Done|Failed|Cancelled");
     QCOMPARE(count_files(folder_->path(), "*.graph"), 1);
     studio.choose_row("queue", "seeds");
@@ -285,7 +280,7 @@ class QueueTest : public QObject {
 
     QVERIFY(QFile::remove(folder_->filePath("2.png")));
     studio.press("retry_job");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::State), "Done|Done|Cancelled");
     QCOMPARE(Queue().jobs().front().title, "graphs");
     QTRY_VERIFY(studio.can_press("clear_queue"));
@@ -308,7 +303,7 @@ class QueueTest : public QObject {
     Studio studio;
     QVERIFY(studio.settle());
     studio.press("resume_all");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.column("queue", Queue::State), "Done");
     QCOMPARE(count_files(folder_->filePath("out"), "?.png"), 4);
     QCOMPARE(file_stamp(folder / "out/4.png"), stamp);
@@ -330,7 +325,7 @@ class QueueTest : public QObject {
                           {"overwrite", overwrite},
                           {"output", folder / "out"}}});
       studio.window.session().runner->add(batch, json_text(batch.freeze()));
-      return finish_queue(studio);
+      return studio.finish_queue();
     };
     QVERIFY(run(1, "false"));
     const std::string stamp = file_stamp(folder / "out/1.png");
@@ -375,7 +370,7 @@ class QueueTest : public QObject {
     QVERIFY(studio.settle());
     QCOMPARE(studio.column("queue", Queue::State), "Paused");
     studio.press("resume_all");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(count_files(folder_->path(), "??.png"), 30);
     for (const auto& [file, stamp] : stamps) QCOMPARE(file_stamp(file), stamp);
   }
@@ -395,7 +390,7 @@ class QueueTest : public QObject {
     connect(&nudge, &QTimer::timeout, this,
             [&] { Q_EMIT studio.window.session().queue.changed(0); });
     nudge.start(20);
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(job_at(studio, 0).state, JobState::Failed);
     VERIFY_CONTAINS(job_at(studio, 0).summary(),
                     "Failed: 1 of 2. 1 picture failed. The engine was killed");
@@ -406,19 +401,68 @@ class QueueTest : public QObject {
     Studio studio;
     QVERIFY(studio.settle());
     studio.show_page("embeddings");
-    QVERIFY(studio.act("start_embedding"));
-    VERIFY_CONTAINS(studio.find<Banner>("embed_errors")->text(), "Choose an input");
+    QVERIFY(!studio.can_press("start_embedding"));
     QVERIFY(studio.act("embed_sample"));
     QCOMPARE(studio.column("captions", 1), "7|9");
-    VERIFY_CONTAINS(studio.text("embed_counts"), "2 found, 0 missing");
+    QCOMPARE(studio.text("embed_counts"), "2 found");
     studio.choose("embed_format", "Safetensors");
     studio.press("start_embedding");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QVERIFY(fs::exists(studio.window.session().gallery.folder() / "sample-embeddings/index.json"));
     studio.type("embed_caption-suffix", ".caption");
     QVERIFY(studio.act("check_captions"));
-    VERIFY_CONTAINS(studio.find<QPlainTextEdit>("embed_problems")->toPlainText(),
-                    "lake.caption\" is missing");
+    QCOMPARE(studio.text("embed_counts"), "0 found, 2 missing");
+  }
+
+  void a_captions_problem_is_on_its_row_with_its_picture() {
+    std::string long_caption;
+    for (int word = 0; word < 75; ++word) long_caption += "hill ";
+    for (const auto& [name, caption] : {std::pair("a", std::string("fine")),
+                                        {"b", long_caption + "<b>lost words"},
+                                        {"c", "missing"},
+                                        {"d", ""}}) {
+      QVERIFY(flat({8, 8}, Qt::red).save(folder_->filePath(QString(name) + ".png")));
+      if (caption != "missing")
+        write_file(folder_->filePath(QString(name) + ".txt").toStdString(), caption);
+    }
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.show_page("embeddings");
+    studio.type("embed_input", folder_->path() + '\n');
+    QVERIFY(studio.settle());
+    QCOMPARE(studio.column("captions", 0), "b.png|c.png|d.png|a.png");
+    const QAbstractItemModel& rows = *studio.find<QTreeView>("captions")->model();
+    const auto problem = [&](int row) {
+      return rows.index(row, 2).data(Qt::AccessibleDescriptionRole).toString();
+    };
+    VERIFY_CONTAINS(problem(0), QRegularExpression("^Too long.*out\\. +<b>lost words$"));
+    VERIFY_CONTAINS(problem(1), "c.txt\" is missing");
+    QCOMPARE(problem(2), "The caption is empty.");
+    QCOMPARE(problem(3), "");
+    QTRY_VERIFY(!rows.index(0, 0).data(Qt::DecorationRole).value<QIcon>().isNull());
+    QVERIFY(!studio.find<QWidget>("embed_problems")->isVisible());
+  }
+
+  void each_kind_of_setting_has_its_own_editor() {
+    const Studio studio;
+    QVERIFY(studio.settle());
+    studio.show_page("batch");
+    const auto* row = qobject_cast<AxisRow*>(studio.find<QWidget>("axis_1")->parent());
+    QCOMPARE(studio.find<QComboBox>("axis_1")->itemText(1), "Strength");
+    studio.choose("axis_1", "Strength");
+    QCOMPARE(row->axis()->values, (Texts{"0.3", "0.5", "0.7", "0.9"}));
+    studio.type("to_1", "0.5\n");
+    QCOMPARE(row->axis()->values, (Texts{"0.3", "0.5"}));
+    studio.choose("axis_1", "Seed");
+    studio.type("to_1", "500\n");
+    QCOMPARE(row->axis()->values.size(), 500);
+    studio.choose("axis_1", "Sampler");
+    for (const char* sampler : {"DDIM", "Euler", "DPM++ 2M", "DDIM"})
+      studio.pick("choices_1", sampler);
+    QCOMPARE(row->axis()->values, (Texts{"euler", "dpmpp_2m"}));
+    studio.choose("axis_1", "Prompt");
+    studio.find<QPlainTextEdit>("texts_1")->setPlainText("hills, lake\n\n [a|b] snow\n");
+    QCOMPARE(row->axis()->values, (Texts{"hills, lake", "[a|b] snow"}));
   }
 
   void an_embedding_job_pauses_gives_way_and_resumes() {
@@ -438,10 +482,10 @@ class QueueTest : public QObject {
     QVERIFY(studio.act("generate"));
     QCOMPARE(job_at(studio, 0).state, JobState::Waiting);
     studio.press("pause_embedding");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QVERIFY(count_files(folder_->filePath("out"), "*.npy") < count);
     studio.press("pause_embedding");
-    QVERIFY(finish_queue(studio));
+    QVERIFY(studio.finish_queue());
     QCOMPARE(studio.text("embed_status"), QString("Done: %L1 of %L1.").arg(count));
     QCOMPARE(count_files(folder_->filePath("out"), "*.npy"), count);
     studio.press("start_embedding");

@@ -179,8 +179,8 @@ sparse.write_sparse(folder / "a/b/c/lone.safetensors", shapes | {"context_embedd
     studio.show_page("batch");
     QVERIFY(studio.act("queue_batch"));
     Gallery& gallery = studio.window.session().gallery;
-    QTRY_COMPARE_WITH_TIMEOUT(gallery.search("", false).size(), 1, kPatience);
-    const GalleryEntry entry = gallery.find(gallery.search("", false).front()).value();
+    QTRY_COMPARE_WITH_TIMEOUT(gallery.search("", false).ids.size(), 1, kPatience);
+    const GalleryEntry entry = gallery.find(gallery.search("", false).ids.front()).value();
     QCOMPARE(colours(read_gallery_entry(entry).request.references.value()), "#00ff00");
   }
 

@@ -92,9 +92,9 @@ class ReleasedFilesTest : public QObject {
     const Preferences preferences;
     const Gallery gallery(preferences);
     QCOMPARE(gallery.problem(), "");
-    QCOMPARE(gallery.search("", false), QList<qint64>({3, 2, 1}));
-    QCOMPARE(gallery.search("", true), QList<qint64>({1}));
-    QCOMPARE(gallery.search("snowy seed:8 date:2026-12-29", false), QList<qint64>({3, 2}));
+    QCOMPARE(gallery.search("", false).ids, QList<qint64>({3, 2, 1}));
+    QCOMPARE(gallery.search("", true).ids, QList<qint64>({1}));
+    QCOMPARE(gallery.search("snowy seed:8 date:2026-12-29", false).ids, QList<qint64>({3, 2}));
     for (const qint64 id : {1, 2, 3}) {
       QVERIFY(!gallery.thumbnail(id).isNull());
       const GeneratedPicture result = read_gallery_entry(gallery.find(id).value());
@@ -110,8 +110,8 @@ class ReleasedFilesTest : public QObject {
     QVERIFY(studio.settle());
     compare_released_work(studio, "snowy mountains");
     const Gallery& gallery = studio.window.session().gallery;
-    QCOMPARE(gallery.search("", false).size(), 2);
-    QCOMPARE(gallery.search("seed:7", true).size(), 1);
+    QCOMPARE(gallery.search("", false).ids.size(), 2);
+    QCOMPARE(gallery.search("seed:7", true).ids.size(), 1);
   }
 
   void the_last_work() {

@@ -52,7 +52,8 @@ class ResultsTest : public QObject {
   void the_wipe_shows_before_and_after() {
     const Studio studio;
     QVERIFY(studio.hurry());
-    for (const char* button : {"generate", "compare", "actual_size"}) QVERIFY(studio.act(button));
+    for (const char* button : {"side_by_side", "generate", "compare", "actual_size"})
+      QVERIFY(studio.act(button));
     auto* view = studio.find<ResultView>("result");
     const auto shown_at = [&](QPoint point) {
       return view->grab().toImage().pixel(view->to_view(point).toPoint());
@@ -109,24 +110,35 @@ class ResultsTest : public QObject {
     QCOMPARE(stages_of_next(), "encode denoise decode");
   }
 
-  void live_mode_follows_the_latest_edit() {
+  void live_mode_follows_the_latest_edit_and_saves_only_what_is_kept() {
     const Studio studio;
+    const Gallery& gallery = studio.find<Session>()->gallery;
     QVERIFY(studio.settle());
     QVERIFY(studio.start_long_job());
     studio.press("live");
     studio.type("steps", "4");
     studio.type("prompt", "snowy forest");
-    QTRY_COMPARE_WITH_TIMEOUT(studio.results().size(), 1, kPatience);
+    QTRY_VERIFY_WITH_TIMEOUT(studio.can_press("keep_result"), kPatience);
     QVERIFY(studio.settle());
     const Request first = studio.result_settings();
     QCOMPARE(first.prompt, "snowy forest");
     studio.press("colour_tool");
     studio.drag({{40, 40}, {200, 40}});
-    QTRY_COMPARE_WITH_TIMEOUT(studio.results().size(), 2, kPatience);
+    QTRY_VERIFY_WITH_TIMEOUT(!same_bytes(studio.result_settings().image->bytes, first.image->bytes),
+                             kPatience);
     QVERIFY(studio.settle());
     QCOMPARE(studio.result_settings().seed, first.seed);
     QCOMPARE(QImage::fromData(QByteArrayView(*studio.result_settings().image->bytes)),
              studio.picture("input"));
+    QVERIFY(gallery.search("", false).ids.isEmpty() && !fs::exists(gallery.folder()));
+
+    QVERIFY(studio.act("keep_result"));
+    QCOMPARE(studio.results().size(), 1);
+    studio.type("prompt", "desert");
+    QTRY_VERIFY_WITH_TIMEOUT(studio.can_press("keep_result") && studio.is_settled(), kPatience);
+    studio.press("live");
+    QVERIFY(studio.act("accept_result"));
+    QCOMPARE(gallery.search("", false).ids.size(), 2);
   }
 
   void an_export_is_read_by_pillow_and_restores_its_settings_data() {
@@ -217,7 +229,8 @@ class ResultsTest : public QObject {
     studio.press("star");
     QVERIFY(studio.act("only_starred"));
     QCOMPARE(studio.results("gallery"), QList<qint64>{2});
-    VERIFY_CONTAINS(studio.find<QPlainTextEdit>("gallery_details")->toPlainText(), "seed: 77");
+    VERIFY_CONTAINS(studio.find<QPlainTextEdit>("gallery_details")->toPlainText(),
+                    "Prompt: it's snow\nModel: starter\nSeed: 77\nSteps: 4\n");
 
     const GalleryEntry entry = studio.window.session().gallery.find(2).value();
     QVERIFY(studio.act("trash"));

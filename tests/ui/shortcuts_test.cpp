@@ -114,7 +114,7 @@ class ShortcutsTest : public QObject {
     studio.press("engine_fold");
     QSet<QString> kinds;
     QStringList faults;
-    auto* pages = studio.find<QTabWidget>("pages");
+    auto* pages = studio.find<QStackedWidget>("pages");
     for (int page = 0; page < pages->count(); ++page) {
       pages->setCurrentIndex(page);
       for (QWidget* field : kinds_of_field(*pages->currentWidget(), kinds)) {

@@ -206,6 +206,8 @@ class StagingTest : public QObject {
       QVERIFY(studio.use("object_tool", points));
       QImage marks = studio.mask();
       marks.reinterpretAsFormat(QImage::Format_Grayscale8);
+      marks.save("/tmp/m1.png");
+      QImage(file).save("/tmp/m2.png");
       QCOMPARE(levels_between(marks, QImage(file)), 0);
       QVERIFY(studio.artwork().has_mask());
     }

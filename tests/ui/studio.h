@@ -11,11 +11,13 @@
 #include <QFutureWatcher>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QProcess>
-#include <QTabWidget>
+#include <QPushButton>
+#include <QStackedWidget>
 #include <QTabletEvent>
 #include <QTemporaryDir>
 #include <QTreeView>
@@ -174,7 +176,10 @@ class Studio {
 
   void choose(const QString& list, const QString& text) const {
     auto* box = find<QComboBox>(list);
-    box->setCurrentText(text);
+    // An entry may also be named by its data, such as a setting's name.
+    box->setCurrentText(box->findText(text) < 0 && box->findData(text) >= 0
+                            ? box->itemText(box->findData(text))
+                            : text);
     Q_EMIT box->activated(box->currentIndex());
   }
 
@@ -219,8 +224,8 @@ class Studio {
     const Qt::DropActions actions = Qt::MoveAction | Qt::CopyAction;
     QDragEnterEvent enter(place, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
     QDropEvent drop(place, actions, &mime, Qt::LeftButton, Qt::ShiftModifier);
-    QApplication::sendEvent(find<QTabWidget>("pages")->currentWidget(), &enter);
-    QApplication::sendEvent(find<QTabWidget>("pages")->currentWidget(), &drop);
+    QApplication::sendEvent(find<QStackedWidget>("pages")->currentWidget(), &enter);
+    QApplication::sendEvent(find<QStackedWidget>("pages")->currentWidget(), &drop);
     return settle() ? drop.dropAction() : Qt::IgnoreAction;
   }
 
@@ -278,6 +283,31 @@ class Studio {
     return qAlpha(artwork().mask.pixels.copy({x, y, 1, 1}).pixel(0, 0));
   }
 
+  /// Opens a button's menu, and picks the entry with that text.
+  void pick(const QString& button, const QString& text) const {
+    pick(*find<QPushButton>(button)->menu(), text);
+  }
+
+  static void pick(QMenu& menu, const QString& text) {
+    Q_EMIT menu.aboutToShow();
+    for (QAction* action : menu.actions()) {
+      if (action->text() == text) return action->trigger();
+    }
+    qFatal("The menu has no %s.", qPrintable(text));
+  }
+
+  /// Waits until no job of the queue is waiting or running.
+  [[nodiscard]] bool finish_queue() const {
+    const auto is_over = [](const QueuedJob& job) {
+      return job.state != JobState::Waiting && !job.is_running;
+    };
+    return settle() &&
+           QTest::qWaitFor(
+               [&] { return std::ranges::all_of(find<Session>()->queue.jobs(), is_over); },
+               kPatience) &&
+           settle();
+  }
+
   void show_page(const QString& name) const { find<QAction>("page_" + name)->trigger(); }
 
   /// A table's column, as "first|second".
@@ -317,8 +347,8 @@ class Studio {
   /// Whether no job runs and no picture is being read or written.
   bool is_settled() const {
     const auto is_enabled = [](const QAbstractButton* button) { return button->isEnabled(); };
-    return generate_->isEnabled() && std::ranges::none_of(cancels_, is_enabled) &&
-           !window.findChild<QFutureWatcherBase*>();
+    return (generate_->isEnabled() || !controls_->problem().isEmpty()) &&
+           std::ranges::none_of(cancels_, is_enabled) && !window.findChild<QFutureWatcherBase*>();
   }
 
   [[nodiscard]] bool settle() const {
@@ -362,6 +392,7 @@ class Studio {
   std::list<QAbstractItemModelTester> testers_;
   // These are looked up once, because `settle` polls them.
   QAbstractButton* generate_ = find<QAbstractButton>("generate");
+  const Controls* controls_ = find<Controls>();
   QList<QAbstractButton*> cancels_ =
       window.findChildren<QAbstractButton*>(QRegularExpression("cancel$"));
 };

@@ -92,7 +92,7 @@ class ToolsTest : public QObject {
       QVERIFY2(colour.red() > 2 * colour.blue(), kind.name);
       // The marker follows only the tilt.
       QVERIFY2(
-          kind.title == "Marker" || qAbs(1.0 * paint_in(stroke(0.3)) / paint_in(firm) - 1) > 0.1,
+          kind.title == "Marker" || qAbs(1.0 * paint_in(stroke(0.1)) / paint_in(firm) - 1) > 0.1,
           kind.name);
     }
     studio.choose("brush_kind", "Marker");

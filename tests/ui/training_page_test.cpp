@@ -28,7 +28,7 @@ class TrainingPageTest : public QObject {
       studio.press("start_training");
 
       QTRY_VERIFY_WITH_TIMEOUT(studio.text("train_status").startsWith("Done"), kPatience);
-      QCOMPARE(studio.column("queue", 1), "Training");
+      QCOMPARE(studio.column("queue", 1), "Latent adapter");
       QTRY_COMPARE(points_of(studio, 1), 20);
     }
 

@@ -43,14 +43,13 @@ QString forecast(const Session& session, Request request, QSize picture, bool ha
   const int steps = known_steps.value_or(steps_run(request));
   if (steps == 0) return QObject::tr("No step would run: raise the strength or the steps.");
   QString work = steps == request.steps
-                     ? text_of(counted(steps, "step"))
+                     ? count_text(steps, QObject::tr("1 step"), QObject::tr("%L1 steps"))
                      : QObject::tr("%1 of %2 steps").arg(steps).arg(*request.steps);
   if (request.has_second_pass()) work = QObject::tr("%1 and a second pass").arg(work);
   const auto seconds_per_pixel = [&](const char* stage) {
     return session.preferences.number(speed_key(request, stage), 0);
   };
-  if (seconds_per_pixel("denoise") == 0)
-    return QObject::tr("%1; the first picture measures the speed").arg(work);
+  if (seconds_per_pixel("denoise") == 0) return work;
   const int side = session.description()->native_side;
   const Size own{picture.width(), picture.height()};
   const bool keeps_size = !picture.isEmpty() && !is_too_large(own, side) &&

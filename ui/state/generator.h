@@ -19,32 +19,37 @@ class Generator : public QObject {
  public:
   Generator(EngineClient& engine, QObject* parent) : QObject(parent), engine_(engine) {}
 
-  /// With an artwork, the request paints the canvas, and earlier requests for the canvas are out of
-  /// date and are cancelled. Without one it has its own picture, and only `cancel` stops it.
-  /// `placement` is where on the canvas its results belong, if anywhere.
-  void add(const Request& request, const std::optional<Artwork>& artwork,
-           const std::optional<Placement>& placement = {});
+  /// Where a request comes from, and where its results belong.
+  struct Origin {
+    /// Set for a request that paints the canvas. Any other has its own picture.
+    std::optional<Artwork> artwork = {};
+    std::optional<Placement> placement = {};
+    /// A request of live mode cancels the earlier ones for the canvas, which are out of date.
+    bool is_live = false;
+  };
+
+  void add(const Request& request, const Origin& origin);
   void cancel();
   bool is_busy() const { return is_busy_; }
   /// Where the running job's results belong.
   std::optional<Placement> placement() const {
-    return running_ ? running_->placement : std::nullopt;
+    return running_ ? running_->origin.placement : std::nullopt;
   }
+  /// Such as "Picture 3 of 4"; empty if only one was asked for.
+  QString position() const;
 
  Q_SIGNALS:
   void job_started(overpaint::Job* job);
-  /// `artwork` is empty unless the result was made from the canvas.
   void made(const overpaint::GeneratedPicture& result, const overpaint::reply::Stages& stages,
-            const overpaint::Artwork& artwork,
-            const std::optional<overpaint::Placement>& placement);
+            const overpaint::Generator::Origin& origin);
   void failed(const QString& cause);
   void busy_changed();
 
  private:
   struct Task {
-    /// Set for a request that paints the canvas.
-    std::optional<Artwork> artwork;
-    std::optional<Placement> placement;
+    Origin origin;
+    /// How many of its pictures have not begun.
+    int waiting = 0;
     /// False while the artwork is being encoded.
     bool is_ready = false;
     /// The batches that have not begun.
@@ -60,6 +65,9 @@ class Generator : public QObject {
   QPointer<Job> job_;
   std::shared_ptr<Task> running_;
   bool is_busy_ = false;
+  /// How many pictures have been made since the generator was idle, and how many the job makes.
+  int made_ = 0;
+  int in_job_ = 0;
 };
 
 }  // namespace overpaint

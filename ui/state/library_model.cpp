@@ -1,12 +1,12 @@
 #include "state/library_model.h"
 
-#include <QIcon>
-#include <QPixmap>
-
+#include "settings/settings.h"
 #include "state/text.h"
 
 namespace overpaint {
 namespace {
+
+constexpr int64_t kStarterBytes = 14'000'000;
 
 QString kind_label(const QString& kind) {
   static const QHash<QString, QString> labels{{"checkpoint", QObject::tr("Checkpoint")},
@@ -33,12 +33,23 @@ QString prompt_words(const LibraryEntry& entry) {
 
 LibraryModel::LibraryModel(EngineClient& engine) : engine_(engine) {
   connect(this, &LibraryModel::preview_requested, this, &LibraryModel::fetch_preview);
+  connect(&engine, &EngineClient::status, this, [this](const reply::Status& status) {
+    host_bytes_ = status.host.total;
+    gpu_bytes_ = status.gpu ? status.gpu->total : 0;
+  });
 }
 
 Job* LibraryModel::refresh(const jobs::FolderChange& change) {
   return engine_.submit(jobs::kLibrary, change, this, [this](const reply::Library& library) {
     beginResetModel();
     contents_ = library;
+    contents_.files.push_back(
+        {.name = kStarterModel,
+         .source = kStarterModel,
+         .kind = "checkpoint",
+         .bytes = kStarterBytes,
+         .description = tr("The built-in model: a small demonstration that paints landscapes.")
+                            .toStdString()});
     previews_.clear();
     endResetModel();
   });
@@ -48,6 +59,34 @@ QStringList LibraryModel::folders() const {
   QStringList names;
   for (const auto& folder : contents_.folders) names.append(text_of(folder.string()));
   return names;
+}
+
+void LibraryModel::set_catalogue(const reply::Catalogue& catalogue) {
+  for (const auto& model : catalogue.models) licences_[model.name] = model.licence;
+  for (const auto& additions : {catalogue.controls, catalogue.additions}) {
+    for (const auto& model : additions.value_or(std::vector<reply::Catalogue::Control>()))
+      licences_[model.name] = model.licence;
+  }
+}
+
+QString LibraryModel::facts(int row) const {
+  const LibraryEntry& shown = entry(row);
+  QStringList parts{kind_label(text_of(shown.kind)),
+                    shown.source == kStarterModel ? tr("Built in") : text_of(shown.family),
+                    shown.bytes > 0 ? size_text(shown.bytes) : "",
+                    licences_.contains(shown.source) ? text_of(licences_.at(shown.source)) : ""};
+  if (shown.kind == "checkpoint" && shown.bytes > 0 && host_bytes_ > 0) {
+    // A model takes at most its files' size. One that takes more than there is may still run, a
+    // component at a time.
+    constexpr int64_t kWorkingBytes = 1'500'000'000;
+    const int64_t needed = shown.bytes + kWorkingBytes;
+    parts.append(needed <= gpu_bytes_   ? tr("Fits on the GPU")
+                 : needed > host_bytes_ ? tr("May not fit in memory")
+                 : gpu_bytes_ > 0       ? tr("Larger than the GPU's memory")
+                                        : tr("Fits in memory"));
+  }
+  parts.removeAll("");
+  return parts.join("  ·  ");
 }
 
 QImage LibraryModel::preview(int row) const {
@@ -70,12 +109,8 @@ int LibraryModel::columnCount(const QModelIndex& parent) const {
 QVariant LibraryModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const LibraryEntry& shown = entry(index.row());
-  if (role == Qt::DecorationRole && index.column() == Name) {
-    const QImage picture = preview(index.row());
-    QPixmap blank(32, 32);
-    blank.fill(QColor(128, 128, 128, 30));
-    return QIcon(picture.isNull() ? blank : QPixmap::fromImage(picture));
-  }
+  if (role == Qt::AccessibleDescriptionRole) return facts(index.row());
+  if (role == Qt::DecorationRole && index.column() == Name) return preview(index.row());
   // Rows are sorted by the user role.
   if (role != Qt::DisplayRole && role != Qt::UserRole) return {};
   if (index.column() != Size) {

@@ -13,7 +13,8 @@ using reply::LibraryEntry;
 /// The words that use a LoRA or an embedding in a prompt.
 QString prompt_words(const LibraryEntry& entry);
 
-/// The models that the engine finds on its machine. Previews are fetched as views ask for them.
+/// The models that the engine finds on its machine, and the built-in one. Previews are fetched as
+/// views ask for them.
 class LibraryModel : public QAbstractTableModel {
   Q_OBJECT
 
@@ -30,6 +31,10 @@ class LibraryModel : public QAbstractTableModel {
   /// The image is null if the model has no preview, or until the preview has arrived.
   QImage preview(int row) const;
   QStringList folders() const;
+  /// Gives the published entries their licences.
+  void set_catalogue(const reply::Catalogue& catalogue);
+  /// One line on an entry's kind, family, size and licence, and on whether it fits in memory.
+  QString facts(int row) const;
 
   int rowCount(const QModelIndex& parent = {}) const override;
   int columnCount(const QModelIndex& parent = {}) const override;
@@ -44,6 +49,11 @@ class LibraryModel : public QAbstractTableModel {
 
   EngineClient& engine_;
   reply::Library contents_;
+  /// Those of the published models, by their sources.
+  std::map<std::string, std::string> licences_;
+  /// Main memory and that of any GPU, in bytes; 0 until the engine has said.
+  int64_t host_bytes_ = 0;
+  int64_t gpu_bytes_ = 0;
   mutable QCache<QString, QImage> previews_{500};
 };
 

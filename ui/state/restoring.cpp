@@ -143,7 +143,7 @@ QList<GalleryEntry> results_like(const Request& request, const Gallery& gallery)
   QList<GalleryEntry> candidates;
   if (!request.seed) return candidates;
   const Json recorded = settings_to_json(request);
-  for (const qint64 id : gallery.search(QString("seed:%1").arg(*request.seed), false)) {
+  for (const qint64 id : gallery.search(QString("seed:%1").arg(*request.seed), false).ids) {
     const std::optional<GalleryEntry> entry = gallery.find(id);
     const auto agrees = [&](const char* name) {
       return entry->settings.value(name, Json()) == recorded.value(name, Json());

@@ -8,10 +8,12 @@ namespace overpaint {
 Session::Session(EngineClient& client, Preferences& stored)
     : engine(client),
       library(engine),
+      downloads(engine),
       preferences(stored),
       gallery(stored),
       runner(new QueueRunner(queue, engine, gallery, stored, this)) {
   gallery.setParent(this);
+  connect(&downloads, &Downloads::finished, this, &Session::mark_installed);
   gallery.is_input_needed = [this](const fs::path& input) { return queue.needs_file(input); };
 }
 
@@ -39,6 +41,25 @@ Job* Session::set_engine_settings(const Request& settings) {
   preferences.set_engine_settings(settings);
   Q_EMIT engine_settings_changed();
   return engine.submit(jobs::kDescribe, this->settings());
+}
+
+void Session::set_catalogue(const reply::Catalogue& listed) {
+  catalogue = listed;
+  library.set_catalogue(listed);
+  Q_EMIT catalogue_changed();
+}
+
+void Session::mark_installed(const QString& name) {
+  bool has_changed = false;
+  const auto mark = [&](auto& models) {
+    for (auto& model : models) {
+      if (text_of(model.name) == name) has_changed |= !std::exchange(model.installed, true);
+    }
+  };
+  mark(catalogue.models);
+  if (catalogue.controls) mark(*catalogue.controls);
+  if (catalogue.additions) mark(*catalogue.additions);
+  if (has_changed) Q_EMIT catalogue_changed();
 }
 
 void Session::replace_engine(const QStringList& command) {

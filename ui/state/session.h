@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "state/document/artwork.h"
+#include "state/downloads.h"
 #include "state/engine/engine_client.h"
 #include "state/gallery/gallery.h"
 #include "state/library_model.h"
@@ -32,12 +33,17 @@ class Session : public QObject {
   /// Removes the settings that do not apply. Settings that name another model are left as they are.
   Json applicable(Json settings) const;
 
+  void set_catalogue(const reply::Catalogue& listed);
+  /// Marks a model of the catalogue as downloaded.
+  void mark_installed(const QString& name);
+
   void replace_engine(const QStringList& command);
   /// Stores the device, the limits and other engine settings, and sends them to the engine.
   Job* set_engine_settings(const Request& settings);
 
   EngineClient& engine;
   LibraryModel library;
+  Downloads downloads;
   Preferences& preferences;
   Gallery gallery;
   Queue queue;
@@ -54,6 +60,7 @@ class Session : public QObject {
 
  Q_SIGNALS:
   void described();
+  void catalogue_changed();
   void engine_replaced();
   void engine_settings_changed();
   void model_requested(const QString& name);

@@ -53,4 +53,22 @@ QBoxLayout* tool_row(const QList<QAction*>& actions, QBoxLayout::Direction direc
   return row;
 }
 
+QAction* labelled(QAction* action, const QString& label) {
+  action->setIconText(label);
+  return action;
+}
+
+QLayout* labelled_buttons(const QList<QAction*>& actions, int columns) {
+  auto* grid = new QGridLayout;
+  grid->setSpacing(0);
+  for (int index = 0; QAction * action : actions) {
+    QToolButton* button = tool_button(action, Qt::ToolButtonTextUnderIcon);
+    button->setIconSize({18, 18});
+    button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    grid->addWidget(button, index / columns, index % columns);
+    ++index;
+  }
+  return grid;
+}
+
 }  // namespace overpaint

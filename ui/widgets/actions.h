@@ -20,6 +20,9 @@ QAction* make_action(QObject* parent, const QString& name, const QString& text,
 
 QAction* checkable(QAction* action);
 
+/// Gives the action a short text for its buttons.
+QAction* labelled(QAction* action, const QString& label);
+
 /// Makes a button that has the action's object name.
 QToolButton* tool_button(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
 
@@ -29,5 +32,8 @@ QToolButton* text_button(QAction* action);
 /// A null action stands for a gap.
 QBoxLayout* tool_row(const QList<QAction*>& actions,
                      QBoxLayout::Direction direction = QBoxLayout::LeftToRight);
+
+/// Buttons with their labels under their icons, in rows of `columns`.
+QLayout* labelled_buttons(const QList<QAction*>& actions, int columns);
 
 }  // namespace overpaint

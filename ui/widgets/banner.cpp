@@ -6,9 +6,10 @@
 
 namespace overpaint {
 
-Banner::Banner(Tone tone, const QString& name) : label_(paragraph()), buttons_(new QHBoxLayout) {
+Banner::Banner(Tone tone, const QString& name)
+    : tone_(tone), label_(paragraph()), buttons_(new QHBoxLayout) {
   setObjectName(name);
-  setProperty("tone", tone == Tone::Error ? "error" : tone == Tone::Offer ? "offer" : "notice");
+  show_tone(tone);
   auto* dismiss = make_widget<QToolButton>("dismiss", tr("Dismiss"));
   dismiss->setText("✕");
   dismiss->setAutoRaise(true);
@@ -18,7 +19,10 @@ Banner::Banner(Tone tone, const QString& name) : label_(paragraph()), buttons_(n
     Q_EMIT dismissed();
   });
 
-  setLayout(row_of({{row_of({{label_, 1}, buttons_}), 1}, dismiss}));
+  setAttribute(Qt::WA_NoMousePropagation);
+  buttons_->setAlignment(Qt::AlignLeft);
+  install_layout(this, row_of({{column_of({label_, buttons_}), 1}, dismiss}), {12, 7, 6, 7});
+  layout()->setAlignment(dismiss, Qt::AlignTop);
   hide();
 }
 
@@ -28,7 +32,19 @@ void Banner::say(const QString& line) {
   if (lines_.size() <= kMostLines && !lines_.contains(line))
     lines_.append(lines_.size() < kMostLines ? line : tr("Further messages are not shown."));
   label_->setText(text());
+  show_tone(tone_);
   show();
+}
+
+void Banner::confirm(const QString& line) {
+  const bool is_alone = lines_.isEmpty() || property("tone") == "success";
+  say(line);
+  if (is_alone) show_tone(Tone::Success);
+}
+
+void Banner::show_tone(Tone tone) {
+  constexpr std::array kNames{"offer", "success", "notice", "error"};
+  set_style_property(this, "tone", kNames.at(static_cast<size_t>(tone)));
 }
 
 void Banner::offer(const QString& name, const QString& text, const std::function<void()>& pressed) {
@@ -42,11 +58,6 @@ QPushButton* Banner::add_button(const QString& name, const QString& text,
                                 const std::function<void()>& pressed) {
   QPushButton* added = button(name, text, text, pressed);
   buttons_->addWidget(added);
-  // More buttons than these would squeeze the text, so they go under it.
-  constexpr int kMostButtonsBeside = 3;
-  qobject_cast<QBoxLayout*>(buttons_->parent())
-      ->setDirection(buttons_->count() > kMostButtonsBeside ? QBoxLayout::TopToBottom
-                                                            : QBoxLayout::LeftToRight);
   return added;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCoreApplication>
 #include <QToolButton>
 
 #include "state/store/preferences.h"
@@ -10,6 +11,8 @@ namespace overpaint {
 
 /// A heading that shows and hides `content`, and remembers which.
 class Fold : public QWidget {
+  Q_DECLARE_TR_FUNCTIONS(overpaint::Fold)
+
  public:
   Fold(const QString& name, const QString& title, QWidget* content, Preferences& preferences)
       : title_(title) {

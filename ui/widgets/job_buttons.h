@@ -18,6 +18,8 @@ class JobButtons : public QWidget {
   JobButtons(Queue& queue, const QString& name);
 
   void follow(qint64 job);
+  /// Start is disabled while the page's form is incomplete or invalid.
+  void set_can_start(bool can_start);
   bool follows(qint64 job) const { return job == job_; }
   /// Returns null if no job is followed.
   const QueuedJob* job() const;
@@ -31,6 +33,7 @@ class JobButtons : public QWidget {
 
   Queue& queue_;
   qint64 job_ = 0;
+  bool can_start_ = true;
   QPushButton* start_;
   QPushButton* pause_;
   QPushButton* cancel_;

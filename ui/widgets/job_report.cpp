@@ -1,6 +1,7 @@
 #include "widgets/job_report.h"
 
 #include "state/engine/job.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -19,7 +20,11 @@ JobReport::JobReport(const QString& name)
   policy.setRetainSizeWhenHidden(true);
   progress_->setSizePolicy(policy);
   progress_->hide();
-  install_layout(this, column_of({errors, notices, progress_}));
+  install_layout(this, column_of({progress_}));
+}
+
+void JobReport::float_banners(QWidget* page, QWidget* anchor) {
+  new NoticeArea(page, anchor, {errors, notices}, Qt::AlignBottom | Qt::AlignHCenter);
 }
 
 Job* JobReport::follow(Job* job) {

@@ -1,13 +1,61 @@
 #include "widgets/library_browser.h"
 
+#include <QComboBox>
 #include <QDialog>
 #include <QDialogButtonBox>
 #include <QGridLayout>
+#include <QPainter>
 #include <QSortFilterProxyModel>
+#include <QStyledItemDelegate>
 
+#include "widgets/empty_state.h"
+#include "widgets/model_tile.h"
 #include "widgets/parts.h"
+#include "widgets/picture_sharing.h"
+#include "widgets/theme.h"
 
 namespace overpaint {
+namespace {
+
+constexpr int kLibraryTileSide = 44;
+
+/// Draws an entry as its preview, its name and a line of facts.
+class LibraryRowDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
+    return {0, std::max(kLibraryTileSide, 2 * option.fontMetrics.lineSpacing()) + 12};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    const QString name = index.data().toString();
+    const QRect& area = option.rect;
+    painter->save();
+    if (option.state.testFlag(QStyle::State_Selected))
+      painter->fillRect(area, theme_colours().offer);
+    painter->drawPixmap(area.left() + 6, area.center().y() - kLibraryTileSide / 2 + 1,
+                        model_tile(index.data(Qt::DecorationRole).value<QImage>(), name,
+                                   kLibraryTileSide, painter->device()->devicePixelRatioF()));
+    const QRect lower(QPoint(area.left() + kLibraryTileSide + 16, area.center().y() + 2),
+                      area.bottomRight());
+    painter->setPen(theme_colours().muted);
+    painter->drawText(
+        lower, Qt::AlignTop,
+        option.fontMetrics.elidedText(index.data(Qt::AccessibleDescriptionRole).toString(),
+                                      Qt::ElideRight, lower.width()));
+    QFont bold = option.font;
+    bold.setBold(true);
+    painter->setFont(bold);
+    painter->setPen(theme_colours().text);
+    painter->drawText(lower.translated(0, -lower.height() - 2), Qt::AlignBottom,
+                      QFontMetrics(bold).elidedText(name, Qt::ElideMiddle, lower.width()));
+    painter->restore();
+  }
+};
+
+}  // namespace
 
 /// Filters the library by kind, by the model that entries must fit, and by search words.
 class LibraryFilter : public QSortFilterProxyModel {
@@ -65,27 +113,36 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
   view_->setModel(filter_);
   view_->setRootIsDecorated(false);
   view_->setUniformRowHeights(true);
-  view_->setIconSize({32, 32});
-  view_->setSortingEnabled(true);
-  view_->sortByColumn(LibraryModel::Name, Qt::AscendingOrder);
-  view_->header()->setStretchLastSection(false);
-  view_->header()->setDefaultSectionSize(fontMetrics().averageCharWidth() * 14);
-  view_->header()->setSectionResizeMode(LibraryModel::Name, QHeaderView::Stretch);
+  view_->setAccessibleName(tr("Models"));
+  view_->setItemDelegate(new LibraryRowDelegate(view_));
+  view_->setHeaderHidden(true);
+  // The other columns are there to sort by.
+  for (int column = 1; column < LibraryModel::ColumnCount; ++column) view_->hideColumn(column);
+  auto* order = make_widget<QComboBox>("library_order", tr("The order of the list"));
+  order->addItems({tr("By name"), tr("By kind"), tr("By family"), tr("By size")});
+  connect(order, &QComboBox::currentIndexChanged, this, [this](int column) {
+    filter_->sort(column, column == LibraryModel::Size ? Qt::DescendingOrder : Qt::AscendingOrder);
+  });
+  filter_->sort(LibraryModel::Name);
+  show_while_empty(view_, tr("Nothing in your folders matches. The Models page adds a folder of "
+                             "your own, or an A1111 or ComfyUI installation."));
   connect(view_, &QTreeView::activated, this, &LibraryBrowser::activated);
   connect(view_->selectionModel(), &QItemSelectionModel::currentChanged, this,
           &LibraryBrowser::show_details);
   connect(filter_, &LibraryFilter::modelReset, this, &LibraryBrowser::show_details);
   connect(filter_, &LibraryFilter::dataChanged, this, &LibraryBrowser::show_details);
 
-  preview_->setFixedSize(128, 128);
+  preview_->setFixedSize(104, 104);
   preview_->setScaledContents(true);
+  new PictureSharing(preview_, [this] { return mime_of(preview_->pixmap().toImage()); });
+  details_->setForegroundRole(QPalette::PlaceholderText);
   details_->setObjectName("details");
   details_->setAlignment(Qt::AlignTop);
   details_->setFixedHeight(preview_->height());
   details_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
-  grid->addWidget(search, 0, 0, 1, 2);
+  grid->addLayout(row_of({search, order}), 0, 0, 1, 2);
   grid->addWidget(view_, 1, 0, 1, 2);
   grid->addWidget(details_, 2, 0);
   grid->addWidget(preview_, 2, 1);
@@ -110,12 +167,8 @@ void LibraryBrowser::show_details() {
              entry->triggers.empty() ? "" : tr("Trigger words: %1").arg(text_of(entry->triggers)),
              text_of(entry->description)};
     lines.removeAll("");
-  } else if (library_.rowCount() == 0) {
-    lines = {
-        tr("No models yet. On the Models page, add a folder of your own, or an A1111 or "
-           "ComfyUI installation: its files are used where they are.")};
-  } else if (filter_->rowCount() == 0) {
-    lines = {tr("Nothing in your folders matches.")};
+  } else {
+    lines = {tr("Choose an entry to see its file, its trigger words and its notes.")};
   }
   details_->setText(lines.join('\n'));
   Q_EMIT current_changed();

@@ -24,4 +24,13 @@ QString offer_text(const reply::Catalogue::Model& model) {
                      model.fit ? "; " + *model.fit : "", ")"));
 }
 
+std::optional<reply::Catalogue::Model> recommended_model(const reply::Catalogue& catalogue) {
+  for (const reply::Catalogue::Model& model : catalogue.models) {
+    // Only large models have a fit. They take minutes on a CPU, or if they stream to the GPU.
+    const bool is_quick = !model.fit || *model.fit == "fits on the GPU";
+    if (!model.installed && !model.restriction && is_quick) return model;
+  }
+  return std::nullopt;
+}
+
 }  // namespace overpaint

@@ -17,4 +17,7 @@ bool check_licence(const reply::Catalogue& catalogue, const QString& name, Banne
 /// Returns a text such as "SD-Turbo (2.6 GB, Stability AI Community License)".
 QString offer_text(const reply::Catalogue::Model& model);
 
+/// The model to suggest first: one with a free licence that runs well on the engine's machine.
+std::optional<reply::Catalogue::Model> recommended_model(const reply::Catalogue& catalogue);
+
 }  // namespace overpaint

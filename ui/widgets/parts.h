@@ -11,6 +11,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSpinBox>
+#include <QStyle>
 #include <QTreeWidget>
 #include <functional>
 
@@ -66,6 +67,27 @@ QPushButton* button(const QString& name, const QString& text, const QString& hel
   QObject::connect(made, &QPushButton::clicked, made, std::move(pressed));
   return made;
 }
+
+/// Marks the button as the one next step of its page.
+template <class Button>
+Button* primary(Button* made) {
+  made->setProperty("primary", true);
+  return made;
+}
+
+/// Sets a property that the style sheet selects by, and restyles the widget.
+inline void set_style_property(QWidget* widget, const char* name, const QVariant& value) {
+  if (widget->property(name) == value) return;
+  widget->setProperty(name, value);
+  widget->style()->unpolish(widget);
+  widget->style()->polish(widget);
+}
+
+/// Makes a user's text safe as the text of a button or a menu's entry.
+inline QString without_mnemonic(QString text) { return text.replace("&", "&&"); }
+
+/// Makes a user's text safe as a tooltip, which Qt would otherwise take for HTML.
+inline QString plain_tooltip(const QString& text) { return "<p>" + text.toHtmlEscaped() + "</p>"; }
 
 /// A button that opens a menu, which the caller fills.
 inline QPushButton* menu_button(const QString& name, const QString& text, const QString& help) {
@@ -124,11 +146,20 @@ inline QWidget* install_layout(QWidget* widget, QLayout* layout, const QMargins&
   return widget;
 }
 
+/// A framed box around a layout.
+inline QFrame* card(QLayout* layout) {
+  auto* frame = new QFrame;
+  frame->setProperty("card", true);
+  install_layout(frame, layout, {12, 10, 12, 10});
+  return frame;
+}
+
 inline QScrollArea* scroll_area(QWidget* content) {
   auto* scroller = new QScrollArea;
   scroller->setWidget(content);
   scroller->setWidgetResizable(true);
   scroller->setFrameShape(QFrame::NoFrame);
+  scroller->setFocusPolicy(Qt::NoFocus);
   return scroller;
 }
 
@@ -144,7 +175,7 @@ inline QTreeWidget* table(const QString& name, const QStringList& columns) {
   made->setHeaderLabels(columns);
   made->setRootIsDecorated(false);
   made->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-  made->setStyleSheet("QTreeView::item { padding-right: 12px; }");
+  made->setStyleSheet("QTreeView::item { padding: 3px 12px 3px 3px; }");
   return made;
 }
 

@@ -3,11 +3,16 @@
 #include <QPainter>
 #include <QStyle>
 
+#include "widgets/picture_sharing.h"
+
 namespace overpaint {
 
 PictureView::PictureView(const QString& name, QString hint) : hint_(std::move(hint)) {
   setObjectName(name);
-  setMinimumSize(200, 200);
+  setMinimumSize(140, 140);
+  setFocusPolicy(Qt::StrongFocus);
+  setAccessibleName(hint_);
+  new PictureSharing(this, [this] { return mime_of(picture_); });
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 

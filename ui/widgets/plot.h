@@ -20,7 +20,21 @@ class Plot : public QCustomPlot {
     apply_colours();
   }
 
+  /// Sets the text that is shown in place of the axes while there is no data.
+  void set_hint(const QString& hint) { hint_ = hint; }
+
  protected:
+  void paintEvent(QPaintEvent* event) override {
+    for (int index = 0; index < plottableCount(); ++index) {
+      if (plottable(index)->interface1D()->dataCount() > 0) return QCustomPlot::paintEvent(event);
+    }
+    QPainter painter(this);
+    painter.fillRect(rect(), palette().base());
+    painter.setPen(palette().placeholderText().color());
+    painter.drawText(rect().marginsRemoved({24, 0, 24, 0}), Qt::AlignCenter | Qt::TextWordWrap,
+                     hint_);
+  }
+
   void changeEvent(QEvent* event) override {
     if (event->type() == QEvent::PaletteChange) apply_colours();
   }
@@ -40,6 +54,8 @@ class Plot : public QCustomPlot {
     legend->setTextColor(palette().text().color());
     replot(rpQueuedReplot);
   }
+
+  QString hint_;
 };
 
 }  // namespace overpaint

@@ -6,6 +6,11 @@
 
 namespace overpaint {
 
+/// Such as "Fast draft" for fast-draft.yaml.
+QString preset_title(const std::string& name);
+/// True for a preset that the Paint page can take: it has no sweep, and names no files.
+bool is_for_painting(const Preset& preset);
+
 /// Lists the user's presets and the bundled ones, with entries to open and to save a preset.
 class PresetMenu : public QMenu {
   Q_OBJECT
@@ -16,6 +21,11 @@ class PresetMenu : public QMenu {
   PresetMenu(QWidget* parent, QString no_preset, std::function<Preset()> present);
 
   void load(const fs::path& file);
+
+  /// The name of the preset that has a tick.
+  std::string active;
+  /// Whether to leave out the presets that the Paint page cannot take.
+  bool lists_only_painting = false;
 
  Q_SIGNALS:
   void chosen(const std::optional<overpaint::Preset>& preset);

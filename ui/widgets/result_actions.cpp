@@ -38,6 +38,13 @@ ResultActions::ResultActions(Session& session, QWidget* window)
                         [this] { Q_EMIT trash_requested(QList(ids_)); })),
       session_(session),
       window_(window) {
+  for (const auto& [action, label] : {std::pair(reuse, tr("Use")),
+                                      {edit, tr("Edit")},
+                                      {restore, tr("Restore")},
+                                      {export_with_settings, tr("Export")},
+                                      {star, tr("Star")},
+                                      {trash, tr("Trash")}})
+    labelled(action, label);
   // A key that is held down must not empty the gallery.
   trash->setAutoRepeat(false);
   set_result({}, {});

@@ -20,6 +20,11 @@ class ResultActions : public QObject {
   /// `result` is unset until it has been read. `ids` are the selected results that the gallery
   /// lists.
   void set_result(const std::optional<GeneratedPicture>& result, const QList<qint64>& ids);
+  bool is_for(const std::optional<GeneratedPicture>& result) const {
+    return result && result_ && result->png == result_->png;
+  }
+  /// The entries of a result's context menu.
+  QList<QAction*> menu() const { return {reuse, edit, restore, export_with_settings, star, trash}; }
 
   QAction* const reuse;
   QAction* const edit;

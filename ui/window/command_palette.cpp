@@ -17,7 +17,7 @@ CommandPalette::CommandPalette(const QMenuBar& menus, QWidget* window)
   setAttribute(Qt::WA_DeleteOnClose);
   for (const QAction* title : menus.actions()) {
     for (QAction* action : title->menu()->actions()) {
-      if (!action->isSeparator() && action->objectName() != "command_palette")
+      if (!action->isSeparator() && !action->menu() && action->objectName() != "command_palette")
         commands_.append({action, title->iconText()});
     }
   }
@@ -42,7 +42,7 @@ void CommandPalette::filter() {
   // Commands that can run come first, and among them those whose name matches.
   std::multimap<std::pair<bool, bool>, QTreeWidgetItem*> ranked;
   for (const auto& [action, menu] : std::as_const(commands_)) {
-    const QString name = action->iconText();
+    const QString name = action->text().remove('&');
     if (!has_words(name + ' ' + menu + ' ' + action->toolTip())) continue;
     auto* item =
         new QTreeWidgetItem({name, menu, action->shortcut().toString(QKeySequence::NativeText)});

@@ -3,8 +3,7 @@
 #include <QCloseEvent>
 #include <QCoreApplication>
 #include <QMenuBar>
-#include <QTabBar>
-#include <QTabWidget>
+#include <QStackedWidget>
 
 #include "base/errors.h"
 #include "pages/batch/batch_page.h"
@@ -34,9 +33,13 @@
 #include "widgets/banner.h"
 #include "widgets/editor_keys.h"
 #include "widgets/fields/seed_editor.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
+#include "window/activity.h"
 #include "window/command_palette.h"
+#include "window/help.h"
+#include "window/page_bar.h"
 #include "window/trash_notice.h"
 
 namespace overpaint {
@@ -55,8 +58,8 @@ void name_fields(const QWidget& window) {
 
 MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
     : session_(engine, preferences),
-      pages_(make_widget<QTabWidget>("pages")),
-      status_(muted_paragraph("news")),
+      pages_(make_widget<QStackedWidget>("pages")),
+      status_(new Banner(Banner::Tone::Success, "news")),
       errors_(new Banner(Banner::Tone::Error, "window_errors")),
       result_actions_(new ResultActions(session_, this)),
       paint_(new PaintPage(session_, *result_actions_)),
@@ -66,6 +69,7 @@ MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
   session_.setParent(this);
   setWindowTitle("Overpaint");
   add_pages();
+  link_pages();
   connect_pages();
   add_menus();
   new EditorKeys(*this);
@@ -80,7 +84,7 @@ MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
 MainWindow::~MainWindow() {
   // A field that lost the focus later would signal to a parent that is half destroyed.
   if (QWidget* field = focusWidget()) field->clearFocus();
-  delete pages_;
+  delete centralWidget();
 }
 
 void MainWindow::open(const QString& path) {
@@ -105,42 +109,72 @@ void MainWindow::closeEvent(QCloseEvent* event) try {
 }
 
 void MainWindow::add_pages() {
-  auto* models = new ModelsPage(session_);
-  pages_->setDocumentMode(true);
-  pages_->addTab(paint_, tr("Paint"));
-  pages_->addTab(gallery_, tr("Gallery"));
-  auto* batch = new BatchPage(session_);
-  auto* queue = new QueuePage(session_.queue);
-  pages_->addTab(batch, tr("Batch"));
-  pages_->addTab(new EmbeddingsPage(session_), tr("Embeddings"));
-  pages_->addTab(queue, tr("Queue"));
-  pages_->addTab(models, tr("Models"));
-  pages_->addTab(new GraphsPage(session_), tr("Graphs"));
-  pages_->addTab(new TrainingPage(session_), tr("Training"));
-  pages_->addTab(settings_, tr("Settings"));
-  status_->setWordWrap(false);
-  status_->setContentsMargins(0, 0, 14, 0);
-  // The background hides a short line that the tab bar draws under its corner widget.
-  status_->setAutoFillBackground(true);
-  status_->setMinimumHeight(pages_->tabBar()->sizeHint().height() + 2);
-  pages_->setCornerWidget(status_);
-  QLayout* column = column_of({{pages_, 1}, errors_, trash_});
+  auto* activity = new Activity(session_, this);
+  bar_ = new PageBar(*pages_, activity->memory, activity->job);
+  bar_->add_group(
+      tr("Make"),
+      {{paint_, "paint", tr("Paint"),
+        tr("Make a picture from a prompt, or repaint all or part of one."), 1, "studio.md"},
+       {new BatchPage(session_), "batch", tr("Batch"),
+        tr("Make many pictures at once: compare settings in a grid, or work through a folder."), 3,
+        "presets.md"},
+       {new QueuePage(session_.queue), "queue", tr("Queue"),
+        tr("Pause, reorder and retry the jobs that run in the background."), 5, "presets.md"}});
+  bar_->add_group(
+      tr("Library"),
+      {{gallery_, "gallery", tr("Gallery"),
+        tr("Find, compare and reuse every picture that you have made."), 2, "studio.md"},
+       {new ModelsPage(session_), "models", tr("Models"),
+        tr("Choose and download models, and see what occupies your memory."), 6, "models.md"}});
+  bar_->add_group(
+      tr("Tools"),
+      {{new EmbeddingsPage(session_), "embeddings", tr("Caption cache"),
+        tr("Encode a training set's captions once, so that your trainer need not run the text "
+           "encoder."),
+        4, "embeddings.md"},
+       {new TrainingPage(session_), "training", tr("Latent adapters"),
+        tr("Train a small network that enlarges latents, or converts them from one VAE to "
+           "another."),
+        8, "adapters.md"},
+       {new GraphsPage(session_), "graphs", tr("Graphs"),
+        tr("Compile the model ahead of time, measure what that gains, and save the result."), 7,
+        "graphs.md"}});
+  bar_->add_group("",
+                  {{settings_, "settings", tr("Settings"),
+                    tr("Folders, the device and the theme, for all projects."), 9, "studio.md"}});
+  QLayout* column = column_of({bar_, {pages_, 1}});
   column->setSpacing(0);
   setCentralWidget(install_layout(new QWidget, column));
+  new NoticeArea(centralWidget(), pages_, {errors_, trash_, status_},
+                 Qt::AlignBottom | Qt::AlignRight);
+  connect(activity->job, &QToolButton::clicked, this,
+          [this] { pages_->setCurrentWidget(findChild<QueuePage*>()); });
+  connect(activity->memory, &QToolButton::clicked, this,
+          [this] { pages_->setCurrentWidget(findChild<ModelsPage*>()); });
+}
+
+/// Connects the buttons that lead from one page to another.
+void MainWindow::link_pages() {
+  auto* models = findChild<ModelsPage*>();
+  auto* batch = findChild<BatchPage*>();
   const auto add_folder = [this, models] {
     pages_->setCurrentWidget(models);
     models->add_folder();
   };
+  connect(paint_->opener, &ModelOpener::catalogue_requested, this, [this, models] {
+    pages_->setCurrentWidget(models);
+    models->show_catalogue();
+  });
+  connect(gallery_, &GalleryPage::paint_requested, this,
+          [this] { pages_->setCurrentWidget(paint_); });
   connect(paint_, &PaintPage::batch_requested, this, [this, batch](const Preset& preset) {
     batch->apply_preset(preset);
     pages_->setCurrentWidget(batch);
   });
-  connect(queue, &QueuePage::batch_requested, this, [this, batch](qint64 id) {
-    batch->show_job(id);
+  connect(findChild<QueuePage*>(), &QueuePage::batch_requested, this, [this, batch](qint64 id) {
+    if (id != 0) batch->show_job(id);
     pages_->setCurrentWidget(batch);
   });
-  if (std::ranges::any_of(session_.queue.jobs(), &QueuedJob::is_open))
-    show_status(tr("The queue has unfinished jobs, which are paused"));
   connect(paint_->opener, &ModelOpener::folder_requested, this, add_folder);
   connect(settings_, &SettingsPage::model_folder_requested, this, add_folder);
 }
@@ -170,8 +204,8 @@ void MainWindow::connect_pages() {
   connect(result_actions_, &ResultActions::exported, this, report_saved);
   connect(paint_->exporter, &PictureExporter::exported, this, report_saved);
   connect(paint_->files->saver, &ProjectSaver::saved, this, report_saved);
-  connect(&status_timer_, &QTimer::timeout, status_, &QLabel::clear);
-  connect(pages_, &QTabWidget::currentChanged, this, [this] {
+  connect(&status_timer_, &QTimer::timeout, status_, &Banner::clear);
+  connect(pages_, &QStackedWidget::currentChanged, this, [this] {
     if (!paint_->isVisible() && !gallery_->isVisible()) result_actions_->set_result({}, {});
   });
   connect(paint_->document, &Document::changed, this, &MainWindow::update_title);
@@ -189,9 +223,9 @@ void MainWindow::add_menus() {
   const JobBar& jobs = *paint_->job_bar;
   const QList<QAction*> gap{nullptr};
   add_menu(tr("&File"),
-           {files.new_text_action, files.new_blank_action, files.open_action, files.sample_action,
-            nullptr, files.saver->save_action, files.saver->save_as_action, nullptr,
-            paint_->exporter->action},
+           {files.new_text_action, files.new_blank_action, files.open_action, make_recent_menu(),
+            files.sample_action, nullptr, files.saver->save_action, files.saver->save_as_action,
+            nullptr, paint_->exporter->action},
            paint_);
   add_menu(tr("&File"), {result.export_with_settings, result.export_pixels, nullptr,
                          make_action(this, "quit", tr("&Quit"), {"Ctrl+Q"},
@@ -212,12 +246,21 @@ void MainWindow::add_menus() {
   add_menu(tr("Re&sult"),
            {result.reuse, result.edit, result.restore, result.star, result.trash, nullptr});
   add_menu(tr("Re&sult"),
-           {paint_->staging->accept_action, paint_->staging->discard_action, results.compare_action,
-            results.vary_action, results.enlarge_action, results.upscale_action, nullptr,
-            results.previous_action, results.next_action},
+           {paint_->staging->accept_action, paint_->staging->discard_action, results.keep_action,
+            results.compare_action, results.vary_action, results.enlarge_action,
+            results.upscale_action, nullptr, results.previous_action, results.next_action},
            paint_);
   add_menu(tr("&View"), make_view_actions());
   add_menu(tr("&View"), {paint_->staging->side_by_side_action, results.timing_action}, paint_);
+  add_menu(tr("&View"), {gallery_->view_action, gallery_->compare_action}, gallery_);
+  add_menu(tr("&Help"), {make_action(this, "manual", tr("&Manual for this page"), {"F1"},
+                                     tr("Read about this page"),
+                                     [this] { show_manual(this, bar_->current().manual); }),
+                         make_action(this, "command_palette", tr("&Commands and shortcuts…"),
+                                     {"Ctrl+Shift+P"}, tr("Find any command by its name"),
+                                     [this] { (new CommandPalette(*menuBar(), this))->open(); }),
+                         make_action(this, "about", tr("&About Overpaint"), {"Ctrl+F1"},
+                                     tr("Show the version"), [this] { show_about(this); })});
 }
 
 void MainWindow::add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page) {
@@ -235,14 +278,23 @@ void MainWindow::add_menu(const QString& title, const QList<QAction*>& actions, 
   }
 }
 
+QAction* MainWindow::make_recent_menu() {
+  auto* menu = new QMenu(tr("Open &recent"), this);
+  menu->setObjectName("recent_menu");
+  menu->setToolTipsVisible(true);
+  connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+    menu->clear();
+    for (const QString& path : session_.preferences.recent_files()) {
+      menu->addAction(without_mnemonic(QFileInfo(path).fileName()), this,
+                      [this, path] { open(path); })
+          ->setToolTip(plain_tooltip(path));
+    }
+    if (menu->isEmpty()) menu->addAction(tr("Nothing has been opened yet"))->setEnabled(false);
+  });
+  return menu->menuAction();
+}
+
 QList<QAction*> MainWindow::make_view_actions() {
-  QList<QAction*> actions;
-  for (int page = 0; page < pages_->count(); ++page) {
-    const QString title = pages_->tabText(page);
-    actions.append(make_action(this, "page_" + title.toLower(), title,
-                               {QString("Ctrl+%1").arg(page + 1)}, tr("Show this page"),
-                               [this, page] { pages_->setCurrentIndex(page); }));
-  }
   const auto zooming = [this](const std::function<void(Viewport&)>& change) {
     return [this, change] {
       for (Viewport* view : pages_->currentWidget()->findChildren<Viewport*>()) change(*view);
@@ -258,11 +310,9 @@ QList<QAction*> MainWindow::make_view_actions() {
                                 tr("Show the picture at its actual size"),
                                 zooming([](Viewport& view) { view.set_zoom(1); }));
   paint_->canvas->add_view_actions({fit, actual, paint_->staging->side_by_side_action});
-  return actions +
+  return bar_->page_actions() +
          QList<QAction*>{
-             make_action(this, "command_palette", tr("&Commands…"), {"Ctrl+Shift+P"},
-                         tr("Find any command by its name"),
-                         [this] { (new CommandPalette(*menuBar(), this))->open(); }),
+             nullptr,
              make_action(this, "find", tr("&Search the gallery"), {"Ctrl+F"},
                          tr("Search every result"), search),
              nullptr,
@@ -284,8 +334,9 @@ void MainWindow::update_title() {
 }
 
 void MainWindow::show_status(const QString& text) {
-  status_->setText(text);
-  status_timer_.start(8000);
+  status_->clear();
+  status_->say(text);
+  status_timer_.start(5000);
 }
 
 void MainWindow::show_error(const QString& cause) {

@@ -4,12 +4,13 @@
 
 #include "state/session.h"
 
-class QLabel;
+class QStackedWidget;
 
 namespace overpaint {
 
 class Banner;
 class GalleryPage;
+class PageBar;
 class PaintPage;
 class ResultActions;
 class SettingsPage;
@@ -33,19 +34,23 @@ class MainWindow : public QMainWindow {
 
  private:
   void add_pages();
+  void link_pages();
   void connect_pages();
   void add_menus();
   /// A null action adds a separator. If a page is given, each action also switches to it.
   void add_menu(const QString& title, const QList<QAction*>& actions, QWidget* page = nullptr);
   QList<QAction*> make_view_actions();
+  QAction* make_recent_menu();
   void update_title();
   void show_status(const QString& text);
   /// Shows the error on the current page.
   void show_error(const QString& cause);
 
   Session session_;
-  QTabWidget* pages_;
-  QLabel* status_;
+  QStackedWidget* pages_;
+  PageBar* bar_ = nullptr;
+  /// Confirms what was saved, for a few seconds.
+  Banner* status_;
   /// Shows errors while the current page has no banner for them.
   Banner* errors_;
   ResultActions* result_actions_;

@@ -25,7 +25,7 @@ void bring_back(const QList<Trashed>& trashed, const QList<qint64>& filmstrip, G
 }  // namespace
 
 TrashNotice::TrashNotice(Gallery& gallery, Document& document)
-    : Banner(Tone::Notice, "trash_notice"), gallery_(gallery), document_(document) {
+    : Banner(Tone::Offer, "trash_notice"), gallery_(gallery), document_(document) {
   connect(&document, &Document::steps_changed, this, &Banner::clear);
 }
 
@@ -38,7 +38,8 @@ void TrashNotice::move_to_trash(const QList<qint64>& ids) {
   if (trashed.isEmpty()) return;
   document_.add_undo(tr("moving to the trash"),
                      [=, this] { bring_back(trashed, filmstrip, gallery_, document_); });
-  say(tr("Moved %1 to the trash.").arg(text_of(counted(trashed.size(), "result"))));
+  say(count_text(trashed.size(), tr("Moved 1 result to the trash."),
+                 tr("Moved %L1 results to the trash.")));
   offer("undo_trash", tr("Undo"), [this] { document_.undo(); });
   // A text field with the focus would keep Ctrl+Z for itself.
   const QWidget* focused = QApplication::focusWidget();

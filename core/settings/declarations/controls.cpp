@@ -59,11 +59,11 @@ std::vector<Setting> control_settings() {
                          "What the region should show, beside what the prompt says")};
   // clang-format off
   const std::vector<Declaration> table{
-      {"control",    MEMBER(controls),    records(control_fields),
+      {"control", {"ControlNet"}, MEMBER(controls), records(control_fields),
        "A ControlNet, which makes the result follow a picture's edges, depth or pose"},
-      {"ip-adapter", MEMBER(ip_adapters), records(adapter_fields),
+      {"ip-adapter", {"IP-Adapter"}, MEMBER(ip_adapters), records(adapter_fields),
        "An IP-Adapter, which takes a picture as a prompt"},
-      {"region",     MEMBER(regions),     records(region_fields),
+      {"region", {"Region"}, MEMBER(regions), records(region_fields),
        "A prompt for a part of the picture"},
   };
   // clang-format on
@@ -72,9 +72,9 @@ std::vector<Setting> control_settings() {
 
 std::vector<Setting> preprocessor_settings() {
   const std::vector<Declaration> table{
-      {"kind", MEMBER(kind), preprocessors(), kPreprocessorHelp},
-      {"low", MEMBER(low), range(0, 2040), kLowHelp},
-      {"high", MEMBER(high), range(0, 2040), kHighHelp},
+      {"kind", {"Preprocessor"}, MEMBER(kind), preprocessors(), kPreprocessorHelp},
+      {"low", {"Low threshold"}, MEMBER(low), range(0, 2040), kLowHelp},
+      {"high", {"High threshold"}, MEMBER(high), range(0, 2040), kHighHelp},
   };
   return with_scope(Scope::Job, table);
 }

@@ -10,6 +10,8 @@
 
 namespace overpaint::declarations {
 
+using enum FormGroup;
+
 constexpr double kMaxPathBytes = 4096;
 
 /// The values that a setting allows; `Setting` describes the members.
@@ -90,6 +92,7 @@ struct MemberFinder<std::variant<Types...>> {
 template <class Types>
 struct DeclarationFor {
   std::string_view name;
+  FormLabel label;
   MemberFinder<Types> member;
   Allowed allowed;
   std::string_view help;
@@ -101,8 +104,8 @@ template <class Types>
 std::vector<Setting> with_scope(Scope scope, const std::vector<DeclarationFor<Types>>& table) {
   std::vector<Setting> settings;
   settings.reserve(table.size());
-  for (const auto& [name, member, allowed, help] : table)
-    settings.push_back(make_setting(name, member.find, scope, allowed, help));
+  for (const auto& [name, label, member, allowed, help] : table)
+    settings.emplace_back(make_setting(name, member.find, scope, allowed, help)).label = label;
   return settings;
 }
 

@@ -23,23 +23,25 @@ std::string compact_lora(const Json& fields) {
 std::vector<Setting> model_settings() {
   // clang-format off
   const std::vector<Declaration> table{
-    {"model",          MEMBER(model),          path_or_name(),
+    {"model", {"Model"}, MEMBER(model), path_or_name(),
         "A checkpoint, a diffusers folder, a Hugging Face name, or starter for the built-in "
         "demonstration"},
-    {"family",         MEMBER(family),         choices({"sd1", "sd2", "sdxl", "sdxl_refiner"}),
+    {"family", {"Family", ModelParts, 9}, MEMBER(family),
+        choices({"sd1", "sd2", "sdxl", "sdxl_refiner"}),
         "Overrides the family that is detected"},
-    {"prediction",     MEMBER(prediction),     choices({"epsilon", "v", "v_zero_snr"}),
+    {"prediction", {"Prediction", ModelParts, 10}, MEMBER(prediction),
+        choices({"epsilon", "v", "v_zero_snr"}),
         "Overrides the prediction type that is detected"},
-    {"variant",        MEMBER(variant),        choices({"distilled", "base"}),
+    {"variant", {"Variant", ModelParts, 11}, MEMBER(variant), choices({"distilled", "base"}),
         "Whether a transformer is distilled for a few steps, if its file's name does not say"},
-    {"text-encoder",   MEMBER(text_encoder),   path_or_name(),
+    {"text-encoder", {"Text encoder", ModelParts, 4}, MEMBER(text_encoder), path_or_name(),
         "A transformer's text encoder: a file, a folder or a Hugging Face name"},
-    {"vae",            MEMBER(vae),            path_or_name(),
+    {"vae", {"VAE", ModelParts, 3}, MEMBER(vae), path_or_name(),
         "A VAE to use in place of the model's: a file, a folder or a Hugging Face name"},
-    {"overlay",        MEMBER(overlays),       path_or_name(),
+    {"overlay", {"Overlays", ModelParts, 12}, MEMBER(overlays), path_or_name(),
         "COMPONENT=FILE lays a file's weights over unet, transformer, vae, text_encoder or "
         "text_encoder_2"},
-    {"overlay-ignore", MEMBER(overlay_ignore), length(1, 256),
+    {"overlay-ignore", {"Overlay ignores", ModelParts, 13}, MEMBER(overlay_ignore), length(1, 256),
         "Tensors that overlays leave alone, such as conv_in.*"},
   };
   // clang-format on
@@ -55,19 +57,19 @@ std::vector<Setting> addition_settings() {
   };
   // clang-format off
   const std::vector<Declaration> table{
-    {"lora",       MEMBER(loras),      records(lora_fields, compact_lora),
+    {"lora", {"LoRA files", ModelParts, 1}, MEMBER(loras), records(lora_fields, compact_lora),
         "A LoRA as FILE or FILE:WEIGHT"},
-    {"embedding",  MEMBER(embeddings), path_or_name(),
+    {"embedding", {"Textual inversions", ModelParts, 2}, MEMBER(embeddings), path_or_name(),
         "A textual inversion, which a prompt refers to by its file name"},
-    {"refiner",    MEMBER(refiner),    path_or_name(),
+    {"refiner", {"Refiner", ModelParts, 5}, MEMBER(refiner), path_or_name(),
         "A second model that takes the last steps, such as the SDXL refiner"},
-    {"interposer", MEMBER(interposer), path_or_name(),
+    {"interposer", {"Interposer", ModelParts, 7}, MEMBER(interposer), path_or_name(),
         "An adapter that hands the latents to a refiner of another family"},
-    {"upscaler",   MEMBER(upscaler),   path_or_name(),
+    {"upscaler", {"Upscaler", ModelParts, 8}, MEMBER(upscaler), path_or_name(),
         "What enlarges a picture that is smaller than the size: an upscaler such as Real-ESRGAN, a "
-     "latent adapter, or lanczos"},
-    {"hires-upscaler", MEMBER(hires_upscaler), path_or_name(),
-     "The same for a second pass, or latent (the default), latent-bicubic or latent-nearest"},
+        "latent adapter, or lanczos"},
+    {"hires-upscaler", {"Upscaler", SecondPass, 3}, MEMBER(hires_upscaler), path_or_name(),
+        "The same for a second pass, or latent (the default), latent-bicubic or latent-nearest"},
   };
   // clang-format on
   return with_scope(Scope::Addition, table);

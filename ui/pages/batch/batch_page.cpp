@@ -1,32 +1,22 @@
 #include "pages/batch/batch_page.h"
 
-#include <QStyledItemDelegate>
-#include <QTableView>
+#include <QSlider>
 
 #include "pages/batch/axis_row.h"
-#include "pages/batch/grid_model.h"
+#include "pages/batch/grid_view.h"
 #include "state/background.h"
 #include "state/queue/queue_runner.h"
 #include "state/session.h"
 #include "widgets/banner.h"
+#include "widgets/empty_state.h"
 #include "widgets/fields/form.h"
+#include "widgets/fold.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
 #include "widgets/preset_menu.h"
 
 namespace overpaint {
 namespace {
-
-class CaptionBelow : public QStyledItemDelegate {
- public:
-  using QStyledItemDelegate::QStyledItemDelegate;
-
- protected:
-  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-    QStyledItemDelegate::initStyleOption(option, index);
-    option->decorationPosition = QStyleOptionViewItem::Top;
-    option->decorationAlignment = option->displayAlignment = Qt::AlignCenter;
-  }
-};
 
 /// Saves the canvas as files for the batch, so that later edits do not change the batch.
 void attach_artwork(Preset& preset, const Artwork& artwork, const fs::path& gallery) {
@@ -55,19 +45,10 @@ BatchPage::BatchPage(Session& session)
       progress_(caption("batch_progress")),
       errors_(new Banner(Banner::Tone::Error, "batch_errors")),
       notices_(new Banner(Banner::Tone::Notice, "batch_notices")),
-      grid_(new GridModel(this)),
-      view_(make_widget<QTableView>("batch_grid")) {
-  view_->setModel(grid_);
-  view_->setItemDelegate(new CaptionBelow(view_));
-  view_->setSelectionMode(QAbstractItemView::NoSelection);
-  view_->setTabKeyNavigation(false);
-  view_->setFrameShape(QFrame::NoFrame);
-  view_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-  view_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-  view_->horizontalHeader()->setDefaultSectionSize(GridModel::kSide + 12);
-  view_->verticalHeader()->setDefaultSectionSize(GridModel::kSide + 26);
-  QLayout* right = column_of({errors_, {view_, 1}, notices_, progress_});
-  install_layout(this, row_of({make_form(), Gap{10}, {right, 1}}), kPageMargins);
+      view_(new GridView(session)) {
+  QWidget* form = make_form();
+  install_layout(this, row_of({form, Gap{10}, {make_grid(), 1}}), kPageMargins);
+  new NoticeArea(this, view_, {errors_, notices_});
 
   count_timer_.setSingleShot(true);
   count_timer_.setInterval(200);
@@ -75,7 +56,7 @@ BatchPage::BatchPage(Session& session)
   connect(&session, &Session::described, this, &BatchPage::show_applicable);
   connect(&session.queue, &Queue::changed, this, &BatchPage::show_progress);
   connect(session.runner, &QueueRunner::picture_done, this, [this](qint64 id, int64_t item) {
-    if (id == shown_job_) grid_->refresh(item);
+    if (id == shown_job_) view_->pictures->refresh(item);
   });
   connect(session.runner, &QueueRunner::noticed, this, [this](qint64 id, const QString& text) {
     if (id == shown_job_) notices_->say(text);
@@ -86,45 +67,94 @@ BatchPage::BatchPage(Session& session)
 
 QWidget* BatchPage::make_form() {
   form_ = new Form("batch_");
-  form_->setFixedWidth(fontMetrics().averageCharWidth() * 72);
+  form_->add_path("image", tr("Keep as it is"), PathEditor::Either, tr("Pictures"));
+  form_->add("caption-suffix", tr("None, or a suffix such as .txt"));
+  form_->add("mask-suffix", tr("None, or a suffix such as _mask.png"));
+  form_->add_path("prompt-file", tr("None, or one prompt on each line"), PathEditor::File);
+  form_->add_path("output", tr("A new folder inside the gallery"), PathEditor::Folder);
+  connect(form_, &Form::changed, &count_timer_, qOverload<>(&QTimer::start));
+  queue_button_ =
+      primary(button("queue_batch", tr("Add to the queue"),
+                     tr("Fix its seeds and names, and make its pictures in the background"),
+                     [this] { add_to_queue(); }));
+  QWidget* files = new Fold("batch_fold", tr("Many input files, and the output folder"), form_,
+                            session_.preferences);
+  QLayout* steps = column_of({card(make_source()), make_sweeps(), files, nullptr});
+  steps->setSpacing(10);
+  QWidget* pane = install_layout(
+      new QWidget, column_of({{scroll_area(install_layout(new QWidget, steps, {0, 0, 4, 0})), 1},
+                              count_,
+                              queue_button_}));
+  pane->setFixedWidth(fontMetrics().averageCharWidth() * 64);
+  return pane;
+}
+
+QLayout* BatchPage::make_source() {
   source_ = button("batch_source", "", tr("Start from the Paint page's settings, or from a preset"),
                    [] {});
-  auto* presets = new PresetMenu(source_, tr("The Paint page"), [this] { return preset(); });
-  source_->setMenu(presets);
-  connect(presets, &PresetMenu::chosen, this, &BatchPage::apply_preset);
-  connect(presets, &PresetMenu::failed, errors_, &Banner::say);
-  QPushButton* sample =
-      button("batch_sample", tr("Try a sample"), tr("A grid of strength by guidance"),
-             [presets] { presets->load(resource_folder() / "presets/strength-by-guidance.yaml"); });
-  form_->rows->addRow(tr("Start from"), row_of({source_, sample}));
-  form_->rows->addRow("", description_);
-  form_->add_path("image", tr("Pictures"), tr("As there, or a file or folder"), PathEditor::Either);
-  form_->add_path("prompt-file", tr("Prompts"), tr("As there, or a file of them"),
-                  PathEditor::File);
-  form_->add("caption-suffix", tr("Captions"), tr("None, or a suffix such as .txt"));
-  form_->add("mask-suffix", tr("Masks"), tr("None, or a suffix such as _mask.png"));
+  presets_ = new PresetMenu(source_, tr("The Paint page"), [this] { return preset(); });
+  source_->setMenu(presets_);
+  connect(presets_, &PresetMenu::chosen, this, &BatchPage::apply_preset);
+  connect(presets_, &PresetMenu::failed, errors_, &Banner::say);
+  return column_of({row_of({heading(tr("Start from")), {source_, 1}}), description_});
+}
+
+QWidget* BatchPage::make_sweeps() {
+  auto* rows = new QFormLayout;
+  rows->addRow(heading(tr("Try several values")));
   for (int number = 1; number <= 3; ++number) {
     rows_.append(new AxisRow(number));
-    form_->rows->addRow(number == 1 ? tr("Sweep") : tr("and"), rows_.back());
-    connect(rows_.back(), &AxisRow::changed, &count_timer_, qOverload<>(&QTimer::start));
+    rows->addRow(number == 1 ? tr("Vary") : tr("and"), rows_.back());
   }
-  form_->add_path("output", tr("Output"), tr("A new folder in the gallery's"), PathEditor::Folder);
-  connect(form_, &Form::changed, &count_timer_, qOverload<>(&QTimer::start));
-  queue_button_ = button("queue_batch", tr("Add to the queue"),
-                         tr("Fix its seeds and names, and make its pictures in the background"),
-                         [this] { add_to_queue(); });
-  queue_button_->setProperty("primary", true);
-  form_->rows->addRow("", count_);
-  form_->rows->addRow("", queue_button_);
-  return form_;
+  const auto show_rows = [this, rows] {
+    rows->setRowVisible(rows_[2], rows_[1]->has_setting() || rows_[2]->has_setting());
+    count_timer_.start();
+  };
+  for (AxisRow* row : std::as_const(rows_)) connect(row, &AxisRow::changed, this, show_rows);
+  return card(rows);
+}
+
+QLayout* BatchPage::make_grid() {
+  const auto load_sample = [this] {
+    presets_->load(resource_folder() / "presets/strength-by-guidance.yaml");
+  };
+  show_while_empty(view_,
+                   tr("Choose what to vary, and press Add to the queue. The pictures fill in here: "
+                      "with two settings, as rows and columns."),
+                   {button("batch_sample", tr("Try a sample"), tr("A grid of strength by guidance"),
+                           load_sample)});
+  auto* zoom = make_widget<QSlider>(
+      "batch_zoom", tr("The size of the pictures. Ctrl and the wheel change it too"));
+  zoom->setOrientation(Qt::Horizontal);
+  zoom->setRange(10, 50);
+  zoom->setFixedWidth(110);
+  connect(zoom, &QSlider::valueChanged, this,
+          [this](int tenths) { view_->set_zoom(tenths / 10.0); });
+  connect(view_, &GridView::zoom_requested, zoom,
+          [zoom](int steps) { zoom->setValue(zoom->value() + 2 * steps); });
+  connect(view_, &GridView::failed, errors_, &Banner::say);
+  QWidget* tools = install_layout(
+      new QWidget,
+      row_of({button("batch_view", tr("View large"), tr("Show the chosen picture in a large view"),
+                     [this] { view_->open_current(); }),
+              button("batch_send", tr("Send to Paint"), tr("Put the chosen picture on the canvas"),
+                     [this] { view_->send_current_to_paint(); }),
+              Gap{8}, new QLabel(tr("Zoom")), zoom}));
+  tools->setEnabled(false);
+  connect(view_->pictures, &GridModel::modelReset, tools,
+          [this, tools] { tools->setEnabled(view_->pictures->rowCount() > 0); });
+  return column_of({{view_, 1}, row_of({{progress_, 1}, tools})});
 }
 
 void BatchPage::apply_preset(const std::optional<Preset>& preset) {
   base_ = preset;
   errors_->clear();
-  source_->setText(preset ? text_of(preset->name).replace("&", "&&") : tr("The Paint page"));
-  description_->setText(preset ? text_of(preset->description)
-                               : tr("Its model, prompt, settings and canvas."));
+  presets_->active = preset ? preset->name : "";
+  source_->setText(preset ? without_mnemonic(preset_title(preset->name)) : tr("The Paint page"));
+  description_->setText(
+      preset
+          ? text_of(preset->description)
+          : tr("Every picture takes the model, prompt, settings and canvas that Paint has now."));
   for (AxisRow* row : rows_) {
     row->setEnabled(!preset || preset->job == "generate");
     if (const std::string typed = row->typed_setting();
@@ -192,13 +222,22 @@ void BatchPage::count_pictures() try {
   if (!isVisible()) return;
   const Preset made = preset();
   if (made.job != "generate")
-    return count_->setText(tr("This preset is a job of its own kind: %1.").arg(text_of(made.job)));
+    return show_count(
+        tr("This preset makes no pictures. It runs the job “%1”.").arg(text_of(made.job)), true);
   in_background(
       this, [made] { return Batch(made).size(); },
-      [this](int64_t size) { count_->setText(text_of(counted(size, "picture"))); },
-      [this](const QString& cause) { count_->setText(cause); }, serial_pool());
+      [this](int64_t size) {
+        show_count(count_text(size, tr("1 picture"), tr("%L1 pictures")), true);
+      },
+      [this](const QString& cause) { show_count(cause, false); }, serial_pool());
 } catch (const Error& error) {
-  count_->setText(error.what());
+  show_count(error.what(), false);
+}
+
+void BatchPage::show_count(const QString& text, bool is_valid) {
+  count_->setText(text);
+  set_style_property(count_, "problem", is_valid ? QVariant() : true);
+  queue_button_->setEnabled(is_valid);
 }
 
 void BatchPage::add_to_queue() try {
@@ -260,15 +299,13 @@ void BatchPage::show_job(qint64 id) {
 void BatchPage::show_batch(const std::shared_ptr<const Batch>& batch, qint64 id) {
   shown_job_ = id;
   notices_->clear();
-  grid_->set_batch(batch);
-  for (QHeaderView* header : {view_->horizontalHeader(), view_->verticalHeader()})
-    header->setVisible(batch && batch->preset().axes.size() > 1);
+  view_->pictures->set_batch(batch);
   show_progress();
 }
 
 void BatchPage::show_progress() {
   const QueuedJob* job = session_.queue.find(shown_job_);
-  progress_->setText(job ? job->summary() : tr("The pictures fill in here as they are made."));
+  progress_->setText(job ? job->summary() : "");
 }
 
 }  // namespace overpaint

@@ -7,14 +7,14 @@
 
 class QLabel;
 class QPushButton;
-class QTableView;
 
 namespace overpaint {
 
 class AxisRow;
 class Banner;
 class Form;
-class GridModel;
+class GridView;
+class PresetMenu;
 class Session;
 
 /// Builds a batch from the Paint page's settings or from a preset, queues it, and shows its grid.
@@ -33,12 +33,17 @@ class BatchPage : public QWidget {
 
  private:
   QWidget* make_form();
+  QLayout* make_source();
+  QWidget* make_sweeps();
+  QLayout* make_grid();
   /// False if the setting does not apply to the batch's model, as far as that is known.
   bool applies(const std::string& setting) const;
   void show_applicable();
   /// Returns the preset that the form describes. Throws InputError.
   Preset preset() const;
   void count_pictures();
+  /// Shows the number of pictures or, if the batch cannot be made, the reason.
+  void show_count(const QString& text, bool is_valid);
   void add_to_queue();
   void show_batch(const std::shared_ptr<const Batch>& batch, qint64 id);
   void show_progress();
@@ -46,6 +51,7 @@ class BatchPage : public QWidget {
   Session& session_;
   std::optional<Preset> base_;
   Form* form_ = nullptr;
+  PresetMenu* presets_ = nullptr;
   QPushButton* source_ = nullptr;
   QPushButton* queue_button_ = nullptr;
   QList<AxisRow*> rows_;
@@ -54,8 +60,7 @@ class BatchPage : public QWidget {
   QLabel* progress_;
   Banner* errors_;
   Banner* notices_;
-  GridModel* grid_;
-  QTableView* view_;
+  GridView* view_;
   QTimer count_timer_;
   qint64 shown_job_ = 0;
 };

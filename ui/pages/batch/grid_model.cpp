@@ -1,5 +1,8 @@
 #include "pages/batch/grid_model.h"
 
+#include <bit>
+#include <cmath>
+
 #include "base/numbers.h"
 #include "batch/outputs.h"
 #include "state/background.h"
@@ -17,10 +20,34 @@ void GridModel::refresh(int64_t item) {
   if (thumbnails_.contains(item)) read(item);
 }
 
+void GridModel::require_side(int pixels) {
+  // Sides are powers of two, so that zooming reads the pictures only now and then.
+  const auto side = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(pixels, 128))));
+  if (std::exchange(side_, side) < side) thumbnails_.clear();
+}
+
+QModelIndex GridModel::cell_of(int64_t item) const {
+  if (!batch_ || item < 0 || item >= batch_->size()) return {};
+  return index(static_cast<int>(item / across()), static_cast<int>(item % across()));
+}
+
+std::optional<GalleryEntry> GridModel::entry_at(const QModelIndex& cell,
+                                                const Gallery& gallery) const try {
+  if (!cell.isValid() || item_at(cell) >= batch_->size()) return std::nullopt;
+  const BatchItem item = batch_->item(item_at(cell));
+  const std::optional<OutputRecord> record = finished_record(item);
+  if (!record) return std::nullopt;
+  return gallery.find_file(item.output)
+      .value_or(GalleryEntry{"", item.output, item.image, item.mask, record->settings});
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 /// A batch of one axis is wrapped into rows.
 int64_t GridModel::across() const {
-  return batch_->preset().axes.size() > 1 ? batch_->columns()
-                                          : std::min<int64_t>(batch_->size(), 4);
+  return batch_->preset().axes.size() > 1
+             ? batch_->columns()
+             : static_cast<int64_t>(std::min(std::ceil(std::sqrt(batch_->size())), 6.0));
 }
 
 int GridModel::rowCount(const QModelIndex& parent) const {
@@ -33,7 +60,7 @@ int GridModel::columnCount(const QModelIndex& parent) const {
 
 QVariant GridModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
-  const int64_t item = index.row() * across() + index.column();
+  const int64_t item = item_at(index);
   if (item >= batch_->size()) return {};
   if (role == Qt::DisplayRole && batch_->preset().axes.size() == 1)
     return text_of(batch_->column_label(item));
@@ -57,19 +84,18 @@ QVariant GridModel::headerData(int section, Qt::Orientation orientation, int rol
 }
 
 void GridModel::read(int64_t item) {
-  const auto load = [item, batch = batch_] {
+  const auto load = [item, batch = batch_, side = side_] {
     const BatchItem own = batch->item(item);
     const QImage picture = finished_record(own) ? QImage(text_of(own.output.string())) : QImage();
-    return picture.isNull()
+    return std::max(picture.width(), picture.height()) <= side
                ? picture
-               : picture.scaled(kSide, kSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+               : picture.scaled(side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation);
   };
   const auto show = [this, item, batch = batch_](const QImage& picture) {
     if (batch != batch_ || picture.isNull()) return;
-    thumbnails_.insert(item, new QPixmap(QPixmap::fromImage(picture)));
-    const QModelIndex cell =
-        index(static_cast<int>(item / across()), static_cast<int>(item % across()));
-    Q_EMIT dataChanged(cell, cell);
+    thumbnails_.insert(item, new QPixmap(QPixmap::fromImage(picture)),
+                       picture.sizeInBytes() / 1024);
+    Q_EMIT dataChanged(cell_of(item), cell_of(item));
   };
   in_background(this, load, show, [](const QString&) {});
 }

@@ -1,9 +1,12 @@
 #include "pages/embeddings/embeddings_page.h"
 
 #include "base/errors.h"
+#include "pages/embeddings/caption_table.h"
 #include "state/queue/queue_runner.h"
 #include "state/session.h"
+#include "widgets/empty_state.h"
 #include "widgets/fields/form.h"
+#include "widgets/fold.h"
 #include "widgets/job_buttons.h"
 #include "widgets/job_report.h"
 #include "widgets/parts.h"
@@ -15,31 +18,36 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
     : session_(session),
       buttons_(new JobButtons(session.queue, "embedding")),
       report_(new JobReport("embed")),
-      counts_(paragraph()),
-      status_(caption("embed_status")),
-      preview_(table("captions", {tr("Item"), tr("Tokens"), tr("Caption")})),
-      problems_(read_only_text("embed_problems",
-                               tr("Captions that are missing or cannot be read are listed here."))),
+      counts_(muted_paragraph("embed_counts")),
+      work_(muted_paragraph("embed_work")),
+      status_(muted_paragraph("embed_status")),
+      preview_(new CaptionTable),
+      problems_(read_only_text("embed_problems", tr("Problems that belong to no row above"))),
       plot_(make_widget<Plot>("throughput")),
-      check_(button("check_captions", tr("Check"),
+      check_(button("check_captions", tr("Check again"),
                     tr("Count the captions and what is left to do; nothing is written"),
                     [this] { check(); })) {
-  counts_->setObjectName("embed_counts");
-  counts_->setText(
-      tr("Choose an input to see its captions, and the room that their embeddings need."));
-  problems_->setPlaceholderText(problems_->toolTip());
+  problems_->setMaximumHeight(6 * fontMetrics().lineSpacing());
+  plot_->set_hint(tr("The speed is plotted here while the captions are encoded."));
+  plot_->setMaximumHeight(170);
   plot_->addGraph()->setPen({QColor(0x3574d4), 2});
   plot_->xAxis->setLabel(tr("Seconds"));
   plot_->yAxis->setLabel(tr("Captions a second"));
-  QLayout* left = column_of({make_form(), nullptr, row_of({{check_, 1}, {buttons_, 3}})});
-  QLayout* right =
-      column_of({counts_, {preview_, 4}, {problems_, 2}, {plot_, 3}, status_, report_});
-  install_layout(this, row_of({left, Gap{10}, {right, 1}}), kPageMargins);
+  show_while_empty(preview_,
+                   tr("Choose your pictures in step 1. Their captions appear here, and any that is "
+                      "missing or too long is marked."),
+                   {button("embed_sample", tr("Try a sample"), tr("Two pictures with captions"),
+                           [this] { load_sample(); })});
+  QLayout* right = column_of({{preview_, 1}, problems_, plot_, report_});
+  install_layout(this, row_of({make_steps(), Gap{10}, {right, 1}}), kPageMargins);
+  report_->float_banners(this, preview_);
+  problems_->hide();
+  plot_->hide();
 
   for (const QueuedJob& job : session.queue.jobs()) try {
       if (job.kind != jobs::kEmbed.name || !job.is_open()) continue;
       buttons_->follow(job.id);
-      form_->set_values(settings_to_json(session.queue.request_of(job.id)));
+      set_values(settings_to_json(session.queue.request_of(job.id)));
     } catch (const InputError& error) {
       report_->errors->say(error.what());
     }
@@ -59,41 +67,72 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
   update_state();
 }
 
-QWidget* EmbeddingsPage::make_form() {
-  form_ = new Form("embed_");
-  form_->setFixedWidth(fontMetrics().averageCharWidth() * 72);
-  Editor* input =
-      form_->add_path("input", tr("Input"), tr("Pictures, a list or a table"), PathEditor::Either);
+QWidget* EmbeddingsPage::make_steps() {
+  QLayout* steps = column_of({make_caption_step(), make_output_step(), make_run_step(), nullptr});
+  steps->setSpacing(10);
+  QScrollArea* scroller = scroll_area(install_layout(new QWidget, steps, {0, 0, 4, 0}));
+  scroller->setFixedWidth(fontMetrics().averageCharWidth() * 74);
+  return scroller;
+}
+
+Form* EmbeddingsPage::add_form() {
+  connect(forms_.emplace_back(new Form("embed_")), &Form::changed, this,
+          &EmbeddingsPage::update_state);
+  return forms_.back();
+}
+
+QWidget* EmbeddingsPage::make_caption_step() {
+  Form* form = add_form();
+  form->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
+  Editor* input = form->add_path("input", {}, PathEditor::Either,
+                                 tr("A folder of pictures with captions, a list, or a table"));
   connect(input, &Editor::committed, this, &EmbeddingsPage::check);
-  const auto load_sample = [this] {
-    form_->set_values({{"input", (resource_folder() / "presets/samples").string()},
-                       {"output", (session_.gallery.folder() / "sample-embeddings").string()}});
-    check();
-  };
-  form_->rows->addRow("", row_of({button("embed_sample", tr("Try a sample"),
-                                         tr("Two pictures with captions"), load_sample),
-                                  nullptr}));
-  form_->add("prompts", tr("It holds prompts"));
-  form_->add("column", tr("Caption column"));
-  form_->add("path-column", tr("Picture column"));
-  form_->add("caption-suffix", tr("Caption suffix"), ".txt");
-  form_->add("suffix-for", tr("Other suffixes"));
-  form_->add("rewrite", tr("Rewrite paths"));
-  form_->add("limit", tr("Limit"), tr("None"));
-  form_->add("model", tr("Model"), tr("As on the Paint page"));
-  form_->add("clip-skip", tr("Clip skip"), "1");
-  form_->add("format", tr("Format"), tr("NumPy dict"));
-  form_->add("tokens", tr("Tokens"), tr("75; for kohya also 150 or 225"));
-  form_->add("store-dtype", tr("Stored as"), "fp32");
-  form_->add_path("output", tr("Output"), tr("Beside each picture"), PathEditor::Folder);
-  form_->add("batch", tr("Batch"));
-  form_->add("verify", tr("Verify"));
-  form_->add("overwrite", tr("Overwrite"));
-  return form_;
+  Form* more = add_form();
+  more->add_group(FormGroup::CaptionSource, tr("Automatic"),
+                  {{"caption-suffix", QString(".txt")}, {"limit", tr("All")}});
+  return card(column_of(
+      {heading(tr("1. Captions")), form, row_of({{counts_, 1}, check_}),
+       new Fold("captions_fold", tr("Where the captions are"), more, session_.preferences)}));
+}
+
+QWidget* EmbeddingsPage::make_output_step() {
+  Form* form = add_form();
+  form->add("format", tr("NumPy dict"));
+  form->add_path("output", tr("Beside each picture"), PathEditor::Folder);
+  Form* more = add_form();
+  more->add("model", tr("The one in use"));
+  more->add("clip-skip", "1");
+  more->add_group(
+      FormGroup::CaptionOutput, {},
+      {{"tokens", tr("75; for kohya also 150 or 225")}, {"store-dtype", QString("fp32")}});
+  more->add("batch");
+  return card(
+      column_of({heading(tr("2. Output")), form,
+                 new Fold("output_fold", tr("Model and precision"), more, session_.preferences)}));
+}
+
+QWidget* EmbeddingsPage::make_run_step() {
+  return card(column_of({heading(tr("3. Run")), work_, buttons_, status_}));
+}
+
+void EmbeddingsPage::load_sample() {
+  set_values({{"input", (resource_folder() / "presets/samples").string()},
+              {"output", (session_.gallery.folder() / "sample-embeddings").string()}});
+  check();
+}
+
+Json EmbeddingsPage::values() const {
+  Json all = Json::object();
+  for (const Form* form : forms_) all.update(form->values());
+  return all;
+}
+
+void EmbeddingsPage::set_values(const Json& values) {
+  for (Form* form : std::as_const(forms_)) form->set_values(values);
 }
 
 EmbedRequest EmbeddingsPage::request() const {
-  auto request = settings_from_json<EmbedRequest>(form_->values());
+  auto request = settings_from_json<EmbedRequest>(values());
   if (!request.input)
     throw InputError("Choose an input first: a folder of pictures, a list, or a table.");
   fill_unset(request,
@@ -116,6 +155,7 @@ void EmbeddingsPage::start() try {
   report_->errors->clear();
   report_->notices->clear();
   plot_->graph()->data()->clear();
+  plot_->show();
   clock_.invalidate();
   buttons_->follow(session_.runner->add(
       jobs::kEmbed.name, QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
@@ -125,32 +165,36 @@ void EmbeddingsPage::start() try {
 
 void EmbeddingsPage::show_report(const reply::Embedding& report) {
   const auto& captions = report.captions;
-  QStringList lines{tr("%L1 found, %L2 missing, %L3 empty, %L4 too long, %L5 duplicate.")
-                        .arg(captions.found)
-                        .arg(captions.missing)
-                        .arg(captions.empty)
-                        .arg(captions.too_long)
-                        .arg(captions.duplicate)};
+  QStringList counts{tr("%L1 found").arg(captions.found)};
+  for (const auto& [count, text] : {std::pair(captions.missing, tr("%L1 missing")),
+                                    {captions.empty, tr("%L1 empty")},
+                                    {captions.too_long, tr("%L1 too long")},
+                                    {captions.duplicate, tr("%L1 duplicate")}}) {
+    if (count > 0) counts.append(text.arg(count));
+  }
+  counts_->setText(counts.join(", "));
+  QStringList lines;
   if (report.work)
-    lines.append(tr("Wrote %1.").arg(text_of(counted(report.work->written, "file"))));
+    lines.append(count_text(report.work->written, tr("Wrote 1 file."), tr("Wrote %L1 files.")));
   if (report.preview) {
-    const QString free =
-        report.bytes_free ? tr(", of %1 that is free").arg(size_text(*report.bytes_free)) : "";
-    lines.append(tr("%L1 to do, which will take %2%3.")
+    lines.append(tr("%L1 to encode, which need %2 on disk.")
                      .arg(captions.pending)
-                     .arg(size_text(report.bytes_needed), free));
-    QList<QStringList> rows;
-    for (const auto& [key, text, tokens] : *report.preview)
-      rows.append({text_of(key), QString::number(tokens), text_of(text).simplified().left(300)});
-    fill_table(*preview_, rows);
+                     .arg(size_text(report.bytes_needed)));
+    if (report.bytes_free) lines.append(tr("%1 is free.").arg(size_text(*report.bytes_free)));
+    preview_->show_captions(report);
   }
   if (report.files.foreign > 0)
-    lines.append(
-        tr("Another tool's files, which only Overwrite replaces: %L1.").arg(report.files.foreign));
-  counts_->setText(lines.join('\n'));
+    lines.append(tr("Files from another tool, which only Overwrite replaces: %L1.")
+                     .arg(report.files.foreign));
+  work_->setText(lines.join(' '));
+
+  Texts others = report.problems;
+  for (const auto& row : report.flagged.value_or(std::vector<reply::Embedding::Caption>()))
+    std::erase(others, row.problem);
   const int64_t unlisted = report.problem_count - std::ssize(report.problems);
-  problems_->setPlainText(text_of(join(report.problems, "\n")) +
+  problems_->setPlainText(text_of(join(others, "\n")) +
                           (unlisted > 0 ? tr("\nAnd %L1 more.").arg(unlisted) : ""));
+  problems_->setVisible(!others.empty());
 }
 
 void EmbeddingsPage::plot(const Progress& progress) {
@@ -174,7 +218,15 @@ void EmbeddingsPage::plot(const Progress& progress) {
 
 void EmbeddingsPage::update_state() {
   const QueuedJob* job = buttons_->job();
-  check_->setEnabled(!job || job->state != JobState::Waiting);
+  const bool has_input = values().contains("input");
+  const bool is_ready = has_input && std::ranges::all_of(forms_, [](const Form* form) {
+                          return form->problem().isEmpty();
+                        });
+  check_->setEnabled(is_ready && (!job || job->state != JobState::Waiting));
+  buttons_->set_can_start(is_ready);
+  if (!has_input) work_->setText(tr("Choose the captions first."));
+  if (has_input && counts_->text().isEmpty()) work_->clear();
+  status_->setVisible(job != nullptr);
   status_->setText(job ? job->summary() : "");
 }
 

@@ -3,20 +3,21 @@
 #include <QElapsedTimer>
 #include <QWidget>
 
+#include "base/json.h"
 #include "protocol/replies.h"
 #include "settings/job_requests.h"
 
-class QCustomPlot;
 class QLabel;
 class QPlainTextEdit;
 class QPushButton;
-class QTreeWidget;
 
 namespace overpaint {
 
+class CaptionTable;
 class Form;
 class JobButtons;
 class JobReport;
+class Plot;
 class Session;
 
 /// Sets up an embedding job, shows what its input holds, and follows it through the queue.
@@ -27,7 +28,14 @@ class EmbeddingsPage : public QWidget {
   explicit EmbeddingsPage(Session& session);
 
  private:
-  QWidget* make_form();
+  QWidget* make_steps();
+  Form* add_form();
+  QWidget* make_caption_step();
+  QWidget* make_output_step();
+  QWidget* make_run_step();
+  void load_sample();
+  Json values() const;
+  void set_values(const Json& values);
   /// Throws InputError.
   EmbedRequest request() const;
   void check();
@@ -37,14 +45,15 @@ class EmbeddingsPage : public QWidget {
   void update_state();
 
   Session& session_;
-  Form* form_ = nullptr;
+  QList<Form*> forms_;
   JobButtons* buttons_;
   JobReport* report_;
   QLabel* counts_;
+  QLabel* work_;
   QLabel* status_;
-  QTreeWidget* preview_;
+  CaptionTable* preview_;
   QPlainTextEdit* problems_;
-  QCustomPlot* plot_;
+  Plot* plot_;
   QPushButton* check_;
   QElapsedTimer clock_;
   /// The last point's seconds and captions.

@@ -5,12 +5,14 @@
 
 class QLabel;
 class QLineEdit;
+class QMenu;
 class QPlainTextEdit;
 class QPushButton;
 
 namespace overpaint {
 
 class Banner;
+class BoardList;
 class ResultActions;
 class ResultView;
 class Session;
@@ -26,12 +28,22 @@ class GalleryPage : public QWidget {
   void start_search();
 
   Banner* const errors;
+  QAction* const view_action;
+  QAction* const compare_action;
+
+ Q_SIGNALS:
+  void paint_requested();
 
  protected:
   void showEvent(QShowEvent* event) override;
 
  private:
+  QWidget* make_boards();
+  QLayout* make_search_row();
   QWidget* make_details();
+  void fill_board_menu(QMenu& menu);
+  void view_large();
+  void compare_two();
   void search();
   void show_current();
   void update_actions();
@@ -41,6 +53,8 @@ class GalleryPage : public QWidget {
   QLineEdit* words_;
   QPushButton* only_starred_;
   QLabel* count_;
+  QLabel* hint_ = nullptr;
+  BoardList* boards_;
   ThumbnailView* grid_;
   ResultView* view_;
   QPlainTextEdit* details_;

@@ -8,6 +8,9 @@
 #include "settings/controls.h"
 #include "settings/settings.h"
 #include "state/session.h"
+#include "state/setting_texts.h"
+#include "widgets/empty_state.h"
+#include "widgets/fields/editor.h"
 #include "widgets/job_report.h"
 #include "widgets/parts.h"
 
@@ -36,24 +39,38 @@ QStringList cells_of(const reply::Graph& graph, const std::string& title) {
 GraphsPage::GraphsPage(Session& session)
     : session_(session),
       report_(new JobReport("graphs")),
-      size_(line_edit("graph_size", text_of(find_setting("size").help))),
-      batch_(spin_box("graph_batch", text_of(find_setting("batch").help), 1, 64)),
+      size_(plain_editor(find_setting("size"), {})),
+      batch_(spin_box("graph_batch", help_of(find_setting("batch")), 1, 64)),
       tokens_label_(new QLabel(tr("Tokens"))),
       tokens_(spin_box("graph_tokens", tr("The prompts' length: 77 for each 75 tokens of text"),
                        kWindow, 64 * kWindow)),
-      with_vae_(new QCheckBox(tr("With the VAE"))),
+      with_vae_(new QCheckBox(tr("Include the VAE"))),
       graphs_(table("graphs", {tr("Network"), tr("Family"), tr("Shape"), tr("Precision"), tr("Ops"),
                                tr("Working memory"), tr("Time")})) {
   auto* tuning = new TuningPanel(session, *report_, [this] { return shape(); });
   auto* verify = new VerifyPanel(session, *report_);
+  QLabel* purpose = muted_paragraph("graphs_purpose",
+                                    tr("Overpaint compiles each network for one size, the first "
+                                       "time that it is needed. Compile ahead to take that wait "
+                                       "out of the first picture, and save the graphs to run "
+                                       "exactly the same ones on another machine."));
+  show_while_empty(graphs_, tr("No graph is compiled yet. Press Compile, or generate a picture, "
+                               "and they are listed here."));
+  graphs_->setMinimumHeight(7 * fontMetrics().lineSpacing());
+  QWidget* compiling =
+      card(column_of({heading(tr("Compile")), purpose, make_controls(), {graphs_, 1}}));
   QLayout* column =
-      column_of({make_controls(), {graphs_, 1}, Gap{6}, {tuning, 2}, Gap{6}, {verify, 3}, report_});
+      column_of({{compiling, 1},
+                 row_of({{card(column_of({verify})), 1}, {card(column_of({tuning})), 1}}),
+                 report_});
   install_layout(this, column, kPageMargins);
+  report_->float_banners(this, graphs_);
 
   connect(&session.engine, &EngineClient::status, this, &GraphsPage::show_graphs);
   connect(&session.engine, &EngineClient::lost, this, [this] { show_graphs({}); });
   connect(&session, &Session::described, this, [this] {
-    size_->setPlaceholderText(QString("%1x%1").arg(session_.description()->native_side));
+    size_->findChild<QLineEdit*>()->setPlaceholderText(
+        QString("%1x%1").arg(session_.description()->native_side));
     tokens_label_->setVisible(session_.applies("prompt"));
     tokens_->setVisible(session_.applies("prompt"));
     with_vae_->setVisible(session_.applies("vae"));
@@ -61,12 +78,14 @@ GraphsPage::GraphsPage(Session& session)
 }
 
 QLayout* GraphsPage::make_controls() {
-  size_->setFixedWidth(fontMetrics().averageCharWidth() * 15);
+  for (QWidget* part : size_->findChildren<QWidget*>())
+    part->setObjectName("graph_" + part->objectName());
+  size_->setFixedWidth(fontMetrics().averageCharWidth() * 22);
   tokens_->setSingleStep(kWindow);
   with_vae_->setObjectName("graph_vae");
-  with_vae_->setToolTip(tr("Take the VAE's encoder and decoder too"));
+  with_vae_->setToolTip(tr("Compile the VAE's encoder and decoder too"));
   with_vae_->setChecked(true);
-  QSpinBox* cache = spin_box("graph_cache", text_of(find_setting("graph-cache").help), 1, 1000);
+  QSpinBox* cache = spin_box("graph_cache", help_of(find_setting("graph-cache")), 1, 1000);
   cache->setValue(session_.preferences.engine_settings().graph_cache.value_or(kUsualGraphCache));
   connect(cache, &QSpinBox::valueChanged, this, &GraphsPage::set_cache_size);
 
@@ -80,13 +99,17 @@ QLayout* GraphsPage::make_controls() {
   save_ = button("save_graphs", tr("Save…"), tr("Save every cached graph into a folder"),
                  with_folder(tr("Save the graphs"), &GraphsPage::save));
   save_->setEnabled(false);
-  return row_of({new QLabel(tr("Size")), size_, new QLabel(tr("Batch")), batch_, tokens_label_,
-                 tokens_, with_vae_,
-                 button("compile", tr("Compile"), tr("Compile the current model for this shape"),
-                        [this] { compile(); }),
-                 nullptr, new QLabel(tr("Cache size")), cache, save_,
-                 button("load_graphs", tr("Load…"), tr("Load a folder's graphs into the cache"),
-                        with_folder(tr("Load graphs"), &GraphsPage::load))});
+  QPushButton* start =
+      primary(button("compile", tr("Compile"), tr("Compile the current model for this shape"),
+                     [this] { compile(); }));
+  connect(size_, &Editor::changed, start,
+          [this, start] { start->setEnabled(size_->problem().isEmpty()); });
+  QPushButton* load =
+      button("load_graphs", tr("Load…"), tr("Load a folder's graphs into the cache"),
+             with_folder(tr("Load graphs"), &GraphsPage::load));
+  return row_of({start, save_, load, Gap{20}, new QLabel(tr("Size")), size_,
+                 new QLabel(tr("Batch size")), batch_, tokens_label_, tokens_, with_vae_, nullptr,
+                 new QLabel(title_of(find_setting("graph-cache"))), cache});
 }
 
 CompileRequest GraphsPage::shape() const {
@@ -95,9 +118,8 @@ CompileRequest GraphsPage::shape() const {
   request.batch = batch_->value();
   static_cast<ControlSettings&>(request) = session_.controls();
   require_control_pictures(request);
-  if (const QString size = size_->text().remove(' '); !size.isEmpty()) {
-    find_setting("size").assign(request, size.toStdString());
-  }
+  if (const Json size = size_->value(); !size.is_null())
+    find_setting("size").assign(request, bare_text(size));
   if (session_.applies("prompt")) request.tokens = tokens_->value();
   if (session_.applies("vae")) request.with_vae = with_vae_->isChecked();
   return request;
@@ -110,9 +132,9 @@ void GraphsPage::compile() try {
 }
 
 void GraphsPage::save(const QString& folder) {
-  const auto confirm = [this, folder](const reply::Graphs& saved) {
-    report_->notices->say(
-        tr("Saved %1 in %2.").arg(text_of(counted(saved.graphs.size(), "graph")), folder));
+  const auto confirm = [this](const reply::Graphs& saved) {
+    report_->notices->confirm(
+        count_text(std::ssize(saved.graphs), tr("Saved 1 graph."), tr("Saved %L1 graphs.")));
   };
   report_->follow(session_.engine.submit(jobs::kSaveGraphs, {folder.toStdString()}, this, confirm));
 }

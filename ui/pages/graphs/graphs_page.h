@@ -7,13 +7,14 @@
 
 class QCheckBox;
 class QLabel;
-class QLineEdit;
+
 class QPushButton;
 class QSpinBox;
 class QTreeWidget;
 
 namespace overpaint {
 
+class Editor;
 class JobReport;
 class Session;
 
@@ -35,7 +36,7 @@ class GraphsPage : public QWidget {
 
   Session& session_;
   JobReport* report_;
-  QLineEdit* size_;
+  Editor* size_;
   QSpinBox* batch_;
   QLabel* tokens_label_;
   QSpinBox* tokens_;

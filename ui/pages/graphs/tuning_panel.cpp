@@ -14,13 +14,15 @@ TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Comp
     : session_(session),
       report_(report),
       shape_(std::move(shape)),
-      verdict_(caption("tuning_verdict")),
+      verdict_(muted_paragraph("tuning_verdict")),
       plot_(make_widget<Plot>("tuning_plot")),
       before_(new QCPBars(plot_->xAxis, plot_->yAxis)),
       after_(new QCPBars(plot_->xAxis, plot_->yAxis)) {
-  verdict_->setText(tr("Tuning finds the fastest kernels for this device, once."));
+  verdict_->setText(
+      tr("Tuning times several kernels for each op on this device, and remembers the fastest. It "
+         "takes minutes, and is needed once."));
   plot_->legend->setVisible(true);
-  plot_->xAxis->setLabel(tr("Dispatches, the slowest first"));
+  plot_->xAxis->setLabel(tr("Ops, the slowest first"));
   plot_->yAxis->setLabel(tr("Milliseconds"));
   for (const auto& [bars, name, colour] :
        {std::tuple(before_, tr("Before"), QColor(0x9aa0a8)), {after_, tr("After"), 0x3574d4}}) {
@@ -37,7 +39,12 @@ TuningPanel::TuningPanel(Session& session, JobReport& report, std::function<Comp
   QPushButton* start =
       button("tune", tr("Tune"), tr("Time every kernel for the shape above, and keep the fastest"),
              [this] { tune(); });
-  install_layout(this, column_of({row_of({start, {verdict_, 1}}), {plot_, 1}}));
+  install_layout(this, column_of({heading(tr("Tune for this device")),
+                                  verdict_,
+                                  row_of({start, nullptr}),
+                                  {plot_, 1},
+                                  nullptr}));
+  plot_->hide();
 }
 
 void TuningPanel::tune() try {
@@ -66,10 +73,11 @@ void TuningPanel::show_dispatches(const reply::Tuning& tuning) {
     all_before += before;
     all_after += after;
   }
-  verdict_->setText(tr("%1 dispatches take %L2 ms instead of %L3 ms.")
+  verdict_->setText(tr("%1 ops take %L2 ms instead of %L3 ms.")
                         .arg(names_.size())
                         .arg(all_after, 0, 'f', 1)
                         .arg(all_before, 0, 'f', 1));
+  plot_->show();
   plot_->rescaleAxes();
   plot_->yAxis->setRange(0, plot_->yAxis->range().upper * 1.05);
   plot_->replot(QCustomPlot::rpQueuedReplot);

@@ -1,6 +1,7 @@
 #include "pages/graphs/verify_panel.h"
 
 #include <QGridLayout>
+#include <QUrl>
 
 #include "base/errors.h"
 #include "state/background.h"
@@ -42,6 +43,10 @@ Comparison compare_pictures(const std::string& eager, const std::string& compile
   return result;
 }
 
+QString gain_key(const Request& settings) {
+  return "compiling_gain/" + QUrl::toPercentEncoding(text_of(settings.model.value_or("")));
+}
+
 /// Loading and encoding are left out, because their results may be cached.
 double painting_seconds(const reply::Stages& stages) {
   return seconds_of(stages, "denoise") + seconds_of(stages, "decode");
@@ -52,23 +57,40 @@ double painting_seconds(const reply::Stages& stages) {
 VerifyPanel::VerifyPanel(Session& session, JobReport& report)
     : session_(session),
       report_(report),
-      verify_(button("verify", tr("Verify"),
-                     tr("Paint with the Paint page's settings, eagerly and compiled"),
+      verify_(button("verify", tr("Measure and compare"),
+                     tr("Paint with the Paint page's settings twice: op by op, and compiled"),
                      [this] { verify(); })),
       verdict_(muted_paragraph("verdict")),
       eager_(new PictureView("eager_picture", tr("Op by op, on plain LibTorch"))),
       compiled_(new PictureView("compiled_picture", tr("The compiled graphs"))),
       difference_(new PictureView("difference_picture", tr("Where the two differ"))) {
-  verdict_->setText(tr("Check that the compiled graphs paint what the plain path paints."));
-  auto* grid = new QGridLayout(this);
-  grid->setContentsMargins({});
-  grid->addLayout(row_of({verify_, {verdict_, 1}}), 0, 0, 1, 3);
-  const QStringList titles{tr("Eager"), tr("Compiled"), tr("Difference × %1").arg(kDifferenceGain)};
+  auto* grid = new QGridLayout;
+  const QStringList titles{tr("Op by op"), tr("Compiled"),
+                           tr("Difference × %1").arg(kDifferenceGain)};
   for (int column = 0; PictureView * view : {eager_, compiled_, difference_}) {
-    grid->addWidget(heading(titles[column]), 1, column);
-    grid->addWidget(view, 2, column);
+    grid->addWidget(new QLabel(titles[column]), 0, column);
+    grid->addWidget(view, 1, column);
     grid->setColumnStretch(column++, 1);
   }
+  pictures_ = install_layout(new QWidget, grid);
+  install_layout(this, column_of({heading(tr("What compiling gains")),
+                                  verdict_,
+                                  row_of({verify_, nullptr}),
+                                  {pictures_, 1},
+                                  nullptr}));
+  pictures_->hide();
+  connect(&session, &Session::described, this, &VerifyPanel::show_gain);
+}
+
+void VerifyPanel::show_gain() {
+  const double gain = session_.preferences.number(gain_key(session_.settings()), 0);
+  pictures_->hide();
+  verdict_->setText(
+      gain > 0 ? tr("When it was last measured here, this model painted %L1 times as fast compiled "
+                    "as op by op.")
+                     .arg(gain, 0, 'f', 1)
+               : tr("A compiled graph fuses ops, reuses its memory and runs Overpaint's own "
+                    "kernels. Measure how much faster that is with your model and settings."));
 }
 
 void VerifyPanel::verify() try {
@@ -103,20 +125,22 @@ void VerifyPanel::paint_both(Request request) {
 void VerifyPanel::compare(const reply::Generation& eager, const reply::Generation& compiled) {
   const double slow = painting_seconds(eager.stages);
   const double fast = painting_seconds(compiled.stages);
+  const QString key = gain_key(compiled.settings);
   in_background(
       this, [=] { return compare_pictures(*eager.attachments.at(0), *compiled.attachments.at(0)); },
       [=, this](const Comparison& result) {
         eager_->set_picture(result.eager);
         compiled_->set_picture(result.compiled);
         difference_->set_picture(result.difference);
-        verdict_->setText(
-            tr("Mean difference %L1, largest %L2, on a scale of 0 to 1. Eager took %L3 s and "
-               "compiled %L4 s, a speed-up of %L5×.")
-                .arg(result.mean, 0, 'f', 4)
-                .arg(result.largest, 0, 'f', 3)
-                .arg(slow, 0, 'f', 2)
-                .arg(fast, 0, 'f', 2)
-                .arg(slow / fast, 0, 'f', 1));
+        pictures_->show();
+        session_.preferences.set_number(key, slow / fast);
+        verdict_->setText(tr("Compiled is %L1 times as fast: %L2 s against %L3 s. The pictures "
+                             "differ by %L4 on average and by %L5 at most, on a scale of 0 to 1.")
+                              .arg(slow / fast, 0, 'f', 1)
+                              .arg(fast, 0, 'f', 2)
+                              .arg(slow, 0, 'f', 2)
+                              .arg(result.mean, 0, 'f', 4)
+                              .arg(result.largest, 0, 'f', 3));
       },
       [this](const QString& cause) { report_.errors->say(cause); });
 }

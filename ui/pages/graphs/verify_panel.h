@@ -22,6 +22,8 @@ class VerifyPanel : public QWidget {
 
  private:
   void verify();
+  /// Shows the gain that was last measured for the current model.
+  void show_gain();
   void paint_both(Request request);
   void compare(const reply::Generation& eager, const reply::Generation& compiled);
 
@@ -32,6 +34,7 @@ class VerifyPanel : public QWidget {
   PictureView* eager_;
   PictureView* compiled_;
   PictureView* difference_;
+  QWidget* pictures_ = nullptr;
 };
 
 }  // namespace overpaint

@@ -5,15 +5,13 @@
 #include "protocol/replies.h"
 
 class QDoubleSpinBox;
-class QLabel;
-class QPushButton;
 class QSpinBox;
-class QTreeWidget;
 
 namespace overpaint {
 
+class ComponentRow;
 class JobReport;
-class MemoryPlot;
+class MemoryBar;
 class QuantisePanel;
 class Session;
 
@@ -25,27 +23,24 @@ class MemoryPanel : public QWidget {
   MemoryPanel(Session& session, JobReport& report);
 
  private:
-  QLayout* make_buttons();
   QLayout* make_limits();
   void show_status(const reply::Status& status);
-  void update_buttons();
-  void act(const char* action, bool on_all);
+  void make_rows(const Texts& names);
+  /// An empty component stands for all of them.
+  void act(const char* action, const std::string& component);
   void save_limits();
 
   Session& session_;
   JobReport& report_;
-  QTreeWidget* components_;
   QuantisePanel* quantiser_;
-  QPushButton* load_ = nullptr;
-  QPushButton* unload_ = nullptr;
-  QPushButton* pin_ = nullptr;
-  QPushButton* quantise_ = nullptr;
   QDoubleSpinBox* limit_ = nullptr;
   QSpinBox* idle_ = nullptr;
-  MemoryPlot* gpu_plot_;
-  MemoryPlot* host_plot_;
-  QLabel* no_gpu_;
-  std::vector<reply::Status::Component> rows_;
+  MemoryBar* gpu_bar_;
+  MemoryBar* host_bar_;
+  QWidget* components_;
+  QList<ComponentRow*> rows_;
+  /// The component of each row.
+  Texts names_;
 };
 
 }  // namespace overpaint

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "settings/settings.h"
 #include "state/session.h"
+#include "state/setting_texts.h"
 #include "widgets/fields/editor.h"
 #include "widgets/job_report.h"
 #include "widgets/library_browser.h"
@@ -18,7 +19,7 @@ ModelForm::ModelForm(Session& session, JobReport& report)
     : session_(session),
       report_(report),
       form_(new QFormLayout(this)),
-      name_(heading("")),
+
       remarks_(muted_paragraph("remarks")),
       family_finding_(muted_paragraph("family_finding")),
       prediction_finding_(muted_paragraph("prediction_finding")),
@@ -26,22 +27,19 @@ ModelForm::ModelForm(Session& session, JobReport& report)
       family_(add_override("family", tr("Family"), family_finding_)),
       prediction_(add_override("prediction", tr("Prediction"), prediction_finding_)),
       variant_(add_override("variant", tr("Variant"), variant_finding_)),
-      text_encoder_(
-          add_file("text-encoder", tr("Text encoder"), tr("The model's own"), "text_encoder")),
-      vae_(add_file("vae", "VAE", tr("The model's own"), "vae")),
+      text_encoder_(add_file("text-encoder", tr("Text encoder"),
+                             tr("The one that comes with the model"), "text_encoder")),
+      vae_(add_file("vae", "VAE", tr("The one that comes with the model"), "vae")),
       refiner_(add_file("refiner", tr("Refiner"), tr("None"), "checkpoint")) {
-  name_->setTextFormat(Qt::PlainText);
-  name_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   form_->setContentsMargins({});
-  form_->insertRow(0, name_);
+
   form_->addRow(remarks_);
   connect(&session, &Session::described, this, &ModelForm::show_model);
   setEnabled(false);
 }
 
 QComboBox* ModelForm::add_override(const char* setting, const QString& label, QLabel* finding) {
-  auto* box =
-      make_widget<QComboBox>(QString("model_") + setting, text_of(find_setting(setting).help));
+  auto* box = make_widget<QComboBox>(QString("model_") + setting, help_of(find_setting(setting)));
   box->setFixedWidth(fontMetrics().averageCharWidth() * 22);
   box->addItem(tr("Detect"), "");
   for (const std::string_view value : find_setting(setting).choices)
@@ -57,8 +55,7 @@ QComboBox* ModelForm::add_override(const char* setting, const QString& label, QL
 
 QLineEdit* ModelForm::add_file(const char* setting, const QString& label, const QString& hint,
                                const QString& kind) {
-  QLineEdit* field =
-      line_edit(QString("model_") + setting, text_of(find_setting(setting).help), hint);
+  QLineEdit* field = line_edit(QString("model_") + setting, help_of(find_setting(setting)), hint);
   connect(field, &QLineEdit::editingFinished, this, [=, this] {
     if (!field->isModified()) return;
     field->setModified(false);
@@ -108,7 +105,6 @@ void ModelForm::show_model() {
   };
   setEnabled(true);
   for (const auto& [setting, row] : rows_) form_->setRowVisible(row, session_.applies(setting));
-  name_->setText(tr("Model: %1").arg(QFileInfo(session_.model()).fileName()));
   family_->setCurrentIndex(family_->findData(text_or_none(choices.family)));
   prediction_->setCurrentIndex(prediction_->findData(text_or_none(choices.prediction)));
   variant_->setCurrentIndex(variant_->findData(text_or_none(choices.variant)));

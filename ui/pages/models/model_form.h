@@ -33,7 +33,7 @@ class ModelForm : public QWidget {
   QFormLayout* form_;
   /// The row of each setting.
   std::map<std::string, QLayout*> rows_;
-  QLabel* name_;
+
   QLabel* remarks_;
   QLabel* family_finding_;
   QLabel* prediction_finding_;

@@ -2,9 +2,12 @@
 
 #include <QWidget>
 
+#include "protocol/replies.h"
+
 class QLineEdit;
 class QMenu;
 class QPushButton;
+class QTabWidget;
 
 namespace overpaint {
 
@@ -12,7 +15,8 @@ class JobReport;
 class LibraryBrowser;
 class Session;
 
-/// The model library on the left, and the current model and its memory on the right.
+/// The installed and the published models on the left, and the one in use with its memory on the
+/// right.
 class ModelsPage : public QWidget {
   Q_OBJECT
 
@@ -21,16 +25,20 @@ class ModelsPage : public QWidget {
 
   /// Asks for a folder, and adds it to the library.
   void add_folder();
+  void show_catalogue();
 
  private:
-  QLayout* make_library_column();
+  QWidget* make_library();
+  QWidget* make_catalogue();
+  QWidget* make_current_model();
   void show_library();
   void use_current();
-  void download(bool update);
-  void pull(const QString& name, bool update);
+  void download(const QString& name, bool is_update);
+  void show_download(const QString& name, const reply::Pull& pulled);
 
   Session& session_;
   JobReport* report_;
+  QTabWidget* tabs_;
   LibraryBrowser* browser_;
   QLineEdit* hub_name_;
   QMenu* folders_;

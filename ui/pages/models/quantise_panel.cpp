@@ -78,7 +78,7 @@ void QuantisePanel::set_overlays(const QString& model, const Texts& overlays,
                                         [=, this](const reply::Description& description) {
                                           session_.preferences.set_model_settings(model, choices);
                                           session_.set_description(description);
-                                          if (!notice.isEmpty()) report_.notices->say(notice);
+                                          if (!notice.isEmpty()) report_.notices->confirm(notice);
                                         }));
 }
 

@@ -14,6 +14,7 @@
 #include "widgets/canvas/tools/selection_tools.h"
 #include "widgets/canvas/tools/transform_tool.h"
 #include "widgets/parts.h"
+#include "widgets/picture_sharing.h"
 
 namespace overpaint {
 namespace {
@@ -38,9 +39,10 @@ CanvasPanel::CanvasPanel(Document& document, Preferences& preferences,
                                                    reframe(chosen.translated(frame.topLeft()));
                                                  });
                                  })),
-      clear_box_action(make_action(
-          this, "clear_box", tr("Remove the &box"), {}, tr("Generate in the whole picture again"),
-          [this] { document_.change(tr("removing the box"), without_box); })),
+      clear_box_action(
+          make_action(this, "clear_box", tr("Remove the &box"), {"Shift+A"},
+                      tr("Generate in the whole picture again"),
+                      [this] { document_.change(tr("removing the box"), without_box); })),
       options(new ToolOptionsBar(preferences, *mask, clear_box_action)),
       document_(document),
       tools_(new QActionGroup(this)),
@@ -51,8 +53,18 @@ CanvasPanel::CanvasPanel(Document& document, Preferences& preferences,
                               tr("Redo what was undone"), [this] { document_.redo(); })};
   make_tools();
   make_brush_actions();
-  header_ = tool_row(file_actions + QList<QAction*>{nullptr} + undo_actions);
+  header_ = tool_row(QList<QAction*>{nullptr} + undo_actions);
+  for (int place = 0; QAction * action : file_actions)
+    header_->insertWidget(place++, tool_button(action, Qt::ToolButtonTextOnly));
   header_->insertWidget(0, caption_, 1);
+  auto* sharing = new PictureSharing(canvas, [this] {
+    return document_.artwork().is_empty() ? nullptr : mime_of(document_.artwork().picture());
+  });
+  sharing->may_drag = [this](Qt::KeyboardModifiers keys) {
+    return canvas->is_pan_tool() && keys.testFlag(Qt::ControlModifier);
+  };
+  sharing->may_show_menu = [this] { return !canvas->has_brush(); };
+  sharing->actions = {mask->remove_action, mask->invert_action, mask->clear_action};
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
   grid->addLayout(make_toolbox(), 0, 0, 2, 1);

@@ -3,6 +3,7 @@
 #include <QComboBox>
 
 #include "settings/controls.h"
+#include "state/setting_texts.h"
 #include "state/text.h"
 #include "widgets/fields/number_editor.h"
 #include "widgets/parts.h"
@@ -12,15 +13,14 @@ namespace overpaint {
 ControlForm::ControlForm(const std::string& setting)
     : Form(text_of(setting) + '_'), list_(find_setting(setting)) {
   if (setting == "region") {
-    add("prompt", tr("Prompt"), text_editor(list_.find_field("prompt"), 2));
+    add("prompt", text_editor(list_.find_field("prompt"), 2));
     return;
   }
   if (setting == "control") {
     add_choice("preprocess", tr("Preprocessor"), tr("Automatic"));
     add_choice("type", tr("Hint shows"), tr("Automatic"));
   }
-  model_ =
-      make_widget<QComboBox>(text_of(setting) + "_file", text_of(list_.find_field("file").help));
+  model_ = make_widget<QComboBox>(text_of(setting) + "_file", help_of(list_.find_field("file")));
   model_->setAccessibleName(tr("Model"));
   model_->setFocusPolicy(Qt::StrongFocus);
   model_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -41,19 +41,19 @@ ControlForm::ControlForm(const std::string& setting)
 }
 
 void ControlForm::add_choice(const char* field, const QString& label, const QString& unset) {
-  add(field, label, plain_editor(list_.find_field(field), unset));
+  add(field, plain_editor(list_.find_field(field), unset), label);
 }
 
 /// Half of a name must not be looked up on the hub, so this field counts only once it is entered.
 void ControlForm::add_name(const char* field, const QString& label, const QString& unset) {
-  Editor* editor = add(field, label, plain_editor(list_.find_field(field), unset));
+  Editor* editor = add(field, plain_editor(list_.find_field(field), unset), label);
   disconnect(editor, &Editor::changed, this, &Form::changed);
   connect(editor, &Editor::committed, this, &Form::changed);
 }
 
 void ControlForm::add_slider(const char* field, const QString& label, double most, double step,
                              double fallback) {
-  add(field, label, new NumberEditor(list_.find_field(field), most, step, fallback));
+  add(field, new NumberEditor(list_.find_field(field), most, step, fallback), label);
 }
 
 void ControlForm::show_record(const Record& record, const std::vector<ControlModel>& models) {

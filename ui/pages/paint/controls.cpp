@@ -3,9 +3,11 @@
 #include <QTextBrowser>
 
 #include "pages/paint/control_panel.h"
+#include "pages/paint/lora_list.h"
 #include "pages/paint/model_picker.h"
 #include "pages/paint/noise_meter.h"
 #include "pages/paint/prompt_meter.h"
+#include "pages/paint/prompt_weights.h"
 #include "pages/paint/reference_strip.h"
 #include "pages/paint/upscaler_editor.h"
 #include "state/document/document.h"
@@ -22,10 +24,9 @@
 namespace overpaint {
 namespace {
 
-NumberEditor* add_number(Form* form, const char* setting, const QString& label, double slider_most,
-                         double step, double fallback = 0) {
-  return form->add(setting, label,
-                   new NumberEditor(find_setting(setting), slider_most, step, fallback));
+NumberEditor* slider_for(const char* setting, double slider_most, double step,
+                         double fallback = 0) {
+  return new NumberEditor(find_setting(setting), slider_most, step, fallback);
 }
 
 }  // namespace
@@ -74,121 +75,126 @@ void Controls::add_prompts() {
   Form* texts = add_form();
   texts->rows->setRowWrapPolicy(QFormLayout::WrapAllRows);
   texts->rows->addRow(tr("Model"), model);
-  prompt_ = texts->add("prompt", tr("Prompt"), text_editor(find_setting("prompt"), 4));
-  QPushButton* presets =
+  prompt_ = texts->add("prompt", text_editor(find_setting("prompt"), 4));
+  presets_ =
       button("presets", tr("Presets"), tr("Take a preset's settings, or save these as one"), [] {});
-  auto* menu = new PresetMenu(presets, "", [this] { return as_preset(); });
-  presets->setMenu(menu);
+  auto* menu = new PresetMenu(presets_, "", [this] { return as_preset(); });
+  menu->lists_only_painting = true;
+  presets_->setMenu(menu);
   connect(menu, &PresetMenu::chosen, this,
           [this](const std::optional<Preset>& preset) { Q_EMIT preset_chosen(preset.value()); });
   connect(menu, &PresetMenu::failed, this, &Controls::failed);
   add_lora_ = button("add_lora", tr("Add LoRA…"),
                      tr("Choose among the LoRAs and embeddings that fit the model"), pick_addition);
-  texts->rows->addRow(row_of({{meter_->count, 1}, presets, add_lora_}));
-  texts->add("negative", tr("Negative prompt"), text_editor(find_setting("negative"), 2));
+  texts->rows->addRow(row_of({{meter_->count, 1}, presets_, add_lora_}));
+  auto* loras = new LoraList(session_.library, *prompt_->findChild<QPlainTextEdit*>());
+  connect(loras, &LoraList::words_chosen, this, &Controls::add_to_prompt);
+  loras_ = install_layout(new QWidget, column_of({loras}));
+  texts->rows->addRow(loras_);
+  texts->add("negative", text_editor(find_setting("negative"), 2));
+  for (QPlainTextEdit* text : texts->findChildren<QPlainTextEdit*>()) {
+    new PromptWeights(text);
+    text->setToolTip(tr("%1. Ctrl+Up and Ctrl+Down weigh a word").arg(text->toolTip()));
+  }
   column_->addWidget(references);
   references->hide();
 }
 
 void Controls::add_common() {
+  strength_ = slider_for("strength", 1, 0.01);
+  steps_ = slider_for("steps", 60, 1);
+  guidance_ = slider_for("guidance", 15, 0.1);
+  size_ = new SizeEditor;
+  fit_ = plain_editor(find_setting("fit"), tr("Crop if needed"));
   common_ = add_form();
-  strength_ = add_number(common_, "strength", tr("Strength"), 1, 0.01);
-  common_->rows->addRow("", noise->label);
-  steps_ = add_number(common_, "steps", tr("Steps"), 60, 1);
-  guidance_ = add_number(common_, "guidance", tr("Guidance"), 15, 0.1);
-  common_->add("seed", tr("Seed"), seed);
-  size_ = common_->add("size", tr("Size"), new SizeEditor);
-  fit_ = common_->add("fit", tr("Fit"), tr("Crop if need be"));
-  add_number(common_, "count", tr("Pictures"), 16, 1, 1);
+  common_->add_group(FormGroup::Basics, {},
+                     {{"strength", strength_},
+                      {"steps", steps_},
+                      {"guidance", guidance_},
+                      {"seed", seed},
+                      {"size", size_},
+                      {"fit", fit_},
+                      {"count", slider_for("count", 16, 1, 1)}});
+  common_->rows->insertRow(1, "", noise->label);
   control_fold_ = new Fold("control_fold", tr("Control"), control_panel, session_.preferences);
   column_->addWidget(control_fold_);
   reading_ =
       new Fold("reading_fold", tr("How the prompt is read"), meter_->view, session_.preferences);
   column_->addWidget(reading_);
   inpainting_ = add_form("mask_fold", tr("Inpainting"));
-  inpainting_->add("mask-area", tr("Model sees"));
-  add_number(inpainting_, "mask-blur", tr("Feather"), 64, 1, kUsualMaskBlur);
-  add_number(inpainting_, "mask-padding", tr("Context"), 256, 1, kUsualMaskPadding);
-  inpainting_->add("mask-means", tr("Grey means"), tr("The profile's"));
+  inpainting_->add_group(FormGroup::Inpainting, tr("Automatic"),
+                         {{"mask-blur", slider_for("mask-blur", 64, 1, kUsualMaskBlur)},
+                          {"mask-padding", slider_for("mask-padding", 256, 1, kUsualMaskPadding)}});
 }
 
 void Controls::add_second_pass() {
-  const QString same = tr("As in the first pass");
-  second_pass_ = add_form("second_pass_fold", tr("Second pass"));
-  second_pass_->add("hires-scale", tr("Enlarge by"), tr("Off; try 1.5 or 2"));
-  second_pass_->add("hires-size", tr("Or to"), tr("A size such as 1024x1024"));
   QStringList filters;
   for (const std::string_view filter : kResizeFilters) filters.append(text_of(filter));
-  second_pass_->add(
-      "hires-upscaler", tr("Upscaler"),
-      new UpscalerEditor(session_, find_setting("hires-upscaler"), tr("Automatic"), filters));
-  add_number(second_pass_, "hires-strength", tr("Strength"), 1, 0.01, kUsualHiresStrength);
-  for (const auto& [setting, label] : {std::pair("hires-steps", tr("Steps")),
-                                       {"hires-guidance", tr("Guidance")},
-                                       {"hires-sampler", tr("Sampler")},
-                                       {"hires-schedule", tr("Schedule")}})
-    second_pass_->add(setting, label, same);
-  second_pass_->add("hires-prompt", tr("Prompt"), text_editor(find_setting("hires-prompt"), 2));
-  second_pass_->add("hires-negative", tr("Negative"),
-                    text_editor(find_setting("hires-negative"), 2));
+  second_pass_ = add_form("second_pass_fold", tr("Second pass"));
+  second_pass_->add_group(
+      FormGroup::SecondPass, tr("Same as the first pass"),
+      {{"hires-scale", tr("Off; try 1.5 or 2")},
+       {"hires-size", tr("Optional, such as 1024x1024")},
+       {"hires-upscaler",
+        new UpscalerEditor(session_, find_setting("hires-upscaler"), tr("Automatic"), filters)},
+       {"hires-strength", slider_for("hires-strength", 1, 0.01, kUsualHiresStrength)},
+       {"hires-prompt", text_editor(find_setting("hires-prompt"), 2)},
+       {"hires-negative", text_editor(find_setting("hires-negative"), 2)}});
 }
 
 void Controls::add_advanced() {
-  const QString own = tr("The model's");
-  Form* form = add_form("sampling_fold", tr("Sampling"));
-  form->add("sampler", tr("Sampler"), own);
-  form->add("schedule", tr("Schedule"), own);
-  form->add("profile", tr("Profile"));
-  form->add("strength-means", tr("Strength means"), tr("Steps"));
-  form->add("reference-size", tr("Reference size"), QString::number(kUsualReferenceSize));
-  form->add("prompt-syntax", tr("Prompt syntax"));
-  form->add("emphasis", tr("Emphasis"), tr("The profile's"));
-  add_number(form, "clip-skip", tr("Clip skip"), 4, 1, 1);
-  add_number(form, "guidance-rescale", tr("Rescale"), 1, 0.01);
-  add_number(form, "eta", tr("Eta"), 1, 0.01);
-  form->add("noise-level", tr("Noise level"), tr("%1, for upscaling").arg(kUsualNoiseLevel));
-  add_number(form, "variation-strength", tr("Variation"), 1, 0.01);
-  form->add("variation-seed", tr("Variation seed"), tr("Random"));
+  add_form("sampling_fold", tr("Sampling"))
+      ->add_group(FormGroup::Sampling, tr("Automatic"),
+                  {{"strength-means", tr("Steps")},
+                   {"reference-size", QString::number(kUsualReferenceSize)},
+                   {"clip-skip", slider_for("clip-skip", 4, 1, 1)},
+                   {"guidance-rescale", slider_for("guidance-rescale", 1, 0.01)},
+                   {"eta", slider_for("eta", 1, 0.01)},
+                   {"noise-level", tr("%1, for upscaling").arg(kUsualNoiseLevel)},
+                   {"variation-strength", slider_for("variation-strength", 1, 0.01)},
+                   {"variation-seed", tr("Random")}});
 
-  const QString as_models = tr("As on the Models page");
-  form = add_form("parts_fold", tr("Model parts"));
-  form->add("lora", tr("LoRAs"));
-  form->add("embedding", tr("Embeddings"));
-  form->add("vae", "VAE", as_models);
-  form->add("text-encoder", tr("Text encoder"), as_models);
-  form->add("refiner", tr("Refiner"), as_models);
-  add_number(form, "refiner-start", tr("Refiner start"), 1, 0.01, kUsualRefinerStart);
-  form->add_path("interposer", tr("Interposer"), tr("None"), PathEditor::File);
-  form->add_path("upscaler", tr("Upscaler"), tr("None"), PathEditor::File, PathEditor::OrName);
-  form->add("family", tr("Family"), as_models);
-  form->add("prediction", tr("Prediction"), as_models);
-  form->add("variant", tr("Variant"), as_models);
-  form->add("overlay", tr("Overlays"));
-  form->add("overlay-ignore", tr("Overlay ignores"));
+  add_form("parts_fold", tr("Model parts"))
+      ->add_group(
+          FormGroup::ModelParts, tr("From the Models page"),
+          {{"refiner-start", slider_for("refiner-start", 1, 0.01, kUsualRefinerStart)},
+           {"interposer", new PathEditor(find_setting("interposer"), tr("None"), PathEditor::File)},
+           {"upscaler", new PathEditor(find_setting("upscaler"), tr("None"), PathEditor::File,
+                                       PathEditor::OrName)}});
 
-  const QString as_settings = tr("As in Settings");
-  form = add_form("engine_fold", tr("Engine"));
-  add_number(form, "batch", tr("Batch"), 8, 1, 1);
-  form->add("tile", tr("UNet tile"));
-  form->add("vae-tile", tr("VAE tile"));
-  form->add("pin", tr("Pinned"));
-  form->add("preview-decoder", tr("Previews"), tr("TAESD, if it is installed"));
-  form->add("graphs", tr("Saved graphs"), tr("None"));
-  form->add("tuning", tr("Tuning file"), tr("The device's own"));
-  for (const auto& [setting, label] : {std::pair("device", tr("Device")),
-                                       {"dtype", tr("Precision")},
-                                       {"text-dtype", tr("Text dtype")},
-                                       {"vae-dtype", tr("VAE dtype")},
-                                       {"threads", tr("Threads")},
-                                       {"memory-limit", tr("Memory limit")},
-                                       {"graph-cache", tr("Graph cache")},
-                                       {"untuned", tr("Untuned")},
-                                       {"eager", tr("Eager")},
-                                       {"eager-unet", tr("Eager UNet")},
-                                       {"eager-vae", tr("Eager VAE")}}) {
-    form->add(setting, label, as_settings);
-  }
+  Form* engine = add_form("engine_fold", tr("Engine"));
+  engine->add_group(FormGroup::Performance, tr("Automatic"),
+                    {{"batch", slider_for("batch", 8, 1, 1)},
+                     {"preview-decoder", tr("TAESD, if it is installed")},
+                     {"graphs", tr("None")}});
+  engine->add_group(FormGroup::Hardware, tr("From Settings"),
+                    {{"idle-unload", static_cast<Editor*>(nullptr)}});
 }
+
+void Controls::show_preset(const Preset& preset) {
+  const Json present = values();
+  preset_values_ = Json::object();
+  for (const auto& [name, value] : preset.settings.items()) {
+    if (name != "prompt" && name != "negative") preset_values_[name] = present.value(name, Json());
+  }
+  set_active_preset(preset.name);
+}
+
+void Controls::set_active_preset(const std::string& name) {
+  static_cast<PresetMenu*>(presets_->menu())->active = name;
+  const QString title = fontMetrics().elidedText(preset_title(name), Qt::ElideRight,
+                                                 20 * fontMetrics().averageCharWidth());
+  presets_->setText(name.empty() ? tr("Presets") : without_mnemonic(title));
+}
+
+QString Controls::problem() const {
+  for (const auto& [form, fold] : forms_) {
+    if (const QString cause = form->problem(); !cause.isEmpty()) return cause;
+  }
+  return {};
+}
+
+void Controls::set_automatic_size(QSize size) { size_->set_automatic_size(size); }
 
 void Controls::apply_description() {
   const reply::Description& description = session_.description().value();
@@ -212,6 +218,7 @@ void Controls::show_applicable() {
   }
   const bool has_prompt = session_.applies("prompt");
   meter_->count->setVisible(has_prompt);
+  loras_->setVisible(has_prompt && session_.applies("lora"));
   reading_->setVisible(has_prompt);
   references->setVisible(session_.applies("reference"));
   control_fold_->setVisible(session_.applies("control"));
@@ -236,6 +243,10 @@ void Controls::add_to_prompt(const QString& words) {
 
 void Controls::notify_changed() {
   if (is_being_set_) return;
+  const Json present = values();
+  for (const auto& [name, value] : preset_values_.items()) {
+    if (present.value(name, Json()) != value) set_active_preset("");
+  }
   count_set_values();
   read_prompts();
   Q_EMIT changed();

@@ -4,6 +4,7 @@
 
 #include "presets/preset.h"
 
+class QPushButton;
 class QVBoxLayout;
 
 namespace overpaint {
@@ -41,6 +42,11 @@ class Controls : public QWidget {
   void enable_for(bool has_picture, bool has_mask);
   /// Puts the cursor in the prompt and selects it, so that typing replaces it.
   void start_prompt();
+  /// Why a setting is invalid; empty if none is.
+  QString problem() const;
+  void set_automatic_size(QSize size);
+  /// Shows the preset as the active one, until one of its settings is changed.
+  void show_preset(const Preset& preset);
 
   ModelPicker* const model;
   SeedEditor* const seed;
@@ -66,6 +72,7 @@ class Controls : public QWidget {
   void add_to_prompt(const QString& words);
   void notify_changed();
   void read_prompts();
+  void set_active_preset(const std::string& name);
   Preset as_preset() const;
 
   Session& session_;
@@ -75,6 +82,10 @@ class Controls : public QWidget {
   Fold* reading_ = nullptr;
   Fold* control_fold_ = nullptr;
   QWidget* add_lora_ = nullptr;
+  QWidget* loras_ = nullptr;
+  QPushButton* presets_ = nullptr;
+  /// What the active preset has set.
+  Json preset_values_ = Json::object();
   Form* common_ = nullptr;
   Form* inpainting_ = nullptr;
   Form* second_pass_ = nullptr;

@@ -15,6 +15,7 @@
 #include "widgets/actions.h"
 #include "widgets/banner.h"
 #include "widgets/parts.h"
+#include "widgets/picture_sharing.h"
 
 namespace overpaint {
 namespace {
@@ -68,6 +69,11 @@ DocumentFiles::DocumentFiles(Session& session, Document& document, Controls& con
   connect(&session, &Session::reuse_requested, this, &DocumentFiles::reuse);
   connect(&session, &Session::edit_requested, this, &DocumentFiles::edit);
   connect(saver, &ProjectSaver::failed, this, &DocumentFiles::failed);
+  connect(saver, &ProjectSaver::saved, this,
+          [this](const QString& path) { session_.preferences.add_recent_file(path); });
+  labelled(new_text_action, tr("New"));
+  labelled(open_action, tr("Open"));
+  labelled(paste_action, tr("Paste"));
   resume();
   offer_recovery();
 }
@@ -165,6 +171,8 @@ void DocumentFiles::choose_file() {
 
 void DocumentFiles::open(const QString& path, SettingsImport import_mode) {
   const fs::path file = path.toStdString();
+
+  if (QFile::exists(path) && !is_dragged_file(path)) session_.preferences.add_recent_file(path);
   if (path.endsWith(".ora", Qt::CaseInsensitive))
     return when_resumed([=, this] { open_layers(file); });
   if (!path.endsWith(kProjectSuffix, Qt::CaseInsensitive))

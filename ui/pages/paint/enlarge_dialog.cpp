@@ -209,7 +209,7 @@ void EnlargeDialog::start_preview() try {
   const QImage tile = original_.copy(picker_->tile());
   const Request request = request_for({"tile", make_blob(encode_png(tile))}, tile.size(),
                                       without_placed_controls(made_with_));
-  generator_->add(request, std::nullopt);
+  generator_->add(request, {});
 } catch (const InputError& error) {
   errors_->say(error.what());
 }

@@ -25,10 +25,12 @@ QToolButton* wide_button(QAction* action) {
 }  // namespace
 
 JobBar::JobBar()
-    : generate_action(make_action(this, "generate", tr("&Generate"), {"Ctrl+Return"},
-                                  tr("Paint a picture with these settings"))),
-      live_action(checkable(make_action(this, "live", tr("L&ive"), {"Ctrl+L"},
-                                        tr("Generate again after each edit")))),
+    : generate_action(
+          make_action(this, "generate", tr("&Generate"), {"Ctrl+Return"},
+                      tr("Paint a picture with these settings, after those that are under way"))),
+      live_action(checkable(make_action(
+          this, "live", tr("L&ive"), {"Ctrl+L"},
+          tr("Generate again after each edit. Only the results that you keep are saved")))),
       cancel_action(make_action(this, "cancel", tr("&Cancel"), {"Esc"},
                                 tr("Stop the picture or the download"))),
       progress_(new QProgressBar),
@@ -42,7 +44,7 @@ JobBar::JobBar()
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
   grid->addWidget(forecast_, 0, 0, 1, 3);
-  grid->addWidget(wide_button(generate_action), 1, 0);
+  grid->addWidget(primary(wide_button(generate_action)), 1, 0);
   grid->addWidget(wide_button(live_action), 1, 1);
   grid->addWidget(wide_button(cancel_action), 1, 2);
   grid->addWidget(progress_, 2, 0, 1, 3);
@@ -51,6 +53,7 @@ JobBar::JobBar()
 }
 
 void JobBar::follow(Job* job) {
+  progress_text_.clear();
   if (running_++ == 0) {
     status_->clear();
     progress_->setMaximum(0);
@@ -58,7 +61,8 @@ void JobBar::follow(Job* job) {
   cancel_action->setEnabled(true);
   connect(cancel_action, &QAction::triggered, job, &Job::cancel);
   connect(job, &Job::progress, this, [this](const Progress& progress) {
-    status_->setText(text_of(progress.text()));
+    progress_text_ = text_of(progress.text());
+    show_status();
     progress_->setMaximum(progress.total > 0 ? kProgressSteps : 0);
     if (progress.total == 0) return;
     progress_->setValue(static_cast<int>(kProgressSteps * progress.share()));
@@ -72,6 +76,16 @@ void JobBar::follow(Job* job) {
     progress_->setMaximum(kProgressSteps);
     progress_->reset();
   });
+}
+
+void JobBar::set_position(const QString& position) {
+  if (std::exchange(position_, position) != position && !position.isEmpty()) show_status();
+}
+
+void JobBar::show_status() {
+  QStringList parts{position_, progress_text_};
+  parts.removeAll("");
+  status_->setText(parts.join(". "));
 }
 
 void JobBar::set_forecast(const QString& text) { forecast_->setText(text); }

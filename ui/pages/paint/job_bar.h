@@ -18,6 +18,8 @@ class JobBar : public QWidget {
 
   void follow(Job* job);
   void set_forecast(const QString& text);
+  /// Such as "Picture 3 of 4", which leads the progress.
+  void set_position(const QString& position);
   /// Keeps Cancel enabled between the jobs of one request.
   void set_working(bool working);
 
@@ -26,6 +28,10 @@ class JobBar : public QWidget {
   QAction* const cancel_action;
 
  private:
+  void show_status();
+
+  QString position_;
+  QString progress_text_;
   QProgressBar* progress_;
   QLabel* status_;
   QLabel* forecast_;

@@ -50,8 +50,15 @@ QPixmap layer_icon(const Layer& layer, const QRect& frame, int side) {
   QRect place = small.rect();
   place.moveCenter(icon.rect().center());
   QPainter painter(&icon);
-  painter.fillRect(place, checkerboard());
   painter.drawImage(place, small);
+  const bool is_mask = layer.id == Artwork::kMaskId;
+  if (is_mask) {
+    // A mask is white on black, as in its file.
+    painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
+    painter.fillRect(place, Qt::white);
+  }
+  painter.setCompositionMode(QPainter::CompositionMode_DestinationOver);
+  painter.fillRect(place, is_mask ? QBrush(Qt::black) : checkerboard());
   return icon;
 }
 

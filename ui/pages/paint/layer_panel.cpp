@@ -76,15 +76,15 @@ QAction* LayerPanel::add_edit(const char* name, const QString& text, const char*
                                        [=, this] { document_.change_slowly(label, change); }));
 }
 
-QAction* LayerPanel::add_switch(const char* name, const QString& text, const QString& help,
-                                bool Layer::* flag) {
+QAction* LayerPanel::add_switch(const char* name, const QString& text, const char* key,
+                                const QString& help, bool Layer::* flag) {
   const auto toggle = [this, flag](bool is_on) {
     document_.change(is_on ? tr("locking") : tr("unlocking"), [&](Artwork artwork) {
       artwork.find(artwork.current)->*flag = is_on;
       return artwork;
     });
   };
-  return menu.emplace_back(checkable(make_action(this, name, text, {}, help, toggle)));
+  return menu.emplace_back(checkable(make_action(this, name, text, {key}, help, toggle)));
 }
 
 /// Fills the menu, and returns the actions that have a button.
@@ -106,21 +106,21 @@ QList<QAction*> LayerPanel::make_actions() {
                tr("moving the layer"), stepping(true)),
       add_edit("lower_layer", tr("Lo&wer"), "Ctrl+[", tr("Move the layer down"),
                tr("moving the layer"), stepping(false)),
-      add_switch("lock_layer", tr("&Lock"), tr("Lock the layer against changes"),
+      add_switch("lock_layer", tr("&Lock"), "Ctrl+/", tr("Lock the layer against changes"),
                  &Layer::is_locked),
-      add_switch("lock_alpha", tr("Lock al&pha"),
+      add_switch("lock_alpha", tr("Lock al&pha"), "/",
                  tr("Paint only where the layer has paint already"), &Layer::locks_alpha),
-      add_edit("delete_layer", tr("Dele&te"), "", tr("Delete the layer"), tr("deleting the layer"),
-               with_layer_removed)};
+      add_edit("delete_layer", tr("Dele&te"), "Ctrl+Shift+Del", tr("Delete the layer"),
+               tr("deleting the layer"), with_layer_removed)};
   const auto restore = [this] {
     const Artwork& artwork = document_.artwork();
     Q_EMIT settings_requested(Json::parse(artwork.find(artwork.current)->settings.toStdString()));
   };
   menu.append(
       {nullptr,
-       make_action(this, "add_picture_layer", tr("Add pi&ctures as layers…"), {},
+       make_action(this, "add_picture_layer", tr("Add pi&ctures as layers…"), {"Ctrl+Shift+I"},
                    tr("Put picture files on layers of their own"), [this] { add_pictures(); }),
-       make_action(this, "layer_settings", tr("Restore its &settings"), {},
+       make_action(this, "layer_settings", tr("Restore its &settings"), {"Ctrl+Alt+U"},
                    tr("Bring back the prompt and settings that made this layer"), restore),
        make_action(this, "layer_above", tr("Choose the layer &above"), {"Alt+]"},
                    tr("Choose the layer above"), [this] { step_current(-1); }),

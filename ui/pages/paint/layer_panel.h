@@ -28,7 +28,7 @@ class LayerPanel : public QWidget {
  private:
   QAction* add_edit(const char* name, const QString& text, const char* key, const QString& help,
                     const QString& label, const Document::Change& change);
-  QAction* add_switch(const char* name, const QString& text, const QString& help,
+  QAction* add_switch(const char* name, const QString& text, const char* key, const QString& help,
                       bool Layer::* flag);
   QList<QAction*> make_actions();
   void add_pictures();

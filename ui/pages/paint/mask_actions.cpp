@@ -27,11 +27,11 @@ MaskActions::MaskActions(Document& document, Canvas& canvas)
                                    return art.with_selection(TiledImage::empty_mask());
                                  });
                                })),
-      grow_action(make_action(this, "grow_mask", tr("&Grow"), {},
+      grow_action(make_action(this, "grow_mask", tr("&Grow"), {"Ctrl+Alt+G"},
                               tr("Move the selection's edge outwards"), [this] { grow(1); })),
-      shrink_action(make_action(this, "shrink_mask", tr("&Shrink"), {},
+      shrink_action(make_action(this, "shrink_mask", tr("&Shrink"), {"Ctrl+Alt+H"},
                                 tr("Move the selection's edge inwards"), [this] { grow(-1); })),
-      feather_action(make_action(this, "feather_mask", tr("&Feather"), {},
+      feather_action(make_action(this, "feather_mask", tr("&Feather"), {"Shift+F6"},
                                  tr("Give the selection a soft edge"), [this] { feather(); })),
       remove_action(
           make_action(this, "remove_object", tr("&Remove the object"), {"Ctrl+Alt+R"},
@@ -48,15 +48,16 @@ MaskActions::MaskActions(Document& document, Canvas& canvas)
       return part;
     });
   };
-  sources_ = {make_action(this, "mask_transparency", tr("Mask the &transparent part"), {},
-                          tr("Select what the visible layers leave empty"), mask_transparency),
-              make_action(this, "mask_from_file", tr("Mask from a fi&le…"), {},
-                          tr("Take a mask's file, in which white is repainted"),
-                          [this] { choose_file(); })};
-  pixel_actions_ = {make_action(this, "fill_selection", tr("Fill with the c&olour"), {},
-                                tr("Paint the selection on the current layer"),
+  sources_ = {
+      make_action(this, "mask_transparency", tr("Mask the &transparent part"), {"Ctrl+Alt+M"},
+                  tr("Select what the visible layers leave empty"), mask_transparency),
+      make_action(this, "mask_from_file", tr("Mask from a fi&le…"), {"Ctrl+Alt+O"},
+                  tr("Take a mask's file, in which white is repainted"),
+                  [this] { choose_file(); })};
+  pixel_actions_ = {make_action(this, "fill_selection", tr("Fill with the c&olour"),
+                                {"Shift+Backspace"}, tr("Paint the selection on the current layer"),
                                 [this] { paint_selection(false); }),
-                    make_action(this, "erase_selection", tr("&Erase from the layer"), {},
+                    make_action(this, "erase_selection", tr("&Erase from the layer"), {"Shift+Del"},
                                 tr("Make the selected part of the current layer transparent"),
                                 [this] { paint_selection(true); }),
                     make_action(this, "copy_to_layer", tr("&Copy to a new layer"), {"Ctrl+Shift+J"},

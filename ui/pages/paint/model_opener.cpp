@@ -20,7 +20,10 @@ ModelOpener::ModelOpener(Session& session, ModelPicker& picker, Banner& errors,
       follow_(std::move(follow)) {
   connect(&picker, &ModelPicker::chosen, this, &ModelOpener::switch_model);
   connect(&session, &Session::model_requested, &picker, &ModelPicker::choose);
-  connect(offer, &Banner::dismissed, this, [this] { session_.preferences.decline_models(); });
+  connect(offer, &Banner::dismissed, this, [this] {
+    session_.preferences.decline_models();
+    session_.preferences.set_known_cpu_reason(cpu_reason_);
+  });
   connect(why_cpu, &Banner::dismissed, this,
           [this] { session_.preferences.set_known_cpu_reason(cpu_reason_); });
   connect(&session.engine, &EngineClient::lost, this, &ModelOpener::replace_engine);
@@ -40,11 +43,10 @@ void ModelOpener::apply_catalogue(const reply::Catalogue& catalogue) {
   engine_has_answered_ = true;
   cpu_reason_ = text_of(catalogue.why_cpu);
   why_cpu->clear();
-  if (!cpu_reason_.isEmpty() && cpu_reason_ != session_.preferences.known_cpu_reason())
-    why_cpu->say(cpu_reason_);
+
   const QString default_model = text_of(catalogue.default_);
   picker_.set_catalogue(catalogue);
-  session_.catalogue = catalogue;
+  session_.set_catalogue(catalogue);
   const QString wanted = picker_.name().isEmpty() ? session_.preferences.model() : picker_.name();
   Job* first = describe(wanted.isEmpty() ? default_model : wanted);
   if (!wanted.isEmpty() && wanted != default_model) {
@@ -52,28 +54,28 @@ void ModelOpener::apply_catalogue(const reply::Catalogue& catalogue) {
   }
   const bool only_starter =
       default_model == kStarterModel && (wanted.isEmpty() || wanted == kStarterModel);
-  if (only_starter && !session_.preferences.declined_models()) offer_published_models(catalogue);
+  if (only_starter && !session_.preferences.declined_models()) return welcome(catalogue);
+  if (!cpu_reason_.isEmpty() && cpu_reason_ != session_.preferences.known_cpu_reason())
+    why_cpu->say(cpu_reason_);
 }
 
-void ModelOpener::offer_published_models(const reply::Catalogue& catalogue) {
+void ModelOpener::welcome(const reply::Catalogue& catalogue) {
   offer->clear();
-  offer->say(
-      tr("The built-in model is a small demonstration. For real work, get a published one:"));
-  // One large model stands for all of them here, and the list has the others.
-  bool offers_large_model = false;
-  for (const auto& model : catalogue.models) {
-    if (model.installed || model.restriction || !model.can_run.value_or(true)) continue;
-    if (model.fit && std::exchange(offers_large_model, true)) continue;
-    offer->say(offer_text(model));
-    offer->add_button("download", tr("Get %1").arg(text_of(model.title)),
-                      [this, name = text_of(model.name)] { picker_.choose(name); });
+  offer->say(tr("Welcome to Overpaint. Press Generate to try it with the small built-in model."));
+  if (!cpu_reason_.isEmpty()) offer->say(cpu_reason_);
+  if (const std::optional<reply::Catalogue::Model> model = recommended_model(catalogue)) {
+    offer->say(tr("For real work on this machine, we suggest %1.").arg(offer_text(*model)));
+    const auto get = [this, name = text_of(model->name)] {
+      errors_.clear();
+      connect(follow_(session_.downloads.start(name)), &Job::done, this,
+              [this, name] { picker_.choose(name); });
+    };
+    primary(offer->add_button("download", tr("Download and use it"), get));
   }
-  QPushButton* own = offer->add_button("own_folder", tr("Add my model folder…"),
-                                       [this] { Q_EMIT folder_requested(); });
-  own->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
-  QPushButton* other =
-      offer->add_button("another_model", tr("Another model…"), [this] { picker_.start_typing(); });
-  other->setToolTip(tr("Type a Hugging Face name and press Enter, or choose a folder"));
+  offer->add_button("own_folder", tr("Use my own models…"), [this] { Q_EMIT folder_requested(); })
+      ->setToolTip(tr("Use the models of a folder, or of an A1111 or ComfyUI installation"));
+  offer->add_button("another_model", tr("See other models"),
+                    [this] { Q_EMIT catalogue_requested(); });
 }
 
 bool ModelOpener::switch_model(const QString& model) {
@@ -90,8 +92,7 @@ void ModelOpener::open_model(const QString& model) {
   connect(describe(model), &Job::done, this, [this, model] {
     session_.preferences.set_model(model);
     if (model != kStarterModel) offer->clear();
-    for (auto& published : session_.catalogue.models)
-      published.installed |= text_of(published.name) == model;
+    session_.mark_installed(model);
   });
 }
 

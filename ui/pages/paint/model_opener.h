@@ -14,7 +14,7 @@ class ModelPicker;
 class Session;
 
 /// Asks the engine to open the model that the picker names: at startup, on a change, and after the
-/// engine is lost. On the first start it also offers to download published models.
+/// engine is lost. On the first start it also shows the welcome, which offers a published model.
 class ModelOpener : public QObject {
   Q_OBJECT
 
@@ -31,11 +31,12 @@ class ModelOpener : public QObject {
 
  Q_SIGNALS:
   void folder_requested();
+  void catalogue_requested();
 
  private:
   void ask_for_catalogue();
   void apply_catalogue(const reply::Catalogue& catalogue);
-  void offer_published_models(const reply::Catalogue& catalogue);
+  void welcome(const reply::Catalogue& catalogue);
   Job* describe(const QString& model);
   void offer_to_forget_choices(const QString& model);
   void open_model(const QString& model);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "settings/settings.h"
+#include "state/setting_texts.h"
 #include "widgets/library_browser.h"
 #include "widgets/licence_offer.h"
 #include "widgets/parts.h"
@@ -41,7 +42,7 @@ ModelPicker::ModelPicker(LibraryModel& library)
   names_->setCompleter(nullptr);
   names_->setInsertPolicy(QComboBox::NoInsert);
   names_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  names_->setToolTip(text_of(find_setting("model").help));
+  names_->setToolTip(help_of(find_setting("model")));
   names_->lineEdit()->setPlaceholderText(tr("owner/model, a file or a folder"));
   names_->setItemDelegate(new ModelNameDelegate(names_));
   names_->installEventFilter(this);
@@ -107,7 +108,7 @@ void ModelPicker::fill_list() {
   };
   for (const LibraryEntry& entry : library_.contents().files) {
     const QString source = text_of(entry.source);
-    if (entry.kind == "checkpoint")
+    if (entry.kind == "checkpoint" && entry.source != kStarterModel)
       add(source, source, text_of(str(entry.name, " (", entry.family, ")")));
   }
   for (const auto& model : catalogue_.models)
@@ -140,11 +141,6 @@ void ModelPicker::set_pending(const QString& name) {
 
 void ModelPicker::end_pending(const QString& name) {
   if (name == entered_ && name != described_) set_pending(described_);
-}
-
-void ModelPicker::start_typing() {
-  names_->clearEditText();
-  names_->setFocus();
 }
 
 }  // namespace overpaint

@@ -30,7 +30,6 @@ class ModelPicker : public QWidget {
   /// the previous model's name returns.
   void set_pending(const QString& name);
   void end_pending(const QString& name);
-  void start_typing();
 
  Q_SIGNALS:
   void chosen(const QString& name);

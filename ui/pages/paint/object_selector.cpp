@@ -25,13 +25,21 @@ ObjectSelector::ObjectSelector(Session& session, Document& document, QObject* pa
       document_(document) {
   connect(&document, &Document::artwork_changed, this, &ObjectSelector::encode_ahead);
   connect(&session.library, &LibraryModel::modelReset, this, &ObjectSelector::encode_ahead);
+  connect(&session, &Session::catalogue_changed, this, &ObjectSelector::encode_ahead);
   connect(&session.engine, &EngineClient::lost, this, [this] { asked_version_ = 0; });
 }
 
 void ObjectSelector::set_active(bool is_active) {
   is_active_ = is_active;
-  if (!is_active) offer->clear();
-  encode_ahead();
+  if (is_active) return encode_ahead();
+  offer->clear();
+  stop_encoding();
+}
+
+void ObjectSelector::stop_encoding() {
+  if (!encoding_) return;
+  encoding_->cancel();
+  asked_version_ = 0;
 }
 
 std::optional<std::string> ObjectSelector::model() {
@@ -48,12 +56,7 @@ std::optional<std::string> ObjectSelector::model() {
 }
 
 void ObjectSelector::download(const std::string& name) {
-  Q_EMIT job_started(
-      session_.engine.submit(jobs::kPull, {name}, this, [this, name](const reply::Pull&) {
-        for (ControlModel& model : session_.catalogue.additions.value())
-          model.installed |= model.name == name;
-        encode_ahead();
-      }));
+  Q_EMIT job_started(session_.downloads.start(text_of(name)));
 }
 
 void ObjectSelector::with_picture(const std::function<void(const Encoded&)>& use) {

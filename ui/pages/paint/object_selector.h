@@ -21,6 +21,8 @@ class ObjectSelector : public QObject {
   ObjectSelector(Session& session, Document& document, QObject* parent);
 
   void set_active(bool is_active);
+  /// Frees the engine for a job that the user waits for.
+  void stop_encoding();
   /// `place` is a point or a box on the canvas.
   void select(const QRectF& place, Combine how);
 

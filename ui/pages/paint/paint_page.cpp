@@ -33,7 +33,9 @@
 #include "widgets/canvas/result_view.h"
 #include "widgets/editor_keys.h"
 #include "widgets/fields/seed_editor.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
+#include "widgets/preset_menu.h"
 #include "widgets/splitter.h"
 
 namespace overpaint {
@@ -55,7 +57,7 @@ PaintPage::PaintPage(Session& session, ResultActions& actions)
       layers(new LayerPanel(*document, *guides)),
       exporter(new PictureExporter(*document, session.preferences, this)),
       enlarge_picture_action(
-          make_action(this, "enlarge_picture", tr("En&large the picture…"), {},
+          make_action(this, "enlarge_picture", tr("En&large the picture…"), {"Ctrl+Alt+I"},
                       tr("Enlarge the visible layers as one picture, and paint detail into it"),
                       [this] { enlarge_picture(); })),
       session_(session),
@@ -104,16 +106,11 @@ void PaintPage::lay_out() {
   connect(results, &ResultPanel::view_shown, this, make_room);
   make_room(results->view->isVisibleTo(results));
   QLayout* sidebar = column_of({{scroller, 1}, job_bar});
-  QLayout* stage = column_of({files->recovery,
-                              opener->why_cpu,
-                              opener->offer,
-                              model_defaults_,
-                              objects_->offer,
-                              errors,
-                              {panes, 1},
-                              canvas->options,
-                              notices});
+  QLayout* stage = column_of({{panes, 1}, canvas->options});
   install_layout(this, row_of({sidebar, Gap{4}, {stage, 1}}), {14, 8, 14, 8});
+  new NoticeArea(this, canvas->canvas,
+                 {errors, files->recovery, opener->why_cpu, opener->offer, model_defaults_,
+                  objects_->offer, notices});
 }
 
 void PaintPage::connect_document() {
@@ -173,7 +170,7 @@ void PaintPage::connect_canvas() {
 void PaintPage::connect_generator() {
   live_timer_.setSingleShot(true);
   live_timer_.setInterval(200);
-  connect(&live_timer_, &QTimer::timeout, this, &PaintPage::generate);
+  connect(&live_timer_, &QTimer::timeout, this, [this] { generate(true); });
   connect(job_bar->live_action, &QAction::toggled, this, [this](bool live) {
     // With one seed, what changes in the result is what was edited.
     if (live && !controls->seed->lock_action->isChecked()) controls->seed->lock_action->trigger();
@@ -184,24 +181,27 @@ void PaintPage::connect_generator() {
     }
   });
   connect(job_bar->generate_action, &QAction::triggered, this, commit_typed_number);
-  connect(job_bar->generate_action, &QAction::triggered, this, &PaintPage::generate);
+  connect(job_bar->generate_action, &QAction::triggered, this, [this] { generate(false); });
   connect(job_bar->cancel_action, &QAction::triggered, generator_, &Generator::cancel);
   connect(results->vary_action, &QAction::triggered, this, &PaintPage::vary);
   connect(results->enlarge_action, &QAction::triggered, this, &PaintPage::enlarge_result);
   connect(results->upscale_action, &QAction::triggered, this, &PaintPage::upscale);
   connect(generator_, &Generator::busy_changed, this, &PaintPage::update_state);
-  connect(generator_, &Generator::busy_changed, this,
-          [this] { session_.runner->hold(generator_->is_busy()); });
+  connect(generator_, &Generator::busy_changed, this, [this] {
+    session_.runner->hold(generator_->is_busy());
+    job_bar->set_position("");
+  });
   connect(generator_, &Generator::failed, errors, &Banner::say);
   connect(generator_, &Generator::job_started, this, [this](Job* job) {
     connect(follow(job), &Job::notice, notices, &Banner::say);
     staging->follow(job, generator_->placement());
+    job_bar->set_position(generator_->position());
   });
   connect(generator_, &Generator::made, this,
           [this](const GeneratedPicture& result, const reply::Stages& stages,
-                 const Artwork& artwork, const std::optional<Placement>& placement) {
+                 const Generator::Origin& origin) {
             remember_speed(session_, result.request, stages);
-            results->add(result, stages, artwork, placement);
+            results->add(result, stages, origin);
           });
   connect(results->view, &ResultView::failed, errors, &Banner::say);
   connect(results->view, &ResultView::shown, this, [this] {
@@ -211,6 +211,8 @@ void PaintPage::connect_generator() {
 }
 
 void PaintPage::dragEnterEvent(QDragEnterEvent* event) {
+  // A picture that is being dragged out must not replace the canvas if the button slips.
+  if (event->source() == canvas->canvas || event->source() == results->view) return;
   if (!DocumentFiles::can_take(*event->mimeData())) return;
   // Accepting a proposed move would let the file manager delete the original.
   event->setDropAction(Qt::CopyAction);
@@ -226,13 +228,7 @@ void PaintPage::dropEvent(QDropEvent* event) {
 }
 
 void PaintPage::apply_preset(const Preset& preset) try {
-  const auto needs_files = [&](const Setting& setting) {
-    return preset.settings.contains(setting.name) &&
-           (setting.scope == Scope::Job || setting.holds<PictureFile>());
-  };
-  if (preset.job != "generate" || !preset.axes.empty() ||
-      std::ranges::any_of(all_settings(), needs_files))
-    return Q_EMIT batch_requested(preset);
+  if (!is_for_painting(preset)) return Q_EMIT batch_requested(preset);
   // The user's values stay unless this preset names them. The previous preset's sampling settings
   // are undone.
   Json own = controls->values();
@@ -253,6 +249,7 @@ void PaintPage::apply_preset(const Preset& preset) try {
   for (const ControlList& list : kControlLists) values.erase(list.name);
   document->edit(tr("taking the preset"), {document->artwork(), values, {}, references, steering});
   const Json taken = controls->values();
+  controls->show_preset(preset);
   preset_changes_.clear();
   for (const auto& [name, value] : preset.settings.items()) {
     if (find_setting(name).scope == Scope::Picture && name != "prompt" && name != "negative" &&
@@ -288,7 +285,7 @@ void PaintPage::offer_model_defaults() {
   if (names.empty()) return;
   model_defaults_->say(tr("You have set %1. This model suggests %2.")
                            .arg(text_of(join(own, " and ")), text_of(join(suggested, " and "))));
-  model_defaults_->offer("use_model_defaults", tr("Use the model's"), [this, names] {
+  model_defaults_->offer("use_model_defaults", tr("Use the suggestion"), [this, names] {
     Json settings = controls->values();
     for (const std::string& name : names) settings.erase(name);
     document->edit(tr("taking the model's settings"), {document->artwork(), settings});
@@ -301,14 +298,15 @@ void PaintPage::update_state() {
   const bool has_mask =
       has_picture && (artwork.has_mask() || !artwork.frame.contains(artwork.area()));
   controls->enable_for(has_picture, has_mask);
-  job_bar->generate_action->setEnabled(!generator_->is_busy() && !document->is_busy() &&
-                                       !guides->is_behind());
+  job_bar->generate_action->setEnabled(!document->is_busy() && !guides->is_behind() &&
+                                       controls->problem().isEmpty());
   job_bar->set_working(generator_->is_busy());
   enlarge_picture_action->setEnabled(!artwork.is_empty());
   try {
     const Request asked = canvas_request();
     const QSize size = has_picture ? artwork.area().size() : QSize();
     canvas->canvas->set_seen_area(placement_of(artwork, asked, native_side()).seen);
+    controls->set_automatic_size(automatic_size(asked));
     // Asking about a model that has not been opened might download it.
     QSize repainted = session_.applies("strength") && asked.model == session_.model().toStdString()
                           ? size
@@ -333,13 +331,25 @@ int PaintPage::native_side() const {
   return session_.description() ? session_.description()->native_side : 512;
 }
 
+int PaintPage::size_step() const {
+  return session_.description() ? session_.description()->size_step.value_or(8) : 8;
+}
+
+QSize PaintPage::automatic_size(const Request& asked) const {
+  const Artwork& artwork = document->artwork();
+  // Without a picture, the size follows the first reference.
+  if (!session_.description() || (artwork.area().isEmpty() && !session_.references().empty()))
+    return {};
+  const Size size =
+      asked.size.value_or(automatic_size_for(artwork, asked, native_side(), size_step()));
+  return {size.width, size.height};
+}
+
 Request PaintPage::canvas_request() const {
   Request asked = request();
   const Artwork& artwork = document->artwork();
   if (!artwork.box) return asked;
-  const Size size =
-      size_for_box(*artwork.box, native_side(),
-                   session_.description() ? session_.description()->size_step.value_or(8) : 8);
+  const Size size = size_for_box(*artwork.box, native_side(), size_step());
   if (is_box_empty(artwork) || (!asked.size && !is_too_large(size, native_side())))
     asked.size = size;
   return asked;
@@ -363,19 +373,21 @@ Request PaintPage::result_request() const {
   return request;
 }
 
-void PaintPage::start(const std::function<Request()>& make, const std::optional<Artwork>& artwork,
-                      std::optional<Placement> placement) try {
+void PaintPage::start(const std::function<Request()>& make, Generator::Origin origin) try {
   errors->clear();
   notices->clear();
   const Request request = make();
   require_control_pictures(request);
-  if (artwork) placement = placement_of(*artwork, request, native_side());
-  generator_->add(request, artwork, placement);
+  objects_->stop_encoding();
+  if (origin.artwork) origin.placement = placement_of(*origin.artwork, request, native_side());
+  generator_->add(request, origin);
+  job_bar->set_position(generator_->position());
 } catch (const InputError& error) {
   errors->say(error.what());
 }
 
-void PaintPage::generate() {
+void PaintPage::generate(bool is_live) {
+  if (is_live && !controls->problem().isEmpty()) return;
   if (controls->model->has_unentered_name() && !opener->switch_model(controls->model->name()))
     return;
   const auto with_pictures = [this] {
@@ -385,7 +397,7 @@ void PaintPage::generate() {
     static_cast<ControlSettings&>(asked) = session_.controls();
     return asked;
   };
-  start(with_pictures, document->artwork());
+  start(with_pictures, {.artwork = document->artwork(), .is_live = is_live});
 }
 
 void PaintPage::remove_object() {
@@ -399,7 +411,7 @@ void PaintPage::remove_object() {
   };
   document->prepare(
       [artwork = document->artwork()] { return Document::State{with_masked_part_filled(artwork)}; },
-      [=, this](const Document::State& filled) { start(without_prompt, filled.artwork); });
+      [=, this](const Document::State& filled) { start(without_prompt, {filled.artwork}); });
 }
 
 void PaintPage::vary() {
@@ -408,7 +420,7 @@ void PaintPage::vary() {
     recipe.variation_strength = session_.preferences.number(kVariationStrength);
     return overpaint::vary(recipe, result_request());
   };
-  start(variations, {}, results->placement());
+  start(variations, {.placement = results->placement()});
 }
 
 void PaintPage::enlarge_result() try {

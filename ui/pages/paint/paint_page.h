@@ -5,7 +5,7 @@
 
 #include "presets/preset.h"
 #include "state/document/document.h"
-#include "state/document/generation_area.h"
+#include "state/generator.h"
 
 namespace overpaint {
 
@@ -13,7 +13,7 @@ class Banner;
 class CanvasPanel;
 class Controls;
 class DocumentFiles;
-class Generator;
+
 class GuideEditor;
 class Job;
 class JobBar;
@@ -80,11 +80,13 @@ class PaintPage : public QWidget {
   /// The same, for refining one picture.
   Request refining_request() const;
   int native_side() const;
+  int size_step() const;
+  /// What Auto stands for; empty if that is not known.
+  QSize automatic_size(const Request& asked) const;
   /// Starts the request, or shows why it is invalid. With an artwork, the request paints that.
-  /// Without one, it has its own picture, and its results belong at `placement`.
-  void start(const std::function<Request()>& make, const std::optional<Artwork>& artwork = {},
-             std::optional<Placement> placement = {});
-  void generate();
+  /// Without one, it has its own picture.
+  void start(const std::function<Request()>& make, Generator::Origin origin = {});
+  void generate(bool is_live);
   void remove_object();
   void vary();
   void enlarge_result();

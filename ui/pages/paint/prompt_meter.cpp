@@ -9,7 +9,8 @@ namespace overpaint {
 namespace {
 
 QString token_text(const reply::ParsedPrompt& reading, bool is_language_model) {
-  if (is_language_model) return text_of(counted(reading.tokens, "token"));
+  if (is_language_model)
+    return count_text(reading.tokens, QObject::tr("1 token"), QObject::tr("%L1 tokens"));
   return QObject::tr("%1 of %2 tokens").arg(reading.tokens).arg(75 * reading.chunks);
 }
 

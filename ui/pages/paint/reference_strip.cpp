@@ -7,11 +7,13 @@
 #include <QStyle>
 #include <QtMath>
 
+#include "media/picture.h"
 #include "state/background.h"
 #include "state/text.h"
 #include "widgets/editor_keys.h"
 #include "widgets/icons.h"
 #include "widgets/parts.h"
+#include "widgets/picture_sharing.h"
 
 namespace overpaint {
 namespace {
@@ -48,6 +50,10 @@ ReferenceStrip::ReferenceStrip()
   list_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   list_->installEventFilter(this);
   list_->setProperty(kTakesPaste, true);
+  new PictureSharing(list_, [this] {
+    return list_->currentRow() < 0 ? nullptr
+                                   : mime_of(read_image(pictures_.at(list_->currentRow())));
+  });
   hint_->setAlignment(Qt::AlignCenter);
   hint_->setAttribute(Qt::WA_TransparentForMouseEvents);
   install_layout(list_->viewport(), row_of({hint_}));
@@ -86,7 +92,8 @@ void ReferenceStrip::set_pictures(const PictureFiles& pictures) {
 }
 
 void ReferenceStrip::dragEnterEvent(QDragEnterEvent* event) {
-  if (!event->mimeData()->hasImage() && !event->mimeData()->hasUrls()) return;
+  if (event->source() == list_ || (!event->mimeData()->hasImage() && !event->mimeData()->hasUrls()))
+    return;
   // Accepting a proposed move would let the file manager delete the original.
   event->setDropAction(Qt::CopyAction);
   event->accept();

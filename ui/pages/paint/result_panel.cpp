@@ -7,6 +7,7 @@
 #include "state/session.h"
 #include "widgets/actions.h"
 #include "widgets/canvas/result_view.h"
+#include "widgets/empty_state.h"
 #include "widgets/fold.h"
 #include "widgets/parts.h"
 #include "widgets/result_actions.h"
@@ -34,25 +35,42 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
       timing_action(make_action(this, "show_timing", tr("&Timing"), {"Ctrl+T"},
                                 tr("Show or hide the last job's time and memory"),
                                 [this] { timing_fold_->header->toggle(); })),
+      keep_action(make_action(this, "keep_result", tr("&Keep"), {"Ctrl+Shift+K"},
+                              tr("Save this result of live mode in the gallery"),
+                              [this] { keep(); })),
       gallery_(session.gallery),
       document_(document),
       actions_(actions),
-      strip_(new ThumbnailView("filmstrip", session.gallery, 72)),
+      strip_(new ThumbnailView("filmstrip", session.gallery, ThumbnailView::Shape::Row, 72)),
       caption_(caption("result_caption")),
       view_actions_(install_layout(new QWidget, new QHBoxLayout)),
       timing_(new TimingPlot),
       timing_fold_(new Fold("timing_fold", tr("Timing"), timing_, session.preferences)) {
   strip_->setFixedHeight(72 + style()->pixelMetric(QStyle::PM_ScrollBarExtent));
-  strip_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  strip_->set_hint(tr("This project's results line up here."));
-  QBoxLayout* header =
-      tool_row({actions.reuse, actions.edit, compare_action, vary_action, enlarge_action, nullptr,
-                actions.restore, actions.star, actions.export_with_settings});
-  header->insertWidget(0, heading(tr("Result")), 1);
-  install_layout(
-      this,
-      column_of({header, {view, 1}, strip_, row_of({{caption_, 1}, view_actions_}), timing_fold_}));
+  strip_->sharing->actions = view->sharing->actions = actions.menu();
+  show_while_empty(strip_, tr("Press Generate, and its results appear here."));
+  const QList<QAction*> buttons{actions.reuse,
+                                actions.edit,
+                                labelled(compare_action, tr("Compare")),
+                                labelled(vary_action, tr("Vary")),
+                                labelled(enlarge_action, tr("Enlarge")),
+                                actions.restore,
+                                actions.star,
+                                actions.export_with_settings};
 
+  install_layout(this, column_of({labelled_buttons(buttons, 4),
+                                  {view, 1},
+                                  strip_,
+                                  row_of({{caption_, 1}, view_actions_}),
+                                  timing_fold_}));
+
+  // Whatever builds on a result of live mode also keeps it.
+  for (QAction* action : {actions.reuse, actions.edit, actions.export_with_settings,
+                          actions.export_pixels, vary_action, enlarge_action, upscale_action}) {
+    connect(action, &QAction::triggered, this, [this] {
+      if (actions_.is_for(view->result())) keep();
+    });
+  }
   connect(&document, &Document::changed, this, &ResultPanel::follow_document);
   connect(&gallery_, &Gallery::removed, this,
           [this] { document_.set_results(strip_->results->ids()); });
@@ -72,7 +90,7 @@ ResultPanel::ResultPanel(Session& session, Document& document, ResultActions& ac
 }
 
 void ResultPanel::add(const GeneratedPicture& result, const reply::Stages& stages,
-                      const Artwork& artwork, const std::optional<Placement>& placement) {
+                      const Generator::Origin& origin) {
   double seconds = 0;
   for (const auto& [name, stage] : stages) seconds += stage.seconds;
   timing_fold_->set_remark(tr("%L1 s").arg(seconds, 0, 'f', 1));
@@ -81,9 +99,23 @@ void ResultPanel::add(const GeneratedPicture& result, const reply::Stages& stage
   QCoreApplication::sendPostedEvents(strip_, QEvent::MetaCall);
   shown_id_ = 0;
   is_presenting_ = true;
-  placement_ = placement;
+  placement_ = origin.placement;
   view->show_result(result);
-  gallery_.save_result(result, [this, artwork, placement, number = ++latest_](qint64 id) {
+  draft_.reset();
+  if (!origin.is_live) return save(result, origin);
+  draft_.emplace(result, origin);
+  ++latest_;
+  strip_->select(0);
+}
+
+void ResultPanel::keep() {
+  if (const auto draft = std::exchange(draft_, std::nullopt)) save(draft->first, draft->second);
+  update_state();
+}
+
+void ResultPanel::save(const GeneratedPicture& result, const Generator::Origin& origin) {
+  gallery_.save_result(result, [this, artwork = origin.artwork.value_or(Artwork()),
+                                placement = origin.placement, number = ++latest_](qint64 id) {
     if (id == 0) return;
     if (placement) placements_[id] = *placement;
     // The gallery keeps the input as one picture, so it saves no layers.
@@ -100,6 +132,7 @@ void ResultPanel::add(const GeneratedPicture& result, const reply::Stages& stage
 }
 
 QString ResultPanel::position() const {
+  if (draft_) return tr("Live");
   const QList<qint64>& ids = strip_->results->ids();
   const qsizetype index = ids.indexOf(shown_id_);
   return tr("%1 of %2").arg(index < 0 ? ids.size() : index + 1).arg(ids.size());
@@ -122,7 +155,7 @@ void ResultPanel::follow_document() {
   const QList<qint64>& ids = document_.context().results;
   // Qt 6.4's == passes the null pointer of an empty list to memcmp.
   if (std::ranges::equal(ids, strip_->results->ids())) return;
-  strip_->results->set_ids(ids);
+  strip_->results->set_results({ids});
   automatic_id_ = ids.value(ids.size() - 1);
   strip_->select(automatic_id_);
 }
@@ -131,6 +164,7 @@ void ResultPanel::show_chosen() {
   const bool is_automatic = std::exchange(automatic_id_, 0) == strip_->current_id();
   if (std::exchange(shown_id_, strip_->current_id()) == strip_->current_id()) return;
   ++latest_;
+  draft_.reset();
   is_presenting_ = !is_automatic;
   placement_ =
       placements_.contains(shown_id_) ? std::optional(placements_[shown_id_]) : std::nullopt;
@@ -138,8 +172,9 @@ void ResultPanel::show_chosen() {
 }
 
 void ResultPanel::step(int rows) {
-  if (const qint64 id = strip_->results->ids().value(strip_->currentIndex().row() + rows))
-    strip_->select(id);
+  // A result of live mode stands after the last one of the strip.
+  const int row = draft_ ? strip_->results->rowCount() : strip_->currentIndex().row();
+  if (const qint64 id = strip_->results->ids().value(row + rows)) strip_->select(id);
 }
 
 void ResultPanel::update_state() {
@@ -147,6 +182,7 @@ void ResultPanel::update_state() {
   for (QAction* action :
        {vary_action, enlarge_action, upscale_action, previous_action, next_action})
     action->setEnabled(result.has_value());
+  keep_action->setEnabled(draft_.has_value());
   compare_action->setEnabled(result && (result->request.image || result->request.references));
   const QSize size = view->pixels().size();
   caption_->setText(!result ? ""

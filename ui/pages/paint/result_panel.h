@@ -3,8 +3,7 @@
 #include <QWidget>
 
 #include "protocol/replies.h"
-#include "state/document/generation_area.h"
-#include "state/gallery/gallery_entry.h"
+#include "state/generator.h"
 
 class QLabel;
 
@@ -26,9 +25,11 @@ class ResultPanel : public QWidget {
  public:
   ResultPanel(Session& session, Document& document, ResultActions& actions);
 
-  /// Shows a new result, which was made from `artwork`, and saves it in the gallery.
-  void add(const GeneratedPicture& result, const reply::Stages& stages, const Artwork& artwork,
-           const std::optional<Placement>& placement);
+  /// Shows a new result, and saves it in the gallery. One of live mode waits for `keep`.
+  void add(const GeneratedPicture& result, const reply::Stages& stages,
+           const Generator::Origin& origin);
+  /// Saves the shown result, if it is one of live mode that is not saved yet.
+  void keep();
   /// Where the shown result was made on the canvas; unset if that is not known.
   const std::optional<Placement>& placement() const { return placement_; }
   /// Such as "2 of 5".
@@ -46,6 +47,7 @@ class ResultPanel : public QWidget {
   QAction* const previous_action;
   QAction* const next_action;
   QAction* const timing_action;
+  QAction* const keep_action;
 
  Q_SIGNALS:
   /// The view shows a new result, or one that the user chose.
@@ -59,6 +61,7 @@ class ResultPanel : public QWidget {
 
  private:
   void follow_document();
+  void save(const GeneratedPicture& result, const Generator::Origin& origin);
   void show_chosen();
   void step(int rows);
   void update_state();
@@ -79,6 +82,8 @@ class ResultPanel : public QWidget {
   bool is_presenting_ = false;
   qint64 automatic_id_ = 0;
   std::optional<Placement> placement_;
+  /// The shown result, while it is one of live mode that is not saved.
+  std::optional<std::pair<GeneratedPicture, Generator::Origin>> draft_;
   /// Those of the results that were made since the studio started, by their ids.
   QHash<qint64, Placement> placements_;
 };

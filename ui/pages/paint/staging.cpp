@@ -31,13 +31,16 @@ Staging::Staging(Document& document, Canvas& canvas, ResultPanel& results, Prefe
   setObjectName("staging");
   setAttribute(Qt::WA_NoMousePropagation);
   setCursor(Qt::ArrowCursor);
+  QToolButton* keep = text_button(results.keep_action);
+  connect(results.keep_action, &QAction::enabledChanged, keep, &QWidget::setVisible);
   install_layout(this,
                  row_of({tool_button(results.previous_action), position_,
-                         tool_button(results.next_action), tool_button(results.compare_action),
-                         text_button(discard_action), text_button(accept_action)}),
+                         tool_button(results.next_action), text_button(results.compare_action),
+                         text_button(discard_action), keep, text_button(accept_action)}),
                  {6, 4, 6, 4});
+  keep->hide();
   install_layout(&canvas, column_of({nullptr, row_of({nullptr, this, nullptr})}), {0, 0, 0, 12});
-  results.add_view_actions({discard_action, accept_action});
+  results.add_view_actions({discard_action, results.keep_action, accept_action});
 
   side_by_side_action->setChecked(preferences.layout("side_by_side").toBool());
   connect(side_by_side_action, &QAction::toggled, this, [this, &preferences](bool is_on) {
@@ -102,6 +105,7 @@ void Staging::stage() {
 
 void Staging::accept() {
   const Staged staged = staged_.value();
+  results_.keep();
   document_.change(tr("accepting the result"), [&](const Artwork& artwork) {
     return with_result(artwork, staged.layer, staged.place, staged.used_mask);
   });

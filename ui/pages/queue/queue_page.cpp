@@ -4,6 +4,8 @@
 
 #include "state/queue/queue.h"
 #include "widgets/banner.h"
+#include "widgets/empty_state.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -24,8 +26,12 @@ QueuePage::QueuePage(Queue& queue)
   if (!queue.problem().isEmpty())
     errors->say(tr("%1 The queue will be forgotten when the studio closes.").arg(queue.problem()));
 
-  install_layout(this, column_of({errors, make_buttons(), {view_, 1}, failures_, summary_}),
-                 kPageMargins);
+  install_layout(this, column_of({make_buttons(), {view_, 1}, failures_, summary_}), kPageMargins);
+  new NoticeArea(this, view_, {errors});
+  show_while_empty(
+      view_, tr("Batches, caption caches and training runs wait here, and run one after another."),
+      {button("queue_new_batch", tr("Set up a batch"), tr("Go to the Batch page"),
+              [this] { Q_EMIT batch_requested(0); })});
 
   // A batch may change hundreds of times a second.
   auto* soon = new QTimer(this);
@@ -89,11 +95,11 @@ QLayout* QueuePage::make_buttons() {
   on_one("retry_job", tr("Retry"), tr("Run the unfinished part of this job again"), has_ended,
          &Queue::retry);
   row->addSpacing(12);
-  on_one("job_first", tr("First"), tr("Move this job to the front"), &QueuedJob::is_open,
+  on_one("job_first", tr("Run first"), tr("Move this job to the front"), &QueuedJob::is_open,
          moving(INT_MIN / 2));
-  on_one("job_up", tr("Up"), tr("Move this job one place forward"), &QueuedJob::is_open,
+  on_one("job_up", tr("Move up"), tr("Move this job one place forward"), &QueuedJob::is_open,
          moving(-1));
-  on_one("job_down", tr("Down"), tr("Move this job one place back"), &QueuedJob::is_open,
+  on_one("job_down", tr("Move down"), tr("Move this job one place back"), &QueuedJob::is_open,
          moving(1));
   row->addStretch();
   on_all("pause_all", tr("Pause all"), tr("Pause every waiting job"), JobState::Waiting,
@@ -101,7 +107,7 @@ QLayout* QueuePage::make_buttons() {
   on_all("resume_all", tr("Resume all"), tr("Resume every paused job"), JobState::Paused,
          &Queue::resume);
   add(
-      "clear_queue", tr("Clear ended"), tr("Take the jobs that have ended off the list"),
+      "clear_queue", tr("Clear finished"), tr("Take the jobs that have ended off the list"),
       [=, this] { return std::ranges::any_of(queue_.jobs(), has_ended); },
       [this] { queue_.remove_ended(); });
   return row;
@@ -124,9 +130,8 @@ void QueuePage::update_state() {
                            ? ""
                            : (is_whole_time ? tr(", about %1 left") : tr(", at least %1 left"))
                                  .arg(text_of(duration_text(seconds)));
-  summary_->setText(
-      open == 0 ? tr("Nothing is waiting. Jobs come from the Batch, Embeddings and Training pages.")
-                : tr("%1 to do").arg(text_of(counted(open, "job"))) + time);
+  summary_->setText(open == 0 ? tr("Nothing is waiting.")
+                              : count_text(open, tr("1 job to do"), tr("%L1 jobs to do")) + time);
 
   const QueuedJob* job = queue_.find(current_id());
   QStringList lines{job ? job->message : ""};

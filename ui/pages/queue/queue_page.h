@@ -18,7 +18,7 @@ class QueuePage : public QWidget {
   explicit QueuePage(Queue& queue);
 
  Q_SIGNALS:
-  /// The user wants to see this batch's pictures.
+  /// The user wants to see this batch's pictures or, with an id of 0, to set up a batch.
   void batch_requested(qint64 id);
 
  private:

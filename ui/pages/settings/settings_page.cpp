@@ -15,15 +15,6 @@
 #include "widgets/theme.h"
 
 namespace overpaint {
-namespace {
-
-void add_section(QFormLayout& rows, const QString& title) {
-  QLabel* label = heading(title);
-  label->setContentsMargins(0, rows.rowCount() == 0 ? 0 : 14, 0, 2);
-  rows.addRow(label);
-}
-
-}  // namespace
 
 SettingsPage::SettingsPage(Session& session)
     : theme_action(checkable(make_action(this, "theme", tr("&Light theme"), {"Ctrl+Shift+T"},
@@ -33,10 +24,12 @@ SettingsPage::SettingsPage(Session& session)
   auto* form = new Form("usual_");
   form->setFixedWidth(fontMetrics().averageCharWidth() * 105);
   form->rows->setVerticalSpacing(7);
+  form->add_heading(tr("Folders"));
   add_folders(*form->rows);
   add_engine(*form);
+  form->add_heading(tr("Variations and enlarging"));
   add_results(*form->rows);
-  add_section(*form->rows, tr("Appearance"));
+  form->add_heading(tr("Appearance"));
   auto* light = make_widget<QCheckBox>("light", theme_action->toolTip());
   light->setText(tr("Light"));
   light->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
@@ -53,10 +46,10 @@ SettingsPage::SettingsPage(Session& session)
   QScrollArea* scroller = scroll_area(form);
   scroller->setAlignment(Qt::AlignHCenter);
   install_layout(this, column_of({{scroller, 1}, report_}), {14, 18, 14, 12});
+  report_->float_banners(this, scroller);
 }
 
 void SettingsPage::add_folders(QFormLayout& rows) {
-  add_section(rows, tr("Folders"));
   QLineEdit* gallery = line_edit(
       "gallery_folder", tr("Where new results are kept; earlier ones stay where they are"));
   gallery->setText(session_.preferences.gallery_folder());
@@ -86,14 +79,11 @@ void SettingsPage::add_folders(QFormLayout& rows) {
 }
 
 void SettingsPage::add_engine(Form& form) {
-  add_section(*form.rows, tr("Device and memory"));
-  form.add("device", tr("Device"));
-  form.add("dtype", tr("Precision"));
-  form.add("text-dtype", tr("Text precision"));
-  form.add("vae-dtype", tr("VAE precision"));
-  form.add("threads", tr("CPU threads"), tr("One for each core"));
-  form.add("memory-limit", tr("Memory limit"), tr("None, or an amount such as 6GB"));
-  form.add("idle-unload", tr("Unload when idle"), tr("Never, or after so many seconds"));
+  form.add_heading(tr("Device and memory"));
+  form.add_group(FormGroup::Hardware, tr("Automatic"),
+                 {{"threads", tr("One for each core")},
+                  {"memory-limit", tr("None, or an amount such as 6GB")},
+                  {"idle-unload", tr("Never")}});
 
   const auto show_stored = [this, &form] {
     form.set_values(settings_to_json(session_.preferences.engine_settings()));
@@ -104,7 +94,7 @@ void SettingsPage::add_engine(Form& form) {
 
   QLineEdit* command = line_edit(
       "engine_command", tr("Any command that starts an engine, here or on another machine"),
-      tr("The studio's own, or such as: ssh gpu-box overpaint engine"));
+      tr("Built in. For another machine: ssh gpu-box overpaint engine"));
   command->setText(session_.preferences.typed_engine_command());
   const auto restart = [this, command] {
     session_.preferences.set_engine_command(command->text().trimmed());
@@ -118,7 +108,6 @@ void SettingsPage::add_engine(Form& form) {
 }
 
 void SettingsPage::add_results(QFormLayout& rows) {
-  add_section(rows, tr("Variations and enlarging"));
   const NumberPreference& variation = kVariationStrength;
   auto* editor =
       new NumberEditor({variation.name, {}, {}, variation.help, variation.least, variation.most},
@@ -126,6 +115,7 @@ void SettingsPage::add_results(QFormLayout& rows) {
   connect(editor, &Editor::changed, this, [editor, this] {
     session_.preferences.set_number(kVariationStrength.name, editor->number());
   });
+  editor->focusProxy()->setAccessibleName(tr("Variations differ by"));
   rows.addRow(tr("Variations differ by"), editor);
   auto* model =
       new PathEditor({"upscaling_model",
@@ -142,6 +132,7 @@ void SettingsPage::add_results(QFormLayout& rows) {
 }
 
 void SettingsPage::store_engine_settings(const Form& form) try {
+  if (!form.problem().isEmpty()) return;
   const Request stored = session_.preferences.engine_settings();
   Request settings = settings_from_json(form.values());
   settings.graph_cache = stored.graph_cache;

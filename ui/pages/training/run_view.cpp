@@ -10,9 +10,15 @@ namespace overpaint {
 
 RunView::RunView()
     : plot_(make_widget<Plot>("train_plot")),
-      prediction_(new PictureView("train_prediction", tr("Each checkpoint brings a preview."))),
-      target_(new PictureView("train_target", tr("A picture that training never sees."))),
+      prediction_(new PictureView(
+          "train_prediction",
+          tr("What the adapter makes of a test picture appears here, at each checkpoint."))),
+      target_(new PictureView("train_target",
+                              tr("The test picture appears here. Training never sees it."))),
       prediction_title_(heading(tr("Prediction"))) {
+  plot_->set_hint(
+      tr("The loss is plotted here once a run has started. Press Try a sample and then Start to "
+         "see one."));
   plot_->legend->setVisible(true);
   plot_->xAxis->setLabel(tr("Step"));
   plot_->yAxis->setLabel(tr("Loss"));

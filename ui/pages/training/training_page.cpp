@@ -8,7 +8,9 @@
 #include "state/session.h"
 #include "widgets/banner.h"
 #include "widgets/fields/form.h"
+#include "widgets/fold.h"
 #include "widgets/job_buttons.h"
+#include "widgets/notice_area.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -20,8 +22,11 @@ TrainingPage::TrainingPage(Session& session)
       errors_(new Banner(Banner::Tone::Error, "train_errors")),
       status_(muted_paragraph("train_status")) {
   QLayout* left = column_of({{make_form(), 1}, buttons_});
-  QLayout* right = column_of({{view_, 1}, errors_, status_});
+  QLayout* right = column_of({{view_, 1}, status_});
   install_layout(this, row_of({left, Gap{10}, {right, 1}}), kPageMargins);
+  new NoticeArea(this, view_, {errors_});
+  for (Form* form : {form_, tuning_})
+    connect(form, &Form::changed, this, &TrainingPage::update_state);
 
   refresh_.setSingleShot(true);
   refresh_.setInterval(200);
@@ -37,7 +42,7 @@ TrainingPage::TrainingPage(Session& session)
       if (job.kind != jobs::kTrain.name || !job.is_open()) continue;
       buttons_->follow(job.id);
       const auto asked = std::get<TrainRequest>(session.queue.request_of(job.id));
-      form_->set_values(settings_to_json(asked));
+      set_values(settings_to_json(asked));
       run_.emplace(asked);
     } catch (const InputError& error) {
       errors_->say(error.what());
@@ -46,59 +51,75 @@ TrainingPage::TrainingPage(Session& session)
 }
 
 QWidget* TrainingPage::make_form() {
+  const auto vae_editor = [](const char* setting, const QString& unset) {
+    return new PathEditor(find_setting(setting), unset, PathEditor::File, PathEditor::OrName);
+  };
   form_ = new Form("train_");
-  form_->add_path("input", tr("Input"), tr("Pictures, or prepared pairs"), PathEditor::Folder);
-  form_->rows->addRow(
-      "", row_of({button("train_sample", tr("Try a sample"),
-                         tr("A small upscaler for the built-in model"), [this] { load_sample(); }),
-                  button("open_run", tr("Open a run…"),
-                         tr("Show an earlier run, from its .csv or .json"),
-                         [this] {
-                           choose_path(this, tr("Open a run"), QFileDialog::ExistingFile,
-                                       [this](const QString& file) { open(file); });
-                         }),
-                  nullptr}));
-  form_->add_path("vae", "VAE", tr("For pictures: v1, xl or a file"), PathEditor::Either,
-                  PathEditor::OrName);
-  form_->add_path("to-vae", tr("To VAE"), tr("For an interposer"), PathEditor::Either,
-                  PathEditor::OrName);
-  form_->add("scale", tr("Or scale"), tr("For an upscaler, such as 2"));
-  form_->add("size", tr("Size"), tr("256x256, or 512x512 with a scale"));
-  form_->add("name", tr("Name"), "");
-  form_->add_path("output", tr("Output"), "", PathEditor::Folder);
-  form_->add("train-steps", tr("Steps"), "");
+  form_->add_heading(tr("1. What to learn from"));
+  form_->add_path("input", tr("A folder of pictures"), PathEditor::Folder, tr("Pictures"));
+  form_->add("vae", vae_editor("vae", tr("v1, xl, a file or a folder")));
+  form_->add_heading(tr("2. What it should do: choose one"));
+  form_->add("scale", tr("For an upscaler, such as 2"));
+  form_->add("to-vae", vae_editor("to-vae", tr("For an interposer, such as xl")));
+  form_->add_heading(tr("3. The run"));
+  form_->add("name", tr("Required"));
+  form_->add_path("output", tr("Required"), PathEditor::Folder);
+  form_->add("train-steps", tr("Such as 20000"));
+
+  tuning_ = new Form("train_");
   const Json usual = usual_training();
-  for (const auto& [setting, label] : {std::pair("batch", tr("Batch")),
-                                       {"optimiser", tr("Optimiser")},
-                                       {"loss", tr("Loss")},
-                                       {"learning-rate", tr("Learning rate")},
-                                       {"lr-schedule", tr("LR schedule")},
-                                       {"dropout", tr("Dropout")},
-                                       {"seed", tr("Seed")},
-                                       {"log-every", tr("Log every")},
-                                       {"save-every", tr("Save every")}})
-    form_->add(setting, label, title_of_choice(text_of(bare_text(usual[setting]))));
-  QScrollArea* scroller = scroll_area(form_);
+  const auto usual_text = [&](std::string_view setting) {
+    return title_of_choice(text_of(bare_text(usual.at(setting))));
+  };
+  tuning_->add("size", tr("256x256, or 512x512 for an upscaler"));
+  for (const char* setting : {"batch", "seed"}) tuning_->add(setting, usual_text(setting));
+  std::map<std::string_view, Form::Field> placeholders;
+  for (const Setting* setting : settings_in(FormGroup::Training))
+    placeholders[setting->name] = usual_text(setting->name);
+  tuning_->add_group(FormGroup::Training, {}, placeholders);
+
+  const auto choose_run = [this] {
+    choose_path(this, tr("Open a run"), QFileDialog::ExistingFile,
+                [this](const QString& file) { open(file); });
+  };
+  QLayout* starts =
+      row_of({button("train_sample", tr("Try a sample"),
+                     tr("A small upscaler for the built-in model"), [this] { load_sample(); }),
+              button("open_run", tr("Open a run…"),
+                     tr("Show an earlier run, from its .csv or .json"), choose_run),
+              nullptr});
+  QScrollArea* scroller = scroll_area(install_layout(
+      new QWidget,
+      column_of({starts, form_,
+                 new Fold("train_fold", tr("More options"), tuning_, session_.preferences),
+                 nullptr}),
+      {0, 0, 6, 0}));
   scroller->setFixedWidth(fontMetrics().averageCharWidth() * 72);
   return scroller;
 }
 
+void TrainingPage::set_values(const Json& values) {
+  for (Form* form : {form_, tuning_}) form->set_values(values);
+}
+
 void TrainingPage::load_sample() {
-  form_->set_values({{"input", (resource_folder() / "presets/samples").string()},
-                     {"vae", kStarterModel},
-                     {"scale", 2},
-                     {"size", "128x128"},
-                     {"name", "sample"},
-                     {"output", (session_.gallery.folder() / "adapters").string()},
-                     {"train-steps", 100},
-                     {"batch", 1},
-                     {"log-every", 5},
-                     {"save-every", 50}});
+  set_values({{"input", (resource_folder() / "presets/samples").string()},
+              {"vae", kStarterModel},
+              {"scale", 2},
+              {"size", "128x128"},
+              {"name", "sample"},
+              {"output", (session_.gallery.folder() / "adapters").string()},
+              {"train-steps", 100},
+              {"batch", 1},
+              {"log-every", 5},
+              {"save-every", 50}});
 }
 
 void TrainingPage::start() try {
   errors_->clear();
-  auto asked = settings_from_json<TrainRequest>(form_->values());
+  Json values = form_->values();
+  values.update(tuning_->values());
+  auto asked = settings_from_json<TrainRequest>(values);
   asked.resume = true;
   run_.emplace(asked);
   buttons_->follow(session_.runner->add(jobs::kTrain.name, text_of(asked.name.value()), asked));
@@ -111,7 +132,7 @@ void TrainingPage::open(const QString& file) try {
   const TrainingRun run{fs::path(file.toStdString())};
   TrainRequest settings = run.settings();
   settings.output = run.folder();
-  form_->set_values(settings_to_json(settings));
+  set_values(settings_to_json(settings));
   run_ = run;
   show_run();
 } catch (const InputError& error) {
@@ -127,6 +148,7 @@ void TrainingPage::show_run() try {
 void TrainingPage::update_state() {
   const QueuedJob* job = buttons_->job();
   status_->setText(job ? job->summary() : "");
+  buttons_->set_can_start(form_->problem().isEmpty() && tuning_->problem().isEmpty());
   if (run_ && !refresh_.isActive()) refresh_.start();
 }
 

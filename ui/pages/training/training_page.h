@@ -24,6 +24,7 @@ class TrainingPage : public QWidget {
  private:
   QWidget* make_form();
   void load_sample();
+  void set_values(const Json& values);
   void start();
   void open(const QString& file);
   void show_run();
@@ -31,6 +32,8 @@ class TrainingPage : public QWidget {
 
   Session& session_;
   Form* form_ = nullptr;
+  /// The settings that are folded away.
+  Form* tuning_ = nullptr;
   JobButtons* buttons_;
   RunView* view_;
   Banner* errors_;

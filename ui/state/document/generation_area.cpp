@@ -11,6 +11,7 @@
 #include "media/mask_file.h"
 #include "settings/controls.h"
 #include "settings/settings.h"
+#include "settings/sizes.h"
 #include "state/document/guides.h"
 #include "state/document/layer_edits.h"
 #include "state/restoring.h"
@@ -46,6 +47,21 @@ Artwork box_alone(const Artwork& artwork) {
   Artwork alone = Artwork::of(artwork.name, TiledImage(picture, box.topLeft()));
   alone.mask.pixels = mask;
   return alone;
+}
+
+/// What the mask marks within the artwork's area, if the model will see only that part.
+std::optional<Region> cropped_part(const Artwork& artwork, const Request& request,
+                                   int native_side) {
+  const QRect area = artwork.area();
+  const bool is_cropped = request.mask_area
+                              ? request.mask_area == "masked"
+                              : is_too_large({area.width(), area.height()}, native_side);
+  if (!artwork.has_mask() || !is_cropped) return std::nullopt;
+  const int blur = request.mask_blur.value_or(kUsualMaskBlur);
+  const QRect bounds = (artwork.mask.pixels.bounds().adjusted(-blur, -blur, blur, blur) & area)
+                           .translated(-area.topLeft());
+  if (bounds.isEmpty()) return std::nullopt;
+  return Region{bounds.left(), bounds.top(), {bounds.width(), bounds.height()}};
 }
 
 }  // namespace
@@ -95,13 +111,9 @@ Artwork with_masked_part_filled(const Artwork& artwork) {
 Placement placement_of(const Artwork& artwork, const Request& request, int native_side) {
   const QRect area = artwork.area();
   const Size picture{area.width(), area.height()};
-  const bool is_cropped =
-      request.mask_area ? request.mask_area == "masked" : is_too_large(picture, native_side);
-  if (!artwork.has_mask() || !is_cropped) return {area, artwork.box.has_value(), area};
-  const int blur = request.mask_blur.value_or(kUsualMaskBlur);
-  const QRect bounds = (artwork.mask.pixels.bounds().adjusted(-blur, -blur, blur, blur) & area)
-                           .translated(-area.topLeft());
-  const Region marked{bounds.left(), bounds.top(), {bounds.width(), bounds.height()}};
+  const std::optional<Region> part = cropped_part(artwork, request, native_side);
+  if (!part) return {area, artwork.box.has_value(), area};
+  const Region& marked = *part;
   const int padding = request.mask_padding.value_or(kUsualMaskPadding);
   const Region seen = region_around(
       marked, padding, picture,
@@ -109,6 +121,22 @@ Placement placement_of(const Artwork& artwork, const Request& request, int nativ
   return {area,
           artwork.box.has_value(),
           {area.left() + seen.left, area.top() + seen.top, seen.size.width, seen.size.height}};
+}
+
+Size automatic_size_for(const Artwork& artwork, const Request& request, int native_side, int step) {
+  const QRect area = artwork.area();
+  if (area.isEmpty()) return {native_side, native_side};
+  Size picture{area.width(), area.height()};
+  if (const std::optional<Region> part = cropped_part(artwork, request, native_side)) {
+    return rounded_down(
+        size_for_masked_part(*part, request.mask_padding.value_or(kUsualMaskPadding), picture,
+                             native_side),
+        step);
+  }
+  // With a mask, the engine pads the picture, and does not crop it.
+  if (artwork.has_mask())
+    picture = rounded_down({picture.width + step - 1, picture.height + step - 1}, step);
+  return automatic_size(picture, native_side, step);
 }
 
 std::optional<QRect> place_of(QSize size, const Request& request, const Placement& placement) {

@@ -28,6 +28,9 @@ Artwork with_masked_part_filled(const Artwork& artwork);
 
 Placement placement_of(const Artwork& artwork, const Request& request, int native_side);
 
+/// The size at which the engine will paint the artwork if the request sets none.
+Size automatic_size_for(const Artwork& artwork, const Request& request, int native_side, int step);
+
 /// Where a result of that size belongs. It is unset for a result that has more detail than the
 /// canvas can hold, such as an enlargement.
 std::optional<QRect> place_of(QSize size, const Request& request, const Placement& placement);

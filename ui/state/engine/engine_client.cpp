@@ -150,7 +150,10 @@ void EngineClient::dispatch(const Message& message) {
   if (found == jobs_.end()) return;
   Job& job = *found->second;
   if (message.type == "progress") {
-    Q_EMIT job.progress(read_reply<Progress>(message));
+    const auto progress = read_reply<Progress>(message);
+    connect(&job, &Job::ended, this, &EngineClient::progress_ended, Qt::UniqueConnection);
+    Q_EMIT job.progress(progress);
+    Q_EMIT progressed(progress);
   } else if (message.type == "notice") {
     Q_EMIT job.notice(text_of(read_reply<reply::Notice>(message).text));
   } else if (message.type == "preview") {
@@ -169,7 +172,7 @@ void EngineClient::end(int64_t id) {
 
 QString EngineClient::cause_of_exit(int code, QProcess::ExitStatus status) const {
   if (status == QProcess::CrashExit && code == SIGKILL) {
-    return tr("The engine was killed, perhaps for want of memory.");
+    return tr("The engine was killed, perhaps because memory ran out.");
   }
   const QString last_line = QString::fromUtf8(last_errors_).trimmed().section('\n', -1);
   const QString event = status == QProcess::CrashExit ? tr("The engine crashed with signal %1.")

@@ -47,6 +47,9 @@ class EngineClient : public QObject {
  Q_SIGNALS:
   /// Emitted twice a second while an engine runs, and after each job.
   void status(const overpaint::reply::Status& status);
+  /// Emitted for the progress of any job, and for the end of one that has had any.
+  void progressed(const overpaint::Progress& progress);
+  void progress_ended();
   /// The engine has died or was killed, and all that it had loaded is gone.
   void lost(const QString& cause);
 

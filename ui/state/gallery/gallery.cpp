@@ -20,6 +20,9 @@ const QStringList kGalleryTables{
     "CREATE TABLE IF NOT EXISTS automatic (id INTEGER PRIMARY KEY, names TEXT)",
     R"(CREATE TABLE IF NOT EXISTS reference_files (id INTEGER, position INTEGER, file TEXT,
        PRIMARY KEY (id, position)))",
+    "CREATE TABLE IF NOT EXISTS boards (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE)",
+    // A trashed result keeps its rows here, so that it returns to its boards.
+    "CREATE TABLE IF NOT EXISTS on_board (board INTEGER, id INTEGER, PRIMARY KEY (board, id))",
     "CREATE INDEX IF NOT EXISTS by_reference ON reference_files (file)",
     "CREATE INDEX IF NOT EXISTS by_input ON details (input)",
     "CREATE INDEX IF NOT EXISTS by_mask ON details (mask)"};
@@ -169,11 +172,15 @@ QByteArray Gallery::thumbnail_bytes(qint64 id) const {
   return row.next() ? row.value(0).toByteArray() : QByteArray();
 }
 
-QList<qint64> Gallery::search(const QString& words, bool only_starred) const {
+FoundResults Gallery::search(const QString& words, bool only_starred, qint64 board) const {
   constexpr int kMostWords = 100;
   const QStringList columns{"prompt", "model", "seed", "date"};
-  QString statement = "SELECT id FROM results WHERE starred >= ?";
+  QString statement = "SELECT id, julianday(date, '+12 hours') FROM results WHERE starred >= ?";
   QVariantList values{only_starred};
+  if (board != 0) {
+    statement += " AND id IN (SELECT id FROM on_board WHERE board = ?)";
+    values.append(board);
+  }
   for (const QString& word :
        words.toLower().simplified().split(' ', Qt::SkipEmptyParts).mid(0, kMostWords)) {
     const QString column = word.section(':', 0, 0);
@@ -186,8 +193,73 @@ QList<qint64> Gallery::search(const QString& words, bool only_starred) const {
     }
     statement += " AND (" + tests.join(" OR ") + ")";
   }
-  return reporting_errors(
-      [&] { return database_.numbers(statement + " ORDER BY id DESC", values); });
+  return reporting_errors([&] {
+    FoundResults found;
+    for (QSqlQuery row = database_.run(statement + " ORDER BY id DESC", values); row.next();) {
+      found.ids.append(row.value(0).toLongLong());
+      found.days.append(QDate::fromJulianDay(row.value(1).toLongLong()));
+    }
+    return found;
+  });
+}
+
+std::optional<GalleryEntry> Gallery::find_file(const fs::path& file) const {
+  return find(reporting_errors([&] {
+    return database_.numbers("SELECT id FROM details WHERE file = ?", {text_of(file.string())})
+        .value(0);
+  }));
+}
+
+QList<Board> Gallery::boards() const {
+  return reporting_errors([&] {
+    QList<Board> all;
+    for (QSqlQuery row = database_.run(
+             "SELECT id, name, (SELECT count(*) FROM on_board JOIN results USING (id) "
+             "WHERE board = boards.id) FROM boards ORDER BY name COLLATE NOCASE");
+         row.next();)
+      all.append({row.value(0).toLongLong(), row.value(1).toString(), row.value(2).toLongLong()});
+    return all;
+  });
+}
+
+qint64 Gallery::add_board(const QString& name) {
+  const qint64 board = reporting_errors([&] {
+    database_.run("INSERT OR IGNORE INTO boards (name) VALUES (?)", {name});
+    return database_.numbers("SELECT id FROM boards WHERE name = ?", {name}).value(0);
+  });
+  Q_EMIT boards_changed();
+  return board;
+}
+
+void Gallery::rename_board(qint64 board, const QString& name) {
+  reporting_errors([&] {
+    if (!database_.numbers("SELECT id FROM boards WHERE name = ? AND id != ?", {name, board})
+             .isEmpty())
+      return Q_EMIT failed(tr("Another board is called “%1”.").arg(name));
+    database_.run("UPDATE boards SET name = ? WHERE id = ?", {name, board});
+  });
+  Q_EMIT boards_changed();
+}
+
+void Gallery::remove_board(qint64 board) {
+  reporting_errors([&] {
+    database_.transaction([&] {
+      database_.run("DELETE FROM on_board WHERE board = ?", {board});
+      database_.run("DELETE FROM boards WHERE id = ?", {board});
+    });
+  });
+  Q_EMIT boards_changed();
+}
+
+void Gallery::set_on_board(qint64 board, const QList<qint64>& ids, bool is_on) {
+  const QString statement = is_on ? "REPLACE INTO on_board VALUES (?, ?)"
+                                  : "DELETE FROM on_board WHERE board = ? AND id = ?";
+  reporting_errors([&] {
+    database_.transaction([&] {
+      for (const qint64 id : ids) database_.run(statement, {board, id});
+    });
+  });
+  Q_EMIT boards_changed();
 }
 
 void Gallery::set_starred(qint64 id, bool starred) {

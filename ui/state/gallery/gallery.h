@@ -22,13 +22,26 @@ struct Trashed {
   QList<TrashedFile> files = {};
 };
 
+/// A named collection of results. A result may be on several boards.
+struct Board {
+  qint64 id = 0;
+  QString name;
+  qint64 results = 0;
+};
+
+struct FoundResults {
+  QList<qint64> ids = {};
+  /// The day on which each was made.
+  QList<QDate> days = {};
+};
+
 /// The index of all results. Errors are reported through `failed`, and never thrown.
 class Gallery : public QObject {
   Q_OBJECT
 
  public:
-  /// Version 2 adds the table of references.
-  static constexpr int kVersion = 2;
+  /// Version 2 adds the table of references, and version 3 those of boards.
+  static constexpr int kVersion = 3;
 
   explicit Gallery(const Preferences& preferences);
 
@@ -45,8 +58,20 @@ class Gallery : public QObject {
   std::optional<GalleryEntry> find(qint64 id) const;
   QImage thumbnail(qint64 id) const;
   /// Returns the matching ids, newest first. Each word must occur in the prompt, the model's name,
-  /// the seed or the date. A prefix, as in "seed:7", names the column.
-  QList<qint64> search(const QString& words, bool only_starred) const;
+  /// the seed or the date. A prefix, as in "seed:7", names the column. A board of 0 stands for all
+  /// results.
+  FoundResults search(const QString& words, bool only_starred, qint64 board = 0) const;
+  /// Returns nothing if no result has that file.
+  std::optional<GalleryEntry> find_file(const fs::path& file) const;
+
+  /// In the order of their names.
+  QList<Board> boards() const;
+  /// Returns the id of the board with that name, which is made if there is none, or 0 on failure.
+  qint64 add_board(const QString& name);
+  void rename_board(qint64 board, const QString& name);
+  /// Its results stay in the gallery.
+  void remove_board(qint64 board);
+  void set_on_board(qint64 board, const QList<qint64>& ids, bool is_on);
 
   void set_starred(qint64 id, bool starred);
   /// Also trashes the input, unless another result was made from it or `is_input_needed` says so.
@@ -61,6 +86,7 @@ class Gallery : public QObject {
   void added(qint64 id);
   void changed(qint64 id);
   void removed(qint64 id);
+  void boards_changed();
   void failed(const QString& cause) const;
 
  private:

@@ -16,20 +16,24 @@ GalleryModel::GalleryModel(Gallery& gallery, QObject* parent)
     if (row < 0) return;
     beginRemoveRows({}, row, row);
     ids_.remove(row);
+    days_.remove(row);
     endRemoveRows();
   });
 }
 
-void GalleryModel::set_ids(const QList<qint64>& ids) {
-  if (ids == ids_) return;
+void GalleryModel::set_results(const FoundResults& found) {
+  if (found.ids == ids_) return;
   beginResetModel();
-  ids_ = ids;
+  ids_ = found.ids;
+  days_ = found.days;
+  days_.resize(ids_.size());
   endResetModel();
 }
 
 void GalleryModel::insert(int row, qint64 id) {
   beginInsertRows({}, row, row);
   ids_.insert(row, id);
+  days_.insert(row, QDate());
   endInsertRows();
 }
 

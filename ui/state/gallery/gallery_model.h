@@ -18,7 +18,9 @@ class GalleryModel : public QAbstractListModel {
   GalleryModel(Gallery& gallery, QObject* parent);
 
   const QList<qint64>& ids() const { return ids_; }
-  void set_ids(const QList<qint64>& ids);
+  /// The days may be left out.
+  void set_results(const FoundResults& found);
+  QDate day_of(int row) const { return days_.value(row); }
   void insert(int row, qint64 id);
 
   int rowCount(const QModelIndex& parent = {}) const override;
@@ -33,6 +35,7 @@ class GalleryModel : public QAbstractListModel {
 
   Gallery& gallery_;
   QList<qint64> ids_;
+  QList<QDate> days_;
   mutable QCache<qint64, Cell> cells_{600};
 };
 

@@ -199,10 +199,10 @@ QVariant Queue::data(const QModelIndex& index, int role) const {
   if (!index.isValid() || role != Qt::DisplayRole) return {};
   const QueuedJob& job = jobs_.at(index.row());
   static const QHash<QString, QString> kinds{{"generate", tr("Pictures")},
-                                             {"embed", tr("Embeddings")},
+                                             {"embed", tr("Caption cache")},
                                              {"tune", tr("Tuning")},
                                              {"quantize", tr("Quantising")},
-                                             {"train", tr("Training")}};
+                                             {"train", tr("Latent adapter")}};
   const std::array<QString, ColumnCount> cells{
       job.title,
       kinds.value(text_of(job.kind), tr("Graphs")),

@@ -221,9 +221,9 @@ void QueueRunner::finish_batch() {
     queue_.update(current_, [&](QueuedJob& job) {
       job.state = JobState::Failed;
       job.done = job.total - std::ssize(failures);
-      job.message =
-          tr("%1 failed. %2")
-              .arg(text_of(counted(failures.size(), "picture")), text_of(failures.begin()->second));
+      job.message = tr("%1 failed. %2")
+                        .arg(count_text(std::ssize(failures), tr("1 picture"), tr("%L1 pictures")),
+                             text_of(failures.begin()->second));
     });
     release();
   };
@@ -282,7 +282,8 @@ void QueueRunner::end_embedding(const reply::Embedding& report) {
 void QueueRunner::end_with_problems(bool succeeded, int64_t count, const Texts& problems) {
   if (problems.empty()) return end_job(succeeded, "");
   const QString summary = succeeded ? tr("Skipped %1. %2") : tr("%1 could not be done. %2");
-  end_job(succeeded, summary.arg(text_of(counted(count, "item")), text_of(problems.front())));
+  end_job(succeeded,
+          summary.arg(count_text(count, tr("1 item"), tr("%L1 items")), text_of(problems.front())));
 }
 
 void QueueRunner::watch_job(const std::function<void(const QString&)>& failed) {

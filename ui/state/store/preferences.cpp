@@ -1,5 +1,6 @@
 #include "state/store/preferences.h"
 
+#include <QFileInfo>
 #include <QProcess>
 #include <QStandardPaths>
 #include <QUrl>
@@ -27,6 +28,15 @@ QStringList Preferences::engine_command() const {
   const QString command = typed_engine_command();
   if (!command.isEmpty()) return QProcess::splitCommand(command);
   return {text_of((executable_folder() / "overpaint").string()), "engine"};
+}
+
+void Preferences::add_recent_file(const QString& path) {
+  constexpr int kMostRecent = 10;
+  const QString absolute = QFileInfo(path).absoluteFilePath();
+  QStringList files = recent_files();
+  files.removeAll(absolute);
+  files.prepend(absolute);
+  file.set_value("recent_files", files.mid(0, kMostRecent));
 }
 
 QString Preferences::key_for(const QString& model) {

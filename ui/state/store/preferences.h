@@ -78,6 +78,10 @@ class Preferences {
   Request engine_settings() const { return read_request("engine_settings"); }
   void set_engine_settings(const Request& request) { write_request("engine_settings", request); }
 
+  /// The pictures and projects that were last opened or saved, newest first.
+  QStringList recent_files() const { return file.value("recent_files").toStringList(); }
+  void add_recent_file(const QString& path);
+
   bool declined_models() const { return file.value("declined_models").toBool(); }
   void decline_models() { file.set_value("declined_models", true); }
 

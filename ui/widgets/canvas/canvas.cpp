@@ -126,8 +126,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
   is_dragging_wipe_ = is_left && wipe_edge() && std::abs(*wipe_edge() - event->position().x()) < 10;
   Viewport::mousePressEvent(event);
   if (is_panning() || is_dragging_wipe_) return;
-  if (event->button() == Qt::RightButton && tool_ && tool_->brush_diameter() > 0)
-    pick_colour(pointer_of(*event).point);
+  if (event->button() == Qt::RightButton && has_brush()) pick_colour(pointer_of(*event).point);
   if (is_left) press_tool(pointer_of(*event));
 }
 

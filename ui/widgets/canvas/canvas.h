@@ -36,6 +36,9 @@ class Canvas : public Viewport {
   const ToolOptions& options() const { return options_; }
   void set_options(const ToolOptions& options);
   void pick_colour(QPointF point);
+  bool is_pan_tool() const { return !tool_; }
+  /// With a brush, the right button picks a colour.
+  bool has_brush() const { return tool_ && tool_->brush_diameter() > 0; }
 
   /// Shows a control's hint over the picture, or alone if there is none. A null image removes it.
   void set_hint(const QImage& hint);

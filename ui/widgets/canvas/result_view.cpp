@@ -18,8 +18,18 @@ QImage over_checkerboard(QImage image) {
   return shown;
 }
 
-ResultView::ResultView(const QString& name, const QString& hint) : Viewport(name, hint) {
+ResultView::ResultView(const QString& name, const QString& hint)
+    : Viewport(name, hint), sharing(new PictureSharing(this, [this] {
+        return result()
+                   ? mime_of(result()->png,
+                             QString("overpaint-%1.png").arg(result()->request.seed.value_or(0)))
+                   : nullptr;
+      })) {
   setAccessibleName(tr("Result"));
+  // A picture that is all in view needs no panning.
+  sharing->may_drag = [this](Qt::KeyboardModifiers keys) {
+    return !is_wiping() && !is_space_down() && (is_fitted() || keys.testFlag(Qt::ControlModifier));
+  };
 }
 
 void ResultView::show_result(const GeneratedPicture& result) {

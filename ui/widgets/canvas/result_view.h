@@ -2,6 +2,7 @@
 
 #include "state/gallery/gallery_entry.h"
 #include "widgets/canvas/viewport.h"
+#include "widgets/picture_sharing.h"
 
 namespace overpaint {
 
@@ -26,6 +27,8 @@ class ResultView : public Viewport {
   const TiledImage& pixels() const { return loaded_.after; }
   const QImage& preview() const { return preview_; }
   bool is_reading() const { return is_reading_; }
+
+  PictureSharing* const sharing;
 
  Q_SIGNALS:
   void shown();

@@ -29,6 +29,17 @@ void Viewport::fit() {
   Q_EMIT view_changed();
 }
 
+void Viewport::match(const Viewport& other) {
+  const QSignalBlocker blocker(this);
+  if (other.is_fitting_ || picture_area_.isEmpty() || other.picture_area_.isEmpty()) return fit();
+  const QRectF shown = other.to_view(QRectF(other.picture_area_));
+  scale_ = shown.width() / picture_area_.width();
+  origin_ = shown.center() + (rect().center() - other.rect().center()) -
+            QRectF(picture_area_).center() * scale_;
+  is_fitting_ = false;
+  update();
+}
+
 void Viewport::set_picture_area(const QRect& area, bool keeps_view) {
   if (std::exchange(picture_area_, area) != area && !keeps_view) fit();
   update();

@@ -18,6 +18,9 @@ class Viewport : public QWidget {
   void set_zoom(double zoom);
   /// Fits the picture to the view, and keeps it fitted when either changes size.
   void fit();
+  bool is_fitted() const { return is_fitting_; }
+  /// Shows the same part of its picture as the other view does of its own.
+  void match(const Viewport& other);
   QPointF to_view(QPointF point) const { return origin_ + point * scale_; }
   QPointF to_picture(QPointF point) const { return (point - origin_) / scale_; }
 

@@ -5,6 +5,9 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 
+#include "base/errors.h"
+#include "presets/preset.h"
+#include "state/setting_texts.h"
 #include "widgets/parts.h"
 
 namespace overpaint {
@@ -63,7 +66,7 @@ class PlainLineEditor : public LineEditor {
 class TextEditor : public Editor {
  public:
   TextEditor(const Setting& setting, int lines) : is_list_(setting.holds<Texts>()) {
-    text_->setPlaceholderText(is_list_ ? tr("One to a line") : text_of(setting.help));
+    text_->setPlaceholderText(is_list_ ? Editor::tr("One on each line") : help_of(setting));
     text_->setTabChangesFocus(true);
     text_->setAcceptDrops(false);
     text_->setFixedHeight(fontMetrics().lineSpacing() * lines + 14);
@@ -109,17 +112,43 @@ bool Editor::eventFilter(QObject* part, QEvent* event) {
 void Editor::assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts) {
   main->setObjectName(text_of(setting.name));
   setFocusProxy(main);
-  setToolTip(text_of(setting.help));
-  auto* row = new QHBoxLayout(this);
-  row->setContentsMargins({});
+  setToolTip(help_of(setting));
+  problem_ = paragraph();
+  problem_->setObjectName(main->objectName() + "_problem");
+  problem_->setProperty("problem", true);
+  auto* row = new QHBoxLayout;
+  install_layout(this, column_of({row, problem_}));
+  layout()->setSpacing(2);
+  problem_->hide();
   row->setSpacing(4);
   for (QWidget* part : parts) {
     if (part->toolTip().isEmpty()) part->setToolTip(toolTip());
-    if (part->accessibleName().isEmpty()) part->setAccessibleName(text_of(setting.name));
+    if (part->accessibleName().isEmpty())
+      part->setAccessibleName(qobject_cast<QPushButton*>(part) ? part->toolTip()
+                                                               : title_of(setting));
     if (part->focusPolicy() == Qt::WheelFocus) part->setFocusPolicy(Qt::StrongFocus);
     part->installEventFilter(this);
     row->addWidget(part, part == parts.front() ? 1 : 0);
   }
+  if (!setting.label.unit.empty()) row->addWidget(new QLabel(declared_text(setting.label.unit)));
+  // A preference has no declaration to be checked against.
+  if (setting.find_member)
+    connect(this, &Editor::changed, this, [this, &setting] { validate(setting); });
+}
+
+QString Editor::problem() const { return problem_->text(); }
+
+void Editor::validate(const Setting& setting) {
+  problem_->clear();
+  try {
+    // This visits each entry of a list, or else the value itself.
+    for (const Json& entry : value()) check_value(setting, bare_text(entry));
+  } catch (const InputError& error) {
+    problem_->setText(error.what());
+  }
+  problem_->setVisible(!problem().isEmpty());
+  focusProxy()->setAccessibleDescription(problem());
+  set_style_property(focusProxy(), "invalid", !problem().isEmpty());
 }
 
 QStringList choices_of(const Setting& setting) {

@@ -5,6 +5,7 @@
 
 #include "settings/settings.h"
 
+class QLabel;
 class QLineEdit;
 
 namespace overpaint {
@@ -17,6 +18,8 @@ class Editor : public QWidget {
  public:
   virtual Json value() const = 0;
   virtual void set_value(const Json& value) = 0;
+  /// Why the value is invalid, as the editor shows it; empty if it is valid.
+  QString problem() const;
 
  Q_SIGNALS:
   void changed();
@@ -30,6 +33,11 @@ class Editor : public QWidget {
   void assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts);
   /// Formats a value as a user would type it.
   static QString typed_text(const Json& value);
+
+ private:
+  void validate(const Setting& setting);
+
+  QLabel* problem_ = nullptr;
 };
 
 /// The base of editors whose value is one line of text.

@@ -1,5 +1,8 @@
 #include "widgets/fields/form.h"
 
+#include "state/setting_texts.h"
+#include "widgets/parts.h"
+
 namespace overpaint {
 
 Form::Form(QString prefix) : rows(new QFormLayout(this)), prefix_(std::move(prefix)) {
@@ -7,16 +10,43 @@ Form::Form(QString prefix) : rows(new QFormLayout(this)), prefix_(std::move(pref
   rows->setVerticalSpacing(5);
 }
 
-Editor* Form::add(const char* setting, const QString& label, const QString& unset) {
-  return add(setting, label, plain_editor(find_setting(setting), unset));
+Editor* Form::add(const char* setting, const QString& unset, const QString& label) {
+  return add(setting, plain_editor(find_setting(setting), unset), label);
 }
 
-void Form::add_editor(const char* setting, const QString& label, Editor* editor) {
-  editors_[setting] = editor;
+void Form::add_group(FormGroup group, const QString& unset,
+                     const std::map<std::string_view, Field>& fields) {
+  for (const Setting* setting : settings_in(group)) {
+    const Field field = fields.contains(setting->name) ? fields.at(setting->name) : unset;
+    Editor* editor = std::holds_alternative<Editor*>(field)
+                         ? std::get<Editor*>(field)
+                         : plain_editor(*setting, std::get<QString>(field));
+    if (editor) add_editor(setting->name, {}, editor);
+  }
+}
+
+void Form::add_heading(const QString& text) {
+  QLabel* label = heading(text);
+  label->setContentsMargins(0, rows->rowCount() == 0 ? 4 : 14, 0, 2);
+  rows->addRow(label);
+}
+
+QString Form::problem() const {
+  for (const auto& [name, editor] : editors_) {
+    if (rows->isRowVisible(editor) && editor->isEnabled() && !editor->problem().isEmpty())
+      return editor->problem();
+  }
+  return {};
+}
+
+void Form::add_editor(std::string_view setting, const QString& label, Editor* editor) {
+  editors_[std::string(setting)] = editor;
   for (QWidget* part : editor->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
     if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
   }
-  rows->addRow(label, editor);
+  const QString title = label.isEmpty() ? title_of(find_setting(setting)) : label;
+  editor->focusProxy()->setAccessibleName(title);
+  rows->addRow(title, editor);
   QWidget* words = rows->labelForField(editor);
   words->setToolTip(editor->toolTip());
   // A common width aligns the forms that are stacked in one column.

@@ -14,17 +14,31 @@ class Form : public QWidget {
   /// An editor's object name is its setting's, after `prefix`.
   explicit Form(QString prefix = {});
 
+  /// An editor, or the placeholder of a plain one.
+  using Field = std::variant<QString, Editor*>;
+
+  /// Adds a row. Without a label, it has the setting's title.
   template <std::derived_from<Editor> Kind>
-  Kind* add(const char* setting, const QString& label, Kind* editor) {
+  Kind* add(const char* setting, Kind* editor, const QString& label = {}) {
     add_editor(setting, label, editor);
     return editor;
   }
-  Editor* add(const char* setting, const QString& label, const QString& unset = tr("Automatic"));
-  Editor* add_path(const char* setting, const QString& label, const QString& unset,
-                   PathEditor::Kind kind, PathEditor::Names names = PathEditor::NoNames) {
-    return add(setting, label, new PathEditor(find_setting(setting), unset, kind, names));
+  /// `unset` is the placeholder.
+  Editor* add(const char* setting, const QString& unset = tr("Automatic"),
+              const QString& label = {});
+  Editor* add_path(const char* setting, const QString& unset, PathEditor::Kind kind,
+                   const QString& label = {}) {
+    return add(setting, new PathEditor(find_setting(setting), unset, kind), label);
   }
+  /// Adds a row for each setting of the group. One that `fields` does not name gets a plain editor
+  /// with the placeholder `unset`, and one whose editor is null gets no row.
+  void add_group(FormGroup group, const QString& unset,
+                 const std::map<std::string_view, Field>& fields = {});
 
+  void add_heading(const QString& text);
+
+  /// The problem of the first invalid row that is shown and enabled; empty if there is none.
+  QString problem() const;
   /// The values that are set, including those of hidden rows.
   Json values() const;
   Json shown_values() const;
@@ -42,7 +56,7 @@ class Form : public QWidget {
   void committed();
 
  private:
-  void add_editor(const char* setting, const QString& label, Editor* editor);
+  void add_editor(std::string_view setting, const QString& label, Editor* editor);
 
   QString prefix_;
   std::map<std::string, Editor*> editors_;

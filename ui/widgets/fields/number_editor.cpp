@@ -49,6 +49,11 @@ void NumberEditor::set_default(double value) {
   if (!chosen_) show_number();
 }
 
+void NumberEditor::set_slider_least(double least) {
+  const QSignalBlocker blocker(slider_);
+  slider_->setMinimum(qRound(least / step_));
+}
+
 void NumberEditor::show_number() {
   const std::array blockers{QSignalBlocker(slider_), QSignalBlocker(number_)};
   number_->setValue(number());

@@ -16,6 +16,8 @@ class NumberEditor : public Editor {
   Json value() const override;
   void set_value(const Json& value) override;
   void set_default(double value);
+  /// The slider starts at the setting's least value unless this is called.
+  void set_slider_least(double least);
   /// The user's value, or else the default.
   double number() const { return chosen_.value_or(default_); }
 

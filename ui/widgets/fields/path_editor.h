@@ -6,6 +6,8 @@ namespace overpaint {
 
 /// A path that is typed, or chosen in a dialog.
 class PathEditor : public LineEditor {
+  Q_OBJECT
+
  public:
   enum Kind : uint8_t { File, Folder, Either };
   /// Whether text that is not an existing path, such as a model's name, is kept as it is.

@@ -6,6 +6,8 @@ namespace overpaint {
 
 /// A seed that is random while it is empty, and locked while it is not.
 class SeedEditor : public LineEditor {
+  Q_OBJECT
+
  public:
   SeedEditor();
 

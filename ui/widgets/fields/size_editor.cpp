@@ -16,7 +16,7 @@ SizeEditor::SizeEditor()
        {std::pair(1, 1), {4, 3}, {3, 4}, {3, 2}, {2, 3}, {16, 9}, {9, 16}}) {
     shape_->addItem(QString("%1:%2").arg(across).arg(down), 1.0 * across / down);
   }
-  shape_->addItem(tr("Free"));
+  shape_->addItem(tr("Custom"));
   shape_->setToolTip(
       tr("The shape at which the model paints. Auto follows the picture, or the model"));
   connect(shape_, &QComboBox::activated, this, &SizeEditor::apply_shape);
@@ -48,6 +48,15 @@ void SizeEditor::set_model_size(int native_side, int step) {
   step_ = std::max(step, 1);
   for (QSpinBox* side : {width_, height_}) side->setSingleStep(step_);
   if (shape_->currentData().isValid()) apply_shape();
+}
+
+void SizeEditor::set_automatic_size(QSize size) {
+  for (const auto& [side, length] : {std::pair(width_, size.width()), {height_, size.height()}}) {
+    const QString text = size.isEmpty() ? "–" : QString::number(length);
+    // Qt reads the special text as 0, so a zero-width space keeps it apart from a typed number.
+    if (const QString special = QChar(0x200b) + text; special != side->specialValueText())
+      side->setSpecialValueText(special);
+  }
 }
 
 void SizeEditor::apply_shape() {

@@ -10,6 +10,8 @@ namespace overpaint {
 /// Edits the size: automatic, a common aspect ratio at the model's native area, or any width and
 /// height.
 class SizeEditor : public Editor {
+  Q_OBJECT
+
  public:
   SizeEditor();
 
@@ -18,6 +20,8 @@ class SizeEditor : public Editor {
   /// The model was trained on squares of `native_side`, and takes sides that are multiples of
   /// `step`.
   void set_model_size(int native_side, int step);
+  /// Shows the size that Auto stands for. An empty size is one that is not known.
+  void set_automatic_size(QSize size);
 
  private:
   void apply_shape();
