@@ -40,7 +40,7 @@ class EnlargeTest : public QObject {
     QVERIFY(studio.hurry());
     studio.window.session().library.refresh({.add = folder_.path().toStdString()});
     QVERIFY(studio.act("generate"));
-    QTRY_COMPARE_WITH_TIMEOUT(studio.window.session().library.rowCount(), 1, kPatience);
+    QTRY_COMPARE_WITH_TIMEOUT(studio.window.session().library.rowCount(), 2, kPatience);
     const QImage doubled = studio.picture("result").scaled(512, 512);
 
     studio.press("enlarge");

@@ -62,9 +62,9 @@ class KeyboardTest : public QObject {
     QVERIFY(keys.press({"Ctrl+2"}) && keys.type("gallery_search", "snowy"));
     QTRY_COMPARE(studio.results("gallery"), QList<qint64>{1});
     QVERIFY(studio.settle() && keys.go_to("gallery") && keys.press({"Ctrl+D"}) &&
-            keys.activate("recipe"));
+            keys.press({"F3"}));
     QVERIFY(studio.find<Session>()->gallery.find(1)->starred);
-    VERIFY_CONTAINS(studio.settings(), "snowy hills");
+    VERIFY_CONTAINS(studio.text("viewer_caption_1"), "snowy hills");
   }
 
   void a_batch_is_queued_and_resumed() {

@@ -166,7 +166,7 @@ class ModelsPageTest : public QObject {
     const Studio studio(own_engine());
     QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("models");
-    QTRY_VERIFY(of_components(studio, "facts").contains("|Stored as F16, 8 MB|"));
+    QTRY_VERIFY(of_components(studio, "facts").contains("|Stored as F16, 8 MB"));
     const Banner* offer = studio.find<Banner>("quantise_offer");
     QVERIFY(!offer->isVisible());
     QVERIFY(studio.find<QWidget>("quantise_vae_decoder")->isHidden());

@@ -278,7 +278,7 @@ class PaintPageTest : public QObject {
       if (entry->isCheckable()) entries.append(entry->text() + (entry->isChecked() ? "*" : ""));
     }
     QCOMPARE(entries, QStringList({"Fast draft*", "Restyle", "Second pass", "Sketch to painting",
-                                   "Subtle retouch"}));
+                                   "Subtle retouch", "Upscale"}));
     studio.type("prompt", "snow");
     QCOMPARE(presets->text(), "Fast draft");
     studio.type("steps", "9");

@@ -1,5 +1,6 @@
 #include <QPainter>
 
+#include "state/control_models.h"
 #include "state/session.h"
 #include "ui/studio.h"
 
@@ -195,7 +196,8 @@ class StagingTest : public QObject {
                                                   QFileInfo(model).path()}),
              0);
     studio.find<Session>()->library.refresh({folder_.filePath("models").toStdString()});
-    QTRY_VERIFY_WITH_TIMEOUT(!studio.find<Banner>("segmenter_offer")->isVisible(), kPatience);
+    QTRY_VERIFY_WITH_TIMEOUT(segmenter_models(*studio.find<Session>()).front().installed,
+                             kPatience);
     const QString file = folder_.filePath("mask.png");
     for (const auto& [flag, points] : {std::pair("--point=100,60", QList<QPointF>{{100, 60}}),
                                        {"--box=20,30,200,180", {{20, 30}, {200, 180}}}}) {
@@ -206,8 +208,6 @@ class StagingTest : public QObject {
       QVERIFY(studio.use("object_tool", points));
       QImage marks = studio.mask();
       marks.reinterpretAsFormat(QImage::Format_Grayscale8);
-      marks.save("/tmp/m1.png");
-      QImage(file).save("/tmp/m2.png");
       QCOMPARE(levels_between(marks, QImage(file)), 0);
       QVERIFY(studio.artwork().has_mask());
     }

@@ -200,9 +200,10 @@ class UnsavedWorkTest : public QObject {
     QVERIFY(studio.act("generate"));
     for (const char* button : {"vary", "enlarge", "start_enlarge", "live"}) studio.press(button);
     studio.type("prompt", "snow");
-    QTRY_COMPARE_WITH_TIMEOUT(studio.results().size(), 1 + 4 + 1 + 1, kPatience);
+    QTRY_VERIFY_WITH_TIMEOUT(studio.can_press("keep_result") && studio.is_settled(), kPatience);
     studio.press("live");
-    QVERIFY(studio.settle());
+    QVERIFY(studio.act("keep_result"));
+    QCOMPARE(studio.results().size(), 1 + 4 + 1 + 1);
     QCOMPARE(studio.window.session().gallery.find(6)->settings["size"], "96x96");
     for (const char* button : {"vary", "enlarge", "start_enlarge", "cancel"}) studio.press(button);
     QVERIFY(studio.settle());

@@ -150,7 +150,7 @@ class WindowTest : public QObject {
             (control->focusPolicy() & Qt::TabFocus) == 0)
           continue;
         const QByteArray label =
-            control->objectName().toUtf8() + ' ' + control->metaObject()->className();
+            control->accessibleName().toUtf8() + ' ' + control->metaObject()->className();
         QVERIFY2(reached.contains(control), label);
         QVERIFY2(
             !control->accessibleName().isEmpty() || !control->property("text").toString().isEmpty(),

@@ -28,6 +28,11 @@ void JobReport::float_banners(QWidget* page, QWidget* anchor) {
 }
 
 Job* JobReport::follow(Job* job) {
+  connect(job, &Job::notice, notices, &Banner::say);
+  return follow_without_notices(job);
+}
+
+Job* JobReport::follow_without_notices(Job* job) {
   if (running_++ == 0) {
     errors->clear();
     notices->clear();
@@ -37,7 +42,7 @@ Job* JobReport::follow(Job* job) {
   progress_->show();
   connect(cancel_, &QPushButton::clicked, job, &Job::cancel);
   connect(job, &Job::failed, errors, &Banner::say);
-  connect(job, &Job::notice, notices, &Banner::say);
+
   connect(job, &Job::progress, this,
           [this](const Progress& progress) { status_->setText(text_of(progress.text())); });
   connect(job, &Job::ended, this, [this] {

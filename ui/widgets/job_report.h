@@ -18,6 +18,8 @@ class JobReport : public QWidget {
 
   /// Shows this job's messages. Earlier messages are cleared, unless a job is still running.
   Job* follow(Job* job);
+  /// The same, for a job whose notices the page shows by itself.
+  Job* follow_without_notices(Job* job);
   /// Gives the banners their place over a part of the page. It must be called once.
   void float_banners(QWidget* page, QWidget* anchor);
 

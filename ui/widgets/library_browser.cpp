@@ -129,7 +129,11 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
   connect(view_, &QTreeView::activated, this, &LibraryBrowser::activated);
   connect(view_->selectionModel(), &QItemSelectionModel::currentChanged, this,
           &LibraryBrowser::show_details);
-  connect(filter_, &LibraryFilter::modelReset, this, &LibraryBrowser::show_details);
+  const auto choose_first = [this] {
+    view_->setCurrentIndex(filter_->index(0, 0));
+    show_details();
+  };
+  connect(filter_, &LibraryFilter::modelReset, this, choose_first);
   connect(filter_, &LibraryFilter::dataChanged, this, &LibraryBrowser::show_details);
 
   preview_->setFixedSize(104, 104);
@@ -147,7 +151,7 @@ LibraryBrowser::LibraryBrowser(LibraryModel& library, const QStringList& kinds,
   grid->addWidget(details_, 2, 0);
   grid->addWidget(preview_, 2, 1);
   grid->setColumnStretch(0, 1);
-  show_details();
+  choose_first();
 }
 
 std::optional<LibraryEntry> LibraryBrowser::current() const {
@@ -183,7 +187,7 @@ void pick_from_library(QWidget* parent, const QString& title, LibraryBrowser* br
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
   QPushButton* accept = buttons->button(QDialogButtonBox::Ok);
   accept->setObjectName("pick");
-  accept->setEnabled(false);
+  accept->setEnabled(browser->current().has_value());
   dialog->setLayout(column_of({browser, buttons}));
   QObject::connect(browser, &LibraryBrowser::current_changed, accept,
                    [=] { accept->setEnabled(browser->current().has_value()); });

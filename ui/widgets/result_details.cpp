@@ -5,7 +5,6 @@
 #include "media/parameters.h"
 #include "state/setting_texts.h"
 #include "widgets/fields/editor.h"
-#include "widgets/theme.h"
 
 namespace overpaint {
 namespace {
@@ -36,9 +35,8 @@ QString result_summary(const GalleryEntry& entry) {
 
 QString result_details(const GalleryEntry& entry) {
   const auto line = [](const QString& title, const QString& text) {
-    return QString("<div><span style='color: %1'>%2:</span> %3</div>")
-        .arg(theme_colours().muted.name(), title.toHtmlEscaped(),
-             text.toHtmlEscaped().replace('\n', "<br>"));
+    return QString("<div><b>%1:</b> %2</div>")
+        .arg(title.toHtmlEscaped(), text.toHtmlEscaped().replace('\n', "<br>"));
   };
   Json rest = entry.settings;
   QString html;

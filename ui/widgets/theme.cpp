@@ -19,6 +19,8 @@ const ThemeColours kLight{0xeeeff1, 0xfbfbfc, 0xe0e2e7, 0xffffff, 0xf4f5f7, 0xd5
 constexpr const char* kStyleSheet = R"(
     QLabel[heading] { font-weight: bold; }
     QLabel[problem] { color: $invalid; }
+    QPlainTextEdit { background: $base; border: 1px solid $line; border-radius: 4px; }
+    QPlainTextEdit:focus { border-color: $accent; }
     QLineEdit[invalid="true"], QPlainTextEdit[invalid="true"] { border: 1px solid $invalid; border-radius: 2px; }
     QFrame[tone], QFrame[card], QFrame#staging { border: 1px solid $line; border-radius: 6px; }
     QFrame#staging { background: $window; }
@@ -53,6 +55,7 @@ constexpr const char* kStyleSheet = R"(
     QScrollBar::handle:vertical { min-height: 24px; }
     QScrollBar::handle:horizontal { min-width: 24px; }
     QScrollBar::handle:hover { background: $muted; }
+    QScrollBar::handle:disabled { background: none; }
     QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
     QScrollBar::add-page, QScrollBar::sub-page { background: none; }
     QCheckBox::indicator:unchecked { background: $base; border: 1px solid $muted; border-radius: 2px; }
@@ -70,23 +73,25 @@ constexpr const char* kStyleSheet = R"(
     QAbstractButton[primary="true"]:disabled { background: $button; color: $disabled; }
 )";
 
-/// Fusion, without the gradients on buttons and combo boxes.
+/// Fusion, without the gradients on buttons, combo boxes and text fields.
 class FlatStyle : public QProxyStyle {
  public:
   FlatStyle() : QProxyStyle("Fusion") {}
 
   void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override {
-    if (element != PE_PanelButtonCommand)
+    if (element != PE_PanelButtonCommand && element != PE_FrameLineEdit)
       return QProxyStyle::drawPrimitive(element, option, painter, widget);
     const ThemeColours& colours = theme_colours();
-    const bool is_down = option->state.testAnyFlags(State_Sunken | State_On);
+    const bool is_button = element == PE_PanelButtonCommand;
+    const bool is_down = is_button && option->state.testAnyFlags(State_Sunken | State_On);
     const bool is_hovered = option->state.testFlags(State_MouseOver | State_Enabled);
     painter->save();
     painter->setRenderHint(QPainter::Antialiasing);
     painter->setPen(is_down || option->state.testFlag(State_HasFocus) ? QColor(kAccent)
                                                                       : colours.line);
     painter->setBrush(is_down ? colours.offer : is_hovered ? colours.hover : colours.button);
+    if (!is_button) painter->setBrush(Qt::NoBrush);
     painter->drawRoundedRect(QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
     painter->restore();
   }

@@ -88,6 +88,7 @@ void ThumbnailView::updateGeometries() {
   const int page = is_grid ? viewport()->height() : viewport()->width();
   bar->setRange(0, std::max((is_grid ? bottom : count * side_) - page, 0));
   bar->setPageStep(page);
+  bar->setEnabled(bar->maximum() > 0);
   bar->setSingleStep(side_ / 4);
   viewport()->update();
 }

@@ -74,6 +74,7 @@ MainWindow::MainWindow(EngineClient& engine, Preferences& preferences)
   add_menus();
   new EditorKeys(*this);
   name_fields(*this);
+  paint_->canvas->canvas->setFocus();
   if (!restoreGeometry(preferences.geometry())) resize(1340, 700);
   if (!session_.gallery.problem().isEmpty()) {
     show_error(tr("%1 Results are still saved, but the gallery will not list them next time.")

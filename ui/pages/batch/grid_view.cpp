@@ -9,6 +9,7 @@
 #include "widgets/parts.h"
 #include "widgets/picture_sharing.h"
 #include "widgets/picture_viewer.h"
+#include "widgets/theme.h"
 
 namespace overpaint {
 namespace {
@@ -35,7 +36,7 @@ class GridCellDelegate : public QStyledItemDelegate {
     painter->drawText(
         QRect(room.left(), place.bottom() + 3, room.width(), option.fontMetrics.height()),
         Qt::AlignCenter, option.fontMetrics.elidedText(text, Qt::ElideRight, room.width()));
-    painter->setPen({option.palette.brush(QPalette::Active, QPalette::Highlight), 3});
+    painter->setPen({QColor(kAccent), 3});
     if (option.state.testFlag(QStyle::State_Selected))
       painter->drawRect(place.adjusted(-2, -2, 1, 1));
     painter->restore();
@@ -51,6 +52,7 @@ GridView::GridView(Session& session) : pictures(new GridModel(this)), session_(s
   setItemDelegate(new GridCellDelegate(this));
   setSelectionMode(SingleSelection);
   setShowGrid(false);
+  setStyleSheet("QTableView { selection-background-color: transparent; }");
   setTabKeyNavigation(false);
   setCornerButtonEnabled(false);
   setFrameShape(NoFrame);

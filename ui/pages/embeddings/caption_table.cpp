@@ -76,6 +76,12 @@ void CaptionTable::show_captions(const reply::Embedding& report) {
   }
 }
 
+bool CaptionTable::has_problem(const QString& problem) const {
+  return !model()
+              ->match(model()->index(0, Caption), kProblemRole, problem, 1, Qt::MatchExactly)
+              .isEmpty();
+}
+
 void CaptionTable::add_row(const reply::Embedding::Caption& caption) {
   QString problem = text_of(caption.problem.value_or(""));
   if (caption.cut_off) problem = tr("Too long: the words that are struck out are left out.");

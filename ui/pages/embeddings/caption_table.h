@@ -17,6 +17,7 @@ class CaptionTable : public QTreeWidget {
   CaptionTable();
 
   void show_captions(const reply::Embedding& report);
+  bool has_problem(const QString& problem) const;
 
  protected:
   /// Reads the thumbnails of the rows that come into view.

@@ -58,7 +58,7 @@ EmbeddingsPage::EmbeddingsPage(Session& session)
             if (buttons_->follows(id)) plot(progress);
           });
   connect(session.runner, &QueueRunner::noticed, this, [this](qint64 id, const QString& text) {
-    if (buttons_->follows(id)) report_->notices->say(text);
+    if (buttons_->follows(id)) add_remark(text);
   });
   connect(session.runner, &QueueRunner::embedded, this,
           [this](qint64 id, const reply::Embedding& report) {
@@ -144,8 +144,10 @@ void EmbeddingsPage::check() try {
   if (!check_->isEnabled()) return;
   EmbedRequest asked = request();
   asked.check = true;
-  report_->follow(session_.engine.submit(jobs::kEmbed, asked, this,
-                                         std::bind_front(&EmbeddingsPage::show_report, this)));
+  work_->clear();
+  Job* job = report_->follow_without_notices(session_.engine.submit(
+      jobs::kEmbed, asked, this, std::bind_front(&EmbeddingsPage::show_report, this)));
+  connect(job, &Job::notice, this, &EmbeddingsPage::add_remark);
 } catch (const InputError& error) {
   report_->errors->say(error.what());
 }
@@ -153,7 +155,7 @@ void EmbeddingsPage::check() try {
 void EmbeddingsPage::start() try {
   const EmbedRequest asked = request();
   report_->errors->clear();
-  report_->notices->clear();
+  work_->clear();
   plot_->graph()->data()->clear();
   plot_->show();
   clock_.invalidate();
@@ -161,6 +163,12 @@ void EmbeddingsPage::start() try {
       jobs::kEmbed.name, QFileInfo(QDir::cleanPath(text_of(*asked.input))).fileName(), asked));
 } catch (const InputError& error) {
   report_->errors->say(error.what());
+}
+
+void EmbeddingsPage::add_remark(const QString& sentence) {
+  constexpr int kLongestRemarks = 1000;
+  if (work_->text().size() < kLongestRemarks && !work_->text().contains(sentence))
+    work_->setText(QString(work_->text() + ' ' + sentence).trimmed());
 }
 
 void EmbeddingsPage::show_report(const reply::Embedding& report) {
@@ -173,24 +181,20 @@ void EmbeddingsPage::show_report(const reply::Embedding& report) {
     if (count > 0) counts.append(text.arg(count));
   }
   counts_->setText(counts.join(", "));
-  QStringList lines;
   if (report.work)
-    lines.append(count_text(report.work->written, tr("Wrote 1 file."), tr("Wrote %L1 files.")));
-  if (report.preview) {
-    lines.append(tr("%L1 to encode, which need %2 on disk.")
-                     .arg(captions.pending)
-                     .arg(size_text(report.bytes_needed)));
-    if (report.bytes_free) lines.append(tr("%1 is free.").arg(size_text(*report.bytes_free)));
-    preview_->show_captions(report);
-  }
+    add_remark(count_text(report.work->written, tr("Wrote 1 file."), tr("Wrote %L1 files.")));
+  if (report.preview) preview_->show_captions(report);
+  if (report.preview && report.bytes_free)
+    add_remark(tr("The disk has %1 free.").arg(size_text(*report.bytes_free)));
   if (report.files.foreign > 0)
-    lines.append(tr("Files from another tool, which only Overwrite replaces: %L1.")
-                     .arg(report.files.foreign));
-  work_->setText(lines.join(' '));
+    add_remark(tr("Files from another tool, which only Overwrite replaces: %L1.")
+                   .arg(report.files.foreign));
+  plot_->setVisible(plot_->graph()->dataCount() > 1);
 
   Texts others = report.problems;
-  for (const auto& row : report.flagged.value_or(std::vector<reply::Embedding::Caption>()))
-    std::erase(others, row.problem);
+  std::erase_if(others, [this](const std::string& problem) {
+    return preview_->has_problem(text_of(problem));
+  });
   const int64_t unlisted = report.problem_count - std::ssize(report.problems);
   problems_->setPlainText(text_of(join(others, "\n")) +
                           (unlisted > 0 ? tr("\nAnd %L1 more.").arg(unlisted) : ""));
@@ -224,8 +228,9 @@ void EmbeddingsPage::update_state() {
                         });
   check_->setEnabled(is_ready && (!job || job->state != JobState::Waiting));
   buttons_->set_can_start(is_ready);
-  if (!has_input) work_->setText(tr("Choose the captions first."));
-  if (has_input && counts_->text().isEmpty()) work_->clear();
+  const QString advice = tr("Choose the captions first.");
+  if (!has_input) work_->setText(advice);
+  if (has_input && work_->text() == advice) work_->clear();
   status_->setVisible(job != nullptr);
   status_->setText(job ? job->summary() : "");
 }

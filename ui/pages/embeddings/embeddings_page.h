@@ -40,6 +40,8 @@ class EmbeddingsPage : public QWidget {
   EmbedRequest request() const;
   void check();
   void start();
+  /// Adds to the text over the Start button.
+  void add_remark(const QString& sentence);
   void show_report(const reply::Embedding& report);
   void plot(const Progress& progress);
   void update_state();

@@ -29,7 +29,7 @@ GalleryPage::GalleryPage(Session& session, ResultActions& actions)
     : errors(new Banner(Banner::Tone::Error, "gallery_errors")),
       view_action(make_action(this, "view_large", tr("View &large"), {"F3"},
                               tr("Show the result in a large view"), [this] { view_large(); })),
-      compare_action(make_action(this, "compare_two", tr("Compare &two results"), {"F4"},
+      compare_action(make_action(this, "compare_two", tr("Compare &two results"), {"Shift+F3"},
                                  tr("Select two results in the gallery, and see them side by side"),
                                  [this] { compare_two(); })),
       session_(session),

@@ -35,7 +35,7 @@ ComponentRow::ComponentRow(const std::string& name, const QColor& colour)
   state_->setForegroundRole(QPalette::WindowText);
   for (QPushButton* each : {load_, unload_, pin_})
     each->setFixedWidth(fontMetrics().horizontalAdvance(tr("Unload")) + 22);
-  QLayout* texts = column_of({row_of({title_, {state_, 1}}), facts_});
+  QLayout* texts = column_of({row_of({title_, Gap{8}, {state_, 1}}), facts_});
   texts->setSpacing(2);
   install_layout(this, row_of({swatch, {texts, 1}, quantise_, load_, unload_, pin_}));
 }

@@ -67,8 +67,13 @@ QWidget* ModelsPage::make_library() {
                             tr("Use a folder's models where they are"), [this] { add_folder(); });
   QPushButton* rescan = button("rescan", tr("Rescan"), tr("Look for new files"),
                                [this] { report_->follow(session_.library.refresh()); });
-  return install_layout(new QWidget,
-                        column_of({{browser_, 1}, row_of({use_, nullptr, add, remove_, rescan})}));
+  return install_layout(
+      new QWidget,
+      column_of({{browser_, 1},
+                 row_of({use_,
+                         button("get_more", tr("Get more…"), tr("See the published models"),
+                                [this] { show_catalogue(); }),
+                         nullptr, add, remove_, rescan})}));
 }
 
 QWidget* ModelsPage::make_catalogue() {
@@ -102,8 +107,10 @@ QWidget* ModelsPage::make_current_model() {
     name->setText(tr("In use: %1").arg(QFileInfo(session_.model()).fileName()));
     facts->setText(tr("%1, trained at %2 × %2").arg(text_of(model.family)).arg(model.native_side));
   });
-  QWidget* parts = new Fold("model_fold", tr("Its parts, and what was detected"),
-                            new ModelForm(session_, *report_), session_.preferences);
+  QWidget* parts = new Fold(
+      "model_fold", tr("Its parts, and what was detected"),
+      install_layout(new QWidget, column_of({new ModelForm(session_, *report_)}), {0, 4, 0, 0}),
+      session_.preferences);
   QLayout* column = column_of({card(column_of({name, facts, parts})),
                                card(column_of({new MemoryPanel(session_, *report_)})), nullptr});
   column->setSpacing(10);

@@ -40,7 +40,7 @@ CanvasPanel::CanvasPanel(Document& document, Preferences& preferences,
                                                  });
                                  })),
       clear_box_action(
-          make_action(this, "clear_box", tr("Remove the &box"), {"Shift+A"},
+          make_action(this, "clear_box", tr("Remove the &box"), {"Ctrl+Alt+A"},
                       tr("Generate in the whole picture again"),
                       [this] { document_.change(tr("removing the box"), without_box); })),
       options(new ToolOptionsBar(preferences, *mask, clear_box_action)),

@@ -59,7 +59,7 @@ ControlPanel::ControlPanel(Session& session, Document& document)
     return std::bind_front(&ControlPanel::set_picture, this, field);
   };
   add_buttons_ = {
-      picture_menu("control", "ControlNet",
+      picture_menu("control", tr("ControlNet"),
                    tr("Make the result follow a picture's edges, depth or pose"), adding(0)),
       picture_menu("ip-adapter", tr("Picture prompt"),
                    tr("Take a picture's subject, style or composition, through an IP-Adapter"),

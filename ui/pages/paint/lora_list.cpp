@@ -77,8 +77,8 @@ QWidget* LoraList::make_row(int index, const QString& name) {
   auto* weight = weights_.emplace_back(
       new NumberEditor(find_setting("lora").find_field("weight"), 2, 0.05, 1));
   weight->set_slider_least(-1);
-  weight->focusProxy()->setObjectName(prefix + "weight");
-  weight->focusProxy()->setAccessibleName(tr("Weight of %1").arg(name));
+  weight->field()->setObjectName(prefix + "weight");
+  weight->field()->setAccessibleName(tr("Weight of %1").arg(name));
   connect(weight, &Editor::changed, this, [=, this] {
     if (!is_being_set_) rewrite_tag(index, weight->number());
   });

@@ -54,15 +54,16 @@ MaskActions::MaskActions(Document& document, Canvas& canvas)
       make_action(this, "mask_from_file", tr("Mask from a fi&le…"), {"Ctrl+Alt+O"},
                   tr("Take a mask's file, in which white is repainted"),
                   [this] { choose_file(); })};
-  pixel_actions_ = {make_action(this, "fill_selection", tr("Fill with the c&olour"),
-                                {"Shift+Backspace"}, tr("Paint the selection on the current layer"),
-                                [this] { paint_selection(false); }),
-                    make_action(this, "erase_selection", tr("&Erase from the layer"), {"Shift+Del"},
-                                tr("Make the selected part of the current layer transparent"),
-                                [this] { paint_selection(true); }),
-                    make_action(this, "copy_to_layer", tr("&Copy to a new layer"), {"Ctrl+Shift+J"},
-                                tr("Put the selected part of the picture on a layer of its own"),
-                                [this] { copy_to_layer(); })};
+  pixel_actions_ = {
+      make_action(this, "fill_selection", tr("Fill with the c&olour"), {"Ctrl+Alt+F"},
+                  tr("Paint the selection on the current layer"),
+                  [this] { paint_selection(false); }),
+      make_action(this, "erase_selection", tr("&Erase from the layer"), {"Ctrl+Alt+X"},
+                  tr("Make the selected part of the current layer transparent"),
+                  [this] { paint_selection(true); }),
+      make_action(this, "copy_to_layer", tr("&Copy to a new layer"), {"Ctrl+Shift+J"},
+                  tr("Put the selected part of the picture on a layer of its own"),
+                  [this] { copy_to_layer(); })};
   for (const auto event :
        {&Document::artwork_changed, &Document::busy_changed, &Document::layer_chosen})
     connect(&document, event, this, &MaskActions::update_state);

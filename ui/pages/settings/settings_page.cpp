@@ -115,7 +115,7 @@ void SettingsPage::add_results(QFormLayout& rows) {
   connect(editor, &Editor::changed, this, [editor, this] {
     session_.preferences.set_number(kVariationStrength.name, editor->number());
   });
-  editor->focusProxy()->setAccessibleName(tr("Variations differ by"));
+  editor->field()->setAccessibleName(tr("Variations differ by"));
   rows.addRow(tr("Variations differ by"), editor);
   auto* model =
       new PathEditor({"upscaling_model",

@@ -1,6 +1,7 @@
 #include "state/store/preferences.h"
 
 #include <QFileInfo>
+#include <QJsonDocument>
 #include <QProcess>
 #include <QStandardPaths>
 #include <QUrl>
@@ -30,13 +31,22 @@ QStringList Preferences::engine_command() const {
   return {text_of((executable_folder() / "overpaint").string()), "engine"};
 }
 
+QStringList Preferences::recent_files() const {
+  return QJsonDocument::fromJson(file.value("recent_files").toString().toUtf8())
+      .toVariant()
+      .toStringList();
+}
+
 void Preferences::add_recent_file(const QString& path) {
   constexpr int kMostRecent = 10;
   const QString absolute = QFileInfo(path).absoluteFilePath();
   QStringList files = recent_files();
   files.removeAll(absolute);
   files.prepend(absolute);
-  file.set_value("recent_files", files.mid(0, kMostRecent));
+  file.set_value(
+      "recent_files",
+      QString(
+          QJsonDocument::fromVariant(files.mid(0, kMostRecent)).toJson(QJsonDocument::Compact)));
 }
 
 QString Preferences::key_for(const QString& model) {

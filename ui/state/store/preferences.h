@@ -79,7 +79,7 @@ class Preferences {
   void set_engine_settings(const Request& request) { write_request("engine_settings", request); }
 
   /// The pictures and projects that were last opened or saved, newest first.
-  QStringList recent_files() const { return file.value("recent_files").toStringList(); }
+  QStringList recent_files() const;
   void add_recent_file(const QString& path);
 
   bool declined_models() const { return file.value("declined_models").toBool(); }

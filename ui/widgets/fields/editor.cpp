@@ -58,9 +58,17 @@ class FlagEditor : public Editor {
 
 class PlainLineEditor : public LineEditor {
  public:
-  PlainLineEditor(const Setting& setting, const QString& unset) : LineEditor(unset) {
+  PlainLineEditor(const Setting& setting, const QString& unset)
+      : LineEditor(unset), is_size_(setting.holds<Size>()) {
     assemble(setting, line_, {line_});
   }
+
+  Json value() const override {
+    return is_size_ ? text_or_null(line_->text().remove(' ')) : LineEditor::value();
+  }
+
+ private:
+  bool is_size_;
 };
 
 class TextEditor : public Editor {
@@ -111,7 +119,9 @@ bool Editor::eventFilter(QObject* part, QEvent* event) {
 
 void Editor::assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts) {
   main->setObjectName(text_of(setting.name));
-  setFocusProxy(main);
+  field_ = main;
+  // Tab skips any part that stands before the proxy.
+  setFocusProxy(parts.front());
   setToolTip(help_of(setting));
   problem_ = paragraph();
   problem_->setObjectName(main->objectName() + "_problem");
@@ -147,8 +157,8 @@ void Editor::validate(const Setting& setting) {
     problem_->setText(error.what());
   }
   problem_->setVisible(!problem().isEmpty());
-  focusProxy()->setAccessibleDescription(problem());
-  set_style_property(focusProxy(), "invalid", !problem().isEmpty());
+  field()->setAccessibleDescription(problem());
+  set_style_property(field(), "invalid", !problem().isEmpty());
 }
 
 QStringList choices_of(const Setting& setting) {

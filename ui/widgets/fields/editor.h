@@ -20,6 +20,8 @@ class Editor : public QWidget {
   virtual void set_value(const Json& value) = 0;
   /// Why the value is invalid, as the editor shows it; empty if it is valid.
   QString problem() const;
+  /// The part that holds the value.
+  QWidget* field() const { return field_; }
 
  Q_SIGNALS:
   void changed();
@@ -29,7 +31,7 @@ class Editor : public QWidget {
  protected:
   /// The wheel scrolls past a part that does not have the focus, and changes nothing.
   bool eventFilter(QObject* part, QEvent* event) override;
-  /// Lays the parts out in a row. The `main` one gets the setting's name and the focus.
+  /// Lays the parts out in a row. The `main` one gets the setting's name.
   void assemble(const Setting& setting, QWidget* main, const QList<QWidget*>& parts);
   /// Formats a value as a user would type it.
   static QString typed_text(const Json& value);
@@ -37,6 +39,7 @@ class Editor : public QWidget {
  private:
   void validate(const Setting& setting);
 
+  QWidget* field_ = nullptr;
   QLabel* problem_ = nullptr;
 };
 

@@ -45,7 +45,7 @@ void Form::add_editor(std::string_view setting, const QString& label, Editor* ed
     if (!part->objectName().isEmpty()) part->setObjectName(prefix_ + part->objectName());
   }
   const QString title = label.isEmpty() ? title_of(find_setting(setting)) : label;
-  editor->focusProxy()->setAccessibleName(title);
+  editor->field()->setAccessibleName(title);
   rows->addRow(title, editor);
   QWidget* words = rows->labelForField(editor);
   words->setToolTip(editor->toolTip());
