@@ -57,11 +57,14 @@ bool is_out_of_memory(const std::exception& error) {
 }
 
 Packing plain_packing(at::ScalarType type) {
-  return {"plain", [type](const at::Tensor& source) {
-            if (source.dim() != 4) return allocate(source.sizes(), type).copy_(source);
+  return {"plain",
+          [type](const at::Tensor& source) {
+            const at::TensorOptions options = source.options().dtype(type);
+            if (source.dim() != 4) return allocate(source.sizes(), options).copy_(source);
             const at::Tensor stored = source.permute({0, 2, 3, 1});
-            return allocate(stored.sizes(), type).copy_(stored).permute({0, 3, 1, 2});
-          }};
+            return allocate(stored.sizes(), options).copy_(stored).permute({0, 3, 1, 2});
+          },
+          true};
 }
 
 bool is_quantised(const Weight& weight, const WeightSource& source) {
@@ -74,12 +77,28 @@ bool is_quantised(const Weight& weight, const WeightSource& source) {
 }
 
 at::Tensor PackedWeights::get(const Weight& weight, const Packing& packing) {
-  return fetch(weight, packing.name, false, [&] {
+  const bool on_gpu = merges_on_gpu(weight, packing);
+  const auto read = [&](const Weight& source) {
+    if (!packing.takes_any_type) return source_.read(source);
+    const StoredTensor& tensor = source_.tensors.at(source.name);
+    const auto upload = [](const at::Tensor& values) { return gpu()->upload(values); };
+    return (on_gpu ? tensor.read_on_gpu(upload) : tensor.read_as_stored()).reshape(source.shape);
+  };
+  const auto pack = [&] {
     std::vector<at::Tensor> parts;
-    for (const Weight& source : weight.sources()) parts.push_back(source_.read(source));
+    for (const Weight& source : weight.sources()) parts.push_back(read(source));
     at::Tensor packed = packing.apply(parts.size() == 1 ? parts.front() : at::cat(parts));
     trim_heap_after(static_cast<int64_t>(packed.nbytes()));
     return packed;
+  };
+  return fetch(weight, packing.name, false, pack, on_gpu);
+}
+
+/// A streamed weight lives on the host, so its LoRAs are merged there.
+bool PackedWeights::merges_on_gpu(const Weight& weight, const Packing& packing) const {
+  if (device_ != Device::Cuda || are_streamed() || !packing.takes_any_type) return false;
+  return std::ranges::any_of(weight.sources(), [&](const Weight& part) {
+    return source_.has(part.name) && source_.tensors.at(part.name).read.on_gpu;
   });
 }
 
@@ -117,14 +136,18 @@ size_t PackedWeights::version_of(const Weight& weight, bool is_stored) const {
 }
 
 at::Tensor PackedWeights::fetch(const Weight& weight, const std::string& name, bool is_stored,
-                                const std::function<at::Tensor()>& make) {
+                                const std::function<at::Tensor()>& make, bool makes_on_gpu) {
   source_.require(weight.sources());
   if (keeps_nothing_) return device_ == Device::Cuda ? gpu()->upload(make()) : make();
   const size_t version = version_of(weight, is_stored);
   const std::pair key(weight.name, name);
   if (!packed_.contains(key)) {
-    packed_[key] = {.tensor = make(),
+    const at::Tensor made = make();
+    if (makes_on_gpu) gpu_bytes_ += static_cast<int64_t>(made.nbytes());
+    // A tensor that is on the GPU already is not copied by `upload`.
+    packed_[key] = {.tensor = makes_on_gpu ? gpu()->upload(made) : made,
                     .version = version,
+                    .on_gpu = makes_on_gpu,
                     .weight = weight,
                     .is_quantised = is_quantised(weight, source_),
                     .read = is_stored ? make : nullptr};

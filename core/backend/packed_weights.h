@@ -19,8 +19,11 @@ bool is_out_of_memory(const std::exception& error);
 struct Packing {
   /// The cache key: packings with the same name must give the same result.
   std::string name;
-  /// Converts the fp32 weight to the tensor that the kernel reads, on the CPU.
+  /// Converts the weight to the tensor that the kernel reads. It is given fp32 on the CPU.
   std::function<at::Tensor(const at::Tensor&)> apply;
+  /// True if `apply` also takes fp16 and bf16, and a weight on the back end's own device. It must
+  /// then return a copy.
+  bool takes_any_type = false;
 };
 
 /// The layout that LibTorch's ops take, with convolution weights channels-last.
@@ -81,9 +84,10 @@ class PackedWeights {
     std::function<at::Tensor()> read = {};
   };
 
+  bool merges_on_gpu(const Weight& weight, const Packing& packing) const;
   size_t version_of(const Weight& weight, bool is_stored) const;
   at::Tensor fetch(const Weight& weight, const std::string& name, bool is_stored,
-                   const std::function<at::Tensor()>& make);
+                   const std::function<at::Tensor()>& make, bool makes_on_gpu = false);
 
   void place(Packed& packed);
 

@@ -12,9 +12,11 @@
 #include "backend/kernel_check.h"
 #include "base/errors.h"
 #include "jobs/bench.h"
+#include "nets/controlnet.h"
 #include "nets/unet.h"
 #include "nets/vae.h"
 #include "runtime/component.h"
+#include "weights/quantised.h"
 
 namespace overpaint {
 namespace {
@@ -26,12 +28,22 @@ double network_tolerance(Precision precision) {
 }
 
 /// The outer two levels of SD 1.5's UNet, which have its kinds of op and fit any card.
-Graph short_unet(int64_t side) {
+UNetConfig short_config() {
   UNetConfig config;
   config.timestep = {.width = 320};
   config.down = {{320, 8, {1}}, {640, 10, {1}}};
   config.up = {{640, 8, {1, 0}}, {320, 5, {0, 1}}};
-  return unet_graph(config, {.batch = 2, .height = side, .width = side});
+  return config;
+}
+
+Graph short_unet(int64_t side) {
+  return unet_graph(short_config(), {.batch = 2, .height = side, .width = side});
+}
+
+Graph short_controlnet(int64_t side) {
+  ControlNetConfig config{short_config(), {}};
+  config.encoder.up.clear();
+  return controlnet_graph(config, {.height = side, .width = side});
 }
 
 Graph decoder(Size size) {
@@ -43,10 +55,13 @@ Graph decoder(Size size) {
 /// A graph with seeded weights, and its results for two sets of inputs on a target that is trusted.
 class Comparison {
  public:
-  Comparison(Graph graph, const Target& trusted)
-      : graph_(std::move(graph)), weights_(seeded_weights(graph_.weights(), 0)) {
+  Comparison(const Graph& graph, const Target& trusted)
+      : Comparison({graph, seeded_weights(graph.weights(), 0)}, trusted) {}
+
+  Comparison(std::pair<Graph, WeightSource> network, const Target& trusted)
+      : graph_(std::move(network.first)), weights_(std::move(network.second)) {
     for (auto& [name, tensor] : weights_.tensors) {
-      tensor.read = [values = tensor.read()] { return values.clone(); };
+      if (!tensor.read.quantised) tensor.read = [values = tensor.read()] { return values.clone(); };
     }
     inputs_ = {seeded_inputs(graph_, 0), seeded_inputs(graph_, 100)};
     expected_ = results_on(trusted, {});
@@ -70,7 +85,10 @@ class Comparison {
                                         arena, {}, allowance);
     std::vector<at::Tensor> results(inputs_.size());
     std::ranges::transform(inputs_, results.begin(), [&](const Tensors& inputs) {
-      return network->run(inputs, {}).begin()->second;
+      std::vector<at::Tensor> outputs;
+      for (const auto& [name, output] : network->run(inputs, {}))
+        outputs.push_back(output.flatten());
+      return at::cat(outputs);
     });
     const Texts& fallbacks = backend->fallbacks();
     if (!fallbacks.empty()) throw Error("", join(fallbacks, " "));
@@ -174,6 +192,16 @@ Json check_gpu(Request request, Observer& observer) {
     break_a_capture();
     return step.check(chosen.unet);
   });
+  add("a ControlNet", [&] {
+    return Comparison(short_controlnet(small_side / 8), {.eager = true}).check(chosen.unet);
+  });
+  add("the layers of a flow transformer",
+      [&] { return Comparison(transformer_trial_graph(256), {.eager = true}).check(chosen.unet); });
+  for (const BlockFormat format : {BlockFormat::Q80, BlockFormat::Q4K}) {
+    add(str("a layer in ", name_of(format)), [&] {
+      return Comparison(quantised_trial({.format = format}), {.eager = true}).check(chosen.unet);
+    });
+  }
   add("an op that is compiled at run time", check_run_time_compiler);
   add("a VAE decode in " + name_of(chosen.vae.precision), [&] { return decode.check(chosen.vae); });
 

@@ -43,13 +43,20 @@ bool patch_tensor(WeightSource& weights, const std::string& name, const LoraLaye
     return false;
   if (patch.strength == 0) return true;
   const auto quantised = fits_whole ? with_side_branch(tensor, layer, patch.strength) : nullptr;
-  tensor.read = [read = tensor.read, shape = tensor.shape, layer, patch, fits_whole] {
+  const StoredTensor before = tensor;
+  tensor.read = [read = before.read, shape = tensor.shape, layer, patch, fits_whole] {
     at::Tensor weight = read().reshape(shape);
     if (fits_whole) return with_delta(weight, layer, patch.strength);
     const at::Tensor inputs = weight.narrow(1, 0, patch.latent_channels);
     inputs.copy_(with_delta(inputs.contiguous(), layer, patch.strength));
     return weight;
   };
+  if (fits_whole && can_merge_on_gpu(layer)) {
+    tensor.read.on_gpu = [before, layer, strength = patch.strength](const Upload& upload) {
+      return with_delta(before.read_on_gpu(upload).reshape(before.shape),
+                        layer_on_gpu(layer, upload), strength);
+    };
+  }
   tensor.read.quantised = quantised;
   tensor.version =
       next_version(tensor.version, str(patch.identity, " ", exact_text(patch.strength)));

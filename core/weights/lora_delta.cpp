@@ -147,6 +147,17 @@ Tensor with_delta(const Tensor& weight, const LoraLayer& layer, double strength)
   return weight.lerp(full.view(weight.sizes()), strength);
 }
 
+bool can_merge_on_gpu(const LoraLayer& layer) { return !is_transform(layer); }
+
+LoraLayer layer_on_gpu(LoraLayer layer, const Upload& upload) {
+  for (auto& [role, part] : layer.parts) {
+    // Reading a number back would wait for the GPU.
+    if (role != "alpha" && role != "scale")
+      part.read = [stored = part, upload] { return stored.read_on_gpu(upload); };
+  }
+  return layer;
+}
+
 std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t count,
                                  int64_t total) {
   static const std::set<std::string> shared{"down", "alpha", "scale"};

@@ -17,6 +17,11 @@ bool delta_fits(const LoraLayer& layer, const Sizes& weight);
 
 at::Tensor with_delta(const at::Tensor& weight, const LoraLayer& layer, double strength);
 
+/// False for the kinds of layer that only the CPU applies.
+bool can_merge_on_gpu(const LoraLayer& layer);
+/// The layer with its matrices read onto the GPU, for `with_delta` there.
+LoraLayer layer_on_gpu(LoraLayer layer, const Upload& upload);
+
 /// The change to some of the `total` rows of a weight, for a plain LoRA with or without DoRA's
 /// magnitudes for its rows. Returns nullopt for the kinds whose rows cannot be taken apart.
 std::optional<LoraLayer> rows_of(const LoraLayer& layer, int64_t first, int64_t count,

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/errors.h"
+#include "weights/element_types.h"
 #include "weights/quantised.h"
 
 namespace overpaint {
@@ -30,6 +31,23 @@ at::Tensor seeded_tensor(const Weight& weight, uint64_t seed) {
 int64_t StoredTensor::elements() const { return c10::multiply_integers(shape); }
 
 at::Tensor TensorReader::operator()() const { return whole(); }
+
+at::Tensor StoredTensor::read_as_stored() const {
+  // Mapping a small tensor costs more than copying it.
+  constexpr int64_t kFewElements = 1 << 16;
+  if (!read.mapped || elements() < kFewElements ||
+      (type != "F16" && type != "BF16" && type != "F32"))
+    return read();
+  const at::ScalarType stored = find_element_type(type)->type;
+  const at::Tensor bytes = read.mapped();
+  const size_t size = c10::elementSize(stored);
+  const bool is_aligned = reinterpret_cast<uintptr_t>(bytes.const_data_ptr()) % size == 0;
+  return is_aligned && bytes.nbytes() == elements() * size ? bytes.view(stored) : read();
+}
+
+at::Tensor StoredTensor::read_on_gpu(const Upload& upload) const {
+  return read.on_gpu ? read.on_gpu(upload) : upload(read_as_stored()).to(at::kFloat);
+}
 
 StoredTensor StoredTensor::rows(int64_t first, int64_t count) const {
   const auto read_part = [all = *this, first](int64_t offset, int64_t length) {

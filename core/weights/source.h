@@ -22,6 +22,9 @@ using Sizes = std::vector<int64_t>;
 
 struct QuantisedMatrix;
 
+/// Copies a tensor to the GPU.
+using Upload = std::function<at::Tensor(const at::Tensor&)>;
+
 /// Reads a tensor's values, as a new fp32 tensor on the CPU.
 struct TensorReader {
   TensorReader() = default;
@@ -36,6 +39,8 @@ struct TensorReader {
   std::function<at::Tensor(int64_t first, int64_t count)> rows;
   /// Maps the bytes that the file has. It is empty unless those are the tensor's, in its `type`.
   std::function<at::Tensor()> mapped;
+  /// Set if the values are computed, as with a LoRA, and a GPU can do that: gives them there.
+  std::function<at::Tensor(const Upload&)> on_gpu;
   /// Set if a kernel can read the same values without widening them first.
   std::shared_ptr<const QuantisedMatrix> quantised;
 };
@@ -51,6 +56,10 @@ struct StoredTensor {
   size_t version = 0;
 
   int64_t elements() const;
+  /// Like `read`, but floating-point values may be the file's own, in its type and read-only.
+  at::Tensor read_as_stored() const;
+  /// The values as a new fp32 tensor on the GPU.
+  at::Tensor read_on_gpu(const Upload& upload) const;
   /// A range of the first axis, as a tensor of its own.
   StoredTensor rows(int64_t first, int64_t count) const;
   /// Reads those rows of a matrix, and no others if the file allows that.

@@ -8,6 +8,7 @@ import pytest
 from engine import Engine
 from PIL import Image
 from places import BUILD, SIMULATED, SKETCH
+from safetensors.numpy import save_file
 
 SMALL = {"size": "64x64", "steps": 3, "seed": 1, "image": SKETCH, "strength": 0.7}
 
@@ -131,6 +132,19 @@ def test_what_fails_is_replaced_with_a_notice(generate, paint, tmp_path, fault, 
     assert abs(np.asarray(Image.open(tmp_path / "faulty.png")) - expected).max() <= 1
 
 
+def test_loras_are_merged_on_the_card_as_on_the_cpu(paint, tmp_path):
+    layer = "lora_unet_mid_block_attentions_0_transformer_blocks_0_attn1_to_v"
+    random = np.random.default_rng(0)
+    shapes = {"lora_up.weight": (128, 2), "lora_down.weight": (2, 128), "dora_scale": (128, 1)}
+    parts = {f"{layer}.{name}": random.normal(size=shape) for name, shape in shapes.items()}
+    save_file(parts, tmp_path / "dora.safetensors")
+    save_file(dict(list(parts.items())[:2]), tmp_path / "plain.safetensors")
+    prompt = "hills <lora:plain.safetensors:0.5> <lora:dora.safetensors:0.8>"
+    _, expected = paint(device="cpu", prompt=prompt)
+    assert abs(paint(prompt=prompt)[1] - expected).max() <= 1
+    assert abs(paint(device="cpu", prompt="hills")[1] - expected).max() > 1
+
+
 def gpu_checks(overpaint, size, **options):
     """Whether each check of `doctor --gpu` passed, by its name."""
     result = overpaint("doctor", "--gpu", "--size", size, "--json", program=SIMULATED, **options)
@@ -145,7 +159,7 @@ small_by_default = pytest.mark.parametrize(
 @small_by_default
 def test_the_doctors_checks_pass_on_a_sound_card(overpaint, size):
     sound = gpu_checks(overpaint, size, SIMULATED_CAPABILITY="90", OVERPAINT_WGMMA="1")
-    assert len(sound) == 9
+    assert len(sound) == 13
     assert all(sound.values())
 
 

@@ -9,6 +9,8 @@
 #include "devices.h"
 #include "graph/builder.h"
 #include "runtime/network.h"
+#include <QTemporaryDir>
+#include "backend/nvml.h"
 
 namespace overpaint {
 namespace {
@@ -18,6 +20,21 @@ class GpuLimits : public QObject {
 
  private Q_SLOTS:
   void cleanup() { qunsetenv("SIMULATED_FAULT"); }
+
+  void only_a_graphics_card_from_nvidia_counts() {
+    const QTemporaryDir devices;
+    const fs::path root = devices.path().toStdString();
+    const auto has_card_with = [&](const char* name, const char* vendor, const char* kind) {
+      make_folder(root / name);
+      write_file(root / name / "vendor", vendor);
+      write_file(root / name / "class", kind);
+      return has_nvidia_card(root);
+    };
+    QVERIFY(!has_nvidia_card(root / "missing"));
+    QVERIFY(!has_card_with("intel graphics", "0x8086\n", "0x030000\n"));
+    QVERIFY(!has_card_with("nvidia audio", "0x10de\n", "0x040300\n"));
+    QVERIFY(has_card_with("nvidia 3d controller", "0x10de\n", "0x030200\n"));
+  }
 
   void a_convolution_in_bands_equals_the_whole_data() { add_gpu_rows(); }
 
