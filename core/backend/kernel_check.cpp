@@ -69,6 +69,13 @@ Graph trial_graph(int64_t first_width, int64_t second_width) {
   return fuse(graph);
 }
 
+Graph transformer_trial_graph(int64_t width) {
+  Graph graph;
+  const Builder net(graph);
+  net.output("tokens", transformer_trial(net, width));
+  return graph;
+}
+
 std::pair<Graph, WeightSource> quantised_trial(const QuantisedRows& like) {
   constexpr int64_t kRows = 70;
   constexpr int64_t kColumns = int64_t{2} * kMaxBlockValues;

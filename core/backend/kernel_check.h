@@ -11,6 +11,9 @@ double relative_error(const at::Tensor& actual, const at::Tensor& expected);
 /// A small fused graph with every op that has a fast kernel. By default its widths are awkward.
 Graph trial_graph(int64_t first_width = 36, int64_t second_width = 34);
 
+/// The part of `trial_graph` that has the ops of flow transformers.
+Graph transformer_trial_graph(int64_t width);
+
 /// A graph of one linear layer, and a weight for it in the format and rotation of `like`, with a
 /// side branch.
 std::pair<Graph, WeightSource> quantised_trial(const QuantisedRows& like);

@@ -20,6 +20,15 @@ void report_lost_pages(int /*signal*/) {
   _exit(1);
 }
 
+/// Older C libraries lack MADV_POPULATE_READ and its twin. Before Linux 5.14 they do nothing.
+constexpr int kPopulateRead = 22;
+constexpr int kPopulateWrite = 23;
+
+void populate(const void* start, int64_t bytes, int advice) {
+  const auto lead = reinterpret_cast<intptr_t>(start) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<char*>(static_cast<const char*>(start)) - lead, lead + bytes, advice);
+}
+
 }  // namespace
 
 std::shared_ptr<const void> ReadOnlyFile::map(int64_t offset, int64_t bytes) const {
@@ -42,11 +51,8 @@ std::shared_ptr<const void> ReadOnlyFile::map(int64_t offset, int64_t bytes) con
           [=](const void*) { munmap(pages, lead + bytes); }};
 }
 
-void load_pages(const void* start, int64_t bytes) {
-  // This is MADV_POPULATE_READ, which older C libraries lack. Before Linux 5.14 it does nothing.
-  constexpr int kPopulateRead = 22;
-  const auto lead = reinterpret_cast<intptr_t>(start) % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<char*>(static_cast<const char*>(start)) - lead, lead + bytes, kPopulateRead);
-}
+void load_pages(const void* start, int64_t bytes) { populate(start, bytes, kPopulateRead); }
+
+void prepare_pages(void* start, int64_t bytes) { populate(start, bytes, kPopulateWrite); }
 
 }  // namespace overpaint

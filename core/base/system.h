@@ -33,6 +33,8 @@ void* allocate_pages(int64_t bytes);
 void free_pages(void* pages, int64_t bytes);
 /// Reads a range of a mapped file now, and not page by page as it is first used.
 void load_pages(const void* start, int64_t bytes);
+/// Has the system provide a range of new memory in one go, which is faster than page by page.
+void prepare_pages(void* start, int64_t bytes);
 
 /// Gives the heap's unused memory back to the system.
 void trim_heap();

@@ -1,12 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace overpaint {
 
-/// The inputs that controls add to a denoiser. Their values are no part of its graph, so a change
-/// of strength, range, hint or mask compiles nothing.
+/// What a UNet does with the features that come up from its lower levels (Ma et al., "DeepCache").
+enum class DeepFeatures : uint8_t {
+  Internal,
+  /// They are also the output "deep_features".
+  Output,
+  /// They are an input of that name, and the layers that would make them are left out.
+  Input
+};
+
+/// The inputs that controls and DeepCache add to a denoiser. Their values are no part of its graph,
+/// so a change of strength, range, hint or mask compiles nothing.
 struct ExtraInputs {
   /// True if "residual.0" and so on are added to the skip connections, and then to the middle
   /// block.
@@ -16,6 +26,7 @@ struct ExtraInputs {
   /// How many keys each picture prompt has in every cross-attention: "picture.N.LAYER.keys", and
   /// likewise its values.
   std::vector<int> picture_tokens = {};
+  DeepFeatures deep_features = DeepFeatures::Internal;
 
   bool operator==(const ExtraInputs&) const = default;
 };

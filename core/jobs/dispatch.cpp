@@ -84,7 +84,9 @@ reply::Empty run_memory(const JobCall& job) {
 reply::Library run_library(const JobCall& job) {
   if (job.field("add").is_set()) add_library_folder(job.field("add").text());
   if (job.field("remove").is_set()) remove_library_folder(job.field("remove").text());
-  return scan_library(job.observer);
+  const Config seconds = job.field("seconds");
+  return scan_library(job.observer,
+                      seconds.is_set() ? std::optional(seconds.number()) : std::nullopt);
 }
 
 reply::Pull run_pull(const JobCall& job) {

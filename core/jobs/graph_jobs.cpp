@@ -120,6 +120,18 @@ void add_controls(std::vector<NeededGraph>& graphs, const Pipeline& pipeline, Si
   std::ranges::move(own, std::back_inserter(graphs));
 }
 
+/// Each of the denoiser's graphs becomes two: one makes the deep features, and one reuses them.
+void split_for_deep_cache(std::vector<NeededGraph>& graphs) {
+  std::vector<NeededGraph> shallow;
+  for (auto& [network, shape] : graphs) {
+    if (network.spec().role != NetworkRole::Denoiser) continue;
+    shape.extras.deep_features = DeepFeatures::Input;
+    shallow.push_back({network, shape});
+    shape.extras.deep_features = DeepFeatures::Output;
+  }
+  std::ranges::move(shallow, std::back_inserter(graphs));
+}
+
 }  // namespace
 
 CompileOptions CompileOptions::of(const CompileRequest& request) {
@@ -148,8 +160,9 @@ std::vector<NeededGraph> graphs_for(const Pipeline& pipeline, const LoadedModel&
   const auto list = model.model().language_encoder ? graphs_for_language_model : graphs_for_chunks;
   std::vector<NeededGraph> graphs = list(model, size, request.batch.value_or(1),
                                          capabilities.uses_negative_prompt(guidance), options);
+  if (&model == &pipeline.base) add_controls(graphs, pipeline, size);
+  if (request.fast == true && capabilities.has(Feature::DeepCache)) split_for_deep_cache(graphs);
   if (&model != &pipeline.base) return graphs;
-  add_controls(graphs, pipeline, size);
   for (const Upscaler* upscaler : pipeline.upscalers())
     graphs.push_back({upscaler->network(), upscaler->shape_for(size)});
   if (!options.with_vae) return graphs;

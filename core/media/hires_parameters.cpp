@@ -30,8 +30,7 @@ const ParameterPairs& upscaler_names() {
 
 void take_upscaler(Provenance& found, const std::string& key, const std::string& name) {
   if (name == "Nearest") return found.pass_over(key, name);
-  const auto known = std::ranges::find(upscaler_names(), name, &ParameterPairs::value_type::second);
-  found.take("hires-upscaler", known == upscaler_names().end() ? name : known->first, key);
+  found.take("hires-upscaler", upscaler_named(name), key);
 }
 
 /// A side of 0 follows from the other side and the first pass's shape.
@@ -60,6 +59,12 @@ void take_sampling(Provenance& found, const char* setting, const std::string& ke
 }
 
 }  // namespace
+
+std::string upscaler_named(const std::string& a1111_name) {
+  const auto known =
+      std::ranges::find(upscaler_names(), a1111_name, &ParameterPairs::value_type::second);
+  return known == upscaler_names().end() ? a1111_name : known->first;
+}
 
 ParameterPairs hires_parameters(const Request& request) {
   ParameterPairs pairs;

@@ -13,4 +13,7 @@ ParameterPairs hires_parameters(const Request& request);
 /// size must have been taken before.
 bool take_hires_pair(Provenance& found, const std::string& key, const std::string& value);
 
+/// Overpaint's name for one of A1111's upscalers. Any other name is returned as it is.
+std::string upscaler_named(const std::string& a1111_name);
+
 }  // namespace overpaint

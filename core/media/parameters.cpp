@@ -123,6 +123,7 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
     add(hashes.upscales_pixels ? "Upscaler" : "Latent upscaler", model_label(*request.upscaler));
   if (request.noise_level) add("Noise level", str(*request.noise_level));
   if (request.tile) add("Tile", str(*request.tile));
+  if (request.fast == true) add("Fast", "true");
   if (request.loras) add("Loras", labels_of(*request.loras));
   if (!hashes.loras.empty()) add("Lora hashes", lora_hashes_text(hashes));
   if (request.embeddings) add("Embeddings", labels_of(*request.embeddings));

@@ -22,6 +22,9 @@ std::string parameters_text(const Request& request, const ResourceHashes& hashes
 /// Parses a "parameters" text. The result's tool is empty if the text has no line of settings.
 Provenance read_parameters(const std::string& text);
 
+/// The keys and values in such a text, as they are written, with "Prompt" and "Negative prompt".
+std::vector<std::pair<std::string, std::string>> parameter_pairs(const std::string& text);
+
 /// Upgrades settings that version 0.1 recorded. That version always used the "original" emphasis
 /// for weighted words, and did not record it.
 void complete_recorded_emphasis(Request& recorded);

@@ -96,7 +96,7 @@ Texts files_in(const std::string& list) {
   Texts files;
   for (const QRegularExpressionMatch& match : entry.globalMatch(QString::fromStdString(list))) {
     files.push_back(unquoted(match.captured(1).toStdString()) +
-                    (match.hasCaptured(2) ? ":" + match.captured(2).toStdString() : ""));
+                    (match.hasCaptured(2) ? str(":", match.captured(2).toStdString()) : ""));
   }
   return files;
 }
@@ -156,6 +156,7 @@ const std::map<std::string, const char*>& settings_by_key() {
       {"mask means", "mask-means"},
       {"noise level", "noise-level"},
       {"tile", "tile"},
+      {"fast", "fast"},
       {"exact prompt", "prompt"},
       {"exact negative prompt", "negative"}};
   return settings;
@@ -229,6 +230,18 @@ void complete_recorded_mask_means(Request& recorded) {
   const PictureFile& mask = *recorded.mask;
   if (read_mask_file(mask.bytes ? mask : read_picture_file(mask.name)).has_grey)
     recorded.mask_means = "opacity";
+}
+
+Pairs parameter_pairs(const std::string& text) {
+  const QStringList lines = QString::fromStdString(text).trimmed().split('\n');
+  const qsizetype settings_line = find_settings_line(lines);
+  if (settings_line < 0) return {};
+  Provenance found;
+  take_prompts(found, lines.first(settings_line), 0);
+  Pairs pairs = pairs_from(lines.mid(settings_line), found);
+  pairs.emplace_back("Prompt", found.settings.prompt.value_or(""));
+  pairs.emplace_back("Negative prompt", found.settings.negative.value_or(""));
+  return pairs;
 }
 
 Provenance read_parameters(const std::string& text) {

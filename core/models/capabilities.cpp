@@ -22,6 +22,7 @@ bool Capabilities::applies(std::string_view setting) const {
         "hires-scale",   "hires-size",     "hires-upscaler", "hires-strength", "hires-steps",
         "hires-sampler", "hires-schedule", "hires-guidance", "hires-prompt",   "hires-negative"}},
       {Feature::Control, {"control", "ip-adapter", "region"}},
+      {Feature::DeepCache, {"fast"}},
       {Feature::Upscaling, {"noise-level"}}};
   return std::ranges::all_of(dependent_settings, [&](const auto& entry) {
     return has(entry.first) || !entry.second.contains(setting);

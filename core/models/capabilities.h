@@ -24,6 +24,8 @@ enum class Feature : uint8_t {
   Repainting,
   /// ControlNets, IP-Adapters and regions.
   Control,
+  /// The denoiser can reuse its deep features between steps.
+  DeepCache,
   /// The denoiser takes a small, noised picture as extra channels, and enlarges it.
   Upscaling
 };

@@ -54,6 +54,9 @@ struct ResolvedRequest {
   int tile = 0;
   int vae_tile = 0;
 
+  /// True if the setting `fast` has an effect.
+  bool uses_deep_cache = false;
+
   /// In a second pass, the first one's `prompt_steps`; otherwise 0.
   int earlier_steps = 0;
 

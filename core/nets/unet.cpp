@@ -1,9 +1,19 @@
 #include "nets/unet.h"
 
 #include "base/strings.h"
+#include "graph/rewrites.h"
 #include "nets/unet_blocks.h"
 
 namespace overpaint {
+namespace {
+
+/// The deep features are those that meet the last skip connection.
+Value exchange_deep_features(const Builder& net, Value x, DeepFeatures use) {
+  if (use == DeepFeatures::Output) net.output("deep_features", x);
+  return use == DeepFeatures::Input ? net.input({"deep_features"}, x.shape) : x;
+}
+
+}  // namespace
 
 Weight noise_level_table(const UNetConfig& config) {
   return {"class_embedding.weight", {config.noise_levels, config.time_width}};
@@ -23,6 +33,7 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   for (size_t level = 0; level < config.up.size(); ++level) {
     const Builder block = net / "up_blocks" / level;
     for (size_t index = 0; index < config.up[level].depths.size(); ++index) {
+      if (skips.size() == 1) x = exchange_deep_features(net, x, shape.extras.deep_features);
       x = layers.layer(block, config.up[level], index, block.concat(x, skips.back()));
       skips.pop_back();
     }
@@ -32,7 +43,7 @@ Graph unet_graph(const UNetConfig& config, const UNetShape& shape) {
   }
   x = net.silu((net / "conv_norm_out").group_norm(x, config.norm.groups, config.norm.epsilon));
   net.output("prediction", (net / "conv_out").conv(x, config.out_channels));
-  return graph;
+  return shape.extras.deep_features == DeepFeatures::Input ? prune(graph) : graph;
 }
 
 std::vector<std::pair<std::string, int>> cross_attention_layers(const UNetConfig& config) {

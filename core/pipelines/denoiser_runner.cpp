@@ -8,7 +8,8 @@
 namespace overpaint {
 
 DenoiserRunner::DenoiserRunner(const ManagedNetwork& network, Size size,
-                               const std::vector<Conditioning>& passes, const JobContext& job)
+                               const std::vector<Conditioning>& passes, const JobContext& job,
+                               const DenoiserRunner* like)
     : network_(network), size_(size), whole_passes_(passes), job_(job), passes_(passes) {
   strategies_.push_back({false, Offload::None, ""});
   if (passes.front().batch > 1) {
@@ -18,7 +19,7 @@ DenoiserRunner::DenoiserRunner(const ManagedNetwork& network, Size size,
     strategies_.push_back({true, Offload::Partial, "streams part of its weights from host memory"});
     strategies_.push_back({true, Offload::Full, "streams all of its weights from host memory"});
   }
-  size_t first = 0;
+  size_t first = like ? like->strategy_ : 0;
   while (first + 1 < strategies_.size() && !fits(strategies_[first])) ++first;
   if (first > 0) switch_to(first, "Memory is short");
   with_leases([] {});

@@ -8,8 +8,9 @@ namespace overpaint {
 /// smaller one if memory runs out after all. The network and the job must outlive it.
 class DenoiserRunner {
  public:
+  /// A runner that shares its weights with another must be given that one as `like`.
   DenoiserRunner(const ManagedNetwork& network, Size size, const std::vector<Conditioning>& passes,
-                 const JobContext& job);
+                 const JobContext& job, const DenoiserRunner* like = nullptr);
 
   /// Changes the prompts. Those of the same lengths keep their graphs.
   void set_passes(const std::vector<Conditioning>& passes);

@@ -105,11 +105,18 @@ Mode mode_of(const Request& request, const Capabilities& capabilities) {
   return request.image ? Mode::ImageToImage : Mode::TextToImage;
 }
 
+/// Deep features can be reused only between steps that lie close together, and each tile would have
+/// to keep its own.
+bool uses_deep_cache(const Request& request, Size tile) {
+  return request.fast == true && request.steps >= kFewestFastSteps && tile == request.size;
+}
+
 ResolvedRequest resolved_from(const Request& request, const Model& model) {
   const Profile profile = profile_of(request);
-  const ScheduleOptions options{
-      sampler_named(request.sampler.value()), spacing_named(request.schedule.value_or("")), profile,
-      request.steps.value(), denoiser_tile(request.size.value(), request.tile.value_or(0), model)};
+  const Size tile = denoiser_tile(request.size.value(), request.tile.value_or(0), model);
+  const ScheduleOptions options{sampler_named(request.sampler.value()),
+                                spacing_named(request.schedule.value_or("")), profile,
+                                request.steps.value(), tile};
   return {.mode = mode_of(request, model.capabilities),
           .size = request.size.value(),
           .batch = request.batch.value_or(1),
@@ -136,7 +143,8 @@ ResolvedRequest resolved_from(const Request& request, const Model& model) {
           .noise_level = request.noise_level.value_or(0),
           .refiner_start = request.refiner_start.value_or(1),
           .tile = request.tile.value_or(0),
-          .vae_tile = request.vae_tile.value_or(0)};
+          .vae_tile = request.vae_tile.value_or(0),
+          .uses_deep_cache = uses_deep_cache(request, tile)};
 }
 
 std::optional<std::string> spacing_used(const ResolvedRequest& resolved) {
@@ -262,6 +270,9 @@ Resolution resolve(Request request, const Model& model, std::optional<Size> inpu
     resolution.second_pass =
         resolve_second_pass(resolution.recorded, resolution.resolved, model, observer);
   resolution.recorded.schedule = spacing_used(resolution.resolved);
+  if (!resolution.resolved.uses_deep_cache &&
+      !(resolution.second_pass && resolution.second_pass->uses_deep_cache))
+    resolution.recorded.fast.reset();
   report_unused(asked, resolution, model, observer);
   return resolution;
 }

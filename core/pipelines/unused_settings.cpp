@@ -95,6 +95,9 @@ void report_unused(const Request& asked, const Resolution& resolution, const Mod
       !capabilities.uses_negative_prompt(resolution.resolved.guidance)) {
     observer.notice("The negative prompt has no effect with this model at this guidance.");
   }
+  if (asked.fast == true && !used.fast && capabilities.has(Feature::DeepCache))
+    observer.notice(str("The setting fast has no effect in tiles, or with fewer than ",
+                        kFewestFastSteps, " steps."));
   if (asked.variation_seed && !used.variation_seed)
     observer.notice("The variation seed has no effect without a variation strength.");
   if (repaints && !used.mask &&

@@ -46,7 +46,9 @@ struct GraphFolder {
 
 struct FolderChange {
   std::optional<std::string> add = {}, remove = {};
-  OVERPAINT_JSON_FIELDS(add, remove)
+  /// How long new files may be read for; as long as they take if unset.
+  std::optional<double> seconds = {};
+  OVERPAINT_JSON_FIELDS(add, remove, seconds)
 };
 
 struct HubModel {

@@ -262,7 +262,9 @@ struct Library {
   std::vector<std::filesystem::path> folders = {};
   std::vector<LibraryEntry> files = {};
   Texts problems = {};
-  OVERPAINT_JSON_FIELDS(folders, files, problems)
+  /// Set if the job ran out of time: how many files are not listed yet.
+  std::optional<int64_t> unread = {};
+  OVERPAINT_JSON_FIELDS(folders, files, problems, unread)
 };
 
 struct Thumbnail {

@@ -43,11 +43,20 @@ std::vector<int> read_token_counts(const Config& list) {
   return counts;
 }
 
+DeepFeatures read_deep_features(const Config& use) {
+  if (!use.is_set()) return DeepFeatures::Internal;
+  if (use.text() == "output") return DeepFeatures::Output;
+  use.expect("input");
+  return DeepFeatures::Input;
+}
+
 /// Such as "-control-r77-p4".
 std::string extras_suffix(const ExtraInputs& extras) {
   std::string suffix = extras.residuals ? "-control" : "";
   for (const int tokens : extras.region_tokens) suffix += str("-r", tokens);
   for (const int tokens : extras.picture_tokens) suffix += str("-p", tokens);
+  if (extras.deep_features != DeepFeatures::Internal)
+    suffix += extras.deep_features == DeepFeatures::Output ? "-deep" : "-shallow";
   constexpr size_t kLongest = 60;
   return suffix.size() > kLongest ? "-" + sha256_text(suffix).substr(0, 8) : suffix;
 }
@@ -72,21 +81,22 @@ SavedGraph SavedGraph::parse(std::string_view bytes, const std::string& origin) 
   const std::string_view body = bytes.substr(std::min(line_end + 1, bytes.size()));
   const std::string checksum = check_opening(std::string(bytes.substr(0, line_end)), body, origin);
   const Config json = Config::parse(body, origin);
-  SavedGraph saved{{json["network"].text(),
-                    json["architecture"].text(),
-                    {json["width"].integer({}, 0, 8192), json["height"].integer({}, 0, 8192)},
-                    json["batch"].integer({}, 1, 128),
-                    json["tokens"].integer({}, 0),
-                    {json["residuals"].flag(false), read_token_counts(json["region_tokens"]),
-                     read_token_counts(json["picture_tokens"])}},
-                   json["family"].text(),
-                   json["dtype"].text(),
-                   json["hardware"].text(),
-                   json["libraries"].text(),
-                   graph_from_json(json["graph"]),
-                   {},
-                   origin,
-                   checksum};
+  SavedGraph saved{
+      {json["network"].text(),
+       json["architecture"].text(),
+       {json["width"].integer({}, 0, 8192), json["height"].integer({}, 0, 8192)},
+       json["batch"].integer({}, 1, 128),
+       json["tokens"].integer({}, 0),
+       {json["residuals"].flag(false), read_token_counts(json["region_tokens"]),
+        read_token_counts(json["picture_tokens"]), read_deep_features(json["deep_features"])}},
+      json["family"].text(),
+      json["dtype"].text(),
+      json["hardware"].text(),
+      json["libraries"].text(),
+      graph_from_json(json["graph"]),
+      {},
+      origin,
+      checksum};
   for (const Config& kernel : json["kernels"].spread(saved.graph.nodes.size())) {
     saved.kernels.push_back(kernel.text());
   }
@@ -107,6 +117,8 @@ Json SavedGraph::header() const {
     json.update({{"residuals", key.extras.residuals},
                  {"region_tokens", key.extras.region_tokens},
                  {"picture_tokens", key.extras.picture_tokens}});
+  if (key.extras.deep_features != DeepFeatures::Internal)
+    json["deep_features"] = key.extras.deep_features == DeepFeatures::Output ? "output" : "input";
   return json;
 }
 
@@ -115,6 +127,7 @@ std::string SavedGraph::bytes() const {
   json.update({{"graph", graph_to_json(graph)}, {"kernels", kernels}});
   const std::string body = json_text(json);
   int version = key.extras == ExtraInputs() ? 1 : 4;
+  if (key.extras.deep_features != DeepFeatures::Internal) version = 7;
   for (const Node& node : graph.nodes) version = std::max(version, first_version_with(node));
   return str(kFormat, version, " ", sha256_text(body), "\n", body);
 }

@@ -10,9 +10,9 @@
 namespace overpaint {
 
 /// Version 2 adds stacked weights, version 3 the ops of transformers, version 4 controls, version 5
-/// the activations of upscalers, and version 6 window attention. A graph is written in the first
-/// version that can hold it.
-constexpr int kGraphFileVersion = 6;
+/// the activations of upscalers, version 6 window attention, and version 7 deep features. A graph
+/// is written in the first version that can hold it.
+constexpr int kGraphFileVersion = 7;
 
 /// What a graph computes, whatever device it runs on.
 struct GraphKey {

@@ -68,6 +68,7 @@ struct CompileRequest : ModelSettings, AdditionSettings, EngineSettings {
   std::optional<Size> size;
   std::optional<int> batch;
   std::optional<double> guidance;
+  std::optional<bool> fast;
   std::optional<int> tokens;
   std::optional<bool> with_vae;
   std::optional<std::string> output;

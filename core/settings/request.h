@@ -29,6 +29,8 @@ constexpr int kUsualReferenceSize = 1024;
 constexpr size_t kMaxReferences = 10;
 constexpr double kUsualRefinerStart = 0.8;
 constexpr double kUsualHiresStrength = 0.7;
+/// Fewer steps lie too far apart for the setting `fast` to reuse anything.
+constexpr int kFewestFastSteps = 8;
 /// What the settings `upscaler` and `hires-upscaler` may name in place of a file.
 constexpr std::array<std::string_view, 6> kResizeFilters{
     "latent",         "latent-bicubic",       "latent-bicubic-antialiased",
@@ -199,6 +201,7 @@ struct Request : ModelSettings, AdditionSettings, EngineSettings, SecondPassSett
   std::optional<int> vae_tile;
   std::optional<int> noise_level;
   std::optional<int> tile;
+  std::optional<bool> fast;
 
   std::optional<int> count;
   std::optional<int> batch;

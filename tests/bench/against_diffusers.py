@@ -26,7 +26,7 @@ from safetensors.torch import load_file  # noqa: E402
 
 PARTS = {"step": "prediction", "decode": "pixels"}
 DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32}
-PEERS = ["diffusers", "torch.compile", "openvino"]
+PEERS = ["diffusers", "torch.compile", "openvino", "openvino-int8"]
 
 
 EXACT = ("step.timestep", "step.sizes")
@@ -78,10 +78,19 @@ class Call(torch.nn.Module):
         return self.function(self.network, dict(zip(self.names, tensors, strict=True)))
 
 
-def for_openvino(call, tensors, dtype, threads):
+def for_openvino(call, tensors, file, dtype, threads, int8_weights):
+    """`file` keeps the converted model for the later rounds, since converting takes minutes."""
     import openvino  # noqa: PLC0415 (a GPU host has none)
 
-    model = openvino.convert_model(call, example_input=tensors, input=[x.shape for x in tensors])
+    if not file.exists():
+        shapes = [x.shape for x in tensors]
+        converted = openvino.convert_model(call, example_input=tensors, input=shapes)
+        openvino.save_model(converted, file, compress_to_fp16=False)
+    model = openvino.Core().read_model(file)
+    if int8_weights:
+        import nncf  # noqa: PLC0415
+
+        model = nncf.compress_weights(model)
     precision = {"fp32": "f32", "bf16": "bf16"}[dtype]
     wishes = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": threads}
     compiled = openvino.compile_model(model, "CPU", wishes | {"PERFORMANCE_HINT": "LATENCY"})
@@ -90,7 +99,7 @@ def for_openvino(call, tensors, dtype, threads):
 
 def prepare(peer, part, folder, tensors, dtype, options):
     """Gives the function that runs one part."""
-    stored = DTYPES["fp32" if peer == "openvino" else dtype]
+    stored = DTYPES["fp32" if peer.startswith("openvino") else dtype]
     inputs = {
         name.split(".")[1]: x.to(options.device, None if name in EXACT else stored)
         for name, x in load_file(tensors).items()
@@ -101,8 +110,9 @@ def prepare(peer, part, folder, tensors, dtype, options):
     network = network_class.from_pretrained(folder / name, dtype=stored)
     network.to(options.device, memory_format=torch.channels_last)
     call, arguments = Call(network, function, list(inputs)).eval(), tuple(inputs.values())
-    if peer == "openvino":
-        call = for_openvino(call, arguments, dtype, options.threads)
+    if peer.startswith("openvino"):
+        file = tensors.with_name(f"{part}.xml")
+        call = for_openvino(call, arguments, file, dtype, options.threads, peer.endswith("int8"))
     elif peer == "torch.compile":
         # The first replays CUDA graphs, and the second packs the weights for oneDNN.
         on_gpu = {"mode": "reduce-overhead"}
@@ -172,12 +182,19 @@ def print_table(reports, truth, parts):
 
     row("", reports, "")
     for part in parts:
-        seconds = [
-            statistics.median(run for report in side for run in report[part]["runs"])
-            for side in reports.values()
+        turns = {
+            name: [statistics.median(report[part]["runs"]) for report in side]
+            for name, side in reports.items()
+        }
+        row(f"{part}, seconds", map(statistics.median, turns.values()), ".4f")
+        # Each peer's turn is compared with the turn of Overpaint's that came just before it.
+        ours, *peers = turns.values()
+        ratios = [[1.0]] + [
+            [theirs / own for theirs, own in zip(side, ours[index :: len(peers)], strict=True)]
+            for index, side in enumerate(peers)
         ]
-        row(f"{part}, seconds", seconds, ".4f")
-        row(f"{part}, ratio", [theirs / seconds[0] for theirs in seconds], ".2f")
+        for title, pick in (("ratio", statistics.median), ("least", min), ("most", max)):
+            row(f"{part}, {title}", map(pick, ratios), ".2f")
         expected = torch.from_numpy(truth[part]["output"])
         outputs = [torch.from_numpy(side[0][part]["output"]) for side in reports.values()]
         row(f"{part}, error to fp32", [oracle.relative_error(x, expected) for x in outputs], ".2e")
@@ -205,7 +222,7 @@ def main(options, scratch):
     peers = (
         ["torch.compile"]
         if options.compile
-        else options.peers or PEERS[: 3 if has_all_peers else 1]
+        else options.peers or PEERS[: 4 if has_all_peers else 1]
     )
     reports = {name: [] for name in ["Overpaint", *peers]}
     for peer in peers * options.rounds:
@@ -218,6 +235,11 @@ def main(options, scratch):
         }
         work = folder, tensors, dtypes, options, options.repeats
         reports[peer].append(in_own_process(run_peer, peer, *work))
+        for part in options.parts:
+            own, theirs = (
+                statistics.median(side[part]["runs"]) for side in (ours, reports[peer][-1])
+            )
+            print(f"{part}: {own:.3f} s, and {peer} {theirs:.3f} s", file=sys.stderr)
     exact = dict.fromkeys(PARTS, "fp32")
     truth = (
         reports["diffusers"][0]
@@ -253,7 +275,7 @@ if __name__ == "__main__":
     parser.add_argument("--avx2", action="store_true", help="limit every side to AVX2")
     parser.add_argument("--img2img", action="store_true", help="time a whole command too, on a CPU")
     parser.add_argument("--threads", type=int, default=2, help="on a CPU")
-    parser.add_argument("--rounds", type=int, default=2, help="how often each side takes its turn")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each side takes its turn")
     parser.add_argument("--repeats", type=int, help="timed runs in each turn: 2, or 20 on a GPU")
     with tempfile.TemporaryDirectory() as directory:
         main(parser.parse_args(), Path(directory))

@@ -1,7 +1,10 @@
 import io
+import re
+import subprocess
 
+import pytest
 from PIL import Image
-from places import SKETCH
+from places import OVERPAINT, SKETCH
 
 
 def test_a_picture_travels_as_bytes_and_a_failure_ends_only_its_job(engine):
@@ -34,3 +37,17 @@ def test_it_exits_in_mid_job_when_its_input_closes(engine):
     engine.stdin.close()
     assert engine.outcome()["type"] == "cancelled"
     assert engine.wait() == 0
+
+
+def test_openmp_spins_briefly_unless_the_user_has_chosen(environment):
+    def spin_count(**variables):
+        plain = {name: value for name, value in environment.items() if "OMP_" not in name}
+        variables |= plain | {"OMP_DISPLAY_ENV": "verbose"}
+        result = subprocess.run([OVERPAINT, "--version"], env=variables, capture_output=True)
+        return re.findall(rb"GOMP_SPINCOUNT = '(\d+)'", result.stderr)
+
+    if environment.get("OVERPAINT_SANITIZE"):
+        pytest.skip("Clang's OpenMP has no such variable")
+    assert spin_count() == [b"1000"]
+    assert spin_count(GOMP_SPINCOUNT="7") == [b"7"]
+    assert spin_count(OMP_WAIT_POLICY="passive") == [b"0"]

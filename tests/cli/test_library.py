@@ -205,3 +205,17 @@ def test_a_folder_of_text_encoders_hides_no_other_model(overpaint, tmp_path):
     overpaint("models", "add-folder", "lib")
     listed = json.loads(overpaint("models", "list", "--json").stdout)["files"]
     assert [entry["name"] for entry in listed] == ["a", "b"]
+
+
+def test_a_scan_that_runs_out_of_time_lists_the_largest_files_first(overpaint, engine, tmp_path):
+    folder = tmp_path / "loras"
+    folder.mkdir()
+    overpaint("models", "add-folder", folder)
+    for number in range(40):
+        write_lora(folder / f"{number}.safetensors", 768 if number == 17 else 32)
+    first = engine.do("library", seconds=0)["body"]
+    assert "17" in [entry["name"] for entry in first["files"]]
+    assert len(first["files"]) + first["unread"] == 40
+    whole = engine.do("library")["body"]
+    assert len(whole["files"]) == 40
+    assert "unread" not in whole

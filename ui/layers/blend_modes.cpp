@@ -3,6 +3,7 @@
 #include <emmintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace overpaint {
@@ -52,14 +53,14 @@ Rgba clipped_ratio(Rgba dividend, Rgba divisor) {
   return dividend < 1e-6F ? kZeros : dividend >= divisor ? kOnes : dividend / divisor;
 }
 
-Rgba to_levels(Rgba colour) { return _mm_cvtepi32_ps(_mm_cvtps_epi32(colour * 255)) / 255; }
+Rgba to_levels(Rgba colour) { return _mm_cvtepi32_ps(_mm_cvtps_epi32(colour * 255)) * (1.F / 255); }
 
 /// Some modes magnify the least difference, so a layer is blended with the very colours that it is
 /// exported with. The addend makes a tie round upwards, whatever the opacity has done to it.
 Rgba straight(Rgba colour) { return to_levels(colour / colour[3] + 2e-6F); }
 
 /// The colours are not premultiplied.
-Rgba mixed_colour(BlendMode mode, Rgba under, Rgba over) {
+[[gnu::always_inline]] inline Rgba mixed_colour(BlendMode mode, Rgba under, Rgba over) {
   using enum BlendMode;
   switch (mode) {
     case Multiply: return under * over;
@@ -83,7 +84,7 @@ Rgba mixed_colour(BlendMode mode, Rgba under, Rgba over) {
   }
 }
 
-Rgba blended(BlendMode mode, Rgba under, Rgba over) {
+[[gnu::always_inline]] inline Rgba blended(BlendMode mode, Rgba under, Rgba over) {
   using enum BlendMode;
   switch (mode) {
     case SourceAtop: return over * under[3] + under * (1 - over[3]);
@@ -94,8 +95,17 @@ Rgba blended(BlendMode mode, Rgba under, Rgba over) {
   }
   if (over[3] == 0 || under[3] == 0) return under + over;
   Rgba colour = mixed_colour(mode, straight(under), straight(over));
-  colour[3] = 1;
+  colour = __builtin_shufflevector(colour, kOnes, 0, 1, 2, 7);
   return over * (1 - under[3]) + under * (1 - over[3]) + colour * (over[3] * under[3]);
+}
+
+/// Each mode has a loop of its own, so that no pixel has to choose among them.
+template <BlendMode Mode>
+void blend_row_in(float opacity, const Rgba* source, std::span<Rgba> backdrop) {
+  for (Rgba& under : backdrop) {
+    const Rgba over = *source++ * opacity;
+    under = Mode == BlendMode::Normal ? over + under * (1 - over[3]) : blended(Mode, under, over);
+  }
 }
 
 }  // namespace
@@ -169,14 +179,10 @@ QImage unpremultiplied(const QImage& image) {
 }
 
 void blend_row(BlendMode mode, float opacity, const Rgba* source, std::span<Rgba> backdrop) {
-  if (mode != BlendMode::Normal) {
-    for (Rgba& under : backdrop) under = blended(mode, under, *source++ * opacity);
-    return;
-  }
-  for (Rgba& under : backdrop) {
-    const Rgba over = *source++ * opacity;
-    under = over + under * (1 - over[3]);
-  }
+  static constexpr auto kLoops = []<size_t... Mode>(std::index_sequence<Mode...>) {
+    return std::array{&blend_row_in<static_cast<BlendMode>(Mode)>...};
+  }(std::make_index_sequence<static_cast<size_t>(BlendMode::DestinationAtop) + 1>());
+  kLoops.at(static_cast<size_t>(mode))(opacity, source, backdrop);
 }
 
 }  // namespace overpaint

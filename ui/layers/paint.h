@@ -24,7 +24,4 @@ QImage mixed_tile(QImage before, const QImage& after, const QImage& mask);
 /// The part of the image that the mask marks.
 TiledImage masked_part(const TiledImage& image, const TiledImage& mask);
 
-/// Makes the image opaque, by spreading the colours around each transparent part into it.
-QImage filled_from_surroundings(const QImage& image);
-
 }  // namespace overpaint

@@ -39,7 +39,13 @@ LibraryModel::LibraryModel(EngineClient& engine) : engine_(engine) {
   });
 }
 
-Job* LibraryModel::refresh(const jobs::FolderChange& change) {
+Job* LibraryModel::refresh(jobs::FolderChange change) {
+  // A large new library is shown after a second, and completed in the background.
+  change.seconds = 1;
+  return scan(change);
+}
+
+Job* LibraryModel::scan(const jobs::FolderChange& change) {
   return engine_.submit(jobs::kLibrary, change, this, [this](const reply::Library& library) {
     beginResetModel();
     contents_ = library;
@@ -52,6 +58,7 @@ Job* LibraryModel::refresh(const jobs::FolderChange& change) {
                             .toStdString()});
     previews_.clear();
     endResetModel();
+    if (library.unread) scan({});
   });
 }
 

@@ -24,7 +24,7 @@ class LibraryModel : public QAbstractTableModel {
   explicit LibraryModel(EngineClient& engine);
 
   /// Makes the change, if any, and scans the folders again.
-  Job* refresh(const jobs::FolderChange& change = {});
+  Job* refresh(jobs::FolderChange change = {});
 
   const reply::Library& contents() const { return contents_; }
   const LibraryEntry& entry(int row) const { return contents_.files.at(row); }
@@ -45,6 +45,7 @@ class LibraryModel : public QAbstractTableModel {
   void preview_requested(const QString& source) const;
 
  private:
+  Job* scan(const jobs::FolderChange& change);
   void fetch_preview(const QString& source);
 
   EngineClient& engine_;

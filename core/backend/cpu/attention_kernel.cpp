@@ -13,9 +13,9 @@ constexpr int64_t kFewKeys = 256;
 struct AttentionKernel {
   op::Attention attention;
   int64_t key_block;
-  const Routines* routines;
-  /// Null for the vector routines.
-  const AmxRoutines* amx;
+  int64_t panel_width;
+  AttentionRoutines routines;
+  bool uses_amx;
   Arena* arena;
 
   void operator()(const KernelCall& given) const {
@@ -36,7 +36,7 @@ struct AttentionKernel {
     const at::Tensor& queries = call.inputs[0];
     const at::Tensor& keys = call.inputs[1];
     const int64_t per_word = 4 / queries.element_size();
-    const int64_t tile_rows = amx ? kAmxBlock : kTileRows;
+    const int64_t tile_rows = uses_amx ? kAmxBlock : kTileRows;
     AttentionHead head{.query_count = queries.size(1) * queries.size(2),
                        .key_count = keys.size(1) * keys.size(2),
                        .width = queries.size(3) / attention.heads,
@@ -45,7 +45,7 @@ struct AttentionKernel {
                        .causal = attention.causal};
     head.key_block = std::min(key_block, round_up(head.key_count, tile_rows));
     head.padded_width = round_up(head.width, tile_rows);
-    head.key_words = divide_up(amx ? head.padded_width : head.width, per_word);
+    head.key_words = divide_up(uses_amx ? head.padded_width : head.width, per_word);
     head.block_words =
         head.key_block * head.key_words + head.padded_width * head.key_block / per_word;
     return head;
@@ -59,7 +59,7 @@ struct AttentionKernel {
   void attend(const KernelCall& call, const AttentionHead& shared, Range key_heads) const {
     const int64_t count = key_heads.end - key_heads.begin;
     const int64_t group = shared.stride / shared.key_stride;
-    const int64_t scratch_words = (shared.key_words + shared.padded_width) * routines->panel_width;
+    const int64_t scratch_words = (shared.key_words + shared.padded_width) * panel_width;
     const int64_t all_scratch = omp_get_max_threads() * scratch_words;
     const at::Tensor scratch =
         arena->reserve(4 * (all_scratch + count * packed_words(shared)), at::kInt);
@@ -77,10 +77,10 @@ struct AttentionKernel {
       head.packed =
           static_cast<Word*>(element_at(scratch, all_scratch + index * packed_words(shared)));
       std::fill_n(head.packed, packed_words(shared), 0);
-      routines->pack_keys(head);
+      routines.pack_keys(head);
     });
 
-    const int64_t blocks = divide_up(shared.query_count, routines->panel_width);
+    const int64_t blocks = divide_up(shared.query_count, panel_width);
     const auto attend_block = [&](int64_t index, int64_t block) {
       AttentionHead head = heads[index / group];
       const int64_t query_head = key_heads.begin * group + index;
@@ -94,7 +94,7 @@ struct AttentionKernel {
       }
       auto* own_scratch =
           static_cast<Word*>(element_at(scratch, omp_get_thread_num() * scratch_words));
-      (amx ? amx->attend : routines->attend)(head, block * routines->panel_width, own_scratch);
+      routines.attend(head, block * panel_width, own_scratch);
     };
     // With few keys, reading the queries costs most. One task then takes all of a token's heads,
     // which share their cache lines.
@@ -111,12 +111,23 @@ struct AttentionKernel {
 }  // namespace
 
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block) {
-  return AttentionKernel{attention, key_block, &binding.routines, nullptr, &binding.scratch};
+  const Routines& all = binding.routines;
+  return AttentionKernel{attention,     key_block, all.panel_width,
+                         all.attention, false,     &binding.scratch};
+}
+
+Kernel integer_attention_kernel(const op::Attention& attention, const Binding& binding,
+                                int64_t key_block) {
+  const Routines& all = binding.routines;
+  return AttentionKernel{attention, key_block,       all.panel_width, all.integer_attention,
+                         false,     &binding.scratch};
 }
 
 Kernel amx_attention_kernel(const op::Attention& attention, const Binding& binding,
                             int64_t key_block) {
-  return AttentionKernel{attention, key_block, &binding.routines, binding.amx, &binding.scratch};
+  const Routines& all = binding.routines;
+  const AttentionRoutines routines{all.attention.pack_keys, binding.amx->attend};
+  return AttentionKernel{attention, key_block, all.panel_width, routines, true, &binding.scratch};
 }
 
 }  // namespace overpaint::cpu

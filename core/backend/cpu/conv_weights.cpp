@@ -2,10 +2,13 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
+#include <omp.h>
 
 #include "base/numbers.h"
 #include "base/strings.h"
+#include "base/system.h"
 
 namespace overpaint::cpu {
 namespace {
@@ -28,13 +31,42 @@ Tensor balance_of(const Tensor& norms) {
   return balance.div(balance.max());
 }
 
+StoredType stored_type_of(const Tensor& weight) {
+  if (weight.scalar_type() == at::kHalf) return StoredType::Fp16;
+  return weight.scalar_type() == at::kBFloat16 ? StoredType::Bf16 : StoredType::Fp32;
+}
+
 /// For each input channel, the two sums of `measure_columns`.
-Tensor column_norms(const Tensor& window, const Routines& routines) {
-  const Tensor rows = window.flatten(1).contiguous();
-  const Tensor sums = at::zeros({2, rows.size(1)});
-  routines.measure_columns({rows.const_data_ptr(), nullptr, rows.size(0), rows.size(1)},
-                           sums[0].data_ptr<float>(), sums[1].data_ptr<float>());
-  return sums.view({2, window.size(1), -1}).sum(2);
+Tensor column_norms(const Tensor& taps, const Routines& routines) {
+  const int64_t rows = taps.size(0);
+  const int64_t length = taps.numel() / rows;
+  // The number of tasks does not depend on that of the threads, so neither do the sums.
+  const int64_t tasks = std::clamp<int64_t>(rows / 160, 1, 16);
+  const Tensor sums = at::zeros({tasks, 2, length});
+  run_tasks(tasks, {}, [&](int64_t task) {
+    const int64_t first = rows * task / tasks;
+    const int64_t count = rows * (task + 1) / tasks - first;
+    auto* own = static_cast<float*>(element_at(sums, 2 * task * length));
+    routines.measure_columns({element_at(taps, first * length), nullptr, count, length},
+                             stored_type_of(taps), own, own + length);
+  });
+  return sums.sum(0).view({2, taps.size(1), -1}).sum(2);
+}
+
+/// Where each of a panel's columns has its weights, in the order that `in_panels` gives.
+std::vector<const void*> columns_of(const Tensor& taps, const ConvWeights::Layout& layout,
+                                    int64_t panel) {
+  const int64_t halves = layout.gated ? 2 : 1;
+  const int64_t width = layout.width / halves;
+  const int64_t rows = taps.size(0) / halves;
+  std::vector<const void*> columns(layout.width);
+  for (int64_t column = 0; column < layout.width; ++column) {
+    const int64_t row = panel * width + column % width;
+    if (row < rows)
+      columns[column] =
+          element_at(taps, (column / width * rows + row) * (taps.numel() / taps.size(0)));
+  }
+  return columns;
 }
 
 Tensor pack_floating(const Tensor& taps, const ConvWeights::Layout& layout, at::ScalarType type) {
@@ -53,11 +85,16 @@ Tensor pack_integers(const Tensor& taps, const ConvWeights::Layout& layout,
   packed.slice(0, layout.balance())
       .view(at::kFloat)
       .copy_(pad_to_multiple(balance_of(column_norms(taps, routines)), 0, 2 * layout.tap_words));
-  const Tensor panels = in_panels(taps, layout.width, layout.gated).contiguous();
+  const int64_t scratch_floats = routines.lanes * round_up(taps[0].numel(), routines.lanes);
+  const Tensor scratch = at::empty({omp_get_max_threads(), scratch_floats});
   const auto floats = [&](int64_t at) { return static_cast<float*>(element_at(packed, at)); };
   run_tasks(layout.panels, {}, [&](int64_t panel) {
+    const std::vector<const void*> columns = columns_of(taps, layout, panel);
+    prepare_pages(floats(layout.weights(panel)), 4 * layout.weights(1));
     routines.pack_integers(
-        {.source = panels.const_data_ptr<float>() + panel * panels.numel() / layout.panels,
+        {.columns = columns.data(),
+         .type = stored_type_of(taps),
+         .scratch = static_cast<float*>(element_at(scratch, omp_get_thread_num() * scratch_floats)),
          .channels = taps.size(1),
          .taps = layout.taps,
          .balance = floats(layout.balance()),
@@ -100,12 +137,13 @@ ConvWeights::ConvWeights(const op::Conv& conv, const Binding& binding)
   const std::string panels = str("panels of ", layout.width, layout.gated ? ", gated" : "");
   const auto pack = [conv, layout, &routines = binding.routines,
                      type = binding.type](const Tensor& x) {
-    const Tensor taps = x.reshape({x.size(0), x.size(1), conv.kernel, conv.kernel});
+    const Tensor taps = x.reshape({x.size(0), x.size(1), conv.kernel, conv.kernel}).contiguous();
     return layout.integers ? pack_integers(taps, layout, routines)
                            : pack_floating(taps, layout, type);
   };
   if (!quantised_) {
-    packed_ = binding.weights.get(conv.weight, {str(panels, ", groups ", layout.groups), pack});
+    packed_ =
+        binding.weights.get(conv.weight, {str(panels, ", groups ", layout.groups), pack, true});
   } else if (layout.integers) {
     packed_ = binding.weights.derive(conv.weight, "scales for " + panels,
                                      [&] { return measure_quantised(binding.routines); });
@@ -158,7 +196,7 @@ Tensor ConvWeights::measure_quantised(const Routines& routines) const {
   const Tensor sums = at::zeros({kTasks, 2, columns});
   for_each_row([&, all = sums.data_ptr<float>()](int64_t task, int64_t, const float* values) {
     float* own = all + 2 * task * columns;
-    routines.measure_columns({values, nullptr, 1, columns}, own, own + columns);
+    routines.measure_columns({values, nullptr, 1, columns}, StoredType::Fp32, own, own + columns);
   });
   const Tensor balance = balance_of(sums.sum(0));
   const Tensor inverse = balance.reciprocal();

@@ -15,6 +15,7 @@ using Kernels = std::vector<FastKernel<Binding>>;
 /// The CPU's kernels for each op, with the likeliest to be fastest first.
 struct KernelTable {
   const Shape& shape;
+  Precision precision;
   bool has_amx;
 
   /// These ops run on the reference kernel.
@@ -60,6 +61,14 @@ struct KernelTable {
   Kernels operator()(const op::Attention& attention) const {
     Kernels kernels{
         {"blocked_attention", std::bind_front(attention_kernel, attention), {96, 48, 192}}};
+    if (precision == Precision::Int16) {
+      // Quantising the keys pays only if many queries share them. A language model's keys have
+      // outliers, which int16 would blur.
+      const bool pays = shape.pixels() >= 512 && !attention.causal;
+      kernels.insert(
+          pays ? kernels.begin() : kernels.end(),
+          {"int16_attention", std::bind_front(integer_attention_kernel, attention), {96, 48, 192}});
+    }
     if (has_amx)
       kernels.insert(
           kernels.begin(),
@@ -109,8 +118,8 @@ struct KernelTable {
   }
 };
 
-Kernels kernels_for(const Node& node, const AmxRoutines* amx) {
-  return std::visit(KernelTable{node.shape, amx != nullptr}, node.op);
+Kernels kernels_for(const Node& node, Precision precision, const AmxRoutines* amx) {
+  return std::visit(KernelTable{node.shape, precision, amx != nullptr}, node.op);
 }
 
 }  // namespace
@@ -130,12 +139,14 @@ std::string CpuBackend::conditions() const {
   return str(Backend::conditions(), ", ", counted(omp_get_max_threads(), "thread"));
 }
 
-Texts CpuBackend::candidates(const Node& node) const { return names_of(kernels_for(node, amx_)); }
+Texts CpuBackend::candidates(const Node& node) const {
+  return names_of(kernels_for(node, target().precision, amx_));
+}
 
 Kernel CpuBackend::bind_fast(const Node& node, std::string_view kernel,
                              PackedWeights& weights) const {
   const at::ScalarType type = tensor_options(target()).dtype().toScalarType();
-  return bind_named(kernels_for(node, amx_), kernel,
+  return bind_named(kernels_for(node, target().precision, amx_), kernel,
                     {routines_, target().precision, type, weights, scratch_, amx_});
 }
 

@@ -30,8 +30,10 @@ Kernel direct_kernel(const op::Conv& conv, const Binding& binding, int64_t block
 Kernel winograd_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
 Kernel amx_kernel(const op::Conv& conv, const Binding& binding, int64_t block);
 Kernel amx_conv_kernel(const op::Conv& conv, const Binding& binding, int64_t region_kibibytes);
-/// These two also run an op::MaskedAttention, whose mask is the call's fourth input.
+/// These three also run an op::MaskedAttention, whose mask is the call's fourth input.
 Kernel attention_kernel(const op::Attention& attention, const Binding& binding, int64_t key_block);
+Kernel integer_attention_kernel(const op::Attention& attention, const Binding& binding,
+                                int64_t key_block);
 Kernel amx_attention_kernel(const op::Attention& attention, const Binding& binding,
                             int64_t key_block);
 Kernel group_norm_kernel(const op::GroupNorm& norm, const Binding& binding);

@@ -131,13 +131,9 @@ void StableDiffusion::describe_architecture() {
 
   unet_fingerprint_ = fingerprint(unet_graph(architecture.unet, architecture.unet_shape(1, 1, 1)));
   using enum Feature;
-  capabilities.features = {Prompt,
-                           Guidance,
-                           ClipText,
-                           Lora,
-                           Vae,
-                           Detection,
-                           architecture.upscales() ? Upscaling : Repainting};
+  capabilities.features = {
+      Prompt, Guidance,  ClipText,  Lora,
+      Vae,    Detection, DeepCache, architecture.upscales() ? Upscaling : Repainting};
   if (!architecture.upscales()) capabilities.features.insert(Control);
   capabilities.native_side = architecture.native_side();
   capabilities.size_step = std::max(8, factor);

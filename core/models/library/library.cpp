@@ -1,6 +1,9 @@
 #include "models/library/library.h"
 
+#include <atomic>
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "base/errors.h"
 #include "base/numbers.h"
@@ -123,6 +126,56 @@ std::optional<reply::LibraryEntry> current_entry(const Json& record, const std::
   return std::nullopt;
 }
 
+struct ScannedFile {
+  fs::path path;
+  /// Empty for a file in the user's folders.
+  std::string hub_name = {};
+  std::string stamp = {};
+  Json record = {};
+  std::optional<reply::LibraryEntry> entry = {};
+
+  void read_header() {
+    const Identity identity = identify(path);
+    entry = entry_of(path, identity);
+    if (!hub_name.empty()) entry->name = entry->source = hub_name;
+    record = {{"revision", kRecordRevision},
+              {"stamp", stamp},
+              {"entry", *entry},
+              {"can_be_default", identity.can_be_default}};
+  }
+};
+
+/// Reads on all cores, until the time is up or the job is cancelled. Folders and large files come
+/// first, since nothing can be painted without a checkpoint.
+void read_headers(const std::vector<ScannedFile*>& files, std::optional<double> seconds,
+                  Observer& observer) {
+  std::vector<std::pair<uintmax_t, ScannedFile*>> by_size;
+  by_size.reserve(files.size());
+  // A folder has no size, and gets the largest number.
+  for (std::error_code ignored; ScannedFile * file : files)
+    by_size.emplace_back(fs::file_size(file->path, ignored), file);
+  std::ranges::sort(by_size, std::greater());
+
+  const Stopwatch stopwatch;
+  std::atomic<size_t> next = 0;
+  const auto read_some = [&] {
+    for (size_t index = next++; index < by_size.size(); index = next++) {
+      by_size[index].second->read_header();
+      if (observer.stop().stop_requested() || (seconds && stopwatch.seconds() > *seconds)) return;
+    }
+  };
+  constexpr unsigned kMostThreads = 16;
+  std::vector<std::future<void>> workers(std::min<size_t>(
+      files.size(), std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads)));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, read_some);
+  for (std::future<void>& worker : workers) {
+    while (worker.wait_for(std::chrono::milliseconds(250)) == std::future_status::timeout)
+      observer.progress(
+          {"scan", "", std::min(static_cast<int64_t>(next), std::ssize(files)), std::ssize(files)});
+    worker.get();
+  }
+}
+
 }  // namespace
 
 bool has_cached_denoiser(const std::string& name) {
@@ -153,44 +206,36 @@ reply::LibraryEntry describe_library_entry(const fs::path& path) {
   return entry_of(path, identify(path));
 }
 
-reply::Library scan_library(Observer& observer) {
+reply::Library scan_library(Observer& observer, std::optional<double> seconds) {
   const FoundModels own = find_models_in_folders(observer.stop());
-  std::vector<std::pair<fs::path, std::string>> all;
+  std::vector<ScannedFile> all;
   all.reserve(own.paths.size());
-  for (const fs::path& path : own.paths) all.emplace_back(path, "");
-  std::ranges::move(find_models_in_hub_cache(), std::back_inserter(all));
+  for (const fs::path& path : own.paths) all.push_back({path});
+  for (auto& [path, name] : find_models_in_hub_cache()) all.push_back({path, name});
 
   Json known = read_index();
+  std::vector<ScannedFile*> unread;
+  for (ScannedFile& file : all) {
+    file.stamp = stamp_of(file.path);
+    if (known.contains(file.path.string())) file.record = std::move(known[file.path.string()]);
+    file.entry = current_entry(file.record, file.stamp);
+    if (!file.entry) unread.push_back(&file);
+  }
+  read_headers(unread, seconds, observer);
+
   Json index = Json::object();
   reply::Library library{.folders = library_folders(), .problems = own.problems};
-  bool changed = known.size() != all.size();
-  Stopwatch since_report;
-  for (const auto& [path, hub_name] : all) {
-    Json& record = known[path.string()];
-    const std::string stamp = stamp_of(path);
-    std::optional<reply::LibraryEntry> entry = current_entry(record, stamp);
-    if (!entry) {
-      if (observer.stop().stop_requested()) {
-        write_index(known, observer);
-        throw Cancelled();
-      }
-      const Identity identity = identify(path);
-      entry = entry_of(path, identity);
-      if (!hub_name.empty()) entry->name = entry->source = hub_name;
-      record = {{"revision", kRecordRevision},
-                {"stamp", stamp},
-                {"entry", *entry},
-                {"can_be_default", identity.can_be_default}};
-      changed = true;
+  for (ScannedFile& file : all) {
+    if (!file.entry) {
+      library.unread = library.unread.value_or(0) + 1;
+      continue;
     }
-    if (hub_name.empty() || entry->kind != "other") library.files.push_back(std::move(*entry));
-    index[path.string()] = record;
-    if (since_report.seconds() > 0.25) {
-      observer.progress({"scan", "", static_cast<int64_t>(index.size()), std::ssize(all)});
-      since_report = {};
-    }
+    index[file.path.string()] = std::move(file.record);
+    if (file.hub_name.empty() || file.entry->kind != "other")
+      library.files.push_back(std::move(*file.entry));
   }
-  if (changed) write_index(index, observer);
+  if (!unread.empty() || known.size() != index.size()) write_index(index, observer);
+  throw_if_cancelled(observer.stop());
   return library;
 }
 

@@ -7,8 +7,9 @@
 namespace overpaint {
 
 /// Every model in the user's folders and the hub's cache. Only headers are read, and only those of
-/// files that have changed since the last time.
-reply::Library scan_library(Observer& observer);
+/// files that have changed since the last time. With `seconds`, the files that are left after that
+/// long are only counted.
+reply::Library scan_library(Observer& observer, std::optional<double> seconds = {});
 
 /// `path` is a file of weights or a diffusers folder.
 reply::LibraryEntry describe_library_entry(const fs::path& path);

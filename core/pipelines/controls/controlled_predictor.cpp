@@ -35,13 +35,26 @@ ControlledPredictor::ControlledPredictor(const LoadedModel& model, const Resolve
       format_(model.latent_format()),
       tile_(tile),
       is_guided_(model.capabilities().uses_negative_prompt(request.guidance)),
+      uses_deep_cache_(request.uses_deep_cache && model.capabilities().has(Feature::DeepCache)),
       zero_(at::zeros({1, 1, 1, 1}, tensor_options(model.denoiser().target()).dtype(at::kFloat))),
-      one_(zero_.add(1)) {
+      one_(zero_.add(1)),
+      deep_cache_(request) {
   for (const ControlInputs::Hint& hint : controls.hints)
     controls_.push_back({&hint, hint.features.to(zero_),
                          std::make_unique<DenoiserRunner>(hint.control->network, tile,
                                                           without_extras(passes()), job)});
-  input_shapes_ = denoiser_.emplace(model.denoiser(), tile, passes(), job).input_shapes();
+  input_shapes_ = denoiser_.emplace(model.denoiser(), tile, passes_with(DeepFeatures::Output), job)
+                      .input_shapes();
+  if (uses_deep_cache_)
+    shallow_.emplace(model.denoiser(), tile, passes_with(DeepFeatures::Input), job, &*denoiser_);
+}
+
+PromptSchedule::Passes ControlledPredictor::passes_with(DeepFeatures use) const {
+  PromptSchedule::Passes all = passes();
+  for (Conditioning& pass : all) {
+    if (uses_deep_cache_) pass.extras.deep_features = use;
+  }
+  return all;
 }
 
 void ControlledPredictor::set_step(const Step& step) {
@@ -54,11 +67,23 @@ void ControlledPredictor::set_step(const Step& step) {
           1;
   if (&passes() == before) return;
   for (const Control& control : controls_) control.runner->set_passes(without_extras(passes()));
-  denoiser_->set_passes(passes());
+  denoiser_->set_passes(passes_with(DeepFeatures::Output));
+  if (shallow_) shallow_->set_passes(passes_with(DeepFeatures::Input));
+  deep_cache_.clear();
 }
 
 at::Tensor ControlledPredictor::predict(const at::Tensor& latents, double timestep,
                                         TileCorner corner) {
+  if (const std::optional<Tensors> reused = deep_cache_.inputs_at(step_, timestep))
+    return shallow_->run(latents, timestep, *reused).at("prediction");
+  Tensors inputs = control_inputs(latents, timestep, corner);
+  const Tensors outputs = denoiser_->run(latents, timestep, inputs);
+  if (shallow_) deep_cache_.store(step_, timestep, std::move(inputs), outputs.at("deep_features"));
+  return outputs.at("prediction");
+}
+
+Tensors ControlledPredictor::control_inputs(const at::Tensor& latents, double timestep,
+                                            TileCorner corner) {
   Tensors more;
   for (const Control& control : controls_) {
     if (acts(control.hint->control->range)) add_residuals(control, latents, timestep, corner, more);
@@ -83,7 +108,7 @@ at::Tensor ControlledPredictor::predict(const at::Tensor& latents, double timest
                                     : one_;
     });
   }
-  return denoiser_->run(latents, timestep, more).at("prediction");
+  return more;
 }
 
 void ControlledPredictor::add_residuals(const Control& control, const at::Tensor& latents,

@@ -105,6 +105,8 @@ std::vector<Setting> picture_settings() {
         "Width and height at which the model paints, such as 512x768"},
     {"fit", {"Fit", Basics, 6}, MEMBER(fit), choices({"crop", "pad", "stretch"}),
         "How a picture of another shape is brought to the size"},
+    {"fast", {"Draft", Basics, 8}, MEMBER(fast), any_value(),
+        "Reuse the UNet's deep features between steps: about twice as fast, and less exact"},
     {"refiner-start", {"Refiner start", ModelParts, 6}, MEMBER(refiner_start), range(0, 1),
         "The share of the timesteps after which the refiner takes over"},
     {"vae-tile", {"VAE tile", Performance, 3, "px"}, MEMBER(vae_tile), range(192, 8192),

@@ -107,7 +107,7 @@ class QueryBlock {
     }
   }
 
- private:
+ protected:
   /// Gives each of the queries from `query` on a lane. Spare lanes repeat the last query.
   void transpose_queries(int64_t query) {
     const T* source = static_cast<const T*>(head_.queries) + first_ * head_.stride;

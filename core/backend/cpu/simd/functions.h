@@ -19,7 +19,7 @@ inline Floats exp2(Floats x) {
   const Floats shifted = x + kRounder;
   const Floats f = x - (shifted - kRounder);
   Floats power;
-  if constexpr (kIsBf16<T>) {
+  if constexpr (kIsBf16<T> || kIsInt16<T>) {
     power = ((0.0551716677F * f + 0.242611122F) * f + 0.693260986F) * f + 0.999928074F;
   } else {
     power = ((1.54035304e-4F * f + 1.33335581e-3F) * f + 9.61812911e-3F) * f + 5.55041087e-2F;

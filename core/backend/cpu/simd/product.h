@@ -22,6 +22,10 @@ struct Prefetcher {
   }
 };
 
+inline Floats sums_as_floats(Words sums) {
+  return __builtin_convertvector(__builtin_bit_cast(Integers, sums), Floats);
+}
+
 /// Sums for kTileRows rows and the first `Vectors` vectors of a panel, which live in registers.
 template <class T, int64_t Vectors = kPanelVectors>
 struct Tile {
@@ -58,8 +62,8 @@ struct Tile {
   template <class RowScale, class Take>
   [[gnu::always_inline]] void rescale(RowScale row_scale, const float* column_scales, Take take) {
     for_each([&](Words& sum, int64_t row, int64_t vector) {
-      const Floats value = __builtin_convertvector(__builtin_bit_cast(Integers, sum), Floats);
-      take(value * row_scale(row) * load(column_scales + vector * kLanes), row, vector);
+      take(sums_as_floats(sum) * row_scale(row) * load(column_scales + vector * kLanes), row,
+           vector);
     });
   }
 };

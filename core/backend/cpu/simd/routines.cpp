@@ -4,6 +4,8 @@
 
 #include "backend/cpu/simd/attention.h"
 #include "backend/cpu/simd/convolution.h"
+#include "backend/cpu/simd/integer_attention.h"
+#include "backend/cpu/simd/integer_packing.h"
 #include "backend/cpu/simd/norms.h"
 #include "backend/cpu/simd/unpacking.h"
 #include "backend/cpu/simd/winograd.h"
@@ -22,8 +24,8 @@ constexpr Routines kRoutines{
     .measure_columns = measure_columns,
     .decode_row = decode_row<T>,
     .integer_scale = integer_scale,
-    .pack_keys = pack_keys<T>,
-    .attend = attend<T, VectorProducts<T>>,
+    .attention = {pack_keys<T>, attend<T, VectorProducts<T>>},
+    .integer_attention = {pack_integer_keys, attend_in_integers},
     .moments = moments<T>,
     .scale_and_shift = scale_and_shift<T>,
     .layer_norm = layer_norm<T>,

@@ -79,10 +79,16 @@ struct Convolution {
   }
 };
 
+/// The types in which weights can be packed without being widened first.
+enum class StoredType : uint8_t { Fp32, Fp16, Bf16 };
+
 /// One panel of weights to quantise to int16.
 struct IntegerPanel {
-  /// [column][channel][tap].
-  const float* source = nullptr;
+  /// Each column's weights as [channel][tap], or null for a column of padding.
+  const void* const* columns = nullptr;
+  StoredType type = StoredType::Fp32;
+  /// Room for one vector of columns in fp32, with their length rounded up to whole vectors.
+  float* scratch = nullptr;
   int64_t channels = 0;
   int64_t taps = 0;
   /// A factor for each channel, as in SmoothQuant: inputs are multiplied by it, weights divided.
@@ -196,6 +202,12 @@ struct ConvRoutines {
   void (*unpack)(const QuantisedLayer&, int64_t panel, Word* weights);
 };
 
+struct AttentionRoutines {
+  void (*pack_keys)(const AttentionHead&);
+  /// `scratch` has room for `(key_words + padded_width) * panel_width` words.
+  void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);
+};
+
 struct Routines {
   /// The columns of a weight panel, and the queries that `attend` takes at a time.
   int64_t panel_width;
@@ -209,15 +221,15 @@ struct Routines {
   /// Writes each row as `words` words of int16, and then their scale.
   void (*quantize)(const Rows&, const float* balance, int64_t words);
   void (*pack_integers)(const IntegerPanel&);
-  /// Sums |x| / (the row's norm) down each column of fp32 rows, and the square of that too.
-  void (*measure_columns)(const Rows&, float* shares, float* squares);
+  /// Sums |x| / (the row's norm) down each column, and the square of that too.
+  void (*measure_columns)(const Rows&, StoredType, float* shares, float* squares);
   void (*decode_row)(const QuantisedLayer&, int64_t row, float* values);
   /// The scale that brings a row of weights to int16, once it is multiplied by `inverse_balance`.
   float (*integer_scale)(const float* row, const float* inverse_balance, int64_t count);
 
-  void (*pack_keys)(const AttentionHead&);
-  /// `scratch` has room for `(key_words + padded_width) * panel_width` words.
-  void (*attend)(const AttentionHead&, int64_t first_query, Word* scratch);
+  AttentionRoutines attention;
+  /// With products in int16, for fp32 elements only.
+  AttentionRoutines integer_attention;
   /// Each channel's mean, and its sum of squared deviations.
   void (*moments)(const Rows&, float* means, float* squares);
   void (*scale_and_shift)(const Rows&, const float* scale, const float* shift, bool silu);
