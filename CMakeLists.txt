@@ -37,6 +37,7 @@ endif()
 # Debian's CMake package for libzip insists on its command-line tools.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(http REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(mypaint REQUIRED IMPORTED_TARGET libmypaint>=1.5 mypaint-brushes-2.0)
 pkg_check_modules(pictures REQUIRED IMPORTED_TARGET
   lcms2 libavif libexif libjpeg libtiff-4>=4.5 libwebpmux libwebp)

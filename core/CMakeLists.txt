@@ -29,14 +29,16 @@ overpaint_layer(media USES settings PRIVATE Qt6::Gui PkgConfig::pictures ZLIB::Z
 overpaint_layer(protocol USES media PRIVATE Qt6::Core)
 overpaint_layer(presets USES settings PRIVATE yaml-cpp)
 overpaint_layer(batch USES media presets PRIVATE Qt6::Gui)
+overpaint_layer(text USES base PRIVATE Qt6::Core)
+overpaint_layer(server USES protocol text PRIVATE Qt6::Gui Qt6::Network OpenSSL::Crypto PkgConfig::http)
 # These are not hot, and optimising them fully would cost the first build half a minute.
 target_compile_options(overpaint_presets PRIVATE -O1)
 target_compile_options(overpaint_batch PRIVATE -O1)
+target_compile_options(overpaint_server PRIVATE -O1)
 
 # Only the engine links these.
 overpaint_layer(graph USES base)
 overpaint_layer(nets USES graph)
-overpaint_layer(text USES base PRIVATE Qt6::Core)
 overpaint_layer(weights USES graph PRIVATE PkgConfig::zip)
 target_link_libraries(overpaint_weights PUBLIC LibTorch::cpu)
 # By flag and not by path, since LibTorch brings its own libgomp and either copy will do.

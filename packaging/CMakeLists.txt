@@ -49,7 +49,8 @@ install(DIRECTORY ../docs DESTINATION share/doc/overpaint)
 # The studio reads its manual from here, since a small system may leave out share/doc.
 install(DIRECTORY ../docs/ DESTINATION share/overpaint/manual)
 install(FILES ../resources/starter/preview.jpg DESTINATION share/overpaint RENAME starter-preview.jpg)
-install(FILES ../README.md ../LICENSE copyright DESTINATION share/doc/overpaint)
+install(FILES ../README.md ../LICENSE copyright overpaint-serve.service
+  DESTINATION share/doc/overpaint)
 foreach(headers IN ITEMS nlohmann-json3-dev libcli11-dev)
   install(FILES /usr/share/doc/${headers}/copyright DESTINATION ${licences}/overpaint/${headers} OPTIONAL)
 endforeach()

@@ -17,7 +17,7 @@ if(CPACK_GENERATOR STREQUAL "DEB")
     "libc6 (>= 2.36)" "libstdc++6 (>= 12)" "libqt6widgets6 (>= 6.4)" libqt6network6 libqt6svg6
     libqt6sql6-sqlite libqcustomplot2.1-qt6 qt6-qpa-plugins qt6-image-formats-plugins libexif12
     libavif15 libjpeg62-turbo liblcms2-2 libtiff6 libwebp7 libwebpmux3
-    libmypaint-1.5-1 libyaml-cpp0.7 libzip4 libssl3 zlib1g ca-certificates fonts-dejavu-core)
+    libcpp-httplib0.11 libmypaint-1.5-1 libyaml-cpp0.7 libzip4 libssl3 zlib1g ca-certificates fonts-dejavu-core)
   set(CPACK_DEBIAN_OVERPAINT_PACKAGE_RECOMMENDS qt6-wayland)
 
   set(CPACK_DEBIAN_CUDA_DESCRIPTION

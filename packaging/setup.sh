@@ -12,6 +12,7 @@ build_packages=(
   nlohmann-json3-dev libcli11-dev libssl-dev libzip-dev libyaml-cpp-dev libqcustomplot-dev pkgconf
   qt6-svg-dev libqt6sql6-sqlite libexif-dev libwebp-dev zlib1g-dev
   libavif-dev libjpeg-dev liblcms2-dev libtiff-dev libmypaint-dev mypaint-brushes
+  libcpp-httplib-dev
 )
 test_packages=(
   librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2

@@ -7,7 +7,7 @@ import pytest
 from engine import Engine
 from fork_server import ForkServers
 from namespaces import in_namespaces
-from places import OVERPAINT, ROOT, SIMULATED
+from places import OVERPAINT, ROOT, SIMULATED, isolated_environment
 
 ALL_TESTS = os.environ.get("OVERPAINT_ALL_TESTS") == "1"
 
@@ -31,21 +31,6 @@ def pytest_collection_modifyitems(config, items):
     if not ALL_TESTS:
         config.hook.pytest_deselected(items=[item for item in items if is_sweep(item)])
         items[:] = [item for item in items if not is_sweep(item)]
-
-
-def isolated_environment(home):
-    """No token, no hub, no model folders and an empty cache, whatever the developer has."""
-    variables = {
-        key: value for key, value in os.environ.items() if not key.startswith(("HF_", "HUGG"))
-    }
-    folders = {
-        "HF_HOME": "hf",
-        "XDG_CONFIG_HOME": "config",
-        "XDG_CACHE_HOME": "cache",
-        "XDG_DATA_HOME": "data",
-    }
-    variables |= {key: str(home / name) for key, name in folders.items()}
-    return variables | {"HF_HUB_OFFLINE": "1"}
 
 
 @pytest.fixture

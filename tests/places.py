@@ -20,3 +20,18 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"../shared/data/{name} is missing")
     return path
+
+
+def isolated_environment(home):
+    """No token, no hub, no model folders and an empty cache, whatever the developer has."""
+    variables = {
+        key: value for key, value in os.environ.items() if not key.startswith(("HF_", "HUGG"))
+    }
+    folders = {
+        "HF_HOME": "hf",
+        "XDG_CONFIG_HOME": "config",
+        "XDG_CACHE_HOME": "cache",
+        "XDG_DATA_HOME": "data",
+    }
+    variables |= {key: str(home / name) for key, name in folders.items()}
+    return variables | {"HF_HUB_OFFLINE": "1"}

@@ -1,5 +1,5 @@
 # The folders of core/ that the studio may use. None of them needs LibTorch.
-set(usable base settings media protocol presets batch)
+set(usable base settings media protocol presets batch server)
 
 # Makes a library of the folder, which may include only from the folders that were declared before
 # it. A page may not include from another page.
@@ -31,7 +31,7 @@ overpaint_ui_layer(layers overpaint_ui_layers PUBLIC overpaint_media Qt6::Gui PR
 target_compile_options(overpaint_ui_layers PRIVATE -O3 -fno-math-errno)
 # Documents, stores and the engine's client, with no widgets.
 overpaint_ui_layer(state overpaint_ui_state
-  PUBLIC overpaint_ui_layers overpaint_protocol overpaint_batch Qt6::Sql Qt6::Concurrent PRIVATE PkgConfig::zip)
+  PUBLIC overpaint_ui_layers overpaint_protocol overpaint_batch overpaint_server Qt6::Sql Qt6::Concurrent PRIVATE PkgConfig::zip)
 overpaint_ui_layer(widgets overpaint_ui_widgets PUBLIC overpaint_ui_state Qt6::Widgets PRIVATE Qt6::Svg)
 overpaint_ui_layer(pages overpaint_ui_pages
   PUBLIC overpaint_ui_widgets PRIVATE QCustomPlotQt6::QCustomPlotQt6)

@@ -53,6 +53,7 @@ class CommandLine {
     add_adapter();
     add_manual();
     add_doctor();
+    add_serve();
     CLI::App& engine =
         add(app, "engine", "Serve the studio over standard input and output", engine_command);
     add_settings(engine,
@@ -98,7 +99,7 @@ class CommandLine {
                         const std::vector<std::string_view>& except,
                         std::optional<Scope> except_scope = {}) {
     for (const Setting& setting : all_settings()) {
-      // Only the command "engine" is ever idle.
+      // Only the commands "engine" and "serve" are ever idle.
       if (!setting.applies_to(request) || setting.name == "idle-unload") continue;
       if (setting.scope != except_scope && std::ranges::count(except, setting.name) == 0)
         add_setting(command, setting, str("--", setting.name));
@@ -290,6 +291,30 @@ class CommandLine {
     add_json_flag(command);
     add(app, "presets", "List the presets", list_presets_command)
         .add_flag("--schema", arguments_.schema, "Print their JSON Schema instead");
+  }
+
+  void add_serve() {
+    CLI::App& command = add(app, "serve", "Serve A1111's and OpenAI's picture APIs", serve_command);
+    server::ServerSettings& settings = arguments_.server;
+    command.add_option("--port", settings.port, "The port to listen on; 0 takes a free one")
+        ->check(CLI::Range(0, 65535))
+        ->capture_default_str();
+    command
+        .add_option(
+            "--host", settings.host,
+            str("The address to listen on; any but a loopback one needs ", server::kTokenVariable))
+        ->capture_default_str();
+    command
+        .add_option("--allow-origin", settings.origins,
+                    "A value of the Origin header that is let in")
+        ->allow_extra_args(false);
+    command
+        .add_option("--max-queue", settings.max_queue,
+                    "How many jobs may wait behind the running one")
+        ->check(CLI::Range(0, 1000))
+        ->capture_default_str();
+    add_settings(command, {"model", "vae", "text-encoder", "fast", "device", "dtype", "vae-dtype",
+                           "threads", "memory-limit", "idle-unload", "graphs", "preview-decoder"});
   }
 
   void add_doctor() {

@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "jobs/bench.h"
 #include "jobs/graph_jobs.h"
+#include "server/server_settings.h"
 #include "settings/settings.h"
 
 namespace overpaint {
@@ -12,6 +13,7 @@ namespace overpaint {
 struct Arguments {
   BenchOptions bench;
   CompileOptions compile;
+  server::ServerSettings server;
   std::string output;
   std::string name;
   std::vector<std::string> files;
@@ -45,6 +47,7 @@ void info_command(const Arguments& arguments, Console& console);
 void embed_command(const EmbedRequest& given, const Arguments& arguments, Console& console);
 void run_command(const Arguments& arguments, Console& console);
 void list_presets_command(const Arguments& arguments, Console& console);
+void serve_command(const Request& given, const Arguments& arguments, Console& console);
 void doctor_command(const Request& request, const Arguments& arguments, Console& console);
 
 void list_models_command(const Arguments& arguments, Console& console);

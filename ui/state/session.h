@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "state/api_service.h"
 #include "state/document/artwork.h"
 #include "state/downloads.h"
 #include "state/engine/engine_client.h"
@@ -48,6 +49,7 @@ class Session : public QObject {
   Gallery gallery;
   Queue queue;
   QueueRunner* const runner;
+  ApiService api{*this};
   /// Returns the request of the Generate button, without its pictures. Throws InputError.
   std::function<Request()> picture_request;
   std::function<Artwork()> artwork;

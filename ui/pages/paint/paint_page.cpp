@@ -390,8 +390,11 @@ void PaintPage::generate(bool is_live) {
   if (is_live && !controls->problem().isEmpty()) return;
   if (controls->model->has_unentered_name() && !opener->switch_model(controls->model->name()))
     return;
-  const auto with_pictures = [this] {
+  const auto with_pictures = [this, is_live] {
     Request asked = canvas_request();
+    const int steps = asked.steps.value_or(
+        session_.description() ? session_.description()->defaults.steps.value_or(0) : 0);
+    if (is_live && session_.applies("fast") && steps >= kFewestFastSteps) asked.fast = true;
     if (PictureFiles references = session_.references(); !references.empty())
       asked.references = std::move(references);
     static_cast<ControlSettings&>(asked) = session_.controls();

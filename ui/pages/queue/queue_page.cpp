@@ -82,18 +82,21 @@ QLayout* QueuePage::make_buttons() {
           }
         });
   };
+  const auto unless_from_api = [](auto is_allowed) {
+    return [=](const QueuedJob& job) { return is_allowed(job) && !job.is_from_api(); };
+  };
   const auto moving = [this](int rows) {
     return [=, this](Queue& queue, qint64 id) {
       queue.move(id, std::max(0, view_->currentIndex().row() + rows));
     };
   };
   on_one("pause_job", tr("Pause"), tr("Stop this job, so that it can be resumed later"),
-         is(JobState::Waiting), &Queue::pause);
+         unless_from_api(is(JobState::Waiting)), &Queue::pause);
   on_one("resume_job", tr("Resume"), tr("Resume this job"), is(JobState::Paused), &Queue::resume);
   on_one("cancel_job", tr("Cancel"), tr("End this job; what it has written stays"),
          &QueuedJob::is_open, &Queue::cancel);
-  on_one("retry_job", tr("Retry"), tr("Run the unfinished part of this job again"), has_ended,
-         &Queue::retry);
+  on_one("retry_job", tr("Retry"), tr("Run the unfinished part of this job again"),
+         unless_from_api(has_ended), &Queue::retry);
   row->addSpacing(12);
   on_one("job_first", tr("Run first"), tr("Move this job to the front"), &QueuedJob::is_open,
          moving(INT_MIN / 2));

@@ -1,7 +1,9 @@
 #include "pages/settings/settings_page.h"
 
 #include <QCheckBox>
+#include <QLabel>
 #include <QLineEdit>
+#include <QSpinBox>
 
 #include "base/errors.h"
 #include "state/session.h"
@@ -29,6 +31,8 @@ SettingsPage::SettingsPage(Session& session)
   add_engine(*form);
   form->add_heading(tr("Variations and enlarging"));
   add_results(*form->rows);
+  form->add_heading(tr("Plug-ins"));
+  add_api(*form->rows);
   form->add_heading(tr("Appearance"));
   auto* light = make_widget<QCheckBox>("light", theme_action->toolTip());
   light->setText(tr("Light"));
@@ -129,6 +133,40 @@ void SettingsPage::add_results(QFormLayout& rows) {
         model->value().is_string() ? text_of(model->value().get<std::string>()) : "");
   });
   rows.addRow(tr("Upscaling model"), model);
+}
+
+void SettingsPage::add_api(QFormLayout& rows) {
+  auto* serves = make_widget<QCheckBox>(
+      "serve_api", tr("Let plug-ins and scripts on this machine paint with the open model"));
+  serves->setText(tr("Serve A1111's and OpenAI's APIs on port"));
+  serves->setChecked(session_.preferences.serves_api());
+  auto* port = make_widget<QSpinBox>("api_port", tr("The port that plug-ins connect to"));
+  port->setRange(0, 65535);
+  port->setSpecialValueText(tr("Any free one"));
+  port->setKeyboardTracking(false);
+  port->setValue(session_.preferences.api_port());
+  port->setAccessibleName(tr("Port"));
+  auto* address = new QLabel;
+  address->setObjectName("api_address");
+  address->setTextFormat(Qt::PlainText);
+  address->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  const auto follow = [this, address] {
+    try {
+      session_.api.follow_preferences();
+      address->setText(session_.api.url());
+    } catch (const InputError& error) {
+      address->setText(tr("Not running"));
+      report_->errors->say(error.what());
+    }
+  };
+  const auto store = [this, serves, port, follow] {
+    session_.preferences.set_api(serves->isChecked(), port->value());
+    follow();
+  };
+  connect(serves, &QCheckBox::toggled, this, store);
+  connect(port, &QSpinBox::valueChanged, this, store);
+  rows.addRow(tr("HTTP API"), row_of({serves, port, {address, 1}}));
+  follow();
 }
 
 void SettingsPage::store_engine_settings(const Form& form) try {

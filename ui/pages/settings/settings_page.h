@@ -26,6 +26,7 @@ class SettingsPage : public QWidget {
   void add_folders(QFormLayout& rows);
   void add_engine(Form& form);
   void add_results(QFormLayout& rows);
+  void add_api(QFormLayout& rows);
   void store_engine_settings(const Form& form);
 
   Session& session_;

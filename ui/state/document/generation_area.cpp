@@ -7,6 +7,7 @@
 #include "layers/compositor.h"
 #include "layers/masks.h"
 #include "layers/paint.h"
+#include "media/hole_filling.h"
 #include "media/inpainting_region.h"
 #include "media/mask_file.h"
 #include "settings/controls.h"

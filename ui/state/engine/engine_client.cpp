@@ -22,6 +22,7 @@ void report_outcome(Job& job, const Message& message) try {
   if (message.type == "failed") {
     const auto failure = read_reply<reply::Failed>(message);
     job.downloads = failure.downloads.value_or(job.downloads);
+    job.had_wrong_input = failure.wrong_input;
     return Q_EMIT job.failed(text_of(failure.error));
   }
   job.handle_reply(message);
@@ -92,11 +93,6 @@ void EngineClient::start() {
                       .arg(command_.join(' '), process_->errorString()));
       },
       Qt::QueuedConnection);
-  // OpenMP's workers spin for milliseconds while they wait, and so starve each other whenever the
-  // window has one of the cores.
-  QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
-  variables.insert("GOMP_SPINCOUNT", variables.value("GOMP_SPINCOUNT", "1000"));
-  process_->setProcessEnvironment(variables);
   process_->start(command_.value(0), command_.mid(1));
   watchdog_.start();
 }

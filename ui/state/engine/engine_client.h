@@ -38,6 +38,9 @@ class EngineClient : public QObject {
     return job;
   }
 
+  /// Starts a job of any kind. The caller must set its `handle_reply`.
+  Job* submit_message(Message message, Previews previews);
+
   /// Ends the engine. The next job starts one with this command.
   void restart(const QStringList& command);
   const QStringList& command() const { return command_; }
@@ -54,7 +57,6 @@ class EngineClient : public QObject {
   void lost(const QString& cause);
 
  private:
-  Job* submit_message(Message message, Previews previews);
   void start();
   void send(const Message& message);
   void write_some();

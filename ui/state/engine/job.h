@@ -19,6 +19,8 @@ class Job : public QObject {
 
   /// True if the job failed because the engine died or stopped answering.
   bool engine_was_lost = false;
+  /// True if the job failed because of its settings or files.
+  bool had_wrong_input = false;
   /// After a failure, the files whose download would let the job succeed.
   std::vector<reply::Download> downloads;
 

@@ -50,7 +50,8 @@ Queue::Queue() : database_(data_folder() / "queue.sqlite", kVersion, kQueueTable
                     static_cast<JobState>(number(3)), number(4), number(5), row.value(6).toInt(),
                     row.value(7).toString()});
       // The job is paused only in memory, so that the queue can be read on a full disk.
-      if (jobs_.back().is_open()) jobs_.back().state = JobState::Paused;
+      if (QueuedJob& job = jobs_.back(); job.is_open())
+        job.state = job.is_from_api() ? JobState::Cancelled : JobState::Paused;
     }
   });
 }
@@ -117,7 +118,7 @@ void Queue::notify_changed(qint64 id) {
 
 void Queue::set_state_if_open(qint64 id, JobState state) {
   update(id, [state](QueuedJob& job) {
-    if (job.is_open()) job.state = state;
+    if (job.is_open() && (!job.is_from_api() || state == JobState::Cancelled)) job.state = state;
   });
 }
 
@@ -128,7 +129,7 @@ void Queue::toggle_pause(qint64 id) {
 
 void Queue::retry(qint64 id) {
   const QueuedJob* job = find(id);
-  if (!job || job->is_open() || job->is_running) return;
+  if (!job || job->is_open() || job->is_running || job->is_from_api()) return;
   const QueuedJob fresh{id, job->kind, job->title, JobState::Waiting, 0, job->total};
   const bool is_stored = store_in_transaction([&] {
     database_.run("DELETE FROM failures WHERE id = ?", {id});
@@ -198,11 +199,10 @@ int Queue::columnCount(const QModelIndex& parent) const {
 QVariant Queue::data(const QModelIndex& index, int role) const {
   if (!index.isValid() || role != Qt::DisplayRole) return {};
   const QueuedJob& job = jobs_.at(index.row());
-  static const QHash<QString, QString> kinds{{"generate", tr("Pictures")},
-                                             {"embed", tr("Caption cache")},
-                                             {"tune", tr("Tuning")},
-                                             {"quantize", tr("Quantising")},
-                                             {"train", tr("Latent adapter")}};
+  static const QHash<QString, QString> kinds{
+      {"generate", tr("Pictures")},   {QueuedJob::kApiKind, tr("From a plug-in")},
+      {"embed", tr("Caption cache")}, {"tune", tr("Tuning")},
+      {"quantize", tr("Quantising")}, {"train", tr("Latent adapter")}};
   const std::array<QString, ColumnCount> cells{
       job.title,
       kinds.value(text_of(job.kind), tr("Graphs")),

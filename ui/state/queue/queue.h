@@ -12,6 +12,10 @@ namespace overpaint {
 enum class JobState : uint8_t { Waiting = 0, Paused = 1, Done = 2, Failed = 3, Cancelled = 4 };
 
 struct QueuedJob {
+  /// The kind of a job that a client of the HTTP API waits for. The queue only shows it, and can
+  /// cancel it.
+  static constexpr const char* kApiKind = "api";
+
   qint64 id = 0;
   /// The job's name in the protocol, such as "generate" or "embed".
   std::string kind;
@@ -30,6 +34,7 @@ struct QueuedJob {
   QString state_text() const;
   /// Returns a text such as "Running: 3 of 9, 2 s left", followed by the message.
   QString summary() const;
+  bool is_from_api() const { return kind == kApiKind; }
   bool is_open() const { return state == JobState::Waiting || state == JobState::Paused; }
 };
 

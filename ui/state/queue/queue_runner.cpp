@@ -63,7 +63,9 @@ void QueueRunner::advance() {
     if (job_ && !is_wanted()) std::exchange(job_, nullptr)->cancel();
     return;
   }
-  const auto next = std::ranges::find(queue_.jobs(), JobState::Waiting, &QueuedJob::state);
+  const auto next = std::ranges::find_if(queue_.jobs(), [](const QueuedJob& each) {
+    return each.state == JobState::Waiting && !each.is_from_api();
+  });
   if (is_held_ || next == queue_.jobs().end()) return;
   const QueuedJob& job = *next;
   current_ = job.id;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/server_settings.h"
 #include "settings/recipes.h"
 #include "state/store/ini_file.h"
 
@@ -81,6 +82,14 @@ class Preferences {
   /// The pictures and projects that were last opened or saved, newest first.
   QStringList recent_files() const;
   void add_recent_file(const QString& path);
+
+  /// Whether the studio serves the HTTP API, and on which port.
+  bool serves_api() const { return file.value("api/enabled").toBool(); }
+  int api_port() const { return file.value("api/port", server::kUsualPort).toInt(); }
+  void set_api(bool is_enabled, int port) {
+    file.set_value("api/enabled", is_enabled);
+    file.set_value("api/port", port);
+  }
 
   bool declined_models() const { return file.value("declined_models").toBool(); }
   void decline_models() { file.set_value("declined_models", true); }
