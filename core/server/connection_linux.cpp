@@ -34,9 +34,11 @@ bool Connection::is_own(int descriptor) const {
 
 bool Connection::is_closed() {
   if (descriptor_ < 0) {
-    for (const fs::path& entry : fs::directory_iterator("/proc/self/fd")) {
+    std::error_code failure;
+    for (const fs::path& entry : fs::directory_iterator("/proc/self/fd", failure)) {
       if (const int number = std::stoi(entry.filename()); is_own(number)) descriptor_ = number;
     }
+    if (failure) return false;
   }
   // A socket whose client has reset it has no peer any more, and so is not found.
   pollfd socket{.fd = descriptor_, .events = POLLRDHUP, .revents = 0};

@@ -60,7 +60,7 @@ std::optional<PictureFile> unit_picture(Fields& unit, const char* name, const ch
     // The extension's own window sends a picture together with a mask that was drawn on it.
     const Json& given = unit.value(each);
     const Json& picture = given.is_object() && given.contains("image") ? given["image"] : given;
-    if (!picture.empty() && picture != "") return inline_picture(picture, unit.path_of(each));
+    if (!is_blank(picture)) return inline_picture(picture, unit.path_of(each));
   }
   return std::nullopt;
 }
@@ -182,9 +182,9 @@ std::vector<PreprocessRequest> read_controlnet_units(Fields script, ModelList& m
   std::vector<PreprocessRequest> hints;
   for (size_t index = 0; const Json& given : units) {
     Fields unit(given, script.path_of(str("args.", index++, ".")));
-    const bool is_blank = lower_case(unit.text("model").value_or("none")) == "none" &&
-                          lower_case(unit.text("module").value_or("none")) == "none";
-    if (!unit.flag("enabled", true) || is_blank) continue;
+    const bool is_unused = lower_case(unit.text("model").value_or("none")) == "none" &&
+                           lower_case(unit.text("module").value_or("none")) == "none";
+    if (!unit.flag("enabled", true) || is_unused) continue;
     const Record& record = read_unit(unit, models, request);
     if (!record.fields.contains("preprocess") || !unit.flag("save_detected_map", true)) continue;
     PreprocessRequest& hint = hints.emplace_back(preprocess_request(record));

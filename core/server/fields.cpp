@@ -23,6 +23,10 @@ std::string setting_text(const Json& value) {
 
 }  // namespace
 
+bool is_blank(const Json& value) {
+  return value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+}
+
 std::string brief(const Json& value) {
   constexpr size_t kLongest = 80;
   const std::string text = json_text(value);
@@ -40,7 +44,11 @@ Fields::Fields(Json object, std::string prefix)
 }
 
 Fields Fields::of_body(std::string_view body) {
-  return Fields(trimmed(body).empty() ? Json::object() : parse_json(body, "the request"));
+  Json object = parse_json(body, "the request");
+  // `parse_json` reads these as null, which would give a field its default unawares.
+  if ((contains(body, "NaN") || contains(body, "Infinity")) && !Json::accept(body))
+    throw ApiError(kUnprocessable, "The request has NaN or Infinity, which no field takes.");
+  return Fields(std::move(object));
 }
 
 const Json& Fields::value(const std::string& name) {
@@ -58,7 +66,7 @@ std::optional<std::string> Fields::text(const std::string& name) {
 
 std::optional<double> Fields::number(const std::string& name) {
   const Json given = as_python_compares(value(name));
-  if (given.is_null() || given == "") return std::nullopt;
+  if (is_blank(given)) return std::nullopt;
   if (const std::optional<double> parsed = parse_number(trimmed(bare_text(given)))) return parsed;
   throw error(name, "must be a number, not " + brief(given));
 }
@@ -111,7 +119,7 @@ void Fields::assign(const std::string& name, const char* setting, Request& reque
 
 void Fields::require_default(const std::string& name, const std::vector<Json>& harmless) {
   const Json& given = value(name);
-  if (given.empty() || given == "") return;
+  if (is_blank(given)) return;
   const auto is_given = [&](const Json& each) {
     return as_python_compares(each) == as_python_compares(given) ||
            bare_text(each) == bare_text(given);

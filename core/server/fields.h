@@ -14,7 +14,7 @@ class Fields {
  public:
   /// `prefix` comes before each name in errors, as in "override_settings.".
   explicit Fields(Json object, std::string prefix = {});
-  /// An empty body is an empty object.
+
   static Fields of_body(std::string_view body);
 
   /// Returns null for a missing field.
@@ -49,6 +49,8 @@ class Fields {
   std::set<std::string> read_;
 };
 
+/// True for null, and for an empty text, list or object.
+bool is_blank(const Json& value);
 /// A value's JSON, cut to a length that suits a message.
 std::string brief(const Json& value);
 

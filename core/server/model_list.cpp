@@ -30,6 +30,7 @@ Request ModelList::defaults_for(const std::optional<std::string>& source) {
   if (!source || source == defaults_.model) return defaults_;
   Request other = settings_of(Scope::Engine, defaults_);
   other.model = source;
+  other.fast = defaults_.fast;
   return other;
 }
 

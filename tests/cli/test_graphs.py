@@ -144,7 +144,7 @@ def test_another_architecture_is_refused_by_name(overpaint, paint, graphs, tmp_p
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda data: data.replace(b"graph 1 ", b"graph 6 ", 1), "format 6"),
+        (lambda data: data.replace(b"graph 1 ", b"graph 99 ", 1), "format 99"),
         (lambda data: data[:-1], "checksum"),
         (lambda data: data.replace(b"conv_in", b"conv_on", 1), "checksum"),
         (lambda data: b"", "not one of Overpaint's graphs"),

@@ -293,6 +293,8 @@ def test_errors_that_clients_know_by_their_words(server):
     assert server.post("txt2img", {"sampler_index": "LMS"}, 400)["detail"] == "Sampler not found"
     assert server.post("img2img", QUICK, 404)["detail"] == "Init image not found"
     assert "not valid" in server.call("POST", "txt2img", 422, data=b"{")["detail"]
+    assert "not valid" in server.call("POST", "txt2img", 422, data=b"")["detail"]
+    assert "NaN" in server.call("POST", "txt2img", 422, data=b'{"cfg_scale": NaN}')["detail"]
 
 
 def test_openai_generations_equal_the_command_line(client, generate, tmp_path):
