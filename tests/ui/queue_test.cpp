@@ -470,16 +470,29 @@ class QueueTest : public QObject {
     std::string prompts;
     for (int number = 0; number < count; ++number) prompts += str("hills ", number, "\n");
     write_file(folder_->filePath("prompts.txt").toStdString(), prompts);
-    Studio studio;
+    Studio studio(own_engine());
     QVERIFY(studio.hurry_with_small_pictures());
     studio.show_page("embeddings");
     studio.type("embed_input", folder_->filePath("prompts.txt"));
     studio.find<QAbstractButton>("embed_prompts")->click();
     studio.type("embed_output", folder_->filePath("out"));
     studio.press("start_embedding");
-    QTRY_VERIFY_WITH_TIMEOUT(studio.find<QCustomPlot>("throughput")->graph()->dataCount() > 0,
-                             kPatience);
-    QVERIFY(studio.act("generate"));
+    // The job takes about a second, so the engine runs in short turns, and cannot outrun the test.
+    const auto engine = static_cast<pid_t>(studio.window.engine().process_id());
+    const auto has_plotted_after_a_turn = [&] {
+      kill(engine, SIGCONT);
+      QThread::msleep(20);
+      kill(engine, SIGSTOP);
+      QTest::qWait(60);
+      return studio.find<QCustomPlot>("throughput")->graph()->dataCount() > 0;
+    };
+    QVERIFY(engine > 0);
+    const bool has_plotted = QTest::qWaitFor(has_plotted_after_a_turn, kPatience);
+    studio.press("generate");
+    QTest::qWait(60);
+    kill(engine, SIGCONT);
+    QVERIFY(has_plotted && studio.settle());
+    QCOMPARE(studio.results().size(), 1);
     QCOMPARE(job_at(studio, 0).state, JobState::Waiting);
     studio.press("pause_embedding");
     QVERIFY(studio.finish_queue());
