@@ -141,6 +141,20 @@ class UnsavedWorkTest : public QObject {
     }
   }
 
+  void a_name_without_a_suffix_does_not_replace_a_file_unasked() {
+    const Studio studio;
+    QVERIFY(studio.hurry_with_small_pictures() && studio.act("generate"));
+    const QString name = QDir::home().filePath("first");
+    for (const auto& [action, suffix] : {std::pair("export", ".png"), {"save", ".overpaint"}}) {
+      write_file((name + suffix).toStdString(), "earlier work");
+      for (const auto answer : {QMessageBox::No, QMessageBox::Yes}) {
+        QVERIFY(studio.act_on_file(action, name));
+        QVERIFY(studio.answer(answer));
+        QCOMPARE(bytes_in(name + suffix) == "earlier work", answer == QMessageBox::No);
+      }
+    }
+  }
+
   void a_project_whose_results_cannot_be_listed_is_not_saved_over() {
     {
       Studio studio;

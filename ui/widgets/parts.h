@@ -202,14 +202,4 @@ void choose_path(QWidget* parent, const QString& title, QFileDialog::FileMode mo
   dialog->open();
 }
 
-/// The caller opens the dialog. A name that is typed without a suffix gets `suffix`.
-inline QFileDialog* save_dialog(QWidget* parent, const QString& title, const QString& place,
-                                const QString& filter, const QString& suffix) {
-  auto* dialog = new QFileDialog(parent, title, place, filter);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(suffix);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  return dialog;
-}
-
 }  // namespace overpaint

@@ -12,6 +12,7 @@
 #include "media/picture.h"
 #include "state/background.h"
 #include "widgets/parts.h"
+#include "widgets/save_dialog.h"
 
 namespace overpaint {
 namespace {
@@ -122,18 +123,17 @@ void PictureSharing::copy() const {
 void PictureSharing::save() const {
   const std::unique_ptr<QMimeData> mime = picture();
   if (!mime) return;
-  QFileDialog* dialog = save_dialog(view_, tr("Save the picture"), "picture.png",
-                                    "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)", "png");
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this, image = mime->imageData().value<QImage>()](const QString& path) {
-            const auto write = [image, file = path.toStdString()] {
-              write_file(file, encode_for(file, image, image.text("parameters").toStdString()));
-              return true;
-            };
-            in_background(
-                view_, write, [](bool) {}, std::bind_front(&PictureSharing::show_error, this));
-          });
-  dialog->open();
+  ask_where_to_save(
+      view_, tr("Save the picture"), "picture.png",
+      "PNG (*.png);;JPEG (*.jpg *.jpeg);;WebP (*.webp)",
+      [this, image = mime->imageData().value<QImage>()](const QString& path) {
+        const auto write = [image, file = path.toStdString()] {
+          write_file(file, encode_for(file, image, image.text("parameters").toStdString()));
+          return true;
+        };
+        in_background(
+            view_, write, [](bool) {}, std::bind_front(&PictureSharing::show_error, this));
+      });
 }
 
 void PictureSharing::show_menu(QPoint place) {

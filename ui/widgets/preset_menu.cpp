@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "batch/recipe_preset.h"
 #include "widgets/parts.h"
+#include "widgets/save_dialog.h"
 
 namespace overpaint {
 
@@ -64,17 +65,14 @@ void PresetMenu::load(const fs::path& file) try {
 void PresetMenu::save() try {
   const std::string yaml = preset_yaml(present_());
   make_folder(own_preset_folder());
-  QFileDialog* dialog =
-      save_dialog(parentWidget(), tr("Save as a preset"), text_of(own_preset_folder().string()),
-                  tr("Presets (*.yaml)"), "yaml");
-  connect(dialog, &QFileDialog::fileSelected, this, [this, yaml](const QString& path) {
-    try {
-      write_file(path.toStdString(), yaml);
-    } catch (const Error& error) {
-      Q_EMIT failed(error.what());
-    }
-  });
-  dialog->open();
+  ask_where_to_save(parentWidget(), tr("Save as a preset"), text_of(own_preset_folder().string()),
+                    tr("Presets (*.yaml)"), [this, yaml](const QString& path) {
+                      try {
+                        write_file(path.toStdString(), yaml);
+                      } catch (const Error& error) {
+                        Q_EMIT failed(error.what());
+                      }
+                    });
 } catch (const Error& error) {
   Q_EMIT failed(error.what());
 }

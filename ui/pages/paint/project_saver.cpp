@@ -4,6 +4,7 @@
 #include "state/background.h"
 #include "widgets/actions.h"
 #include "widgets/parts.h"
+#include "widgets/save_dialog.h"
 
 namespace overpaint {
 
@@ -65,28 +66,15 @@ void ProjectSaver::save(const Continuation& then) {
 }
 
 void ProjectSaver::save_as(const Continuation& then) {
-  QFileDialog* dialog =
-      save_dialog(page_, tr("Save the project"),
-                  document_.path().isEmpty() ? QDir::homePath() : document_.path(),
-                  tr("Overpaint projects (*%1)").arg(kProjectSuffix), kProjectSuffix);
-  connect(dialog, &QFileDialog::fileSelected, this, [this, then](const QString& path) {
-    if (path.endsWith(kProjectSuffix, Qt::CaseInsensitive)) return write(path, then);
-    // The dialog adds no suffix to a name such as "v2.0", so it has not looked for this file.
-    confirm_overwriting(path + kProjectSuffix, then);
-  });
-  dialog->open();
-}
-
-void ProjectSaver::confirm_overwriting(const QString& path, const Continuation& then) {
-  if (!QFileInfo::exists(path)) return write(path, then);
-  QMessageBox* question =
-      ask(tr("Replace “%1”?").arg(QFileInfo(path).fileName()),
-          tr("A file of that name exists already."), QMessageBox::Yes | QMessageBox::No);
-  question->setDefaultButton(QMessageBox::No);
-  connect(question, &QDialog::finished, this, [=, this](int answer) {
-    if (answer == QMessageBox::Yes) write(path, then);
-  });
-  question->open();
+  const PathTaker save_to = [this, then](const QString& path) { write(path, then); };
+  ask_where_to_save(page_, tr("Save the project"),
+                    document_.path().isEmpty() ? QDir::homePath() : document_.path(),
+                    tr("Overpaint projects (*%1)").arg(kProjectSuffix),
+                    [this, save_to](const QString& path) {
+                      if (path.endsWith(kProjectSuffix, Qt::CaseInsensitive)) return save_to(path);
+                      // A name such as "v2.0" seems to have a suffix, and so has got none.
+                      confirm_replacing(page_, path + kProjectSuffix, save_to);
+                    });
 }
 
 void ProjectSaver::write(const QString& path, const Continuation& then) {

@@ -41,7 +41,6 @@ class ProjectSaver : public QObject {
  private:
   void save(const Continuation& then);
   void save_as(const Continuation& then);
-  void confirm_overwriting(const QString& path, const Continuation& then);
   void write(const QString& path, const Continuation& then);
   /// Makes a message box, and closes any earlier one.
   QMessageBox* ask(const QString& text, const QString& detail,
