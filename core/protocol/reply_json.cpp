@@ -32,17 +32,17 @@ void read_field(const Json& object, const std::string& key, double& value) {
 }
 
 void to_json(Json& json, const Phrase& phrase) {
-  to_json<Phrase>(json, phrase);
+  reply::to_json<Phrase>(json, phrase);
   if (phrase.is_break) json = "BREAK";
 }
 
 void from_json(const Json& json, Phrase& phrase) {
   phrase.is_break = json.is_string();
-  if (!phrase.is_break) from_json<Phrase>(json, phrase);
+  if (!phrase.is_break) reply::from_json<Phrase>(json, phrase);
 }
 
 void to_json(Json& json, const Embedding::Work& work) {
-  to_json<Embedding::Work>(json, work);
+  reply::to_json<Embedding::Work>(json, work);
   // The report of a job with nothing to do says 0, not 0.0.
   if (work.seconds == 0) json["seconds"] = 0;
 }

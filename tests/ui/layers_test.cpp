@@ -104,6 +104,7 @@ class LayersTest : public QObject {
   void memory_follows_the_painted_area() {
     const Studio studio;
     QVERIFY(studio.settle());
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the original changes below.
     const Artwork before = studio.artwork();
     for (int count = 0; count < 20; ++count) QVERIFY(studio.act("new_layer"));
     QVERIFY(studio.act("duplicate_layer"));
@@ -196,6 +197,7 @@ class LayersTest : public QObject {
     }
     QVERIFY(studio.act("group_layer") && studio.act("lock_layer") &&
             choose_layer_row(studio, "Layer 1"));
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the original changes below.
     const Artwork locked = studio.artwork();
     for (const char* tool : {"colour_tool", "fill_tool", "move_tool"}) {
       QVERIFY(studio.use(tool, {{70, 100}, {90, 130}}));

@@ -18,8 +18,10 @@ AvifDecoder parse_avif(std::string_view file) {
   // Older encoders leave out properties that the specification asks for, and viewers accept that.
   decoder->strictFlags = AVIF_STRICT_DISABLED;
   decoder->ignoreXMP = AVIF_TRUE;
-  avifDecoderSetIOMemory(decoder.get(), reinterpret_cast<const uint8_t*>(file.data()), file.size());
-  if (avifDecoderParse(decoder.get()) != AVIF_RESULT_OK) decoder.reset();
+  const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
+  if (avifDecoderSetIOMemory(decoder.get(), bytes, file.size()) != AVIF_RESULT_OK ||
+      avifDecoderParse(decoder.get()) != AVIF_RESULT_OK)
+    decoder.reset();
   return decoder;
 }
 
@@ -33,8 +35,9 @@ int avif_orientation(const avifImage& image) {
       {{1, 8, 3, 6}, {4, 5, 2, 7}, {2, 7, 4, 5}}};
   const bool rotates = (image.transformFlags & AVIF_TRANSFORM_IROT) != 0;
   const bool mirrors = (image.transformFlags & AVIF_TRANSFORM_IMIR) != 0;
-  return kByMirrorAndAngle.at(mirrors ? 1 + image.imir.mode % 2 : 0)
-      .at(rotates ? image.irot.angle % 4 : 0);
+  // libavif 0.11 calls this member `mode`, and libavif 1 calls it `axis`.
+  const auto [axis] = image.imir;
+  return kByMirrorAndAngle.at(mirrors ? 1 + axis % 2 : 0).at(rotates ? image.irot.angle % 4 : 0);
 }
 
 /// Returns the colour space that the file's CICP codes give in place of a profile. An invalid

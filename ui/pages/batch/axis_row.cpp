@@ -191,7 +191,7 @@ std::optional<Axis> AxisRow::axis() const {
   if (!has_offered_setting()) return std::nullopt;
   if (given_) return given_;
   const Setting& setting = find_setting(name());
-  const Axis axis{name(), read_sweep_values(setting, typed_values())};
+  Axis axis{name(), read_sweep_values(setting, typed_values())};
   if (axis.values.empty())
     throw InputError(
         "", tr("Give the values to try for %1.").arg(setting_->currentText()).toStdString());

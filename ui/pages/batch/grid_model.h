@@ -40,7 +40,7 @@ class GridModel : public QAbstractTableModel {
   std::shared_ptr<const Batch> batch_;
   /// A null pixmap stands for a picture that has not been made or read.
   /// An entry costs its kilobytes.
-  mutable QCache<int64_t, QPixmap> thumbnails_{300 * 1024};
+  mutable QCache<int64_t, QPixmap> thumbnails_{qsizetype{300} * 1024};
   int side_ = 128;
 };
 

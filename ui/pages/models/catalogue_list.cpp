@@ -1,5 +1,7 @@
 #include "pages/models/catalogue_list.h"
 
+#include <map>
+
 #include "pages/models/model_card.h"
 #include "settings/settings.h"
 #include "state/session.h"
@@ -27,14 +29,14 @@ void CatalogueList::fill() {
 }
 
 void CatalogueList::add_checkpoints() {
-  std::vector<reply::Catalogue::Model> models = session_.catalogue.models;
   const std::string suggested =
       recommended_model(session_.catalogue).value_or(reply::Catalogue::Model()).name;
-  std::ranges::stable_sort(models, {}, [&](const auto& model) {
-    return std::pair(model.name != suggested, !model.can_run.value_or(true));
-  });
+  // The suggested model comes first, and then those that this machine can run.
+  std::multimap<std::pair<bool, bool>, reply::Catalogue::Model> models;
+  for (const reply::Catalogue::Model& model : session_.catalogue.models)
+    models.emplace(std::pair(model.name != suggested, !model.can_run.value_or(true)), model);
   column_->addWidget(heading(tr("Models that paint")));
-  for (const reply::Catalogue::Model& model : models) {
+  for (const auto& [rank, model] : models) {
     if (model.name == kStarterModel) continue;
     QStringList facts{size_text(model.bytes), text_of(model.licence),
                       model.fit ? capitalised(text_of(*model.fit)) : tr("Fits this machine")};

@@ -95,7 +95,9 @@ void Staging::stage() {
   if (placement->is_box) result.automatic = Texts{"size", "mask-area"};
   in_background(
       this,
-      [=] { return Staged{layer_of(result, *place), *place, result.request.mask.has_value()}; },
+      [=]() -> std::optional<Staged> {
+        return Staged{layer_of(result, *place), *place, result.request.mask.has_value()};
+      },
       show,
       [=, this](const QString& cause) {
         show({});

@@ -82,7 +82,7 @@ QLayout* QueuePage::make_buttons() {
           }
         });
   };
-  const auto unless_from_api = [](auto is_allowed) {
+  const auto unless_from_api = [](const auto& is_allowed) {
     return [=](const QueuedJob& job) { return is_allowed(job) && !job.is_from_api(); };
   };
   const auto moving = [this](int rows) {

@@ -41,7 +41,7 @@ void Canvas::draw_layers(QPainter& painter, const QRect& exposed) {
              [&](const Layer& layer) { bounds |= layer.drag.mapRect(layer.pixels.bounds()); });
 
   for (const QRect& area : {frame_, box})
-    painter.fillRect(to_view(QRectF(area)).toRect() & exposed, checkerboard());
+    painter.fillRect(to_view(QRectF(area)) & QRectF(exposed), checkerboard());
   const QDeadlineTimer deadline(kCompositingTime, Qt::PreciseTimer);
   const auto composite = [&](const QRect& area, int level) {
     QImage pixels = cache_.pixels(layers, area, level, deadline);
