@@ -1,4 +1,5 @@
 #include <iostream>
+#include <span>
 
 #include "backend/target.h"
 #include "base/errors.h"
@@ -50,6 +51,16 @@ void offer_published_models(Console& console) {
   }
 }
 
+void save_pictures(const std::vector<EncodedPicture>& results, std::span<const fs::path> paths,
+                   Console& console) {
+  for (size_t index = 0; index < results.size(); ++index) {
+    const auto writing = console.hold_off_exit();
+    write_file(paths[index], results[index].png.get());
+    console.print(
+        str("Saved ", paths[index], " (seed ", results[index].request.seed.value(), ")."));
+  }
+}
+
 template <class Recipe>
 void run_recipe(const Recipe& recipe, const Arguments& arguments, Console& console) {
   Texts notices;
@@ -72,24 +83,28 @@ void make_pictures(const Request& request, const Arguments& arguments, Console& 
   engine.expect_one_prompt();
   Stages stages;
   Json report = {{"outputs", Json::array()}, {"graphs", Json::array()}};
+  std::future<void> saving;
   for (const Request& batch : split_into_batches(request)) {
     if (paths.size() > 1) {
       console.set_heading(
           str("Picture ", report["outputs"].size() + 1, " of ", paths.size(), ": "));
     }
-    for (const EncodedPicture& result : engine.generate(batch, console, stages)) {
-      const fs::path& path = paths[report["outputs"].size()];
-      const auto writing = console.hold_off_exit();
-      throw_if_cancelled(console.stop());
-      write_file(path, result.png);
-      console.print(str("Saved ", path, " (seed ", result.request.seed.value(), ")."));
-      report["outputs"].push_back(path.string());
+    const std::vector<EncodedPicture> results = engine.generate(batch, console, stages);
+    if (saving.valid()) saving.get();
+    throw_if_cancelled(console.stop());
+    const std::launch launch = results.front().saving;
+    saving = std::async(launch, save_pictures, results,
+                        std::span(paths).subspan(report["outputs"].size()), std::ref(console));
+    if (launch == std::launch::deferred) saving.get();
+    for (const EncodedPicture& result : results) {
+      report["outputs"].push_back(paths[report["outputs"].size()].string());
       report["settings"].push_back(settings_to_json(result.request));
     }
     const reply::Generation latest = engine.take_report();
     report["reading"] = latest.reading;
     for (const reply::Graph& graph : latest.graphs) report["graphs"].push_back(graph);
   }
+  if (saving.valid()) saving.get();
   if (!request.model) offer_published_models(console);
   if (!arguments.json) return;
   report["notices"] = console.notices();

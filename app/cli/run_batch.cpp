@@ -78,20 +78,12 @@ class BatchRun {
       has_painted = true;
       check_folder_writable(batch_.folder());
       console_.set_heading(str("Picture ", turn + 1, " of ", batch_.size(), ": "));
-      try {
-        make_picture(item);
-      } catch (const Cancelled&) {
-        throw;
-      } catch (const WeightsChanged& error) {
-        failures_[item.index] = error.what();
-        throw;
-      } catch (const DiskFull& error) {
-        failures_[item.index] = error.what();
-        throw Error(error.what(), " What was saved is kept, and the same job goes on from there.");
-      } catch (const std::exception& error) {
-        fail(item.index, explain(error));
-      }
+      std::optional<EncodedPicture> result;
+      attempt(item.index, [&] { result = paint(item); });
+      finish_saving();
+      if (result) start_saving(item, *result);
     }
+    finish_saving();
     if (has_old_pictures && has_painted) {
       console_.notice(
           "Some of the pictures are from version 0.1, which gave weighted words the original "
@@ -154,18 +146,48 @@ class BatchRun {
     return item;
   }
 
-  void make_picture(BatchItem& item) {
+  /// Records a picture's failure, and throws it on if the other pictures would fail too.
+  void attempt(int64_t index, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const WeightsChanged& error) {
+      failures_[index] = error.what();
+      throw;
+    } catch (const DiskFull& error) {
+      failures_[index] = error.what();
+      throw Error(error.what(), " What was saved is kept, and the same job goes on from there.");
+    } catch (const std::exception& error) {
+      fail(index, explain(error));
+    }
+  }
+
+  EncodedPicture paint(BatchItem& item) {
     if (!item.notice.empty()) console_.notice(item.notice);
     const Request request = item.load();
     item.weights = weights_.hash(item.request);
     check_way_is_clear(item);
     Stages stages;
-    const EncodedPicture result = engine_.generate(request, console_, stages).front();
+    EncodedPicture result = engine_.generate(request, console_, stages).front();
     weights_.check_unchanged(item.request);
-    const auto writing = console_.hold_off_exit();
-    save_outputs(item, result.png, result.latents, result.request);
-    outputs_[item.index] = files_of(item).back();
-    console_.print(str("Saved ", files_of(item).back(), "."));
+    return result;
+  }
+
+  void start_saving(const BatchItem& item, const EncodedPicture& result) {
+    saving_index_ = item.index;
+    saving_ = std::async(result.saving, [this, item, result] {
+      const auto writing = console_.hold_off_exit();
+      save_outputs(item, result.png.get(), result.latents, result.request);
+      console_.print(str("Saved ", files_of(item).back(), "."));
+      return files_of(item).back();
+    });
+    if (result.saving == std::launch::deferred) finish_saving();
+  }
+
+  void finish_saving() {
+    if (saving_.valid())
+      attempt(saving_index_, [this] { outputs_[saving_index_] = saving_.get(); });
   }
 
   void fail(int64_t index, const std::string& cause) {
@@ -195,6 +217,9 @@ class BatchRun {
   std::map<int64_t, std::string> outputs_;
   std::vector<int64_t> unfinished_turns_;
   Json summary_ = Json::object();
+  /// The picture that is being saved while the next is painted, and then its file.
+  int64_t saving_index_ = 0;
+  std::future<fs::path> saving_;
 };
 
 }  // namespace

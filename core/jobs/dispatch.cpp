@@ -55,7 +55,7 @@ reply::Generation run_generate(const JobCall& job) {
   reply::Generation done = job.engine.take_report();
   done.settings = pictures.front().request;
   done.stages = stages;
-  for (EncodedPicture& each : pictures) done.attachments.push_back(make_blob(std::move(each.png)));
+  for (const EncodedPicture& each : pictures) done.attachments.push_back(make_blob(each.png.get()));
   for (EncodedPicture& each : pictures) {
     if (!each.latents.empty()) done.attachments.push_back(make_blob(std::move(each.latents)));
   }

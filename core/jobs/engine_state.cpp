@@ -139,10 +139,17 @@ std::vector<EncodedPicture> EngineState::generate(Request request, Observer& obs
   ResourceHashes hashes =
       resource_hashes(pipeline.base.model(), generated.recorded, pipeline.prompt.loras, observer);
   hashes.upscales_pixels = pipeline.upscaler && !pipeline.upscaler->works_on_latents();
+  const bool uses_gpu = std::ranges::any_of(pipeline.networks(), [](const ManagedNetwork& each) {
+    return each.target().device == Device::Cuda;
+  });
   std::vector<EncodedPicture> results;
   for (const Picture& picture : generated.pictures) {
     const Request single = nth_picture(generated.recorded, results.size());
-    results.push_back({encode_png(picture, parameters_text(single, hashes)), single});
+    const auto encode = [picture, text = parameters_text(single, hashes)] {
+      return encode_png(picture, text);
+    };
+    results.push_back({std::async(std::launch::async, encode), single});
+    if (uses_gpu) results.back().saving = std::launch::async;
     if (std::ranges::count(request.saved.value_or(Texts()), "latents") == 0) continue;
     results.back().latents = latent_file(
         generated.latent_format.denormalise(generated.latents[std::ssize(results) - 1]));

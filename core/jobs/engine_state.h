@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "protocol/observer.h"
@@ -13,12 +14,15 @@ struct Pipeline;
 struct Runtime;
 
 struct EncodedPicture {
-  /// A PNG that carries its settings.
-  std::string png;
+  /// A PNG that carries its settings. Another thread encodes it.
+  std::shared_future<std::string> png;
   /// The settings of this one picture, with every default filled in.
   Request request;
   /// A .latent file in ComfyUI's format, if the request saves latents.
   std::string latents = {};
+  /// How to launch the task that saves the picture. A GPU goes on to the next picture meanwhile,
+  /// but a CPU has no core to spare.
+  std::launch saving = std::launch::deferred;
 };
 
 /// What the engine keeps between jobs: the components in memory, the plans, and the last model.

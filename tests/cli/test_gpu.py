@@ -262,3 +262,20 @@ def test_after_the_last_fallback_the_needed_memory_is_named(generate, tmp_path):
     )
     assert cause.startswith("The VAE decoder ran out of GPU memory: it needs at least ")
     assert not list(tmp_path.glob("*.png"))
+
+
+def test_pictures_are_saved_whole_while_the_card_paints_the_next(paint):
+    _, together = paint(count=3)
+    for index, picture in enumerate(together):
+        assert np.array_equal(picture, paint(seed=1 + index)[1][0])
+
+
+def test_a_batch_blames_a_failed_save_on_its_own_picture(overpaint, tmp_path):
+    preset = "prompt: hills\nsize: 64x64\nsteps: 2\nsweep: {seed: [1, 2, 3]}\n"
+    (tmp_path / "p.yaml").write_text(preset + "output: out/{seed}/a.png\n")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/2").symlink_to("/proc/self")
+    result = overpaint("run", "p.yaml", "--json", program=SIMULATED, status=1)
+    report = json.loads(result.stdout)
+    assert [failure["index"] for failure in report["failures"]] == [2]
+    assert [path[-7:] for path in report["outputs"]] == ["1/a.png", "3/a.png"]
