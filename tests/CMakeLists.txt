@@ -16,11 +16,15 @@ add_library(simulated_threads STATIC simulated/cuda/threads.cpp)
 target_include_directories(simulated_threads PRIVATE simulated/cuda ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(simulated_threads PRIVATE Boost::context LibTorch::cpu)
 target_compile_options(simulated_threads PRIVATE -O2 -fno-strict-aliasing -Wno-unknown-pragmas)
-add_library(simulated_gpu STATIC simulated/capture.cpp simulated/cublaslt.cpp simulated/gpu.cpp
+add_library(simulated_capture STATIC simulated/capture.cpp
+  ${PROJECT_SOURCE_DIR}/core/backend/cuda/module/recorder.cpp)
+target_include_directories(simulated_capture PRIVATE simulated/libtorch ${PROJECT_SOURCE_DIR}/core)
+target_link_libraries(simulated_capture PRIVATE LibTorch::cpu)
+add_library(simulated_gpu STATIC simulated/cublaslt.cpp simulated/gpu.cpp
   simulated/hopper.cpp ${PROJECT_SOURCE_DIR}/core/backend/cuda/module/products.cpp)
 target_include_directories(simulated_gpu SYSTEM PRIVATE
   $<TARGET_PROPERTY:LibTorch::cuda,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(simulated_gpu PUBLIC overpaint_backend nvidia-ml simulated_threads)
+target_link_libraries(simulated_gpu PUBLIC overpaint_backend nvidia-ml simulated_capture simulated_threads)
 add_library(simulated_program OBJECT simulated/install.cpp)
 target_link_libraries(simulated_program PUBLIC simulated_gpu)
 add_executable(overpaint-simulated)

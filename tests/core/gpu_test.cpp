@@ -3,14 +3,16 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
 
+#include <QTemporaryDir>
+
 #include "backend/cuda/kernels.h"
 #include "backend/kernel_check.h"
+#include "backend/nvml.h"
 #include "base/errors.h"
 #include "devices.h"
 #include "graph/builder.h"
 #include "runtime/network.h"
-#include <QTemporaryDir>
-#include "backend/nvml.h"
+#include "simulated/capture.h"
 
 namespace overpaint {
 namespace {
@@ -93,6 +95,28 @@ class GpuLimits : public QObject {
     x.fill_(3);
     replay();
     QCOMPARE(y.sum().item<double>(), 4 * 7.0);
+  }
+
+  void a_failed_capture_leaves_nothing_behind() {
+    take_gpu("simulated");
+    const int before = simulated::live_graphs_and_pools();
+    const at::Tensor x = at::ones({1});
+    const auto waits_for_the_card = [&] { x.add(1).item(); };
+    const auto throws_midway = [&] { throw Error("off by ", x.add(1).numel()); };
+    VERIFY_CONTAINS(refusal([&] { gpu()->record(waits_for_the_card); }), "not permitted");
+    VERIFY_CONTAINS(refusal([&] { gpu()->record(throws_midway); }), "off by 1");
+    QCOMPARE(simulated::live_graphs_and_pools(), before);
+
+    // An error that was left over would fail this launch.
+    simulated::enqueue([] {});
+    at::Tensor y;
+    std::function<void()> replay = gpu()->record([&] { y = x.add(1); });
+    x.fill_(4);
+    replay();
+    QCOMPARE(y.item<double>(), 5.0);
+    QCOMPARE(simulated::live_graphs_and_pools(), before + 2);
+    replay = nullptr;
+    QCOMPARE(simulated::live_graphs_and_pools(), before);
   }
 
   void a_simulated_replay_of_freed_memory_fails() {

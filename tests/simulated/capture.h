@@ -15,7 +15,11 @@ void enqueue(const std::function<void()>& kernel);
 /// that memory has been freed.
 at::Tensor borrow(const at::Tensor& tensor);
 
-/// Captures the kernels that `work` enqueues and the LibTorch ops that it calls, for replay.
+/// Captures the kernels that `work` enqueues and the LibTorch ops that it calls, for replay. The
+/// CUDA module's own recorder does this, on stand-ins for CUDA's calls.
 std::function<void()> capture(const std::function<void()>& work);
+
+/// How many graphs and memory pools exist, to show a leak.
+int live_graphs_and_pools();
 
 }  // namespace overpaint::simulated
