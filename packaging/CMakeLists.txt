@@ -1,25 +1,38 @@
-# What is installed, in four components:
+# What is installed, in components:
 #   overpaint  the programs and LibTorch's CPU half
-#   libraries  Qt and the rest, which the archive carries and the .deb depends on
 #   cuda       the CUDA module and LibTorch's CUDA half
 #   nvidia     the libraries that those link; apart, so that no package reaches 2 GiB
 # The wheels' layout is kept under lib/overpaint, since their libraries find each other by it.
 set(own lib/overpaint)
 set(licences share/doc/overpaint/licences)
 set(id io.overpaint.Overpaint)
-cmake_path(GET LibTorchCuda_ROOT PARENT_PATH wheels)
+if(LibTorchCuda_ROOT)
+  cmake_path(GET LibTorchCuda_ROOT PARENT_PATH wheels)
+else()
+  cmake_path(SET wheels NORMALIZE ${LibTorch_INCLUDE_DIR}/../..)
+endif()
+# A LibTorch that does not come from wheels is used where it is.
+file(GLOB is_from_wheels ${wheels}/nvidia/cu13/lib/libcudart.so.13)
 
 # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies and Qt's plugins.
 foreach(program IN ITEMS overpaint overpaint-studio)
-  set_target_properties(${program} PROPERTIES
-    INSTALL_RPATH "$ORIGIN/../${own}/torch/lib;$ORIGIN/../${own}/libraries")
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../${own}/torch/lib")
   target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
+endforeach()
+foreach(target IN ITEMS overpaint overpaint_cuda)
+  if(TARGET ${target} AND NOT is_from_wheels)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
 endforeach()
 
 function(install_from_wheels)
+  if(NOT is_from_wheels)
+    return()
+  endif()
   foreach(pattern IN LISTS ARGN)
     file(GLOB files RELATIVE ${wheels} ${wheels}/${pattern})
-    if(NOT files)
+    # ./dev build unpacks only the libraries, but a package must carry their licences too.
+    if(NOT files AND (OVERPAINT_BUNDLE OR NOT pattern MATCHES licenses))
       message(FATAL_ERROR "${wheels} has no ${pattern}.")
     endif()
     foreach(file IN LISTS files)
@@ -51,11 +64,6 @@ install(DIRECTORY ../docs/ DESTINATION share/overpaint/manual)
 install(FILES ../resources/starter/preview.jpg DESTINATION share/overpaint RENAME starter-preview.jpg)
 install(FILES ../README.md ../LICENSE copyright overpaint-serve.service
   DESTINATION share/doc/overpaint)
-foreach(headers IN ITEMS nlohmann-json3-dev libcli11-dev)
-  install(FILES /usr/share/doc/${headers}/copyright DESTINATION ${licences}/overpaint/${headers} OPTIONAL)
-endforeach()
-install(FILES /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/Apache-2.0
-  DESTINATION ${licences}/overpaint)
 install(FILES desktop/${id}.desktop DESTINATION share/applications)
 install(FILES desktop/${id}.metainfo.xml DESTINATION share/metainfo)
 install(FILES desktop/${id}.xml DESTINATION share/mime/packages)
@@ -74,14 +82,9 @@ endforeach()
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/overpaint.bash
   DESTINATION share/bash-completion/completions RENAME overpaint)
 
-set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
-install(FILES qt.conf DESTINATION bin)
-install(CODE "
-  set(programs $<TARGET_FILE:overpaint> $<TARGET_FILE:overpaint-studio>)
-  set(plugin_folder ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS})
-  set(ssl ${OPENSSL_SSL_LIBRARY}.3)
-  include(${CMAKE_CURRENT_SOURCE_DIR}/BundleLibraries.cmake)")
-
+if(NOT LibTorchCuda_FOUND)
+  return()
+endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cuda)
 install(TARGETS overpaint_cuda DESTINATION ${own})
 install_from_wheels(torch/lib/libtorch_cuda.so torch/lib/libc10_cuda.so torch/lib/libtorch_nvshmem.so
@@ -94,12 +97,8 @@ endforeach()
 install_from_wheels(nvidia/cusparselt/lib/*.so.* nvidia/nccl/lib/*.so.* nvidia/nvshmem/lib/*_host.so.*
   nvidia_cu[bfr]*/licenses/* nvidia_cusparse-*/licenses/* nvidia_cuda_nvrtc-*/licenses/*
   nvidia_n[cv][cjs]*/licenses/*)
-install(FILES ${wheels}/nvidia/cusparselt/LICENSE.txt DESTINATION ${licences}/nvidia/nvidia_cusparselt)
+install(FILES ${wheels}/nvidia/cusparselt/LICENSE.txt DESTINATION ${licences}/nvidia/nvidia_cusparselt OPTIONAL)
 
-set(CPACK_GENERATOR DEB TZST)
-set(CPACK_PACKAGE_NAME overpaint)
-set(CPACK_PACKAGE_CONTACT "The Overpaint developers")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Desktop studio for diffusion models")
-set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
-set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/Packages.cmake)
-include(CPack)
+if(OVERPAINT_BUNDLE)
+  include(release/Packages.cmake)
+endif()

@@ -14,17 +14,22 @@ build_packages=(
   libavif-dev libjpeg-dev liblcms2-dev libtiff-dev libmypaint-dev mypaint-brushes
   libcpp-httplib-dev
 )
+# From Debian 13 on, Qt's plugins for SVG are a package of their own.
+if [[ -e /etc/os-release && $(source /etc/os-release; echo "$ID${VERSION_ID:-}") == debian1[3-9] ]]; then
+  build_packages+=(qt6-svg-plugins)
+fi
 test_packages=(
   librapidcheck-dev libboost-context-dev locales slurmctld slurmd slurm-client munge iproute2
-  desktop-file-utils appstream shared-mime-info man-db xvfb
+  desktop-file-utils appstream shared-mime-info man-db xvfb curl jq
 )
 # llvm-19 has the program that puts function names into the sanitizers' reports.
 sanitizer_packages=(clang-19 libclang-rt-19-dev libomp-19-dev lld-19 llvm-19)
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
 
 install_packages() {
-  if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
+  if ! command -v apt-get >/dev/null; then
+    source "$root/packaging/without_apt.sh"
+    require_equivalents "$@"
     return
   fi
   local package missing=() sudo=()
@@ -69,7 +74,7 @@ install_libtorch() {
         "torch==$torch_version"
     else
       unzip -q "$cache/wheels/torch-$torch_version"-*.whl -d "$folder.partial" 'torch/include/*' \
-        torch/lib/{libtorch_cpu.so,libc10.so,libgomp.so.1}
+        torch/lib/{libtorch_cpu.so,libc10.so,libgomp.so.1} 'torch-*/licenses/*'
       unzip -qq "$cache/wheels/nvidia_cuda_runtime-*.whl" -d "$folder.partial" '*/libcudart.so.13'
       unzip -qq "$cache/wheels/nvidia_cuda_cupti-*.whl" -d "$folder.partial" '*/libcupti.so.13'
     fi

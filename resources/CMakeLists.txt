@@ -12,7 +12,6 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/presets ${share}/presets SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/icon.svg ${share}/icon.svg SYMBOLIC)
 
 # A few of MyPaint's brushes, which are in the public domain (CC0).
-pkg_get_variable(brushes mypaint-brushes-2.0 brushesdir)
 foreach(brush IN ITEMS deevad/2B_pencil classic/pen classic/calligraphy classic/charcoal classic/marker_fat
         deevad/airbrush deevad/watercolor_expressive deevad/blending)
   file(COPY ${brushes}/${brush}.myb ${brushes}/${brush}_prev.png DESTINATION ${share}/brushes)

@@ -12,6 +12,9 @@ int main(int argc, char** argv) {
   const bool needs_fonts = argc > 1 && argv[1] == std::string_view("run");
   if (needs_fonts) qputenv("QT_QPA_PLATFORM", "offscreen");
   if (needs_fonts) qunsetenv("QT_QPA_PLATFORMTHEME");
+  // The fontconfig of the add-on for servers would look for its settings in another folder.
+  if (needs_fonts && !qEnvironmentVariableIsSet("FONTCONFIG_PATH"))
+    qputenv("FONTCONFIG_PATH", "/etc/fonts");
   const std::unique_ptr<QCoreApplication> application =
       needs_fonts ? std::make_unique<QGuiApplication>(no_arguments, argv)
                   : std::make_unique<QCoreApplication>(no_arguments, argv);

@@ -31,6 +31,11 @@ int main(int argc, char** argv) try {
   using namespace overpaint;
   // A write beyond the limit on file size is to fail with an error, and not to kill the studio.
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef OVERPAINT_BUNDLES_QT
+  // The desktop's theme plugins suit only its own Qt, so its portal gives the file dialogs.
+  if (!qEnvironmentVariableIsSet("QT_QPA_PLATFORMTHEME"))
+    qputenv("QT_QPA_PLATFORMTHEME", "xdgdesktopportal");
+#endif
   const QApplication application(argc, argv);
   QApplication::setApplicationName("overpaint-studio");
   QApplication::setApplicationVersion(QString::fromStdString(version_text()));

@@ -1,9 +1,11 @@
 #include "state/store/preferences.h"
 
 #include <QFileInfo>
+#include <QGuiApplication>
 #include <QJsonDocument>
 #include <QProcess>
 #include <QStandardPaths>
+#include <QStyleHints>
 #include <QUrl>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -63,6 +65,14 @@ Request Preferences::read_request(const QString& key) const try {
 
 void Preferences::write_request(const QString& key, const Request& request) {
   file.set_value(key, text_of(json_text(settings_to_json(request))));
+}
+
+bool Preferences::is_light() const {
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+  if (!file.value("theme").isValid())
+    return QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Light;
+#endif
+  return file.value("theme") == "light";
 }
 
 }  // namespace overpaint

@@ -40,7 +40,8 @@ class Preferences {
   QString gallery_folder() const;
   void set_gallery_folder(const QString& folder) { file.set_value("gallery_folder", folder); }
 
-  bool is_light() const { return file.value("theme") == "light"; }
+  /// Until the user chooses a theme, the studio is light only if the desktop says that it is.
+  bool is_light() const;
   void set_light(bool light) { file.set_value("theme", light ? "light" : "dark"); }
 
   /// A numeric preference, such as the brush's size.
