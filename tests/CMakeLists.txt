@@ -47,7 +47,7 @@ target_compile_definitions(test-ui PRIVATE OVERPAINT_PYTHON="${OVERPAINT_PYTHON}
 
 add_executable(bench-studio bench/studio.cpp)
 target_link_libraries(bench-studio PRIVATE overpaint_ui Qt6::Test)
-add_executable(screenshots screenshots/main.cpp)
+add_executable(screenshots screenshots/main.cpp screenshots/manual.cpp)
 target_link_libraries(screenshots PRIVATE overpaint_ui Qt6::Test)
 
 # Every build compiles the fuzz targets, but only one with AddressSanitizer has libFuzzer to link.

@@ -13,23 +13,6 @@
 namespace overpaint {
 namespace {
 
-std::string placeholder(const Setting& setting) {
-  if (!setting.choices.empty()) return join(setting.choices, "|");
-  if (!setting.fields.empty()) {
-    std::string words = placeholder(setting.fields.front());
-    if (setting.fields.front().path != PathKind::None) words = "FILE";
-    for (const Setting& field : std::span(setting.fields).subspan(1))
-      words += str(" [", field.name, "=", placeholder(field), "]");
-    return words;
-  }
-  if (setting.holds<PictureFile>()) return "FILE";
-  if (setting.holds<PictureFiles>()) return "FILE...";
-  if (setting.holds<Size>()) return "WxH";
-  if (setting.holds<Bytes>()) return "SIZE";
-  if (setting.holds<std::string>() || setting.holds<Texts>()) return "TEXT";
-  return setting.holds<uint64_t>() ? "N" : str(setting.least, "..", setting.most);
-}
-
 void engine_command(const Request& defaults, const Arguments&, Console&) { serve_engine(defaults); }
 
 class CommandLine {
@@ -218,9 +201,11 @@ class CommandLine {
 
   void add_manual() {
     CLI::App& manual =
-        *app.add_subcommand("manual", "Print the man page, or the shell's completion");
+        *app.add_subcommand("manual", "Print the man page, the settings or the shell's completion");
     manual.require_subcommand(1);
     manual.add_subcommand("man", "The man page")->callback([this] { std::cout << man_page(app); });
+    manual.add_subcommand("settings", "The reference of all settings, as Markdown")
+        ->callback([this] { std::cout << settings_reference(app); });
     manual.add_subcommand("bash", "The completion for Bash")->callback([this] {
       std::cout << bash_completion(app);
     });

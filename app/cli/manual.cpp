@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/strings.h"
+#include "settings/settings.h"
 
 namespace overpaint {
 namespace {
@@ -26,13 +27,80 @@ std::string roff(std::string_view text) {
   return escaped;
 }
 
+/// The commands that have the setting as a flag or as an argument.
+std::string commands_with(const Setting& setting, const Commands& commands) {
+  Texts names;
+  for (const auto& [words, command] : commands) {
+    const auto is_this = [&](const CLI::Option* option) {
+      return option->get_description() == setting.help;
+    };
+    if (!command->get_options(is_this).empty()) names.push_back(words.substr(1));
+  }
+  return join(names, ", ");
+}
+
+std::string table_row(const std::string& name, const Setting& setting,
+                      const std::string& commands) {
+  std::string values = setting.holds<bool>() ? "true|false" : placeholder(setting);
+  values.resize(std::min(values.size(), values.find(" [")));
+  while (replace_first(values, "|", "`, `")) continue;
+  std::string help(setting.help);
+  while (replace_first(help, "<", "&lt;") || replace_first(help, "|", "&#124;")) continue;
+  return str("| `", name, "` | ", setting.label.title, " | `", values, "` | ", help, " | ",
+             commands, " |\n");
+}
+
 }  // namespace
+
+std::string placeholder(const Setting& setting) {
+  if (!setting.choices.empty()) return join(setting.choices, "|");
+  if (!setting.fields.empty()) {
+    std::string words = placeholder(setting.fields.front());
+    if (setting.fields.front().path != PathKind::None) words = "FILE";
+    for (const Setting& field : std::span(setting.fields).subspan(1))
+      words += str(" [", field.name, "=", placeholder(field), "]");
+    return words;
+  }
+  if (setting.holds<PictureFile>()) return "FILE";
+  if (setting.holds<PictureFiles>()) return "FILE...";
+  if (setting.holds<Size>()) return "WxH";
+  if (setting.holds<Bytes>()) return "SIZE";
+  if (setting.holds<std::string>() || setting.holds<Texts>()) return "TEXT";
+  return setting.holds<uint64_t>() ? "N" : str(setting.least, "..", setting.most);
+}
+
+std::string settings_reference(const CLI::App& app) {
+  std::string page = R"(# Settings
+
+Each setting is the flag `--NAME` of the commands beside it, and the key `NAME` in a [preset](presets.md) and in
+the [protocol](protocol.md). A name with a dot is a [field of a record](command-line.md#records). Most defaults
+depend on the model, and [the command line](command-line.md#generate) lists them.
+
+`overpaint manual settings` writes this page from the settings' declarations.
+)";
+  const Commands commands = commands_from(app, "");
+  for (const auto& [scope, title] : {std::pair(Scope::Picture, "The picture"),
+                                     {Scope::Model, "The model"},
+                                     {Scope::Addition, "Additions to the model"},
+                                     {Scope::Engine, "The engine"},
+                                     {Scope::Job, "Jobs"}}) {
+    page += str("\n## ", title, "\n\n| Name | In the studio | Value | Meaning | Commands |\n",
+                "|---|---|---|---|---|\n");
+    for (const Setting& setting : all_settings()) {
+      if (setting.scope != scope) continue;
+      page += table_row(std::string(setting.name), setting, commands_with(setting, commands));
+      for (const Setting& field : setting.fields)
+        page += table_row(str(setting.name, ".", field.name), field, "");
+    }
+  }
+  return page;
+}
 
 std::string man_page(const CLI::App& app) {
   std::string page = R"(.TH OVERPAINT 1 "" "Overpaint )" OVERPAINT_VERSION R"("
 .ad l
 .SH NAME
-overpaint, overpaint-studio \- a studio for Stable Diffusion, and its command line
+overpaint, overpaint-studio \- a studio for diffusion models, and its command line
 .SH SYNOPSIS
 .B overpaint
 .IR command " [" options ]

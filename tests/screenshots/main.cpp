@@ -1,33 +1,22 @@
 // Writes a screenshot of every page, empty and in use, in both themes and at two sizes.
+// With --manual, it writes the manual's pictures instead.
 #include <QTabWidget>
 #include <iostream>
 
-#include "base/errors.h"
-#include "ui/studio.h"
+#include "screenshots/manual.h"
 #include "widgets/theme.h"
 
 namespace overpaint {
 namespace {
-
-void require(bool has_worked) {
-  if (!has_worked) throw Error("The studio did not finish a step.");
-}
 
 /// Saves the current page as "<name>-<theme>-<height>.png".
 void photograph(Studio& studio, const QDir& folder, const QString& name) {
   for (const bool is_light : {true, false}) {
     apply_theme(is_light);
     for (const QSize size : {QSize(1920, 1080), QSize(1280, 720)}) {
-      studio.window.resize(size);
-      // The first drawing starts the reading of thumbnails.
-      for (int pass = 0; pass < 2; ++pass) {
-        QTest::qWait(60);
-        studio.window.repaint();
-        require(studio.settle());
-      }
       const QString file =
           QString("%1-%2-%3.png").arg(name, is_light ? "light" : "dark").arg(size.height());
-      write_file(folder.filePath(file).toStdString(), encode_png(studio.window.grab().toImage()));
+      save_picture(screenshot_of(studio, size), folder.filePath(file));
     }
   }
 }
@@ -80,6 +69,15 @@ void use_every_page(const Studio& studio) {
   gallery.set_starred(11, true);
 }
 
+void photograph_everything(Studio& studio, const QDir& folder) {
+  photograph_pages(studio, folder, "empty");
+  use_every_page(studio);
+  photograph_pages(studio, folder, "in-use");
+  studio.show_page("models");
+  studio.find<QTabWidget>("model_tabs")->setCurrentIndex(1);
+  photograph(studio, folder, "models-catalogue");
+}
+
 }  // namespace
 }  // namespace overpaint
 
@@ -88,17 +86,18 @@ int main(int argc, char** argv) try {
   const QTemporaryDir home;
   live_in(home.path());
   const QApplication application(argc, argv);
-  const QDir folder(QApplication::arguments().value(1, "."));
+  QStringList arguments = QApplication::arguments();
+  const bool is_for_manual = arguments.removeOne("--manual");
+  const QDir folder(arguments.value(1, "."));
   make_folder(folder.path().toStdString());
   apply_theme(false);
   Studio studio({}, Studio::Models::Unchecked);
   require(studio.settle());
-  photograph_pages(studio, folder, "empty");
-  use_every_page(studio);
-  photograph_pages(studio, folder, "in-use");
-  studio.show_page("models");
-  studio.find<QTabWidget>("model_tabs")->setCurrentIndex(1);
-  photograph(studio, folder, "models-catalogue");
+  if (is_for_manual) {
+    photograph_for_manual(studio, folder);
+  } else {
+    photograph_everything(studio, folder);
+  }
   std::cout << "The screenshots are in " << folder.absolutePath().toStdString() << ".\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
