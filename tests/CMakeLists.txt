@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 find_package(LibTorchCuda REQUIRED)
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 set(OVERPAINT_PYTHON python3 CACHE STRING "A Python that has reference/requirements.txt installed")
 
