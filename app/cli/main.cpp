@@ -1,3 +1,4 @@
+#include <QFile>
 #include <QGuiApplication>
 #include <iostream>
 
@@ -13,8 +14,9 @@ int main(int argc, char** argv) {
   if (needs_fonts) qputenv("QT_QPA_PLATFORM", "offscreen");
   if (needs_fonts) qunsetenv("QT_QPA_PLATFORMTHEME");
   // The fontconfig of the add-on for servers would look for its settings in another folder.
-  if (needs_fonts && !qEnvironmentVariableIsSet("FONTCONFIG_PATH"))
-    qputenv("FONTCONFIG_PATH", "/etc/fonts");
+  constexpr const char* kFontSettings = "/etc/fonts/fonts.conf";
+  if (needs_fonts && !qEnvironmentVariableIsSet("FONTCONFIG_FILE") && QFile::exists(kFontSettings))
+    qputenv("FONTCONFIG_FILE", kFontSettings);
   const std::unique_ptr<QCoreApplication> application =
       needs_fonts ? std::make_unique<QGuiApplication>(no_arguments, argv)
                   : std::make_unique<QCoreApplication>(no_arguments, argv);

@@ -26,7 +26,8 @@ fi
 for _ in $(seq 30); do
   sleep 2
   [ "$(count_pictures)" = "$before" ] || break
-  xdotool windowfocus "$window" key ctrl+Return
+  # A click on the canvas makes the compositor give the studio the keyboard.
+  xdotool windowfocus "$window" mousemove 750 450 click 1 key ctrl+Return
   sleep 2
 done
 [ "$(count_pictures)" -gt "$before" ]
