@@ -26,8 +26,8 @@ fi
 for _ in $(seq 30); do
   sleep 2
   [ "$(count_pictures)" = "$before" ] || break
-  # A click on the canvas makes the compositor give the studio the keyboard.
-  xdotool windowfocus "$window" mousemove 750 450 click 1 key ctrl+Return
+  # A click on the canvas gives the studio the keyboard. Weston's pointer starts in the corner.
+  xdotool windowfocus "$window" mousemove 0 0 sleep 0.2 mousemove 740 440 sleep 0.2 click 1 key ctrl+Return
   sleep 2
 done
 [ "$(count_pictures)" -gt "$before" ]
