@@ -175,6 +175,8 @@ class StagingTest : public QObject {
   void remove_paints_an_object_out() {
     const Studio studio;
     QVERIFY(studio.settle());
+    // With some seeds the built-in model puts a cloud or a sun there.
+    studio.type("seed", "1");
     const QColor sky = studio.colour_at(80, 40);
     studio.set_colour(Qt::green);
     QVERIFY(studio.use("colour_tool", {{80, 40}}) && studio.use("wand_tool", {{80, 40}}) &&
